@@ -1,0 +1,1 @@
+"""The episode record, the protocols that every other part implements, and the loop."""

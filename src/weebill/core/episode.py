@@ -1,0 +1,80 @@
+"""The episode: the only record of a run. Prompts, reports and training data are views of it."""
+
+from typing import Any, Self
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+
+FORMAT = 1
+
+
+class Action(BaseModel):
+    """A call of one tool."""
+
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class Citation(BaseModel, frozen=True):
+    """Text quoted word for word from a source."""
+
+    source: str
+    location: str | None = None
+    url: str | None = None
+    quote: str
+    title: str | None = None
+
+
+class Usage(BaseModel):
+    """`prompt_tokens` includes `cached_tokens`; `seconds` includes `model_seconds`."""
+
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+    model_seconds: float = 0.0
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: value + getattr(other, name) for name, value in self})
+
+
+class Step(BaseModel):
+    """One turn: what the model wrote, what that was read as, and what came of it."""
+
+    kind: str = "action"
+    attempt: int = 1
+    thought: str | None = None
+    action: Action | None = None
+    observation: str | None = None
+    reply: str | None = None
+    """The model's text, untouched. None when the strategy took the step without asking the model."""
+    error: str | None = None
+    repairs: list[str] = []
+    """What had to be forgiven in order to read the reply."""
+    approved: bool | None = None
+    """The decision on an action with side effects."""
+    evidence: list[Citation] = []
+    """The source text that the observation shows."""
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Episode(BaseModel):
+    """One task, from the question to the answer."""
+
+    format: int = FORMAT
+    id: str = Field(default_factory=lambda: uuid4().hex)
+    task: str
+    strategy: str
+    model: str
+    answer: str | None = None
+    end: str = "running"
+    error: str | None = None
+    """What broke, when `end` is `error`."""
+    citations: list[Citation] = []
+    supported: bool | None = None
+    """Whether retrieved text backs the answer. None without documents, or without an answer."""
+    steps: list[Step] = []
+    usage: Usage = Field(default_factory=Usage)
+    scores: dict[str, float] = {}
+    output: Any = Field(default=None, exclude=True)
+    """The answer as an instance of the agent's `output_type`. It is stored as JSON text in `answer`."""

@@ -1,0 +1,45 @@
+"""What a reply may look like, in terms that each back end compiles to its own dialect."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+
+@dataclass(frozen=True)
+class Text:
+    """From 1 to `limit` characters, none of them in `without`, and not starting with white space."""
+
+    limit: int
+    without: str = "\n"
+
+
+@dataclass(frozen=True)
+class Span:
+    """A run of whole words from one of the texts."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Json:
+    """A value that fits a JSON schema."""
+
+    schema: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Series:
+    """Each part in turn."""
+
+    parts: tuple["Rule", ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Any one of the options."""
+
+    options: tuple["Rule", ...]
+
+
+Rule: TypeAlias = str | Text | Span | Json | Series | Choice
+"""A plain string stands for itself."""

@@ -1,0 +1,59 @@
+"""What the loop asks of a language model."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, runtime_checkable
+
+from weebill.core.episode import Usage
+from weebill.core.grammar import Rule
+
+
+@dataclass(frozen=True)
+class Message:
+    """One turn of a chat."""
+
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """A request for the assistant's next turn."""
+
+    messages: tuple[Message, ...]
+    prefill: str = ""
+    """How the turn begins. Reading text is cheaper than generating it."""
+    grammar: Rule | None = None
+    """What may follow the prefill."""
+    stop: tuple[str, ...] = ()
+    max_tokens: int = 256
+    temperature: float = 0.0
+    seed: int = 0
+    logprobs: bool = False
+    timeout: float | None = None
+    """Seconds after which the text so far is returned as truncated."""
+
+
+@dataclass(frozen=True)
+class Completion:
+    """The assistant's turn."""
+
+    text: str
+    """The whole turn, with the prefill if the model followed it."""
+    truncated: bool = False
+    usage: Usage = field(default_factory=Usage)
+    logprobs: tuple[float, ...] = ()
+    """One for each generated token, as the model rated it before any grammar."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    """A chat model. It may be called from several threads at once."""
+
+    name: str
+    context_size: int
+
+    def generate(self, request: Request) -> Completion:
+        """Write the next turn. Raises OutageError when the model can't be reached or breaks."""
+
+    def count_tokens(self, text: str) -> int:
+        """The text's length in tokens."""

@@ -1,0 +1,1 @@
+"""Episode to prompt, reply to action, and valid actions to grammar."""

@@ -1,0 +1,1 @@
+"""Document readers and the search index."""
