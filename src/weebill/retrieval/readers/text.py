@@ -1,0 +1,53 @@
+"""Plain text and source code, verbatim."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from weebill.retrieval.readers.decoding import read_text
+from weebill.retrieval.readers.outline import Outline
+from weebill.retrieval.readers.page import Block, Page, extension, stem
+
+_PROSE_EXTENSIONS = frozenset({"", ".txt", ".text", ".rst", ".adoc", ".asciidoc", ".org", ".tex"})
+_CODE_NAMES = frozenset({"makefile", "dockerfile", "gemfile", "justfile", "cmakelists", "requirements"})
+_UNDERLINED = re.compile(
+    r"(?:([=~^#*-])\1{2,}\n)? *(?P<text>\w.{0,100})\n(?P<mark>[=~^#*-])(?P=mark){2,} *$", re.M
+)
+
+
+def read(path: Path) -> Iterator[Page]:
+    text = read_text(path)
+    if extension(path) in _PROSE_EXTENSIONS and stem(path).lower() not in _CODE_NAMES and text[:2] != "#!":
+        yield _prose_page(stem(path), text)
+    else:
+        yield code_page(stem(path), text)
+
+
+def code_page(title: str, text: str) -> Page:
+    return Page(title, [Block(chunk, line=line) for line, chunk in paragraphs(text)], prose=False)
+
+
+def paragraphs(text: str) -> Iterator[tuple[int, str]]:
+    """Each run of lines that aren't blank, with the number of its first."""
+    run: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        if line and not line.isspace():
+            run.append(line)
+        elif run:
+            yield number - len(run), "\n".join(run)
+            run = []
+
+
+def _prose_page(name: str, text: str) -> Page:
+    outline = Outline()
+    levels: dict[str, int] = {}
+    for line, paragraph in paragraphs(text):
+        underlined = _UNDERLINED.match(paragraph)
+        # A short rule under a long line is a separator, not an underline.
+        if underlined and 2 * len(underlined[0].rpartition("\n")[2]) >= len(underlined["text"]):
+            level = levels.setdefault(underlined["mark"], len(levels) + 1)
+            outline.heading(underlined["text"], level, line + bool(underlined[1]))
+            line += underlined[0].count("\n") + 1
+            paragraph = paragraph[underlined.end() + 1 :]
+        outline.add(paragraph, line=line)
+    return outline.page(name)
