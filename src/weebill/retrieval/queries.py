@@ -1,0 +1,85 @@
+"""Asking one snapshot of an index. Queries are built from terms: no text ever reaches a query parser."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tantivy import DocAddress, Occur, Order, Query, Searcher
+
+from weebill.retrieval import schema
+from weebill.retrieval.source import Passage
+from weebill.retrieval.words import content_terms
+
+TITLE_BOOST = 0.3
+HEADING_BOOST = 0.3
+MOST_QUERY_TERMS = 64
+# Sums of the same term scores differ in their last bits from one segment layout to another.
+_SCORE_DIGITS = 3
+
+
+def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
+    terms = _query_terms(searcher, text)
+    limit = min(limit, searcher.num_docs)
+    if not terms or limit < 1:
+        return []
+    clauses = [
+        (Occur.Should, Query.boost_query(Query.term_query(schema.SCHEMA, field, term, "freq"), boost))
+        for field, boost in (("body", 1.0), ("title", TITLE_BOOST), ("heading", HEADING_BOOST))
+        for term in terms
+    ]
+    hits = _best_hits(searcher, Query.boolean_query(clauses), limit)
+    return [replace(_record(searcher, address).passage, score=score) for score, address in hits]
+
+
+def page(searcher: Searcher, title: str) -> list[Passage]:
+    name = schema.name_key(title)
+    if not name:
+        return []
+    openings = _in_order(searcher, "page_name", name, 20) or _in_order(searcher, "file_name", name, 1)
+    if not openings:
+        return []
+    # "Red Dwarf" and "Red dwarf" may both be pages.
+    chosen = next((record for record in openings if record.passage.title == title.strip()), openings[0])
+    return [record.passage for record in _in_order(searcher, "page", chosen.page_id)]
+
+
+def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
+    passages = max(searcher.num_docs - 1, 0)  # one document is the manifest
+    # Deleted passages count towards a term's frequency until they are erased.
+    holders = {term: min(searcher.doc_freq("body", term), passages) for term in terms}
+    return {term: math.log(1 + (passages - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
+
+
+def _query_terms(searcher: Searcher, text: str) -> list[str]:
+    terms = list(dict.fromkeys(content_terms(text)))
+    if len(terms) <= MOST_QUERY_TERMS:
+        return terms
+    known = [(holders, term) for term in terms if (holders := searcher.doc_freq("body", term))]
+    return [term for _, term in sorted(known)[:MOST_QUERY_TERMS]]
+
+
+def _best_hits(searcher: Searcher, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
+    """tantivy breaks ties by segment layout, which varies. So fetch past the last tie and sort here."""
+    fetch = limit + 8
+    while True:
+        found = searcher.search(query, fetch, count=False).hits
+        hits = [(round(score, _SCORE_DIGITS), address) for score, address in found]
+        if len(hits) < fetch or hits[-1][0] < hits[limit - 1][0]:
+            break
+        fetch = min(fetch * 16, searcher.num_docs + 1)
+    orders = searcher.fast_field_values("order", [address for _, address in hits])
+    ranked = sorted(zip(hits, orders, strict=True), key=lambda pair: (-pair[0][0], pair[1]))
+    return [hit for hit, _ in ranked[:limit]]
+
+
+def _in_order(searcher: Searcher, field: str, value: str, limit: int | None = None) -> list[schema.Record]:
+    holders = searcher.doc_freq(field, value)
+    if not holders:
+        return []
+    query = schema.holding(field, value)
+    hits = searcher.search(query, limit or holders, count=False, order_by_field="order", order=Order.Asc).hits
+    return [_record(searcher, address) for _, address in hits]
+
+
+def _record(searcher: Searcher, address: DocAddress) -> schema.Record:
+    return schema.read_record(searcher.doc(address))

@@ -1,0 +1,110 @@
+"""Text to search terms. Indexing and querying both go through here, so they cannot drift apart.
+
+Python folds and separates the words; tantivy stems them, which while indexing happens on its own threads.
+A change to the terms of any text needs a new `storage.FORMAT`.
+"""
+
+import re
+import unicodedata
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+# Words that are often names as well (US, May, Will, Can) are left out.
+_STOP_WORDS = """
+    a about also am an and any are as at be been being both but by could did do does doing for from had has
+    have having he her hers him his how i if in into is it its me my nor of on onto or our ours she should so
+    some such than that the their theirs them then there these they this those to was we were what when where
+    whether which while who whom whose why with would you your yours
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+# Longer runs are hashes and encoded data, not words.
+_LONGEST_TERM_BYTES = 130
+
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
+_THAI_LAO_MYANMAR_KHMER = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
+_KANA_HANGUL = "\u3041-\u30ff\uac00-\ud7a3"
+_UNSPACED_RUN = re.compile(f"[{_HAN}{_THAI_LAO_MYANMAR_KHMER}{_KANA_HANGUL}]+")
+# These are often a word by themselves.
+_SYLLABLE = re.compile(f"[{_HAN}\uac00-\ud7a3]")
+# Accents, Hebrew and Arabic vowel points, and invisible characters that stand inside words.
+_IGNORED = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670"
+    "\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]"
+)
+_SYMBOL_NAME = re.compile(r"\b([a-z](?:\+\+|#)(?![a-z])|[a-z]{1,3}&[a-z]{1,3}\b(?!=))")
+_SNAKE_CASE = re.compile(r"(?<![^\W_])[^\W_]++(?:_++[^\W_]++)+")
+_POSSESSIVE = re.compile(r"'(?<=\w')s\b")
+_THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_ACRONYM = re.compile(r"\b[A-Z]{2,}\b")
+
+
+class _SpaceForPunctuation(dict[int, int]):
+    """A table for `str.translate`, filled on demand. Unlike `\\w`, it keeps Indic and Thai vowel signs."""
+
+    def __missing__(self, code: int) -> int:
+        self[code] = code if unicodedata.category(chr(code))[0] in "LNM" else ord(" ")
+        return self[code]
+
+
+_SPACE_FOR_PUNCTUATION = _SpaceForPunctuation()
+
+
+def stemmer() -> TextAnalyzer:
+    """Turns the output of `spaced_words` into terms."""
+    return (
+        TextAnalyzerBuilder(Tokenizer.whitespace())
+        .filter(Filter.remove_long(_LONGEST_TERM_BYTES))
+        .filter(Filter.ascii_fold())
+        .filter(Filter.stemmer("english"))
+        .build()
+    )
+
+
+_STEMMER = stemmer()
+
+
+def terms(text: str) -> list[str]:
+    """The terms that the index holds for this text, repeats included."""
+    return _STEMMER.analyze(spaced_words(text))
+
+
+def content_terms(text: str) -> list[str]:
+    """`terms` without stop words and question words, unless that leaves nothing, as in "The Who"."""
+    words = spaced_words(text).split()
+    acronyms = () if text.isupper() else {acronym.lower() for acronym in _ACRONYM.findall(text)}
+    content = [word for word in words if word not in STOP_WORDS or word in acronyms]
+    return _STEMMER.analyze(" ".join(content or words))
+
+
+def spaced_words(text: str) -> str:
+    """The folded, unstemmed words of the text, with spaces between them."""
+    text = _POSSESSIVE.sub("", _THOUSANDS_COMMA.sub("", _fold(text)))
+    if "++" in text or "#" in text or "&" in text:
+        pieces = _SYMBOL_NAME.split(text)
+        pieces[::2] = [piece.translate(_SPACE_FOR_PUNCTUATION) for piece in pieces[::2]]
+        spaced = " ".join(pieces)
+    else:
+        spaced = text.translate(_SPACE_FOR_PUNCTUATION)
+    if not spaced.isascii():
+        spaced = _UNSPACED_RUN.sub(_character_pairs, spaced)
+    if "_" in text:
+        # The whole identifier too, so that it ranks above a text that only has its parts.
+        spaced = " ".join([spaced, *_SNAKE_CASE.findall(text)])
+    return spaced
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    # Decomposing would turn the trade mark sign into letters at the end of its word.
+    decomposed = unicodedata.normalize("NFKD", text.replace("™", " ")).casefold()
+    return unicodedata.normalize("NFC", _IGNORED.sub("", decomposed)).replace("’", "'")
+
+
+def _character_pairs(match: re.Match[str]) -> str:
+    run = match.group()
+    if len(run) == 1:
+        return f" {run} "
+    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+    return f" {' '.join(pairs + _SYLLABLE.findall(run))} "
