@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 
-from weebill.retrieval.readers.decoding import clean
+from weebill.retrieval.readers.decoding import clean, is_clean
 from weebill.retrieval.readers.page import Block, Page, UnreadableError, extension, one_line
 from weebill.retrieval.readers.rows import WORKBOOK_EXTENSIONS
 
@@ -81,7 +81,7 @@ def _cleaned(page: Page) -> Page:
     parts = [page.title, page.url or ""]
     for block in page.blocks:
         parts += (block.text, block.heading or "", block.location or "")
-    if all(clean(part) is part for part in parts):
+    if is_clean("".join(parts)):
         return page
     blocks = [
         Block(

@@ -1,11 +1,10 @@
 """Files to text: gzip, encodings and line ends. Binary and oversized files raise UnreadableError."""
 
-import codecs
 import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -14,6 +13,7 @@ from weebill.retrieval.readers import limits
 from weebill.retrieval.readers.encoding import SAMPLE_BYTES, detect_encoding
 from weebill.retrieval.readers.page import UnreadableError
 
+_CHUNK_BYTES = 1 << 18
 _UNWANTED = re.compile("[\0\ud800-\udfff]")
 
 
@@ -28,10 +28,16 @@ def unix_newlines(text: str) -> str:
 
 
 def clean(text: str) -> str:
-    """The same object, unless it has NULs or lone surrogates, which no index or terminal takes."""
-    if "\0" not in text and not _has_surrogates(text):
-        return text
+    """Without NULs and lone surrogates, which no index or terminal takes."""
     return _UNWANTED.sub(lambda match: "" if match[0] == "\0" else "\ufffd", text)
+
+
+def is_clean(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return "\0" not in text
 
 
 def read_text(path: Path) -> str:
@@ -50,22 +56,38 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a file of any length, in constant memory."""
+    """The lines of a file of any length, without their ends, in constant memory."""
     allowance = stream_allowance(path)
     with open_bytes(path) as stream:
         encoding = detect_encoding(stream.read(SAMPLE_BYTES))
         stream.seek(0)
-        # A file that starts as plain ASCII may turn out not to be UTF-8 further down.
-        undecided = codecs.lookup(encoding).name == "utf-8"
-        lines = io.TextIOWrapper(stream, encoding, "surrogateescape" if undecided else "replace")
-        total = 0
-        while line := lines.readline(limits.TEXT_BYTES + 1):
-            total += len(line)
-            limits.check_size(len(line), limits.TEXT_BYTES, "has a line longer than")
-            limits.check_size(total, allowance, "expands past")
-            if undecided and _has_surrogates(line):
-                line = _decode_stray_line(line.encode("utf-8", "surrogateescape"))
-            yield line.lstrip("\ufeff")
+        if not encoding.startswith(("utf-16", "utf-32")):
+            # Decoding short lines one by one is about twice as fast as decoding the stream.
+            for line in _byte_lines(iter(lambda: stream.read(_CHUNK_BYTES), b""), allowance):
+                try:
+                    yield line.decode(encoding).removeprefix("\ufeff")
+                except UnicodeDecodeError:  # What starts as plain ASCII may turn out not to be UTF-8.
+                    yield _decode_stray_line(line)
+        else:
+            wide = io.TextIOWrapper(stream, encoding, "replace")
+            for line in _byte_lines(iter(lambda: wide.read(_CHUNK_BYTES).encode(), b""), allowance):
+                yield line.decode().removeprefix("\ufeff")
+
+
+def _byte_lines(chunks: Iterable[bytes], allowance: int) -> Iterator[bytes]:
+    total = 0
+    rest = bytearray()
+    for chunk in chunks:
+        total += len(chunk)
+        limits.check_size(total, allowance, "expands past")
+        # A CR at the very end may be half of a CRLF.
+        cut = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
+        if cut:
+            yield from (bytes(rest) + chunk[:cut]).splitlines()
+            rest.clear()
+        rest += chunk[cut:]
+        limits.check_size(len(rest), limits.TEXT_BYTES, "has a line longer than")
+    yield from bytes(rest).splitlines()
 
 
 def stream_allowance(path: Path) -> int:
@@ -87,15 +109,6 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 yield cast(IO[bytes], unpacked)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise UnreadableError("corrupt or incomplete gzip file") from error
-
-
-def _has_surrogates(text: str) -> bool:
-    if not text.isascii():
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            return True
-    return False
 
 
 def _decode_stray_line(data: bytes) -> str:

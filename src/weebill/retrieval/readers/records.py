@@ -62,7 +62,9 @@ def _line_parts(lines: Iterable[str]) -> Iterator[Page | Block]:
             continue
         location = f"line {number}"
         try:
-            yield from list(_parts(_parse(line.removesuffix(",")), "", location, 0))
+            value = _parse(line.removesuffix(","))
+            page = _record_page(value, location)
+            yield from [page] if page else list(_parts(value, "", location, 0))
         except (ValueError, RecursionError, _TooDeepError):
             yield Block(line, location)
 
@@ -97,14 +99,17 @@ def _is_nested(value: Any) -> bool:
 def _record_page(value: Any, location: str | None) -> Page | None:
     if not isinstance(value, dict):
         return None
-    record = {key.strip().lower(): item for key, item in value.items()}
+    is_usual = len(value) == 2 and "title" in value and "text" in value
+    record = value if is_usual else {key.strip().lower(): item for key, item in value.items()}
     title, text, url = record.get("title"), record.get("text"), record.get("url")
     if isinstance(text, list) and all(isinstance(part, str) for part in text):
         text = "\n".join(part.strip() for part in text)
     if not (isinstance(title, str) and isinstance(text, str) and (title := one_line(title))):
         return None
     text = unix_newlines(text).strip()
-    chunks = [chunk for _, chunk in paragraphs(text)] if "\n" in text else [text or title]
+    if is_usual and "\n" not in text:  # Nearly every record of a large corpus.
+        return Page(title, [Block(text or title, location)])
+    chunks = [chunk for _, chunk in paragraphs(text)] or [title]
     if len(record) > 2:
         others = {key: item for key, item in value.items() if key.strip().lower() not in _PAGE_KEYS}
         chunks.append("; ".join(_fields(others, "", 0)))
