@@ -30,7 +30,7 @@ class Request:
     seed: int = 0
     logprobs: bool = False
     timeout: float | None = None
-    """Seconds after which the text so far is returned as truncated."""
+    """Seconds after which the request is dropped and the completion comes back truncated."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,127 @@
+"""A GGUF model on the embedded engine."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from weebill.core.episode import Usage
+from weebill.core.model import Completion, Message, Request
+from weebill.models.engine import Engine, RefusedError
+from weebill.models.lark import to_lark
+
+DEFAULT_CONTEXT_SIZE = 4096
+
+
+class EmbeddedModel:
+    """Runs up to `slots` requests at once, each reusing the cached start of an earlier prompt."""
+
+    def __init__(
+        self, file: Path, name: str | None = None, context_size: int = DEFAULT_CONTEXT_SIZE, slots: int = 4
+    ) -> None:
+        self.name = name or file.name
+        self.engine = Engine(file, context_size, slots)
+        self.context_size: int = self.engine.call("/props")["default_generation_settings"]["n_ctx"]
+        self._free_tokens = self.context_size
+        self._freed = threading.Condition()
+        # Each prompt repeats the earlier turns, so what is known about them is kept.
+        self._tokenize = lru_cache(maxsize=512)(_Tokenizer(self.engine))
+
+    def count_tokens(self, text: str) -> int:
+        """The text's length in tokens."""
+        return len(self._tokenize(text))
+
+    def generate(self, request: Request) -> Completion:
+        """Write the next turn."""
+        tokens = self.prompt_tokens(request.messages, request.prefill)
+        body: dict[str, Any] = {
+            "prompt": tokens,
+            "n_predict": request.max_tokens,
+            "stop": request.stop,
+            "samplers": ["temperature"],
+            "temperature": request.temperature,
+            "seed": request.seed % 0xFFFFFFFF,  # The largest 32-bit value would mean "at random".
+            "n_probs": int(request.logprobs),
+            "response_fields": ["content", "stop_type", "timings", "completion_probabilities"],
+        }
+        if request.grammar is not None:
+            body["grammar"] = to_lark(request.grammar)
+        try:
+            with self._room_for(len(tokens) + request.max_tokens):
+                reply = self.engine.call("/completion", body, request.timeout)
+        except TimeoutError:
+            return Completion("", truncated=True)
+        timings = reply["timings"]
+        return Completion(
+            text=request.prefill + reply["content"],
+            truncated=reply["stop_type"] == "limit",
+            logprobs=tuple(token["logprob"] for token in reply.get("completion_probabilities", [])),
+            usage=Usage(
+                prompt_tokens=len(tokens),
+                cached_tokens=timings["cache_n"],
+                completion_tokens=timings["predicted_n"],
+                model_seconds=(timings["prompt_ms"] + timings["predicted_ms"]) / 1000,
+            ),
+        )
+
+    def prompt_tokens(self, messages: Sequence[Message], prefill: str = "") -> list[int]:
+        """The chat in the model's own template, ready for the assistant's turn."""
+        turns = [{"role": message.role, "content": self._defuse(message.content)} for message in messages]
+        try:
+            prompt = self._apply_template(turns)
+        except RefusedError:
+            if len(turns) < 2 or turns[0]["role"] != "system":
+                raise
+            # Some templates have no system role.
+            opening = {"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}
+            prompt = self._apply_template([opening, *turns[2:]])
+        # A template that always opens a thinking block would put the grammar inside it.
+        if prompt.rstrip().endswith("<think>"):
+            prompt += "\n</think>\n\n"
+        body = {"content": prompt + self._defuse(prefill), "add_special": True}
+        return list(self.engine.call("/tokenize", body)["tokens"])
+
+    def close(self) -> None:
+        """Free the model."""
+        self.engine.close()
+
+    def _apply_template(self, turns: list[dict[str, str]]) -> str:
+        body = {"messages": turns, "chat_template_kwargs": {"enable_thinking": False}}
+        return str(self.engine.call("/apply-template", body)["prompt"])
+
+    def _defuse(self, text: str) -> str:
+        """Break up control tokens such as `<|im_end|>`, so that a document can't end or fake a turn."""
+        if "<" not in text and "[" not in text:
+            return text
+        for piece in set(self._tokenize(text, control=True)) - set(self._tokenize(text)):
+            if piece and self._tokenize(piece, control=True) != self._tokenize(piece):
+                text = text.replace(piece, f"{piece[0]}\N{ZERO WIDTH SPACE}{piece[1:]}")
+        return text
+
+    @contextmanager
+    def _room_for(self, tokens: int) -> Iterator[None]:
+        """Wait until the shared cache can hold a request: if it overflowed, every running one would fail."""
+        tokens = min(tokens, self.context_size)
+        with self._freed:
+            self._freed.wait_for(lambda: self._free_tokens >= tokens)
+            self._free_tokens -= tokens
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._free_tokens += tokens
+                self._freed.notify_all()
+
+
+class _Tokenizer:
+    """Splits text into its tokens' texts. A token that is only part of a character has none."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def __call__(self, text: str, control: bool = False) -> tuple[str, ...]:
+        body = {"content": text, "parse_special": control, "with_pieces": True}
+        pieces = (token["piece"] for token in self._engine.call("/tokenize", body)["tokens"])
+        return tuple(piece if isinstance(piece, str) else "" for piece in pieces)

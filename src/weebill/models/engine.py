@@ -1,0 +1,97 @@
+"""llama.cpp's server, running inside this process behind a private key."""
+
+import json
+import os
+import secrets
+import weakref
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from urllib.parse import urlsplit
+
+from weebill.core.errors import InputError, OutageError, WeebillError
+from weebill.models.cores import usable_cores
+
+# The engine notices a cancelled request only between batches, and larger ones are no faster on a CPU.
+_BATCH_TOKENS = 128
+# OpenMP threads spin for milliseconds by default while they wait for each other. Beside another busy
+# process they then burn the very time that the late thread needs, and generation slows down many times over.
+_SPINS_BEFORE_SLEEP = "1000"
+
+
+class RefusedError(OutageError):
+    """The engine is running but rejected the request."""
+
+
+class Engine:
+    """One loaded GGUF file. Its slots share `context_size` tokens of cache."""
+
+    def __init__(self, file: Path, context_size: int, slots: int) -> None:
+        llama = _import_llama()
+        self._key = secrets.token_urlsafe(32)
+        params = llama.CommonParams()
+        params.model.path = str(file)
+        params.n_ctx, params.n_parallel, params.kv_unified = context_size, slots, True
+        params.n_batch = params.n_ubatch = _BATCH_TOKENS
+        if threads := usable_cores():
+            params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+        # Weights are repacked for the CPU, so mapping the file as well would hold them twice.
+        params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        params.cache_ram_mib = 0
+        params.warmup = params.fit_params = params.ui = params.endpoint_slots = False
+        params.hostnames, params.api_keys = ["127.0.0.1"], [self._key]
+        params.verbosity = 3 if os.environ.get("WEEBILL_ENGINE_LOG") else 0
+        try:
+            # The server stops when its last reference goes, so this list holds the only one.
+            running = [llama.Server(params)]
+        except RuntimeError as error:
+            raise InputError(
+                f"llama.cpp could not load {file}. It may be damaged, too large for this machine's memory, or "
+                "of an architecture that is newer than xllamacpp. Set WEEBILL_ENGINE_LOG=1 to see the details."
+            ) from error
+        self.port = urlsplit(running[0].listening_address).port
+        self._stop = weakref.finalize(self, running.clear)
+
+    def call(self, route: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
+        """The route's JSON reply. Raises TimeoutError when `timeout` passes, which also cancels the work."""
+        if not self._stop.alive:
+            raise OutageError("The model has been closed.")
+        # http.client reads no proxy settings, so a prompt can never leave the machine.
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=timeout)
+        payload = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+        try:
+            connection.request("GET" if body is None else "POST", route, payload, headers)
+            response = connection.getresponse()
+            reply = json.loads(response.read())
+        except TimeoutError:
+            raise
+        except (OSError, HTTPException, ValueError) as error:
+            raise OutageError(f"The embedded model stopped answering: {error}") from error
+        finally:
+            connection.close()
+        if response.status != 200:
+            raise RefusedError(f"The embedded model refused a request: {reply['error']['message']}")
+        return reply
+
+    def close(self) -> None:
+        """Stop the server and free the weights."""
+        self._stop()
+
+
+def _import_llama() -> ModuleType:
+    # OpenMP reads this once, as it loads. It is taken out again so that child processes don't inherit it.
+    ours = "GOMP_SPINCOUNT" not in os.environ and "OMP_WAIT_POLICY" not in os.environ
+    if ours:
+        os.environ["GOMP_SPINCOUNT"] = _SPINS_BEFORE_SLEEP
+    try:
+        import xllamacpp
+    except ImportError as error:
+        hint = " On Debian and Ubuntu, run: apt install libgomp1" if "libgomp" in str(error) else ""
+        raise WeebillError(f"llama.cpp could not be loaded: {error}.{hint}") from error
+    finally:
+        if ours:
+            os.environ.pop("GOMP_SPINCOUNT", None)
+    module: ModuleType = xllamacpp
+    return module

@@ -1,0 +1,93 @@
+"""Compile a grammar to the Lark dialect of LLGuidance, which the embedded engine runs."""
+
+import json
+import re
+from collections.abc import Mapping
+from itertools import groupby
+from typing import Any
+
+from weebill.core.grammar import Choice, Json, Rule, Series, Span, Text
+
+_JSON_STYLE = {
+    # Free white space lets a model pad for ever.
+    "whitespace_flexible": False,
+    "item_separator": ", ",
+    "key_separator": ": ",
+    # What the grammar can't express is still validated afterwards.
+    "lenient": True,
+    "coerce_one_of": True,
+}
+_LONGEST_STRING = 2000
+_LONGEST_ARRAY = 50
+# Numbers such as 1,200.50 stay whole; Chinese and Japanese have no spaces, so each character is a word.
+_WORDS = re.compile(r"\d+(?:[.,]\d+)+|[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+|.", re.S)
+
+
+def to_lark(rule: Rule) -> str:
+    """The grammar text for a request."""
+    definitions: list[str] = []
+
+    def define(prefix: str, body: str) -> str:
+        name = f"{prefix}{len(definitions)}"
+        definitions.append(f"{name}: {body}")
+        return name
+
+    def pattern(rule: Rule) -> str:
+        match rule:
+            case Text(limit, without):
+                barred = "".join(f"\\x{{{ord(character):x}}}" for character in without)
+                return f"/[^\\s{barred}][^\\x00{barred}]{{0,{limit - 1}}}/"
+            case Span(texts):
+                runs = [define("T", "%regex " + _quote({"substring_chunks": _WORDS.findall(t)})) for t in texts]
+                return define("T", f"({' | '.join(runs)}) & /[^\\s.,;:](?s:.*\\S)?/")
+            case Series(parts):
+                return "(" + " ".join(map(pattern, parts)) + ")"
+            case Choice(options):
+                return "(" + " | ".join(map(pattern, options)) + ")"
+            case _:
+                return _quote(rule)
+
+    def expression(rule: Rule) -> str:
+        # All that lies between JSON values is one terminal: the lexer never backtracks across terminals.
+        if not _holds_json(rule):
+            return define("T", pattern(rule))
+        if isinstance(rule, Json):
+            return define("r", "%json " + _quote({**_bounded(rule.schema), "x-guidance": _JSON_STYLE}))
+        if isinstance(rule, Choice):
+            return "(" + " | ".join(expression(option) if option else "" for option in rule.options) + ")"
+        assert isinstance(rule, Series)
+        pieces: list[str] = []
+        for has_json, parts in groupby(rule.parts, _holds_json):
+            pieces += map(expression, parts) if has_json else [expression(Series(tuple(parts)))]
+        return "(" + " ".join(pieces) + ")"
+
+    start = expression(rule)
+    return "\n".join(["%llguidance {}", f"start: {start}", *definitions])
+
+
+def _holds_json(rule: Rule) -> bool:
+    match rule:
+        case Series(children) | Choice(children):
+            return any(map(_holds_json, children))
+        case _:
+            return isinstance(rule, Json)
+
+
+def _bounded(schema: Any) -> Any:
+    """The schema with a limit on every string and array, and no room for invented keys."""
+    if isinstance(schema, list):
+        return [_bounded(item) for item in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    bounded = {key: value if key in ("const", "enum") else _bounded(value) for key, value in schema.items()}
+    if schema.get("type") == "string" and not schema.keys() & {"enum", "const", "format"}:
+        bounded.setdefault("maxLength", max(_LONGEST_STRING, schema.get("minLength", 0)))
+    elif schema.get("type") == "array":
+        bounded.setdefault("maxItems", max(_LONGEST_ARRAY, schema.get("minItems", 0)))
+    elif schema.get("type") == "object" and "properties" in schema:
+        bounded.setdefault("additionalProperties", False)
+    return bounded
+
+
+def _quote(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,59 @@
+"""From what the user typed for `--model` to a GGUF file on disk."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from weebill.core.errors import InputError
+from weebill.models.store import Entry
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+_QUANTISATION_SUFFIX = re.compile(r"(?P<source>.+):(?P<quantisation>(?:[IT]?Q|B?F)\d\w*)", re.IGNORECASE)
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def locate(name: str, revision: str | None = None) -> Path:
+    """The model's GGUF file. The network is used only when the cache doesn't have it."""
+    source, quantisation = name, None
+    if not Path(name).exists() and (suffixed := _QUANTISATION_SUFFIX.fullmatch(name)):
+        source, quantisation = suffixed["source"], suffixed["quantisation"].upper()
+    path = Path(source).expanduser()
+    if source and path.exists():
+        if revision:
+            raise InputError(f"A revision picks a commit on the hub, but {source} is a local path.")
+        return _from_folder(path.resolve(), quantisation) if path.is_dir() else _checked(path)
+    if not _HUB_ID.fullmatch(source) or source.lower().endswith(".gguf"):
+        raise InputError(
+            f"No model {name!r}: it is neither a file or folder here nor a Hugging Face id such as {DEFAULT_MODEL}."
+        )
+    entry = Entry.of(source, revision)
+    if cached := entry.find(quantisation):
+        return cached
+    from weebill.models.fetch import fetch  # Slow to import, and needed only once.
+
+    return fetch(entry, source, revision, quantisation)
+
+
+def _checked(file: Path) -> Path:
+    try:
+        with file.open("rb") as opened:
+            magic = opened.read(4)
+    except OSError as error:
+        raise InputError(f"Can't read {file}: {error.strerror}.") from error
+    if magic != b"GGUF":
+        raise InputError(f"{file} is not a GGUF file. For safetensors, name the folder that holds config.json.")
+    return file
+
+
+def _from_folder(folder: Path, quantisation: str | None) -> Path:
+    from weebill.models.fetch import choose_gguf, convert_folder
+
+    files = sorted(file for file in folder.iterdir() if file.is_file())
+    if not any(file.suffix == ".safetensors" for file in files):
+        chosen, _ = choose_gguf(str(folder), [file.name for file in files], quantisation)
+        return _checked(folder / chosen)
+    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    version = hashlib.sha256(ascii(stamps).encode()).hexdigest()
+    entry = Entry.of(str(folder))
+    return entry.find(quantisation, version) or convert_folder(entry, folder, str(folder), version, quantisation)

@@ -1,0 +1,106 @@
+"""The cache of converted and downloaded models: a folder for each source, a GGUF file for each quantisation."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from weebill.cache import cache_root
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    """What a model's folder holds, kept there as model.json."""
+
+    format: int = FORMAT
+    source: str
+    version: str
+    """The hub commit, or a fingerprint of a local folder's files."""
+    default: str | None = None
+    """The quantisation to use when none is asked for."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One source's place in the cache."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, source: str, revision: str | None = None) -> "Entry":
+        """The entry for a hub id or a local folder, whether or not it exists yet."""
+        digest = hashlib.sha256(os.fsencode(f"{source}@{revision or 'main'}")).hexdigest()[:12]
+        label = re.sub(r"[^A-Za-z0-9.-]+", "-", Path(source).name)[:60]
+        return cls(cache_root() / "models" / f"{label}-{digest}")
+
+    @property
+    def record(self) -> Record | None:
+        """None if nothing has been stored."""
+        try:
+            return Record.model_validate_json((self.folder / "model.json").read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    @property
+    def files(self) -> list[Path]:
+        """The finished GGUF files."""
+        return sorted(self.folder.glob("*.gguf"))
+
+    def find(self, quantisation: str | None, version: str | None = None) -> Path | None:
+        """The finished file, if it is here, and made from `version` where that is given."""
+        record = self.record
+        if record is None or version not in (None, record.version):
+            return None
+        file = self.folder / f"{quantisation or record.default}.gguf"
+        return file if file.is_file() else None
+
+    @contextmanager
+    def building(self) -> Iterator[Path]:
+        """Hold the entry against other processes, with an empty scratch folder on the same disk."""
+        scratch = self.folder / "unfinished"
+        with self._lock():
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir(parents=True)
+            try:
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def publish(self, made: Path, quantisation: str, record: Record) -> Path:
+        """Move a finished file in from the scratch folder. A crash at any point leaves no wrong file."""
+        earlier = self.record
+        if earlier is None or earlier.version != record.version:
+            for stale in self.files:
+                stale.unlink()
+        elif record.default is None:
+            record = earlier
+        note = made.with_name("model.json")
+        note.write_text(record.model_dump_json(), encoding="utf-8")
+        target = self.folder / f"{quantisation}.gguf"
+        for file, place in ((note, self.folder / note.name), (made, target)):
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+            file.replace(place)
+        return target
+
+    def remove(self) -> None:
+        """Delete the entry, once no other process is building it."""
+        with self._lock():
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _lock(self) -> FileLock:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(f"{self.folder}.lock")
+
+
+def stored_models() -> list[Entry]:
+    """Every entry in the cache, finished or not."""
+    return [Entry(folder) for folder in sorted((cache_root() / "models").glob("*")) if folder.is_dir()]
