@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from weebill.retrieval.readers import Block, Page
@@ -37,35 +38,35 @@ class _Piece(NamedTuple):
 def split_page(page: Page, source: str, page_id: str) -> Iterator[Passage]:
     """The page's passages in order. Their ids are `page_id`, a dot and a count from 0."""
     count = 0
-    for (location, heading), neighbours in groupby(
-        page.blocks, lambda block: (block.location, block.heading)
-    ):
-        blocks = [block for block in neighbours if block.text.strip()]
-        # A file with lines is cut finer than a record, so that its citations name few of them.
-        whole = sum(len(block.text) for block in blocks) <= WHOLE_RECORD_LENGTH and all(
-            block.line is None for block in blocks
-        )
-        length = 2 * WHOLE_RECORD_LENGTH if whole else PASSAGE_LENGTH
-        pieces = (piece for block in blocks for piece in _pieces(block, page.prose, length))
-        for packed in _pack(pieces, length):
+    for (location, heading), blocks in groupby(page.blocks, attrgetter("location", "heading")):
+        if heading == page.title:
+            heading = None
+        for text, lines in _cut([block for block in blocks if block.text.strip()], page.prose):
             yield Passage(
-                id=f"{page_id}.{count}",
-                title=page.title,
-                text=packed[0].text + "".join(piece.gap + piece.text for piece in packed[1:]),
-                source=source,
-                location=location or _name_lines(packed[0].first_line, packed[-1].last_line),
-                heading=None if heading == page.title else heading,
-                url=page.url,
+                f"{page_id}.{count}", page.title, text, source, location or lines, heading, page.url
             )
             count += 1
 
 
-def _pack(pieces: Iterable[_Piece], length: int) -> Iterator[list[_Piece]]:
+def _cut(blocks: list[Block], prose: bool) -> Iterator[tuple[str, str | None]]:
+    """Neighbouring blocks as texts of a passage's length, each with the lines that it covers."""
+    if not blocks:
+        return
+    # A file with lines is cut finer than a record, so that its citations name few of them.
+    if blocks[0].line is None and sum([len(block.text) for block in blocks]) <= WHOLE_RECORD_LENGTH:
+        yield "\n\n".join([_unwrap(block.text, prose)[0].strip("\n") for block in blocks]), None
+        return
+    for packed in _pack(piece for block in blocks for piece in _pieces(block, prose)):
+        text = packed[0].text + "".join(piece.gap + piece.text for piece in packed[1:])
+        yield text, _name_lines(packed[0].first_line, packed[-1].last_line)
+
+
+def _pack(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
     packed: list[_Piece] = []
     size = 0
     for piece in pieces:
         size += len(piece.gap) + len(piece.text)
-        if packed and size > length:
+        if packed and size > PASSAGE_LENGTH:
             yield packed
             packed, size = [], len(piece.text)
         packed.append(piece)
@@ -73,29 +74,29 @@ def _pack(pieces: Iterable[_Piece], length: int) -> Iterator[list[_Piece]]:
         yield packed
 
 
-def _pieces(block: Block, prose: bool, length: int) -> Iterator[_Piece]:
+def _pieces(block: Block, prose: bool) -> Iterator[_Piece]:
     text, line_starts = _unwrap(block.text, prose)
 
     def line_at(offset: int) -> int | None:
         return None if block.line is None else block.line + bisect_right(line_starts, offset) - 1
 
     gap, previous_end = "\n\n", None
-    for start, end in _spans(text, prose, length):
+    for start, end in _spans(text, prose):
         if previous_end is not None:
             gap = text[previous_end:start]
         yield _Piece(gap, text[start:end], line_at(start), line_at(end - 1))
         previous_end = end
 
 
-def _spans(text: str, prose: bool, length: int) -> Iterator[tuple[int, int]]:
+def _spans(text: str, prose: bool) -> Iterator[tuple[int, int]]:
     """The whole text if it fits; else its sentences, or for code its lines with their indentation."""
-    if len(text) <= length:
+    if len(text) <= PASSAGE_LENGTH:
         yield len(text) - len(text.lstrip("\n")), len(text.rstrip())
     elif prose:
         yield from sentence_spans(text)
     else:
         for line in re.finditer(r".+", text):
-            if len(line.group()) > length:
+            if len(line.group()) > PASSAGE_LENGTH:
                 for start, end in sentence_spans(line.group()):
                     yield line.start() + start, line.start() + end
             elif line.group().strip():

@@ -1,6 +1,7 @@
 """Asking one snapshot of an index. Queries are built from terms: no text ever reaches a query parser."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,27 +9,39 @@ from tantivy import DocAddress, Occur, Order, Query, Searcher
 
 from weebill.retrieval import schema
 from weebill.retrieval.source import Passage
-from weebill.retrieval.words import content_terms
+from weebill.retrieval.words import content_terms, terms
 
-TITLE_BOOST = 0.3
+TITLE_BOOST = 0.15
 HEADING_BOOST = 0.3
+NAMED_TITLE_BOOST = 1.0
+"""When the query holds a whole title, word for word, each of its terms adds this much of its rarity."""
+FEWEST_CANDIDATES = 30
 MOST_QUERY_TERMS = 64
 # Sums of the same term scores differ in their last bits from one segment layout to another.
 _SCORE_DIGITS = 3
+_QUALIFIER = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
 
 
 def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
-    terms = _query_terms(searcher, text)
-    limit = min(limit, searcher.num_docs)
-    if not terms or limit < 1:
+    wanted = _query_terms(searcher, text)
+    limit = min(limit, searcher.num_docs)  # tantivy sets memory aside for all of it
+    if not wanted or limit < 1:
         return []
     clauses = [
         (Occur.Should, Query.boost_query(Query.term_query(schema.SCHEMA, field, term, "freq"), boost))
         for field, boost in (("body", 1.0), ("title", TITLE_BOOST), ("heading", HEADING_BOOST))
-        for term in terms
+        for term in wanted
     ]
-    hits = _best_hits(searcher, Query.boolean_query(clauses), limit)
-    return [replace(_record(searcher, address).passage, score=score) for score, address in hits]
+    phrase = f" {' '.join(terms(text))} "
+    scored = []
+    for score, address in _best_hits(searcher, Query.boolean_query(clauses), max(limit, FEWEST_CANDIDATES)):
+        passage = _record(searcher, address).passage
+        name = terms(_QUALIFIER.sub("", passage.title))
+        if f" {' '.join(name)} " in phrase:
+            score += NAMED_TITLE_BOOST * sum(rarity(searcher, name).values())
+        scored.append((round(score, _SCORE_DIGITS), passage))
+    scored.sort(key=lambda pair: -pair[0])
+    return [replace(passage, score=score) for score, passage in scored[:limit]]
 
 
 def page(searcher: Searcher, title: str) -> list[Passage]:
@@ -51,10 +64,11 @@ def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
 
 
 def _query_terms(searcher: Searcher, text: str) -> list[str]:
-    terms = list(dict.fromkeys(content_terms(text)))
-    if len(terms) <= MOST_QUERY_TERMS:
-        return terms
-    known = [(holders, term) for term in terms if (holders := searcher.doc_freq("body", term))]
+    """Of a very long query, only the rarest terms that the index knows."""
+    wanted = list(dict.fromkeys(content_terms(text)))
+    if len(wanted) <= MOST_QUERY_TERMS:
+        return wanted
+    known = [(holders, term) for term in wanted if (holders := searcher.doc_freq("body", term))]
     return [term for _, term in sorted(known)[:MOST_QUERY_TERMS]]
 
 
@@ -66,7 +80,7 @@ def _best_hits(searcher: Searcher, query: Query, limit: int) -> list[tuple[float
         hits = [(round(score, _SCORE_DIGITS), address) for score, address in found]
         if len(hits) < fetch or hits[-1][0] < hits[limit - 1][0]:
             break
-        fetch = min(fetch * 16, searcher.num_docs + 1)
+        fetch = fetch * 16 if fetch < 1000 else searcher.num_docs + 1
     orders = searcher.fast_field_values("order", [address for _, address in hits])
     ranked = sorted(zip(hits, orders, strict=True), key=lambda pair: (-pair[0][0], pair[1]))
     return [hit for hit, _ in ranked[:limit]]

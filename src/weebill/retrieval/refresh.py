@@ -17,7 +17,7 @@ from weebill.retrieval.readers.page import stem
 from weebill.retrieval.storage import IndexFolder, Progress
 
 _WRITER_BYTES = 128_000_000
-_WRITER_THREADS = 2
+_WRITER_THREADS = 1  # more cannot be fed by the one thread that reads the files
 _SECONDS_BETWEEN_COMMITS = 30
 _SECONDS_BETWEEN_MESSAGES = 1
 

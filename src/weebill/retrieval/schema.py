@@ -16,6 +16,7 @@ from weebill.retrieval.words import spaced_words, stemmer
 
 _MANIFEST_KEY = "manifest"
 _LONGEST_NAME = 1000
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 SCHEMA = (
     SchemaBuilder()
@@ -76,16 +77,19 @@ def holding(field: str, value: str) -> Query:
 
 def passage_document(record: Record) -> Document:
     passage = record.passage
-    title, heading = spaced_words(passage.title), spaced_words(passage.heading or "")
+    title, heading = spaced_words(passage.title), spaced_words(passage.heading) if passage.heading else ""
+    file, page_number, place = passage.id.split(".")
     file_words, source_hash = _describe_source(passage.source)
+    if page_number != "0":  # in every record of a collection, the name would only drown that word
+        file_words = ""
     document = Document()
     document.add_text("body", f"{title} {heading} {file_words} {spaced_words(passage.text)}")
     document.add_text("title", title)
     if heading:
         document.add_text("heading", heading)
-    document.add_text("file", passage.id.partition(".")[0])
-    document.add_text("page", record.page_id)
-    if passage.id.endswith(".0"):
+    document.add_text("file", file)
+    document.add_text("page", f"{file}.{page_number}")
+    if place == "0":
         document.add_text("page_name", name_key(passage.title))
     for name in record.file_names:
         document.add_text("file_name", name_key(name))
@@ -93,7 +97,7 @@ def passage_document(record: Record) -> Document:
     document.add_unsigned("order", record.number << 32 | source_hash)
     fields = [passage.id, passage.title, passage.text, passage.source]
     fields_and_place = [*fields, passage.location, passage.heading, passage.url]
-    stored = json.dumps([fields_and_place, record.number, record.file_names], ensure_ascii=False)
+    stored = _to_json([fields_and_place, record.number, record.file_names])
     document.add_bytes("stored", stored.encode(errors="replace"))
     return document
 

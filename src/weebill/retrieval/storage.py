@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from weebill.cache import cache_root
 from weebill.core.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 """Raised when the schema, the manifest, the terms or the cutting of passages changes."""
 
 Progress = Callable[[str], None]

@@ -6,6 +6,7 @@ A change to the terms of any text needs a new `storage.FORMAT`.
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -37,17 +38,8 @@ _SNAKE_CASE = re.compile(r"(?<![^\W_])[^\W_]++(?:_++[^\W_]++)+")
 _POSSESSIVE = re.compile(r"'(?<=\w')s\b")
 _THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ACRONYM = re.compile(r"\b[A-Z]{2,}\b")
-
-
-class _SpaceForPunctuation(dict[int, int]):
-    """A table for `str.translate`, filled on demand. Unlike `\\w`, it keeps Indic and Thai vowel signs."""
-
-    def __missing__(self, code: int) -> int:
-        self[code] = code if unicodedata.category(chr(code))[0] in "LNM" else ord(" ")
-        return self[code]
-
-
-_SPACE_FOR_PUNCTUATION = _SpaceForPunctuation()
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # written twice, `re` skips ahead to it faster
+_ASCII_PUNCTUATION_TO_SPACE = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
 
 def stemmer() -> TextAnalyzer:
@@ -79,27 +71,42 @@ def content_terms(text: str) -> list[str]:
 
 def spaced_words(text: str) -> str:
     """The folded, unstemmed words of the text, with spaces between them."""
-    text = _POSSESSIVE.sub("", _THOUSANDS_COMMA.sub("", _fold(text)))
-    if "++" in text or "#" in text or "&" in text:
-        pieces = _SYMBOL_NAME.split(text)
-        pieces[::2] = [piece.translate(_SPACE_FOR_PUNCTUATION) for piece in pieces[::2]]
-        spaced = " ".join(pieces)
-    else:
-        spaced = text.translate(_SPACE_FOR_PUNCTUATION)
-    if not spaced.isascii():
-        spaced = _UNSPACED_RUN.sub(_character_pairs, spaced)
+    # This runs over every word that is indexed, so each step is skipped where it has nothing to do.
+    if not text.isascii():
+        text = _BEYOND_ASCII.sub(lambda run: _fold(run.group()), text)
+    text = text.lower()
+    if "'s" in text:
+        text = _POSSESSIVE.sub("", text)
+    if "," in text:
+        text = _THOUSANDS_COMMA.sub("", text)
     if "_" in text:
         # The whole identifier too, so that it ranks above a text that only has its parts.
-        spaced = " ".join([spaced, *_SNAKE_CASE.findall(text)])
-    return spaced
+        return " ".join([_space_out(text), *_SNAKE_CASE.findall(text)])
+    return _space_out(text)
 
 
-def _fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
+def _space_out(text: str) -> str:
+    if "++" in text or "#" in text or "&" in text:
+        pieces = _SYMBOL_NAME.split(text)
+        pieces[::2] = map(_blank_punctuation, pieces[::2])
+        return " ".join(pieces)
+    return _blank_punctuation(text)
+
+
+def _blank_punctuation(text: str) -> str:
+    return text.encode().translate(_ASCII_PUNCTUATION_TO_SPACE).decode()
+
+
+@lru_cache(maxsize=4096)
+def _fold(run: str) -> str:
+    """Characters beyond ASCII in their plain lower-case form, with spaces for their punctuation."""
     # Decomposing would turn the trade mark sign into letters at the end of its word.
-    decomposed = unicodedata.normalize("NFKD", text.replace("™", " ")).casefold()
-    return unicodedata.normalize("NFC", _IGNORED.sub("", decomposed)).replace("’", "'")
+    decomposed = unicodedata.normalize("NFKD", run.replace("™", " ").replace("’", "'")).casefold()
+    folded = unicodedata.normalize("NFC", _IGNORED.sub("", decomposed))
+    if not folded.isalnum():
+        # By category, because `\w` leaves out the vowel signs of Indic scripts and Thai.
+        folded = "".join(c if c.isascii() or unicodedata.category(c)[0] in "LNM" else " " for c in folded)
+    return _UNSPACED_RUN.sub(_character_pairs, folded)
 
 
 def _character_pairs(match: re.Match[str]) -> str:
