@@ -94,6 +94,7 @@ def test_limits(index):
 
 def test_a_page_comes_whole_and_in_order(index):
     assert " ".join(passage.text for passage in index.page(" long  STORY")) == dict(PAGES)["Long Story"]
+    assert index.page("Long Story", limit=2) == index.page("Long Story")[:2]
     assert index.page("Long") == []
 
 

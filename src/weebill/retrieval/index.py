@@ -64,8 +64,9 @@ class DocumentIndex:
     def search(self, query: str, limit: int) -> list[Passage]:
         return self._ask(lambda searcher: queries.search(searcher, query, limit))
 
-    def page(self, title: str) -> list[Passage]:
-        return self._ask(lambda searcher: queries.page(searcher, title))
+    def page(self, title: str, limit: int | None = None) -> list[Passage]:
+        """`limit` keeps to the first passages: a large table is one page with a passage for each row."""
+        return self._ask(lambda searcher: queries.page(searcher, title, limit))
 
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         return self._ask(lambda searcher: queries.rarity(searcher, terms))

@@ -44,7 +44,7 @@ def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
     return [replace(passage, score=score) for score, passage in scored[:limit]]
 
 
-def page(searcher: Searcher, title: str) -> list[Passage]:
+def page(searcher: Searcher, title: str, limit: int | None = None) -> list[Passage]:
     name = schema.name_key(title)
     if not name:
         return []
@@ -53,7 +53,7 @@ def page(searcher: Searcher, title: str) -> list[Passage]:
         return []
     # "Red Dwarf" and "Red dwarf" may both be pages.
     chosen = next((record for record in openings if record.passage.title == title.strip()), openings[0])
-    return [record.passage for record in _in_order(searcher, "page", chosen.page_id)]
+    return [record.passage for record in _in_order(searcher, "page", chosen.page_id, limit)]
 
 
 def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
@@ -88,10 +88,11 @@ def _best_hits(searcher: Searcher, query: Query, limit: int) -> list[tuple[float
 
 def _in_order(searcher: Searcher, field: str, value: str, limit: int | None = None) -> list[schema.Record]:
     holders = searcher.doc_freq(field, value)
-    if not holders:
+    wanted = holders if limit is None else min(limit, holders)
+    if wanted < 1:
         return []
     query = schema.holding(field, value)
-    hits = searcher.search(query, limit or holders, count=False, order_by_field="order", order=Order.Asc).hits
+    hits = searcher.search(query, wanted, count=False, order_by_field="order", order=Order.Asc).hits
     return [_record(searcher, address) for _, address in hits]
 
 

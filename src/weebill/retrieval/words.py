@@ -38,7 +38,8 @@ _SNAKE_CASE = re.compile(r"(?<![^\W_])[^\W_]++(?:_++[^\W_]++)+")
 _POSSESSIVE = re.compile(r"'(?<=\w')s\b")
 _THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ACRONYM = re.compile(r"\b[A-Z]{2,}\b")
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # written twice, `re` skips ahead to it faster
+# Written twice so that `re` skips ahead faster. Bounded, as normalising piled-up accents is quadratic.
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]{0,499}")
 _ASCII_PUNCTUATION_TO_SPACE = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
 
