@@ -94,7 +94,19 @@ def stream_allowance(path: Path) -> int:
     """How many bytes may come out of a file that is read a record at a time."""
     size = path.stat().st_size
     limits.check_size(size, limits.STREAM_BYTES)
-    return min(max(limits.TEXT_BYTES, size * limits.GZIP_RATIO), limits.STREAM_BYTES)
+    allowance = min(max(limits.TEXT_BYTES, size * limits.GZIP_RATIO), limits.STREAM_BYTES)
+    with open_bytes(path) as stream:
+        if isinstance(stream, gzip.GzipFile) and _starts_like_a_bomb(path):
+            # Unpacking alone reaches the limit far sooner than parsing does.
+            while stream.read(_CHUNK_BYTES):
+                limits.check_size(stream.tell(), allowance, "expands past")
+    return allowance
+
+
+def _starts_like_a_bomb(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return len(zlib.decompressobj(wbits=31).decompress(start)) > len(start) * limits.GZIP_RATIO / 2
 
 
 @contextmanager

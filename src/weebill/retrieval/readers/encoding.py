@@ -17,12 +17,15 @@ _MARKS = (
 )
 _CONTROLS = bytes([*range(8), *range(14, 26), *range(28, 32)])
 # Left to choose among all that it knows, the detector takes short texts for rare DOS and EBCDIC code pages.
-_LEGACY = [
-    *(f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 932, 949, 866)),
-    *("gb18030", "big5", "euc_jp", "koi8_r", "iso8859_2", "mac_roman"),
+_LATIN = ["cp1252", "cp1250", "cp1254", "cp1257", "iso8859_2"]
+_OTHER_SCRIPTS = [
+    *("cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("cp932", "euc_jp", "gb18030", "big5", "cp949"),
 ]
-# What other scripts look like when they are read as cp1252: long runs of accents, or symbols inside words.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\0-\x7f\xa0–—…•·]{5}|[^\W\d_][¡-¬¯-³¶¸-¿ƒ†‡ˆ‰˜‚][^\W\d_]|[a-z][À-Þ]")
+# How text looks when it is wrongly read as cp1252. Other scripts give long runs of accents, and
+# Central European and Turkish letters give symbols, or accents that no Western word has, inside words.
+_RUN_OF_ACCENTS = re.compile(r"[À-ÿ]{4}|[^\0-\x7f\xa0–—…•·]{5}")
+_ODD_SPELLING = re.compile(r"[^\W\d_][¡-¬¯-³¶¸-¿ƒ†‡ˆ‰˜‚ìùþ][^\W\d_]|[a-z][À-Þ]")
 
 
 def detect_encoding(data: bytes, declared: str | None = None) -> str:
@@ -35,7 +38,7 @@ def detect_encoding(data: bytes, declared: str | None = None) -> str:
         return wide
     if len(head) - len(head.translate(None, _CONTROLS)) > max(2, len(head) // 100):
         raise UnreadableError("binary file")
-    if data.isascii() and b"\x1b$B" in head and _decodes(data, "iso2022_jp"):
+    if data.isascii() and b"\x1b$B" in data and _decodes(data, "iso2022_jp"):
         return "iso2022_jp"
     if _decodes(data, "utf-8"):
         return "utf-8"
@@ -89,12 +92,13 @@ def _legacy_encoding(data: bytes) -> str:
     if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= 3 * damaged:
         return "utf-8"
 
-    matches = from_bytes(sample, cp_isolation=_LEGACY, preemptive_behaviour=False)
-    best = matches.best()
-    if _decodes(sample, "cp1252"):
-        western = sample.decode("cp1252")
-        accents = len(western) - len(western.encode("ascii", "ignore"))
-        # The detector needs a good many accented letters to tell one Latin code page from another.
-        if best is None or len(_NOT_WESTERN.findall(western)) <= accents // 50:
-            return "cp1252"
+    western = sample.decode("cp1252", "replace")
+    accents = len(western) - len(western.encode("ascii", "ignore"))
+    if len(_RUN_OF_ACCENTS.findall(western)) > accents // 50:
+        candidates = _OTHER_SCRIPTS
+    elif "\ufffd" in western or len(_ODD_SPELLING.findall(western)) > accents // 50:
+        candidates = _LATIN + _OTHER_SCRIPTS
+    else:  # Asked about a short Western text, the detector often answers with another Latin code page.
+        return "cp1252"
+    best = from_bytes(sample, cp_isolation=candidates, preemptive_behaviour=False).best()
     return best.encoding if best else "cp1252"

@@ -1,9 +1,11 @@
 """PDF: the lines of each page and where they stand, through PDFium."""
 
+import math
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing
+from ctypes import c_double
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +66,9 @@ def _page_lines(document: Any, number: int) -> list[Line]:
             content = match[0].rstrip()
             first = offset + _utf16_length(text[end : match.start()])
             end, offset = match.start() + len(content), first + _utf16_length(content)
-            left, *_ = _box(characters, first)
-            _, _, right, _ = _box(characters, offset - 1)
             # Measured in the middle, since bullets and footnote marks at the ends have other sizes.
-            _, bottom, _, top = _box(characters, first + _utf16_length(content[: _middle(content)]))
-            lines.append(Line(one_line(content.translate(_PLAIN)), left, right, bottom, top - bottom))
+            middle = first + _utf16_length(content[: _middle(content)])
+            lines.append(_line(characters, one_line(content.translate(_PLAIN)), first, middle, offset - 1))
         return lines
 
 
@@ -81,9 +81,14 @@ def _utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def _box(characters: Any, text_index: int) -> tuple[float, ...]:
-    index = raw.FPDFText_GetCharIndexFromTextIndex(characters, text_index)
-    try:
-        return tuple(characters.get_charbox(index, loose=True))
-    except pypdfium2.PdfiumError:
-        return (0.0, 0.0, 0.0, 0.0)
+def _line(characters: Any, text: str, *text_indices: int) -> Line:
+    first, middle, last = (raw.FPDFText_GetCharIndexFromTextIndex(characters, i) for i in text_indices)
+    # Each call leaves zeros where PDFium can't place a character.
+    start, end, matrix = raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
+    across, baseline = c_double(), c_double()
+    raw.FPDFText_GetLooseCharBox(characters, first, start)
+    raw.FPDFText_GetLooseCharBox(characters, last, end)
+    raw.FPDFText_GetCharOrigin(characters, middle, across, baseline)
+    raw.FPDFText_GetMatrix(characters, middle, matrix)
+    size = abs(raw.FPDFText_GetFontSize(characters, middle)) * math.hypot(matrix.c, matrix.d)
+    return Line(text, min(start.left, end.left), max(start.right, end.right), baseline.value, size)

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from weebill.retrieval.readers.text import code_page, paragraphs
 _BLOCKS_PER_PAGE = 1000
 _PAGE_KEYS = frozenset({"title", "text", "url", "id", "_id"})
 # Numbers stay as they were written: 1.10 is not 1.1 when it is a version.
-_parse = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False).decode
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
 
 class _TooDeepError(UnreadableError):
@@ -24,7 +26,7 @@ class _TooDeepError(UnreadableError):
 def read_json(path: Path) -> Iterator[Page]:
     text = read_text(path)
     try:
-        value = _parse(text)
+        value = _DECODER.decode(text)
     except RecursionError:
         raise _TooDeepError from None
     except ValueError:
@@ -38,7 +40,12 @@ def read_json(path: Path) -> Iterator[Page]:
 
 
 def read_json_lines(path: Path) -> Iterator[Page]:
-    return _pages(stem(path), _line_parts(read_lines(path)))
+    lines = read_lines(path)
+    first = next(lines, "")
+    if first.strip() in ("[", "{"):  # Indented JSON under the wrong extension, if it parses.
+        with suppress(UnreadableError, ValueError, RecursionError):
+            return _pages(stem(path), _parts(_DECODER.decode(read_text(path)), "", None, 0))
+    return _pages(stem(path), _line_parts(chain([first], lines)))
 
 
 def _pages(title: str, parts: Iterable[Page | Block]) -> Iterator[Page]:
@@ -62,7 +69,9 @@ def _line_parts(lines: Iterable[str]) -> Iterator[Page | Block]:
             continue
         location = f"line {number}"
         try:
-            value = _parse(line.removesuffix(","))
+            value, end = _DECODER.raw_decode(line)
+            if line[end:] not in ("", ","):
+                raise ValueError("more follows the record")
             page = _record_page(value, location)
             yield from [page] if page else list(_parts(value, "", location, 0))
         except (ValueError, RecursionError, _TooDeepError):

@@ -12,7 +12,7 @@ _COMPOUND = re.compile(r"\b(?=(\w+-\w+))")
 _BROKEN_WORD = re.compile(r"(\w+)[-\xad]$")
 _UNSPACED_SCRIPT = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 _KEEP_THEIR_HYPHEN = frozenset({"self", "non", "well", "half", "full", "long", "short", "third", "e", "x"})
-_LARGER = 1.2
+_LARGER = 1.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +20,9 @@ class Line:
     text: str
     left: float
     right: float
-    bottom: float
+    baseline: float
     """Measured up from the foot of the page."""
-    height: float
+    size: float
 
 
 def compounds(lines: Iterable[Line]) -> set[str]:
@@ -34,11 +34,11 @@ def printed_title(pages: Sequence[Sequence[Line]]) -> str:
     """The largest text near the top of the first page, if it is larger than the body's."""
     if not pages[0]:
         return ""
-    body = median_low(line.height for lines in pages for line in lines for _ in line.text[::10])
+    body = median_low(line.size for lines in pages for line in lines for _ in line.text[::10])
     top = pages[0][:6]
-    largest = max(line.height for line in top)
-    start = next(number for number, line in enumerate(top) if line.height > largest / 1.05 or not largest)
-    title = " ".join(line.text for line in takewhile(lambda line: line.height > largest / 1.05, top[start:]))
+    largest = max(line.size for line in top)
+    start = next(number for number, line in enumerate(top) if line.size > largest / 1.05 or not largest)
+    title = " ".join(line.text for line in takewhile(lambda line: line.size > largest / 1.05, top[start:]))
     return title if largest > _LARGER * body and 2 < len(title) < 200 else ""
 
 
@@ -57,23 +57,23 @@ def paragraphs(lines: Sequence[Line], hyphenated: Set[str]) -> Iterator[str]:
 
 
 def _usual_spacing(lines: Sequence[Line]) -> float:
-    """From one line to the next within a paragraph, in line heights."""
+    """From one line to the next within a paragraph, in font sizes."""
     steps = [
-        ((above.bottom - line.bottom) / line.height, line.text[:1].islower())
+        ((above.baseline - line.baseline) / line.size, line.text[:1].islower())
         for above, line in pairwise(lines)
-        if line.height and above.bottom - line.bottom > line.height / 2
+        if line.size and above.baseline - line.baseline > line.size / 2
     ]
     mid_sentence = [step for step, is_lower in steps if is_lower]
-    return median_low(mid_sentence) if mid_sentence else min([1.3, *(step for step, _ in steps)])
+    return median_low(mid_sentence) if mid_sentence else min([1.5, *(step for step, _ in steps)])
 
 
 def _starts_paragraph(above: Line, line: Line, spacing: float, nearby: Sequence[Line]) -> bool:
     finished = bool(_SENTENCE_END.search(above.text))
     if not finished and line.text[:1].islower() and not _LIST_MARKER.match(line.text):
         return False
-    small, large = sorted((above.height, line.height))
-    step = above.bottom - line.bottom
-    if large > _LARGER * small or step > 1.25 * spacing * line.height or step < -line.height:
+    small, large = sorted((above.size, line.size))
+    step = above.baseline - line.baseline
+    if large > _LARGER * small or step > 1.25 * spacing * line.size or step < -line.size:
         return True
     if _LIST_MARKER.match(line.text) and (
         finished or not line.text[0].isalnum() or _LIST_MARKER.match(above.text)
@@ -85,7 +85,7 @@ def _starts_paragraph(above: Line, line: Line, spacing: float, nearby: Sequence[
     )
     next_word = (line.right - line.left) * (len(line.text.partition(" ")[0]) + 2) / max(len(line.text), 1)
     if " " not in line.text and len(line.text) > 15:  # Chinese and Japanese break anywhere.
-        next_word = 2 * line.height
+        next_word = 2 * line.size
     slack = 0.0 if finished else (margin - above.left) / 5
     return above.right + next_word + slack < margin
 

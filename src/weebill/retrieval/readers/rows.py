@@ -58,8 +58,9 @@ def delimited_rows(text: str, usual_separator: str = ",") -> list[Row]:
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:
     lines = io.StringIO(text).readlines()
-    start = 0
-    while start < len(lines):
+    start = reread = 0
+    # Going back after each stray quote could take quadratic time, so there is a limit to it.
+    while start < len(lines) and reread < 10 * len(lines):
         rest = (lines[number] for number in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=separator != " ", strict=True)
         taken = 0
@@ -70,8 +71,10 @@ def _records(text: str, separator: str) -> Iterator[list[str]]:
             return
         except csv.Error:
             # A stray quote would swallow the rows after it, so its line is read by itself.
-            yield _lone_record(lines[start + taken].rstrip("\n"), separator)
+            yield _lone_record(lines[start + taken], separator)
             start += taken + 1
+            reread += reader.line_num - taken
+    yield from (_lone_record(line, separator) for line in lines[start:])
 
 
 def _lone_record(line: str, separator: str) -> list[str]:
