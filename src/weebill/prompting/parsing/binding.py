@@ -117,8 +117,10 @@ def bind_named(tool: ToolSpec, named: dict[str, Any]) -> dict[str, Any]:
     kinds = types(sole)
     if "object" in kinds or not kinds:
         # The model may skip the parameter's name and give the object's own fields.
-        has_namesake_field = sole.name in fields(sole) and not isinstance(arguments.get(sole.name), dict)
-        if has_namesake_field or not arguments.keys() & set(parameter_names(tool)):
+        is_wrapped = len(named) == 1 and isinstance(arguments.get(sole.name), dict)
+        if (sole.name in fields(sole) and not is_wrapped) or not arguments.keys() & set(
+            parameter_names(tool)
+        ):
             return {sole.name: named}
     if len(named) == len(tool.parameters) == 1 and loose(next(iter(named))) in _GENERIC_NAMES:
         return {sole.name: next(iter(named.values()))}

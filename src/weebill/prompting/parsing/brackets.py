@@ -27,26 +27,27 @@ def closing_bracket(text: str, start: int) -> int | None:
         depth += 1 if bracket[0] == opener else -1
         if depth == 0:
             return _last_spare_closer(text, opener, bracket.end()) or bracket.start()
-    # The text has an opener too many, as in `finish[the range [0, 1)]`.
-    last = text.rfind(CLOSERS[opener], start, next_turn(text, start))
-    is_last_line = last > 0 and len(text[last + 1 : next_turn(text, last)].strip(" \t\r\n*`.")) == 0
-    return (
-        last
-        if is_last_line or (last > 0 and "\n" not in text[start:last] and ends_line(text, last))
-        else None
-    )
+    # The text has an opener too many, as in `finish[the range [0, 1) only]`, or else it was cut off.
+    kept = text[start : end_of_step(text, start)].rstrip(" \t\r\n*`.")
+    return start + len(kept) - 1 if kept.endswith(CLOSERS[opener]) else None
+
+
+def end_of_step(text: str, start: int) -> int:
+    """Where the next turn starts, counting an observation that shares a line with the action."""
+    limit = next_turn(text, start)
+    observation = _INLINE_OBSERVATION.search(text, start, limit)
+    return observation.start() if observation else limit
 
 
 def _last_spare_closer(text: str, opener: str, start: int) -> int | None:
     """The true end when the text has a closer too many, as in `finish[the range (0, 1] only]`."""
-    limit = next_turn(text, start)
-    if observation := _INLINE_OBSERVATION.search(text, start, limit):
-        limit = observation.start()
+    # Once code has quoted one bracket, as in `print("]")`, counting the rest proves nothing.
+    was_quoted = text.startswith(("'", '"'), start)
     depth, last = 0, None
-    for bracket in _PAIRS[opener].finditer(text, start, limit):
+    for bracket in _PAIRS[opener].finditer(text, start, end_of_step(text, start)):
         if bracket[0] == opener:
             depth += 1
-        elif depth:
+        elif depth and not was_quoted:
             depth -= 1
         elif ends_line(text, bracket.end()):
             last = bracket.start()

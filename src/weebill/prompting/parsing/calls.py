@@ -16,7 +16,7 @@ from weebill.prompting.parsing.binding import (
     parameter_names,
     takes_text,
 )
-from weebill.prompting.parsing.brackets import closing_bracket, ends_line
+from weebill.prompting.parsing.brackets import closing_bracket, end_of_step, ends_line
 from weebill.prompting.parsing.labels import Label, label_at, labelled_text, new_turns, next_turn, trim
 from weebill.prompting.parsing.literals import (
     CLOSERS,
@@ -31,18 +31,22 @@ from weebill.prompting.parsing.names import find_tool, match_name, require_tool
 from weebill.prompting.parsing.reading import Call, UnreadableError
 
 FENCE = r"```(?:[\w+-]*+[ \t\r]*+\n|json)?"
-_DECORATION = re.compile(rf"""(?:{FENCE}|[\s*`"'>•\[<(-]|\d\.(?= )|_+(?=\w+[\[(].*_)){{0,200}}+""")
+_DECORATION = re.compile(
+    rf"""(?:{FENCE}|[\s*`"'>•\[<(-]|\d\.(?= )|_{{1,2}}+(?=\w{{1,80}}+[\[(].{{0,500}}[\])]_)){{0,200}}+"""
+)
 _VERB = re.compile(r"""(?:action: *|(?:I(?: will|'ll) )?(?:use|call|run) (?:the )?)[*`"']*+""", re.IGNORECASE)
 _WORD = re.compile(r" ?\w(?:\w|\\_|[./-]{1,2}(?=\w)){0,100}+")
 _AFTER_NAME = re.compile(
-    r"""(?:[*`]{1,3}|["'\]>)](?=\s|$))?(?: (?:tool|function)\b)?(?:\.call\b|\[ARGS\])?(?P<gap>[ \t]*+)"""
+    r"""(?:[*`]{1,3}|["'\]>)](?=\s|$))?(?: (?:tool|function)\b)?(?:\[ARGS\])?(?P<gap>[ \t]*+)"""
 )
+_COLON = re.compile(r"[:：](?:\*\*(?=\s))?")
 _REMARK = re.compile(r"(?:\([^()\n]*+\)|[.*`]++)?")
 _LITERAL_START = re.compile(rf"""\s*+(?:{FENCE}\s*+|`)?(?=[{{"'“])""")
 _FENCED = re.compile(rf"\s*+{FENCE}(.*?)```|\s*+`([^`\n]++)`[ \t\r]*+$", re.DOTALL | re.MULTILINE)
 _NAMED_LINE = re.compile(r"^[ \t*-]*+(\w++)\**+ ?[:=]\**+", re.MULTILINE)
-_CHATTER = re.compile(
-    r"[^\n]*?[^\s,:.](?=\s*?\n[ \t]*+\(?(?:I will|I'll|Let me|Please wait|Waiting)\b[^\n]*+\Z)"
+_BEFORE_CHATTER = re.compile(
+    r"[^\n]*+(?<![,:.])"
+    r"(?=\s*+(?:(?:Result|Output):|\(?(?:I will|I'll|Let me|Please wait|Waiting)\b[^\n]*+\Z))"
 )
 _MAX_NAME_WORDS = 4
 
@@ -81,7 +85,10 @@ def read_call(text: str, start: int, tools: Sequence[ToolSpec]) -> Call | None:
         is_remark = after["gap"] or not text.startswith("(", position) or text.startswith("()", position)
         call = read_input(tool, text, following) if is_remark else _read_brackets(tool, text, position)
     elif text.startswith("[", position) or (text.startswith("(", position) and not after["gap"]):
-        call = _read_brackets(tool, text, position)
+        # In `[search[Cork]]` the last bracket is the wrapper's, not the argument's.
+        wrapper = text.find("[", start, name_end)
+        limit = closing_bracket(text, wrapper) if wrapper >= 0 else None
+        call = _read_brackets(tool, text[:limit] if limit and limit > position else text, position)
     elif (loose_call := _read_unbracketed(tool, text, position)) is not None:
         call = loose_call
     else:
@@ -131,7 +138,7 @@ def _unwrap(tool: ToolSpec, inner: str) -> str:
 def _read_unbracketed(tool: ToolSpec, text: str, start: int) -> Call | None:
     """What follows a name in `name: text`, `name {"a": 1}`, `name "text"` and a name alone."""
     if text.startswith((":", "："), start):
-        return read_input(tool, text, Label("input", start, start + 1, False, ""))
+        return read_input(tool, text, Label("input", start, _skip(_COLON, text, start), False, ""))
     if text.startswith("(", start):
         listed = read_argument_list(text, start, parameter_names(tool))
         if listed and (listed.named or _has_literals(listed) or ends_line(text, listed.end)):
@@ -169,13 +176,14 @@ def _read_input(tool: ToolSpec, text: str, label: Label) -> Call:
         for turn in new_turns(text, label.end)
         if not (is_text_answer and turn["action"]) or _looks_like_call(text, turn.end())
     )
-    end = next(turns, len(text))
+    shares_line = label.kind == "input" and text[label.start - 1] != "\n" and not is_text_answer
+    end = end_of_step(text, label.end) if shares_line else next(turns, len(text))
     body = labelled_text(text, label, end)
     if tool.name != FINISH:
         if means_nothing(body) and (not takes_text(tool) or re.search("[a-zA-Z]", body)):
             return Call(tool, {}, end)
-        if body.count("\n") <= 2 and (before_chatter := _CHATTER.match(body[:2000])):
-            body = before_chatter[0]
+        if one_line := _BEFORE_CHATTER.match(body):
+            body = one_line[0].rstrip()
     if body.lower().startswith((f"{tool.name.lower()}[", f"{tool.name.lower()}(")) and body[-1] in "])":
         return replace(_read_brackets(tool, body, len(tool.name)), end=end)
     named = _named_lines(tool, body) if label.kind == "input" else None
@@ -202,7 +210,8 @@ def _read_literal_input(tool: ToolSpec, text: str, label: Label, *, is_text_answ
         if is_the_answer and (label.kind == "answer" or bind_named(tool, value) == value):
             return None
         return Call(tool, bind_named(tool, value), end)
-    if label.kind == "answer" or not ends_line(text, end):
+    is_docstring = text.startswith('"""', opening.end()) and text[end : end_of_step(text, end)].strip()
+    if label.kind == "answer" or is_docstring or not ends_line(text, end):
         return None
     return Call(tool, bind_value(tool, value), end)
 

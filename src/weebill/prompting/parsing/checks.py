@@ -6,6 +6,7 @@ from typing import Any
 
 from weebill.core.environment import FINISH, Parameter
 from weebill.core.episode import Action
+from weebill.prompting.parsing.binding import parameter_names
 from weebill.prompting.parsing.literals import Bare, settle, whole_literal
 from weebill.prompting.parsing.names import loose
 from weebill.prompting.parsing.reading import Call, UnreadableError
@@ -19,6 +20,8 @@ _WRAPPING = " <>{}[]\"'`"
 def checked_action(call: Call, *, accept_placeholder: bool) -> Action:
     tool = call.tool
     arguments = {name: settle(value) for name, value in call.arguments.items()}
+    if isinstance(arguments.get("properties"), dict) and "properties" not in parameter_names(tool):
+        raise UnreadableError(f"Give real values to {tool.name}, not its description.")
     missing = []
     for parameter in tool.parameters:
         value = _fit(parameter, call.arguments.get(parameter.name))

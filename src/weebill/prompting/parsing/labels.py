@@ -13,7 +13,7 @@ _WORDS = {
     "answer": r"(?:final[ _\\-]{0,2})?answer|最终答案",
     "question": r"question",
 }
-BULLETS = r"(?:[ \t>#•+-]|\*(?= )|\d{1,3}[.)](?= )|(?:step \d{1,3}|assistant|ai) ?[:.]){0,40}+"
+BULLETS = r"(?:[ \t\xa0\u3000>#•+-]|\*(?= )|\d{1,3}[.)](?= )|(?:step \d{1,3}|assistant|ai) ?[:.]){0,40}+"
 _LABEL = (
     r"(?P<open>[*_`]{0,3}+)(?:"
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
@@ -86,11 +86,12 @@ def trim(text: str) -> str:
 
 def labelled_text(text: str, label: Label, end: int) -> str:
     """The free text from a label to `end`, without the scraps that follow it."""
-    body = trim(text[label.end : end].lstrip(" \t"))
-    before, _, last_line = body.rpartition("\n")
-    scrap = _STOP_WORD_START.fullmatch(last_line)
-    # A lone "O" at the end of a longer list is more likely an item than the start of the stop word.
-    if before and scrap and "Observation".startswith(scrap[1]) and (scrap[1] != "O" or "\n" not in before):
+    body = text[label.end : end].lstrip(" \t").rstrip()
+    before, newline, last_line = body.rpartition("\n")
+    scrap = _STOP_WORD_START.fullmatch(last_line) if newline else None
+    # A lone "O" is as likely to be content, unless it comes right after a one-line value.
+    follows_value = bool(before.strip()) and "\n" not in before.strip()
+    if scrap and "Observation".startswith(scrap[1]) and (scrap[1] != "O" or follows_value):
         body = before
     fences = list(_FENCE_LINE.finditer(body))
     if fences and body.count("```") % 2:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from weebill.core.environment import FINISH, ToolSpec
 from weebill.prompting.parsing.reading import UnreadableError
 
-_NAMESPACE = re.compile(r"\A(?:functions?|tools?|default_api)\.")
+_NAMESPACE = re.compile(r"\A(?:functions?|tools?|default_api)\.|\.call\Z")
 _MEANS_FINISH = {"finalanswer", "answer", "final", "finished"}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice, pairwise
 
 from weebill.core.environment import FINISH, ToolSpec
@@ -22,11 +23,13 @@ _CALL_PLACE = re.compile(
     rf"|(?P<inline>{_SENTENCE_END}(?=\S)|(?<=:) (?=\{{))",
     re.MULTILINE | re.IGNORECASE,
 )
-_NATIVE_START = re.compile(r"[`\[]*+\s*+[{<]")
-_THINK_CALL = re.compile(rf"^{BULLETS}(?:action ?\d*+: *+)?think(?=\[)", re.MULTILINE | re.IGNORECASE)
+_NATIVE_START = re.compile(r"[`\[]{0,3}+\s{0,80}+[{<]")
+_THINK = re.compile(rf"^{BULLETS}(?:action ?\d*+: *+)?(?=think[\[:])", re.MULTILINE | re.IGNORECASE)
 _INVENTED = "Do not write an observation yourself: write an action and wait for its result."
 _MAX_TRIES = 20
 """Each try may scan the whole reply, so a bound keeps the time linear."""
+_MAX_PLACES = 1000
+"""Lines and sentences to search for a call without a label."""
 
 
 def parse_reply(
@@ -45,7 +48,7 @@ def parse_reply(
     try:
         unreasoned = strip_reasoning(whole, reasoning_tags)
         text = strip_template_tokens(unreasoned)
-        search = _Search(text if find_tool("think", tools) else _relabel_think_call(text), tools)
+        search = _Search(_relabel_think(text, tools), tools)
         call = search.first_call()
         if call is None:
             return search.without_action()
@@ -59,13 +62,18 @@ def parse_reply(
     return Reading(thought=search.thought() or call.thought, action=action, repairs=call.repairs)
 
 
-def _relabel_think_call(text: str) -> str:
-    """`think[...]` is how the paper's WebShop agent writes a thought."""
-    found = _THINK_CALL.search(text)
-    close = found and closing_bracket(text, found.end())
-    if not found or not close or any(label.kind != "thought" for label in find_labels(text[: found.start()])):
+def _relabel_think(text: str, tools: Sequence[ToolSpec]) -> str:
+    """`think[...]` and `think: ...` are the paper's thoughts in games, unless a tool has that name."""
+    found = _THINK.search(text)
+    if not found or any(label.kind != "thought" for label in find_labels(text[: found.start()])):
         return text
-    return f"{text[: found.start()]}Thought: {text[found.end() + 1 : close]}\n{text[close + 1 :]}"
+    before, opener = text[: found.start()], found.end() + len("think")
+    if find_tool("think", tools):
+        return f"{before}Action: {text[found.end() :]}"
+    if text[opener] == ":":
+        return f"{before}Thought{text[opener:]}"
+    close = closing_bracket(text, opener)
+    return f"{before}Thought: {text[opener + 1 : close]}\n{text[close + 1 :]}" if close else text
 
 
 class _Search:
@@ -84,12 +92,8 @@ class _Search:
     def first_call(self) -> Call | None:
         moves = [label for label in self._labels if label.kind in ("action", "answer")]
         before = [label for label in moves if label.start < self._observed]
-        opens_unlabelled = not self._labels or self.text[: self._labels[0].start].strip()
-        call = (
-            (self._unlabelled(only_first=True) if opens_unlabelled else None)
-            or self._labelled(before)
-            or self._unlabelled(only_first=False)
-        )
+        call = self._ahead_of(before[0]) if before else None
+        call = call or self._labelled(before) or self._unlabelled(self._observed)
         if call is None and not before:
             # After an echoed or invented observation a tool call is harmless. An answer would rest on it.
             call = self._labelled(moves)
@@ -114,8 +118,10 @@ class _Search:
 
     def thought(self) -> str | None:
         """The labelled thoughts before the action, or else whatever text opens the reply."""
-        labels = [label for label in self._labels if label.end <= self._thought_end]
-        stop = Label("", self._thought_end, self._thought_end, False, "")
+        # A thought that follows an observation with no action rests on an invention.
+        end = min(self._thought_end, self._observed)
+        labels = [label for label in self._labels if label.end <= end]
+        stop = Label("", end, end, False, "")
         parts = [
             labelled_text(self.text, label, following.start)
             for label, following in pairwise([*labels, stop])
@@ -139,11 +145,20 @@ class _Search:
             return None
         return read_any_call(self.text, label.end, self._tools)
 
-    def _unlabelled(self, *, only_first: bool) -> Call | None:
-        """A call without a label at the start of its line. It must stand apart, or it is only a mention."""
-        places = _CALL_PLACE.finditer(self.text, 0, self._observed)
-        for place in islice(places, 1 if only_first else None):
-            if self._tries == _MAX_TRIES:
+    def _ahead_of(self, label: Label) -> Call | None:
+        """An unlabelled call outranks a later answer, but a later action only if it opens the reply."""
+        first_line = re.match(r"\s*+(?:```\w*+\s*+)?.?", self.text)
+        assert first_line is not None
+        with suppress(UnreadableError):
+            return self._unlabelled(
+                label.start if label.kind == "answer" else min(label.start, first_line.end())
+            )
+        return None
+
+    def _unlabelled(self, limit: int) -> Call | None:
+        """A call that has no label at the start of its line. It must stand apart, or it is only a mention."""
+        for place in islice(_CALL_PLACE.finditer(self.text), _MAX_PLACES):
+            if place.start() >= limit or self._tries == _MAX_TRIES:
                 break
             if call := self._at(place):
                 return call.noting("no action label")
@@ -151,35 +166,36 @@ class _Search:
 
     def _at(self, place: re.Match[str]) -> Call | None:
         text, start = self.text, place.end()
+        is_marked, is_inline = place["marked"] is not None, place["inline"] is not None
         if label := label_at(text, start):
-            if place["inline"] is None or label.kind not in ("action", "answer"):
+            if not is_inline or label.kind not in ("action", "answer"):
                 return None
             self._tries += 1
             call = self._after_label(label)
-            return call if call and ends_line(text, call.end) else None
-        if place["marked"] is None and not self._could_start_call(start, inline=place["inline"] is not None):
+        elif is_marked or self._could_start_call(start, is_inline=is_inline):
+            self._tries += 1
+            self._thought_end = start if is_inline else place.start()
+            call = read_any_call(text, start, self._tools)
+        else:
             return None
-        self._tries += 1
-        self._thought_end = place.start()
-        call = read_any_call(text, start, self._tools)
-        return call if call and (place["marked"] is not None or ends_line(text, call.end)) else None
+        is_listed = text[start] == "[" and not is_inline
+        return call if call and (is_marked or is_listed or ends_line(text, call.end)) else None
 
-    def _could_start_call(self, start: int, *, inline: bool) -> bool:
+    def _could_start_call(self, start: int, *, is_inline: bool) -> bool:
         if _NATIVE_START.match(self.text, start):
             return True
-        tool, written, end = read_name(self.text[start : start + 200], 0, self._tools)
-        rest = self.text[start + end : start + end + 200].lstrip("*`")
+        window = self.text[start : start + 200]
+        tool, written, end = read_name(window, 0, self._tools)
+        rest = window[end:].lstrip("*`")
         if tool is None:
             # A lone `calculate[1 + 1]` deserves to hear that there is no such tool.
-            return (
-                start == 0
-                and written.isidentifier()
-                and rest.startswith("[")
-                and self.text.rstrip()[-1] == "]"
-            )
+            return start == 0 and window.startswith(f"{written}[") and self.text.rstrip().endswith("]")
         if rest.startswith(("[", "(", "{")):
             return True
-        return not inline and (rest.startswith((":", " [", " {")) or ends_line(rest, 0))
+        # "Stock: 40 units" is more likely a report than a call of `stock`.
+        openers = (" [", " {", ":") if tool.name == FINISH else (" [", " {")
+        is_last_word = not rest.strip("*` \r\n") or label_at(window, end) is not None
+        return not is_inline and (rest.startswith(openers) or is_last_word)
 
     def _why_not_a_call(self) -> str:
         label = next(label for label in self._labels if label.kind == "action")
