@@ -80,7 +80,7 @@ def _unknown(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     # A database row would otherwise show only its address.
-    if hasattr(value, "keys") and type(value).__repr__ is object.__repr__:
+    if hasattr(value, "keys") and str(value) == object.__repr__(value):
         return dict(value)
     return str(value)
 

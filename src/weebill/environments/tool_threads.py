@@ -25,7 +25,8 @@ class DeadlineError(Exception):
 
 def call_in_thread(function: Callable[[], T], deadline: float) -> T:
     """The function's result, if it comes before `deadline` on the monotonic clock."""
-    return _result(_threads.submit(contextvars.copy_context().run, function), deadline)
+    future: Future[T] = _threads.submit(contextvars.copy_context().run, function)
+    return _result(future, deadline)
 
 
 def call_on_loop(start: Callable[[], Awaitable[T]], deadline: float) -> T:

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial, update_wrapper
+from types import MethodType
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from weebill.core.environment import FINISH, ToolSpec
@@ -47,7 +48,7 @@ class Tool(Generic[P, R]):
         self.function: Callable[P, R] = function
         self.side_effects: bool = side_effects
         self.timeout = timeout
-        self.signature = ToolSignature(name, function, _definer_locals())
+        self.signature = ToolSignature(name, function, _definer_locals(named))
         summary = _first_paragraph(named) if description is None else description
         self.spec: ToolSpec = ToolSpec(name, " ".join(summary.split()), self.signature.parameters)
         self.needs_callers_thread = timeout is None
@@ -61,7 +62,7 @@ class Tool(Generic[P, R]):
             return self
         bound: Tool[..., R] = object.__new__(Tool)
         vars(bound).update(vars(self))
-        bound.function = partial(self.function, instance)
+        bound.function = MethodType(self.function, instance)
         bound.signature = self.signature.bound()
         return bound
 
@@ -140,9 +141,10 @@ def _first_paragraph(function: object) -> str:
     return re.split(r"\n\s*\n|\n(?=Args:|Arguments:|Returns:|:param )", docstring, maxsplit=1)[0]
 
 
-def _definer_locals() -> Mapping[str, Any]:
-    """The names visible where the tool is defined, which a postponed annotation may refer to."""
+def _definer_locals(function: object) -> Mapping[str, Any]:
+    """The local names of the function that defines the tool, which a postponed annotation may refer to."""
+    definer = getattr(function, "__qualname__", "").rpartition(".<locals>.")[0]
     frame = inspect.currentframe()
-    while frame is not None and frame.f_globals is globals():
+    while frame is not None and frame.f_code.co_qualname != definer:
         frame = frame.f_back
-    return dict(frame.f_locals) if frame and frame.f_locals is not frame.f_globals else {}
+    return dict(frame.f_locals) if frame else {}
