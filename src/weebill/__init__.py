@@ -1,1 +1,53 @@
-"""weebill."""
+"""A dependable ReAct agent on a small language model and an ordinary CPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from weebill.agent import Agent
+    from weebill.core.episode import Action, Citation, Episode, Step, Usage
+    from weebill.core.errors import InputError, OutageError, WeebillError
+    from weebill.core.model import Completion, Message, Model, Request
+    from weebill.environments.tools import tool
+    from weebill.models import load_model
+
+__all__ = [
+    "Action",
+    "Agent",
+    "Citation",
+    "Completion",
+    "Episode",
+    "InputError",
+    "Message",
+    "Model",
+    "OutageError",
+    "Request",
+    "Step",
+    "Usage",
+    "WeebillError",
+    "load_model",
+    "tool",
+]
+
+# Each name is imported at its first use, so that `weebill --help` starts at once.
+_HOMES = {
+    "agent": ("Agent",),
+    "core.episode": ("Action", "Citation", "Episode", "Step", "Usage"),
+    "core.errors": ("InputError", "OutageError", "WeebillError"),
+    "core.model": ("Completion", "Message", "Model", "Request"),
+    "environments.tools": ("tool",),
+    "models": ("load_model",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("weebill")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"weebill.{home}"), name)
+    raise AttributeError(f"module 'weebill' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -29,6 +29,8 @@ class ToolSpec:
     name: str
     description: str = ""
     parameters: tuple[Parameter, ...] = ()
+    read_only: bool = False
+    """Known not to change what any other tool returns."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Step(BaseModel):
     """One turn: what the model wrote, what that was read as, and what came of it."""
 
     kind: str = "action"
+    """`action`, `thought` (no action was meant) or `answer` (the model was told to stop and answer)."""
     attempt: int = 1
     thought: str | None = None
     action: Action | None = None
@@ -55,6 +56,8 @@ class Step(BaseModel):
     """The decision on an action with side effects."""
     evidence: list[Citation] = []
     """The source text that the observation shows."""
+    offered: list[str] = []
+    """The valid actions, if the prompt listed them."""
     usage: Usage = Field(default_factory=Usage)
 
 

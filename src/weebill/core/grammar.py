@@ -14,13 +14,6 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Span:
-    """A run of whole words from one of the texts."""
-
-    texts: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Json:
     """A value that fits a JSON schema."""
 
@@ -41,5 +34,5 @@ class Choice:
     options: tuple["Rule", ...]
 
 
-Rule: TypeAlias = str | Text | Span | Json | Series | Choice
+Rule: TypeAlias = str | Text | Json | Series | Choice
 """A plain string stands for itself."""

@@ -1,12 +1,31 @@
 """The embedded llama.cpp model, and fetching and converting its weights."""
 
+import os
+
+from weebill.core.errors import InputError
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE, EmbeddedModel
 from weebill.models.locate import DEFAULT_MODEL, locate
 
+__all__ = ["EmbeddedModel", "load_model"]
+
+_SMALLEST_CONTEXT = 256
+
 
 def load_model(
-    name: str | None = None, revision: str | None = None, context_size: int | None = None
+    name: str | os.PathLike[str] | None = None,
+    *,
+    revision: str | None = None,
+    context_size: int | None = None,
+    jobs: int = 1,
 ) -> EmbeddedModel:
-    """Load the model that `--model` names, fetching and converting it first if need be."""
-    name = name or DEFAULT_MODEL
-    return EmbeddedModel(locate(name, revision), name, context_size or DEFAULT_CONTEXT_SIZE)
+    """Load what `--model` takes, fetching and converting it first if need be. Agents can share the result.
+
+    The default is `$WEEBILL_MODEL`, or else SmolLM2-1.7B-Instruct. `jobs` sets aside a whole window for each
+    of that many threads.
+    """
+    if jobs < 1:
+        raise InputError("jobs must be at least 1.")
+    if context_size is not None and context_size < _SMALLEST_CONTEXT:
+        raise InputError(f"The context size must be at least {_SMALLEST_CONTEXT} tokens.")
+    name = os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL if name is None else os.fspath(name)
+    return EmbeddedModel(locate(name, revision), name, context_size or DEFAULT_CONTEXT_SIZE, jobs)

@@ -53,7 +53,10 @@ def convert(folder: Path, target: Path, quantisation: str, on_progress: Callable
     _add_shape(writer, config)
     add_vocabulary(writer, folder, tensors["token_embd.weight"].shape[0])
 
-    types = {name: _type_for(name, tensor, _Type[quantisation]) for name, tensor in tensors.items()}
+    types = {
+        name: _type_for(name, tensor, gguf.GGMLQuantizationType[quantisation])
+        for name, tensor in tensors.items()
+    }
     for name, tensor in tensors.items():
         block, block_bytes = gguf.GGML_QUANT_SIZES[types[name]]
         size = math.prod(tensor.shape) // block * block_bytes
@@ -134,7 +137,11 @@ def _read(tensor: LocalTensor) -> NDArray[np.float32]:
     stored = np.asarray(tensor.mmap_bytes())
     if tensor.dtype == "BF16":  # The top half of a float32, which NumPy has no type for.
         return (stored.view(np.uint16).astype(np.uint32) << 16).view(np.float32).reshape(tensor.shape)
-    return stored.view(np.float16 if tensor.dtype == "F16" else np.float32).astype(np.float32).reshape(tensor.shape)
+    return (
+        stored.view(np.float16 if tensor.dtype == "F16" else np.float32)
+        .astype(np.float32)
+        .reshape(tensor.shape)
+    )
 
 
 def _interleave_halves(values: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:

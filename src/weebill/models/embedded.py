@@ -13,18 +13,27 @@ from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import to_lark
 
 DEFAULT_CONTEXT_SIZE = 4096
+_SHARING_SLOTS = 4
 
 
 class EmbeddedModel:
-    """Runs up to `slots` requests at once, each reusing the cached start of an earlier prompt."""
+    """Runs several requests at once, each reusing the cached start of an earlier prompt.
+
+    By default a few requests share one window's worth of memory. `jobs` gives that many a window each.
+    """
 
     def __init__(
-        self, file: Path, name: str | None = None, context_size: int = DEFAULT_CONTEXT_SIZE, slots: int = 4
+        self, file: Path, name: str | None = None, context_size: int = DEFAULT_CONTEXT_SIZE, jobs: int = 1
     ) -> None:
         self.name = name or file.name
-        self.engine = Engine(file, context_size, slots)
-        self.context_size: int = self.engine.call("/props")["default_generation_settings"]["n_ctx"]
-        self._free_tokens = self.context_size
+        self.engine = Engine(
+            file, context_size * jobs, _SHARING_SLOTS if jobs == 1 else jobs, shared=jobs == 1
+        )
+        properties = self.engine.call("/props")
+        self.context_size: int = properties["default_generation_settings"]["n_ctx"]
+        ends = self.engine.call("/tokenize", {"content": properties["eos_token"]})["tokens"]
+        self._end_token: int | None = ends[-1] if ends else None
+        self._free_tokens = self.context_size * jobs
         self._freed = threading.Condition()
         # Each prompt repeats the earlier turns, so what is known about them is kept.
         self._tokenize = lru_cache(maxsize=512)(_Tokenizer(self.engine))
@@ -47,7 +56,7 @@ class EmbeddedModel:
             "response_fields": ["content", "stop_type", "timings", "completion_probabilities"],
         }
         if request.grammar is not None:
-            body["grammar"] = to_lark(request.grammar)
+            body["grammar"] = to_lark(request.grammar, self._end_token)
         try:
             with self._room_for(len(tokens) + request.max_tokens):
                 reply = self.engine.call("/completion", body, request.timeout)

@@ -25,14 +25,14 @@ class RefusedError(OutageError):
 
 
 class Engine:
-    """One loaded GGUF file. Its slots share `context_size` tokens of cache."""
+    """One loaded GGUF file. With `shared`, any of its slots can use all `cache_tokens`; else each has a part."""
 
-    def __init__(self, file: Path, context_size: int, slots: int) -> None:
+    def __init__(self, file: Path, cache_tokens: int, slots: int, shared: bool) -> None:
         llama = _import_llama()
         self._key = secrets.token_urlsafe(32)
         params = llama.CommonParams()
         params.model.path = str(file)
-        params.n_ctx, params.n_parallel, params.kv_unified = context_size, slots, True
+        params.n_ctx, params.n_parallel, params.kv_unified = cache_tokens, slots, shared
         params.n_batch = params.n_ubatch = _BATCH_TOKENS
         if threads := usable_cores():
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
@@ -47,8 +47,8 @@ class Engine:
             running = [llama.Server(params)]
         except RuntimeError as error:
             raise InputError(
-                f"llama.cpp could not load {file}. It may be damaged, too large for this machine's memory, or "
-                "of an architecture that is newer than xllamacpp. Set WEEBILL_ENGINE_LOG=1 to see the details."
+                f"llama.cpp could not load {file}. It may be damaged, too large for the memory, or of an "
+                "architecture that is newer than xllamacpp. Set WEEBILL_ENGINE_LOG=1 to see the details."
             ) from error
         self.port = urlsplit(running[0].listening_address).port
         self._stop = weakref.finalize(self, running.clear)

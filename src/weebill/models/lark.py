@@ -1,12 +1,11 @@
 """Compile a grammar to the Lark dialect of LLGuidance, which the embedded engine runs."""
 
 import json
-import re
 from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
-from weebill.core.grammar import Choice, Json, Rule, Series, Span, Text
+from weebill.core.grammar import Choice, Json, Rule, Series, Text
 
 _JSON_STYLE = {
     # Free white space lets a model pad for ever.
@@ -19,12 +18,14 @@ _JSON_STYLE = {
 }
 _LONGEST_STRING = 2000
 _LONGEST_ARRAY = 50
-# Numbers such as 1,200.50 stay whole; Chinese and Japanese have no spaces, so each character is a word.
-_WORDS = re.compile(r"\d+(?:[.,]\d+)+|[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+|.", re.S)
 
 
-def to_lark(rule: Rule) -> str:
-    """The grammar text for a request."""
+def to_lark(rule: Rule, end_token: int | None = None) -> str:
+    """The grammar text for a request.
+
+    LLGuidance lets a reply end with just one token, and may pick one that the model never ends a turn with.
+    The model then writes on where it would have stopped, so its own `end_token` is allowed as well.
+    """
     definitions: list[str] = []
 
     def define(prefix: str, body: str) -> str:
@@ -37,9 +38,6 @@ def to_lark(rule: Rule) -> str:
             case Text(limit, without):
                 barred = "".join(f"\\x{{{ord(character):x}}}" for character in without)
                 return f"/[^\\s{barred}][^\\x00{barred}]{{0,{limit - 1}}}/"
-            case Span(texts):
-                runs = [define("T", "%regex " + _quote({"substring_chunks": _WORDS.findall(t)})) for t in texts]
-                return define("T", f"({' | '.join(runs)}) & /[^\\s.,;:](?s:.*\\S)?/")
             case Series(parts):
                 return "(" + " ".join(map(pattern, parts)) + ")"
             case Choice(options):
@@ -57,11 +55,12 @@ def to_lark(rule: Rule) -> str:
             return "(" + " | ".join(expression(option) if option else "" for option in rule.options) + ")"
         assert isinstance(rule, Series)
         pieces: list[str] = []
-        for has_json, parts in groupby(rule.parts, _holds_json):
-            pieces += map(expression, parts) if has_json else [expression(Series(tuple(parts)))]
+        for has_json, group in groupby(rule.parts, _holds_json):
+            parts = tuple(group)
+            pieces += map(expression, parts) if has_json else [expression(Series(parts))]
         return "(" + " ".join(pieces) + ")"
 
-    start = expression(rule)
+    start = expression(rule) + ("" if end_token is None else f" <[{end_token}]>?")
     return "\n".join(["%llguidance {}", f"start: {start}", *definitions])
 
 

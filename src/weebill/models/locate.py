@@ -25,7 +25,7 @@ def locate(name: str, revision: str | None = None) -> Path:
         return _from_folder(path.resolve(), quantisation) if path.is_dir() else _checked(path)
     if not _HUB_ID.fullmatch(source) or source.lower().endswith(".gguf"):
         raise InputError(
-            f"No model {name!r}: it is neither a file or folder here nor a Hugging Face id such as {DEFAULT_MODEL}."
+            f"No model {name!r}: it is not a path here, nor a Hugging Face id such as {DEFAULT_MODEL}."
         )
     entry = Entry.of(source, revision)
     if cached := entry.find(quantisation):
@@ -42,7 +42,9 @@ def _checked(file: Path) -> Path:
     except OSError as error:
         raise InputError(f"Can't read {file}: {error.strerror}.") from error
     if magic != b"GGUF":
-        raise InputError(f"{file} is not a GGUF file. For safetensors, name the folder that holds config.json.")
+        raise InputError(
+            f"{file} is not a GGUF file. For safetensors, name the folder that holds config.json."
+        )
     return file
 
 
@@ -56,4 +58,6 @@ def _from_folder(folder: Path, quantisation: str | None) -> Path:
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     version = hashlib.sha256(ascii(stamps).encode()).hexdigest()
     entry = Entry.of(str(folder))
-    return entry.find(quantisation, version) or convert_folder(entry, folder, str(folder), version, quantisation)
+    return entry.find(quantisation, version) or convert_folder(
+        entry, folder, str(folder), version, quantisation
+    )

@@ -1,4 +1,4 @@
-"""The cache of converted and downloaded models: a folder for each source, a GGUF file for each quantisation."""
+"""The cache of models: a folder for each source, a GGUF file for each quantisation."""
 
 import hashlib
 import os

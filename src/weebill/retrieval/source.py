@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
+
+from weebill.core.episode import Citation
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,23 @@ class Passage:
     url: str | None = None
     score: float = 0.0
 
+    def cite(self, quote: str) -> Citation:
+        """A citation of part of the text. Every citation is made here, so none quotes what isn't there."""
+        if quote not in self.text:
+            raise ValueError(f"{self.source} does not hold the quote {quote!r}")
+        return Citation(
+            source=self.source, location=self.location, url=self.url, quote=quote, title=self.title
+        )
 
+
+@runtime_checkable
 class Source(Protocol):
     """Pages that can be searched. It may be called from several threads at once."""
 
     def search(self, query: str, limit: int) -> list[Passage]:
         """The passages that best match plain words, best first."""
 
-    def page(self, title: str) -> list[Passage]:
+    def page(self, title: str, limit: int | None = None) -> list[Passage]:
         """The passages, in order, of the page with this title in any letter case. Empty if there is none."""
 
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:

@@ -1,0 +1,3 @@
+from weebill.cli import main
+
+main()

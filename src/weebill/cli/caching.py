@@ -1,0 +1,80 @@
+"""`index` and `cache`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from weebill.cli.commands import command_group, register
+from weebill.cli.options import Json
+
+
+def index(paths: Annotated[list[Path], Argument(metavar="PATH...")], as_json: Json = False) -> None:
+    """Build or refresh the index of some documents ahead of time."""
+    from dataclasses import asdict
+
+    from weebill.cli.terminal import print_json, say
+    from weebill.retrieval.index import DocumentIndex
+
+    with DocumentIndex.open(paths, say) as opened:
+        report = opened.report
+    for skipped in report.skipped:
+        say(f"Skipped {skipped.source}: {skipped.reason}", "yellow")
+    if as_json:
+        print_json(asdict(report))
+    else:
+        print(
+            f"{report.passages:,} passages. Files: {report.added:,} added, {report.changed:,} changed, "
+            f"{report.removed:,} removed, {report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
+        )
+
+
+def list_(as_json: Json = False) -> None:
+    """Show the stored models and indexes."""
+    from rich.filesize import decimal
+
+    from weebill.cache import cache_root
+    from weebill.cli.stored import stored_items
+    from weebill.cli.terminal import plain, print_json, results, say
+
+    items = stored_items()
+    if as_json:
+        print_json([each.as_json() for each in items])
+        return
+    for each in items:
+        results.print(plain(f"{each.kind:<6} {decimal(each.size):>9}  {each.name}"))
+    say(f"{decimal(sum(each.size for each in items))} in {cache_root()}")
+
+
+def clear(
+    names: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[NAME]...", help="A model's id, a path that an index covers, `models` or `indexes`."
+        ),
+    ] = None,
+    models: Annotated[bool, Option("--models", help="Remove every model.")] = False,
+    indexes: Annotated[bool, Option("--indexes", help="Remove every index.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask before removing everything.")] = False,
+) -> None:
+    """Remove stored models and indexes: the named ones, or all. Your own files are never touched."""
+    import sys
+
+    from weebill.cli.stored import items_named, stored_items
+    from weebill.cli.terminal import plain, results, say
+
+    names = [*(names or ()), *["models"] * models, *["indexes"] * indexes]
+    items = items_named(names) if names else stored_items()
+    if items and not names and not yes and sys.stdin.isatty():
+        say(f"Remove all {len(items)} stored models and indexes? [y/N]", "bold")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            return
+    for each in items:
+        each.remove()
+        results.print(plain(f"Removed the {each.kind} {each.name}"))
+    if not items:
+        say("There is nothing to remove.")
+
+
+cache = command_group("See and remove stored models and indexes. An index holds a copy of your text.")
+register(cache, list_, clear)

@@ -1,0 +1,98 @@
+"""An agent at the terminal."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import typer
+
+from weebill.agent import Agent, checked_task
+from weebill.cli import terminal
+from weebill.cli.commands import FAILED
+from weebill.cli.options import AgentOptions
+from weebill.core.episode import Episode
+from weebill.core.errors import InputError
+from weebill.environments.tool_file import load_tools
+
+_REMEMBERED_TURNS = 6
+
+
+@dataclass
+class Session:
+    """Shows the steps on standard error as they happen, then the result on standard output."""
+
+    options: AgentOptions
+    docs: Sequence[Path] | None = None
+    tools: Sequence[Path] | None = None
+    yes: bool = False
+    as_json: bool = False
+    quiet: bool = False
+    _activity: terminal.Activity = field(default_factory=terminal.Activity)
+
+    def solve_one(self, task: str) -> None:
+        checked_task(task)
+        agent = self._start()
+        episode = self._solve(agent, task, [])
+        agent.close()
+        if episode.end == "error":
+            raise typer.Exit(FAILED)
+
+    def converse(self) -> None:
+        """Questions come from standard input, one a line."""
+        agent, interactive = self._start(), sys.stdin.isatty()
+        history: list[Episode] = []
+        failed = False
+        if interactive:
+            with suppress(ImportError):
+                import readline  # noqa: F401 (importing it gives input() line editing)
+            terminal.say("Ask away. /new forgets the conversation; /exit or Ctrl-D leaves.")
+        while (line := _next_line(interactive)) not in ("/exit", "/quit", "exit", "quit"):
+            if line == "/new":
+                history.clear()
+            elif line:
+                try:
+                    history.append(self._solve(agent, line, history[-_REMEMBERED_TURNS:]))
+                    failed |= history[-1].end == "error"
+                except InputError as error:
+                    terminal.say(f"Error: {error}", "red")
+                    failed = True
+                except KeyboardInterrupt:
+                    if not interactive:
+                        raise
+                    terminal.say("\nStopped.")
+        agent.close()
+        if failed:
+            raise typer.Exit(FAILED)
+
+    def _start(self) -> Agent:
+        # What a user's tools print must not mix with the result.
+        with redirect_stdout(sys.stderr):
+            tools = [tool for file in self.tools or () for tool in load_tools(file)]
+        return Agent(
+            docs=self.docs,
+            tools=tools,
+            on_step=None if self.quiet else terminal.show_step,
+            approve=(lambda action: True) if self.yes else self._activity.ask_approval,
+            **asdict(self.options),
+        )
+
+    def _solve(self, agent: Agent, task: str, history: Sequence[Episode]) -> Episode:
+        with self._activity.shown(), redirect_stdout(sys.stderr):
+            episode = agent.run(task, history)
+        if self.as_json:
+            terminal.print_json(episode.model_dump(mode="json"))
+        if not self.as_json or episode.end == "error":
+            terminal.show_result(episode)
+        return episode
+
+
+def _next_line(interactive: bool) -> str:
+    if interactive:
+        terminal.say("")
+    try:
+        # input() writes its prompt to standard output, which may be a file of results.
+        return input("> " if interactive and sys.stdout.isatty() else "").strip()
+    except EOFError:
+        return "/exit"

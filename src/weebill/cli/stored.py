@@ -1,0 +1,53 @@
+"""The cache's models and indexes as one list."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.models.store import stored_models
+from weebill.retrieval.index import list_indexes, remove_index
+
+_KINDS = {"models": "model", "indexes": "index"}
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: str
+    name: str
+    sources: Sequence[str]
+    folder: Path
+    size: int
+    remove: Callable[[], object]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "sources": self.sources, "folder": str(self.folder), "bytes": self.size}
+
+
+def stored_items() -> list[Item]:
+    items = []
+    for entry in stored_models():
+        source = record.source if (record := entry.record) else entry.folder.name
+        name = f"{source} ({', '.join(file.stem for file in entry.files) or 'unfinished'})"
+        size = sum(file.stat().st_size for file in entry.folder.rglob("*") if file.is_file())
+        items.append(Item("model", name, [source], entry.folder, size, entry.remove))
+    for info in list_indexes():
+        paths = [str(path) for path in info.paths] or [info.folder.name]
+        items.append(
+            Item("index", ", ".join(paths), paths, info.folder, info.size, partial(remove_index, info.folder))
+        )
+    return items
+
+
+def items_named(names: Sequence[str]) -> list[Item]:
+    """Every name must match something, so that a slip of the hand is not taken for success."""
+    items, chosen = stored_items(), []
+    for name in names:
+        spellings = {name, str(Path(name).resolve()), str(Path(name).absolute())}
+        found = [each for each in items if each.kind == _KINDS.get(name) or spellings & set(each.sources)]
+        if not found and name not in _KINDS:
+            raise InputError(f"Nothing in the cache is called {name}. See `weebill cache list`.")
+        chosen += [each for each in found if each not in chosen]
+    return chosen

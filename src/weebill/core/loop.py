@@ -1,0 +1,57 @@
+"""Thought, action, observation, until the task is done or a guard stops it."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from weebill.core.environment import FINISH, Environment, ToolSpec
+from weebill.core.episode import Step
+from weebill.core.guards import reason_to_stop
+from weebill.core.run import Run
+
+
+class Policy(Protocol):
+    """Chooses steps. A step without an action comes with its observation; the loop supplies the others'."""
+
+    def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
+        """The next step."""
+
+    def conclude(self, run: Run, finish: ToolSpec) -> Step:
+        """A step whose action, if it has one, is `finish`."""
+
+
+def run_loop(run: Run, policy: Policy, environment: Environment) -> None:
+    """Add steps to the episode, then set its `answer` and `end`."""
+    read_only = {tool.name for tool in environment.tools if tool.read_only}
+    while (reason := reason_to_stop(run, read_only)) is None:
+        if take_step(run, policy.choose(run, environment.valid_actions()), environment):
+            run.episode.end = "finished" if run.episode.answer is not None else "not_found"
+            return
+
+    # Asking for the answer is what an early stop is for. When time is up there is none left to ask.
+    wants_answer = reason == "early_stop" or (run.settings.force_answer and reason != "time_limit")
+    finish = [tool for tool in (*environment.valid_actions(), *environment.tools) if tool.name == FINISH]
+    if wants_answer and finish:
+        done = take_step(run, policy.conclude(run, finish[0]), environment)
+        if done and run.episode.answer is None:
+            reason = "not_found"
+    run.episode.end = reason
+
+
+def take_step(run: Run, step: Step, environment: Environment) -> bool:
+    """Carry out the step's action and record the step, even if that fails. True if the task is done."""
+    if step.action is None:
+        run.record(step)
+        return False
+    try:
+        outcome = environment.step(step.action)
+    except BaseException as error:
+        step.error = str(error) or type(error).__name__
+        step.observation = f"The action did not complete: {step.error}"
+        run.record(step)
+        raise
+    step.observation, step.error, step.approved = outcome.observation, outcome.error, outcome.approved
+    step.evidence = list(outcome.evidence)
+    if outcome.done:
+        run.episode.answer = outcome.answer
+    run.record(step)
+    return outcome.done

@@ -1,0 +1,42 @@
+"""An episode while it is being made."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from weebill.core.episode import Episode, Step
+from weebill.core.settings import Settings
+
+
+@dataclass
+class Run:
+    """Keeps the episode's clock and budget, and is the one place where steps are added to it."""
+
+    episode: Episode
+    settings: Settings
+    on_step: Callable[[Step], object] | None = None
+    attempt: int = 1
+    _started: float = field(default_factory=time.monotonic)
+
+    @property
+    def steps(self) -> list[Step]:
+        """The steps of the current attempt."""
+        return [step for step in self.episode.steps if step.attempt == self.attempt]
+
+    def seconds_left(self) -> float:
+        return self.settings.max_seconds - (time.monotonic() - self._started)
+
+    def tokens_left(self) -> int:
+        return self.settings.max_tokens - self.episode.usage.completion_tokens
+
+    def record(self, step: Step) -> None:
+        """Add a finished step. It is charged with all the time since the one before."""
+        step.attempt = self.attempt
+        step.usage.seconds = time.monotonic() - self._started - self.episode.usage.seconds
+        self.episode.usage += step.usage
+        self.episode.steps.append(step)
+        if self.on_step:
+            self.on_step(step)
+
+    def stop_clock(self) -> None:
+        self.episode.usage.seconds = time.monotonic() - self._started

@@ -1,0 +1,32 @@
+"""Several environments offered as one."""
+
+from collections.abc import Sequence
+
+from weebill.core.environment import Environment, Outcome, ToolSpec
+from weebill.core.episode import Action
+from weebill.core.errors import InputError
+
+
+class Combined:
+    """Passes each action to the part that has its tool."""
+
+    def __init__(self, *parts: Environment) -> None:
+        self._parts = parts
+        self._owners: dict[str, Environment] = {}
+        for part in parts:
+            for tool in part.tools:
+                if self._owners.setdefault(tool.name, part) is not part:
+                    raise InputError(
+                        f"A tool can't be called {tool.name} beside documents, which bring their own. "
+                        "Rename it with @tool(name=...)."
+                    )
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return [tool for part in self._parts for tool in part.tools]
+
+    def valid_actions(self) -> Sequence[ToolSpec]:
+        return [tool for part in self._parts for tool in part.valid_actions()]
+
+    def step(self, action: Action) -> Outcome:
+        return self._owners[action.tool].step(action)

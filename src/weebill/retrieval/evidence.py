@@ -1,0 +1,193 @@
+"""Choose the few sentences that are worth a small model's time, and the name to search for next.
+
+The weights were chosen on HotpotQA train questions and on examples/handbook, for the share of answers that
+the chosen sentences hold against their length. benchmarks/evidence.py measures both.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from weebill.retrieval.names import names_in
+from weebill.retrieval.question import Question, wants_explanation, wants_number
+from weebill.retrieval.source import Passage, Source
+from weebill.retrieval.statements import Statement, bare_title, statements_of
+from weebill.retrieval.words import content_terms, terms
+
+FIRST_CHARACTERS, LATER_CHARACTERS = 600, 350
+_FIRST_HITS, _LATER_HITS = 6, 3
+_MOST_LEADS = 16
+_MOST_SEQUELS = 6
+
+# A sentence's score is the share of the question that it holds, from 0 to 1, with these adjustments.
+_IN_CONTEXT = 0.6  # what a term counts for when only the title or heading has it
+_ALREADY_SHOWN = 0.35  # and when an earlier sentence had it
+_RANK = 0.3
+_TITLE_IS_NAMED = 0.27
+_OPENS_PASSAGE = 0.1
+_HAS_NUMBER = 0.1
+_SHARES_NAME = 0.1
+_SAME_PASSAGE = -0.05
+_ADDS_NOTHING = -0.15
+_PER_CHARACTER = -0.0006
+# Sentences are taken while they score at least this share of the best one's score.
+_FIRST_FLOOR, _LATER_FLOOR = 0.4, 0.5
+# A lead scores what it finds, plus this share of what the sentence that names it holds.
+_LEAD_ORIGIN = 0.5
+_WEAKEST_LEAD = 0.45
+# The share of the question below which the documents are taken to hold nothing on it.
+_LEAST_COVERAGE, _LEAST_WITHOUT_NAME = 0.15, 0.45
+
+_NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b", re.I)
+
+
+class Evidence:
+    """What has been found for one question. No passage is shown twice."""
+
+    def __init__(self, source: Source, question: str) -> None:
+        self._source = source
+        self.question = Question.weigh(question, source)
+        self.shown: list[Statement] = []
+        self._wants_number = wants_number(question)
+
+    def is_beside_the_point(self) -> bool:
+        """Whether the shown sentences hold too little of the question for any answer to rest on them."""
+        shown = _terms_of(self.shown)
+        # Asked about a name that it is not shown, a small model answers about another.
+        misses_name = any(not shown.issuperset(content_terms(name)) for name in names_in(self.question.text))
+        return self.question.covered_by(shown) < (_LEAST_WITHOUT_NAME if misses_name else _LEAST_COVERAGE)
+
+    def search(self, query: str) -> list[Statement]:
+        """The best sentences, passage by passage, that have not been shown yet."""
+        first = not self.shown
+        candidates = (not first and self._naming(query)) or self._matching(query)
+        room = FIRST_CHARACTERS if first else LATER_CHARACTERS
+        chosen: list[Statement] = []
+        floor = None
+        while candidates:
+            earlier = self.shown + chosen
+            score, best = max(
+                ((prior + self._gain(each, earlier), each) for each, prior in candidates.items()),
+                key=lambda scored: scored[0],
+            )
+            del candidates[best]
+            if floor is not None and score < floor:
+                break
+            if best in chosen or self._is_redundant(best, earlier):
+                continue
+            for statement in self._with_neighbours(best, leading=not earlier):
+                if statement not in chosen and (len(statement.text) <= room or not chosen):
+                    chosen.append(statement)
+                    room -= len(statement.text)
+            floor = score * (_FIRST_FLOOR if first else _LATER_FLOOR) if floor is None else floor
+        self.shown += chosen
+        order = list(dict.fromkeys(each.passage.id for each in chosen))
+        return sorted(chosen, key=lambda each: (order.index(each.passage.id), each.position))
+
+    def lead(self) -> str | None:
+        """The name in the shown sentences that is most likely to lead to the rest of the answer."""
+        origins: dict[str, Statement] = {}
+        for statement in self.shown:
+            for name in self._new_names(statement):
+                origins.setdefault(name, statement)
+        scored = [
+            (prior + self._gain(found, [origin]) + _LEAD_ORIGIN * self._match(origin), name)
+            for name, origin in list(origins.items())[:_MOST_LEADS]
+            for found, prior in self._naming(name).items()
+            if not self._is_redundant(found, self.shown)
+        ]
+        score, name = max(scored, default=(0.0, ""))
+        return name if score >= _WEAKEST_LEAD else None
+
+    def _matching(self, query: str) -> dict[Statement, float]:
+        """The sentences of the best passages, each with what its passage adds to its score."""
+        hits = self._unseen(self._source.search(query, _FIRST_HITS + len(self.shown)))[:_FIRST_HITS]
+        phrase = f" {' '.join(terms(query))} "
+        own = None if query == self.question.text else Question.weigh(query, self._source)
+        candidates = {}
+        for hit in hits:
+            named = f" {' '.join(terms(bare_title(hit)))} " in phrase
+            prior = _RANK * hit.score / (hits[0].score or 1) + _TITLE_IS_NAMED * named
+            for each in statements_of(hit):
+                answers_query = own.covered_by(each.terms) if own else 0
+                candidates[each] = prior + _OPENS_PASSAGE * (each.position == 0) + answers_query
+        return candidates
+
+    def _naming(self, name: str) -> dict[Statement, float]:
+        """The sentences that are about a name, from passages that also fit the rest of the question."""
+        known = _terms_of(self.shown[:1])
+        rest = " ".join(word for word in self.question.text.split() if not known.issuperset(terms(word)))
+        wanted = frozenset(content_terms(name))
+        hits = self._source.page(name, 1) + self._source.search(f"{name} {rest}", _LATER_HITS)
+        return {
+            each: _TITLE_IS_NAMED * (frozenset(content_terms(bare_title(hit))) == wanted)
+            + _OPENS_PASSAGE * (each.position == 0)
+            for hit in self._unseen(hits)
+            for each in statements_of(hit)
+            if wanted and wanted <= each.terms | each.context
+        }
+
+    def _unseen(self, hits: Iterable[Passage]) -> list[Passage]:
+        seen = {each.passage.id for each in self.shown}
+        return list({hit.id: hit for hit in hits if hit.id not in seen}.values())
+
+    def _match(self, statement: Statement, shown: frozenset[str] = frozenset()) -> float:
+        return sum(
+            weight
+            * (1 if term in statement.terms else _IN_CONTEXT)
+            * (_ALREADY_SHOWN if term in shown else 1)
+            for term, weight in self.question.weights.items()
+            if term in statement.terms or term in statement.context
+        )
+
+    def _gain(self, statement: Statement, earlier: Sequence[Statement]) -> float:
+        passage, matched = statement.passage, self._matched(statement)
+        same_page = [each for each in earlier if each.is_on_page_of(statement)]
+        return (
+            self._match(statement, _terms_of(earlier))
+            + _SHARES_NAME * self._is_linked(statement, earlier)
+            + _SAME_PASSAGE * any(each.passage.id == passage.id for each in same_page)
+            + _ADDS_NOTHING * any(matched <= each.terms for each in same_page)
+            + _HAS_NUMBER * (self._wants_number and bool(_NUMBER.search(statement.text)))
+            + _PER_CHARACTER * len(statement.text)
+        )
+
+    def _is_redundant(self, statement: Statement, earlier: Sequence[Statement]) -> bool:
+        """A copy, or a row that matches only by its column names when another has been singled out."""
+        if any(each.text == statement.text and each.context == statement.context for each in earlier):
+            return True
+        if not statement.is_row or self._is_linked(statement, earlier):
+            return False
+        matched = self._matched(statement)
+        return any(
+            matched < self._matched(row) or (matched == self._matched(row) and self._is_linked(row, earlier))
+            for row in earlier
+            if row.is_row and row.is_on_page_of(statement)
+        )
+
+    def _is_linked(self, statement: Statement, earlier: Sequence[Statement]) -> bool:
+        """Whether it holds a name that a sentence from another place has brought in."""
+        return any(
+            name <= statement.terms
+            for each in earlier
+            if each.passage.id != statement.passage.id and not (each.is_row and statement.is_row)
+            for name in self._new_names(each).values()
+            if len(name) > 1 or statement.is_row
+        )
+
+    def _with_neighbours(self, statement: Statement, leading: bool) -> list[Statement]:
+        """With the sentence that its pronoun points to and, for how and why, what follows it."""
+        around = statements_of(statement.passage)
+        before = [around[statement.position - 1]] if statement.leans_back else []
+        explains = leading and wants_explanation(self.question.text)
+        return [statement, *before, *(around[statement.position + 1 :][:_MOST_SEQUELS] if explains else [])]
+
+    def _matched(self, statement: Statement) -> frozenset[str]:
+        return statement.terms.intersection(self.question.weights)
+
+    def _new_names(self, statement: Statement) -> dict[str, frozenset[str]]:
+        known = statement.context.union(self.question.weights)
+        return {name: its_terms for name, its_terms in statement.names.items() if not its_terms <= known}
+
+
+def _terms_of(statements: Iterable[Statement]) -> frozenset[str]:
+    return frozenset().union(*(each.terms | each.context for each in statements))

@@ -1,0 +1,38 @@
+"""The names in a sentence: what a second search can follow."""
+
+import re
+from collections.abc import Iterator
+
+_WORD = re.compile(r"\w+(?:[-'’.&/]\w+)*")
+_JOINERS = frozenset({"of", "the", "de", "del", "der", "di", "du", "la", "van", "von", "for", "on"})
+_GAP = re.compile(r"\.? |\s&\s")
+_POSSESSIVE = re.compile(r"['’]s$")
+_QUOTED = re.compile(r'["“`]([^"“”`]{2,60})["”`]')
+_IDENTIFIER = re.compile(r"[a-z]\S*[_\d]\S*")
+
+
+def names_in(sentence: str) -> list[str]:
+    """Quoted titles, runs of capitalised words and identifiers, each once."""
+    words = list(_WORD.finditer(sentence))
+    names = _QUOTED.findall(sentence) + [word[0] for word in words if _IDENTIFIER.fullmatch(word[0])]
+    for run in _capitalised_runs(sentence, words):
+        opens_sentence = run == words[:1]
+        labels_field = sentence.startswith(":", run[-1].end())
+        if not opens_sentence and not labels_field:
+            names.append(_POSSESSIVE.sub("", sentence[run[0].start() : run[-1].end()]))
+    return list(dict.fromkeys(names))
+
+
+def _capitalised_runs(sentence: str, words: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
+    run: list[re.Match[str]] = []
+    for word in [*words, None]:
+        capital = word is not None and word[0][0].isupper()
+        adjoins = word is not None and bool(run) and _GAP.fullmatch(sentence, run[-1].end(), word.start())
+        if word and adjoins and (capital or word[0] in _JOINERS or word[0].isdigit()):
+            run.append(word)
+            continue
+        while run and run[-1][0] in _JOINERS:
+            run.pop()
+        if run:
+            yield run
+        run = [word] if word and capital else []

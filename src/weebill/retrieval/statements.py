@@ -1,0 +1,66 @@
+"""A passage's sentences, each with what is needed to judge it apart from the others."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from weebill.retrieval.names import names_in
+from weebill.retrieval.sentences import split_sentences
+from weebill.retrieval.source import Passage
+from weebill.retrieval.words import content_terms, terms
+
+_QUALIFIER = re.compile(r"\s*\([^()]*\)$")  # as in "Mercury (planet)"
+_OPENS_WITH_PRONOUN = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|These|That)\b")
+_ROW = re.compile(r"[^:;]+: [^;]*; [^:;]+: ")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One sentence, list item or table row."""
+
+    passage: Passage
+    position: int
+    text: str = field(compare=False)
+    terms: frozenset[str] = field(compare=False)
+    context: frozenset[str] = field(compare=False)
+    """Terms that it is about without holding them: those of its title and heading, or its antecedent."""
+    leans_back: bool = field(compare=False)
+    """It opens with a pronoun that only the sentence before it explains."""
+
+    @cached_property
+    def names(self) -> dict[str, frozenset[str]]:
+        """Each name in it, with the name's terms."""
+        return {name: frozenset(content_terms(name)) for name in names_in(self.text)}
+
+    @cached_property
+    def is_row(self) -> bool:
+        return bool(_ROW.match(self.text))
+
+    def is_on_page_of(self, other: "Statement") -> bool:
+        return (self.passage.source, self.passage.title) == (other.passage.source, other.passage.title)
+
+
+@lru_cache(maxsize=256)
+def statements_of(passage: Passage) -> tuple[Statement, ...]:
+    """The passage's sentences in order."""
+    about = frozenset(terms(f"{passage.title} {passage.heading or ''}"))
+    sentences = [(text, frozenset(terms(text))) for text in split_sentences(passage.text)]
+    # Where the passage opens by naming its subject, as an encyclopedia does, a pronoun means that subject.
+    subject = set(content_terms(_QUALIFIER.sub("", subject_of(passage))))
+    has_subject = bool(sentences) and 2 * len(subject & sentences[0][1]) >= len(subject)
+    statements = []
+    for position, (text, own) in enumerate(sentences):
+        leans_back = position > 0 and not has_subject and bool(_OPENS_WITH_PRONOUN.match(text))
+        context = about | sentences[position - 1][1] if leans_back else about
+        statements.append(Statement(passage, position, text, own, context, leans_back))
+    return tuple(statements)
+
+
+def subject_of(passage: Passage) -> str:
+    """The nearest heading, or else the title."""
+    return (passage.heading or passage.title).rpartition(" > ")[2]
+
+
+def bare_title(passage: Passage) -> str:
+    """The title as a sentence would name it."""
+    return _QUALIFIER.sub("", passage.title)

@@ -1,0 +1,17 @@
+"""The ways to solve a task: one short file each, composed from the loop and the model."""
+
+from weebill.core.errors import InputError
+from weebill.strategies.focused import FOCUSED
+from weebill.strategies.guided import GUIDED
+from weebill.strategies.job import Strategy
+from weebill.strategies.rag import RAG
+from weebill.strategies.react import REACT
+
+STRATEGIES = {strategy.name: strategy for strategy in (GUIDED, RAG, REACT, FOCUSED)}
+
+
+def find_strategy(name: str) -> Strategy:
+    """The strategy that `--strategy` names."""
+    if name not in STRATEGIES:
+        raise InputError(f"There is no strategy {name!r}. Choose from {', '.join(STRATEGIES)}.")
+    return STRATEGIES[name]

@@ -1,0 +1,150 @@
+"""Worked examples for the paper's strategies: six, as in the paper, but written for weebill."""
+
+from dataclasses import dataclass
+
+from weebill.core.episode import Action, Step
+from weebill.core.settings import Thoughts
+
+_ARGUMENT = {"search": "query", "lookup": "keyword", "finish": "answer"}
+
+
+@dataclass(frozen=True)
+class Exemplar:
+    """A task and its moves: each a thought, a tool, its argument and the observation."""
+
+    task: str
+    moves: tuple[tuple[str, str, str, str], ...]
+
+    def steps(self, thoughts: Thoughts) -> list[Step]:
+        """The moves with every thought, with none, or (sparse) with the opening plan as a step of its own."""
+        plan = (
+            [Step(kind="thought", thought=self.moves[0][0], observation="OK.")]
+            if thoughts == "sparse"
+            else []
+        )
+        return plan + [
+            Step(
+                thought=thought if thoughts == "dense" else None,
+                action=Action(tool=tool, arguments={_ARGUMENT[tool]: argument}),
+                observation=observation,
+            )
+            for thought, tool, argument, observation in self.moves
+        ]
+
+
+QUESTION_EXEMPLARS = (
+    Exemplar(
+        "In which country was the architect of the Sydney Opera House born?",
+        (
+            (
+                "I need the architect of the Sydney Opera House, then that person's country.",
+                "search",
+                "Sydney Opera House",
+                "The Sydney Opera House is an arts centre on Sydney Harbour. Jørn Utzon designed it.",
+            ),
+            (
+                "The architect is Jørn Utzon. Next I need his birthplace.",
+                "search",
+                "Jørn Utzon",
+                "Jørn Utzon (1918–2008) was an architect, born in Copenhagen, Denmark.",
+            ),
+            ("He was born in Denmark.", "finish", "Denmark", ""),
+        ),
+    ),
+    Exemplar(
+        "Which opened first, the Forth Bridge or Tower Bridge?",
+        (
+            (
+                "I need the opening year of each bridge.",
+                "search",
+                "Forth Bridge",
+                "The Forth Bridge carries a railway across the Firth of Forth. It opened in 1890.",
+            ),
+            (
+                "The Forth Bridge opened in 1890. Now Tower Bridge.",
+                "search",
+                "Tower Bridge",
+                "Tower Bridge crosses the Thames in London and opened in 1894.",
+            ),
+            ("1890 is before 1894, so the Forth Bridge was first.", "finish", "Forth Bridge", ""),
+        ),
+    ),
+    Exemplar(
+        "Which river flows out of the deepest lake in Russia?",
+        (
+            (
+                "I need the deepest lake in Russia, then its outflow.",
+                "search",
+                "Deepest lake in Russia",
+                "No page is called Deepest lake in Russia. Similar: ['Lake Baikal', 'Lake Ladoga']",
+            ),
+            (
+                "Lake Baikal looks right.",
+                "search",
+                "Lake Baikal",
+                "Lake Baikal lies in Siberia, Russia. At 1,642 metres, no lake is deeper.",
+            ),
+            (
+                "This is the lake, but its outflow is not given yet.",
+                "lookup",
+                "outflow",
+                "(Result 1 / 1) Its only outflow is the Angara.",
+            ),
+            ("The river is the Angara.", "finish", "Angara", ""),
+        ),
+    ),
+    Exemplar(
+        "Were Jean Sibelius and Edvard Grieg from the same country?",
+        (
+            (
+                "I need the country of each.",
+                "search",
+                "Jean Sibelius",
+                "Jean Sibelius was a Finnish composer.",
+            ),
+            (
+                "Sibelius was Finnish. Now Grieg.",
+                "search",
+                "Edvard Grieg",
+                "Edvard Grieg was a Norwegian composer and pianist.",
+            ),
+            ("Finland and Norway are different countries.", "finish", "no", ""),
+        ),
+    ),
+    Exemplar(
+        "In what year did the author of The Summer Book die?",
+        (
+            (
+                "I need the author of The Summer Book, then the year of death.",
+                "search",
+                "The Summer Book",
+                "The Summer Book is a 1972 novel by Tove Jansson.",
+            ),
+            (
+                "The author is Tove Jansson.",
+                "search",
+                "Tove Jansson",
+                "Tove Jansson (9 August 1914 – 27 June 2001) was a Finnish writer and painter.",
+            ),
+            ("She died in 2001.", "finish", "2001", ""),
+        ),
+    ),
+    Exemplar(
+        "What occupation did Maria Mitchell and Caroline Herschel share?",
+        (
+            (
+                "I need the occupations of both.",
+                "search",
+                "Maria Mitchell",
+                "Maria Mitchell was an American astronomer, librarian and teacher.",
+            ),
+            (
+                "Mitchell was an astronomer, librarian and teacher. Now Herschel.",
+                "search",
+                "Caroline Herschel",
+                "Caroline Herschel was a German astronomer who found several comets.",
+            ),
+            ("Both were astronomers.", "finish", "astronomer", ""),
+        ),
+    ),
+)

@@ -1,0 +1,6 @@
+"""Focused ReAct (Li, Xu and Chen 2024): ReAct that restates the question and stops at a repeated action."""
+
+from weebill.strategies.job import Strategy
+from weebill.strategies.react import REACT
+
+FOCUSED = Strategy("focused", REACT.settings.changed(reiterate=True, early_stop=True), REACT.solve)

@@ -1,0 +1,23 @@
+"""The baseline to beat: the question's top three passages, and one answer."""
+
+from weebill.core.episode import Action, Step
+from weebill.core.loop import run_loop
+from weebill.core.settings import Settings
+from weebill.environments.reading import PassageSearch
+from weebill.strategies.job import Job, Strategy
+from weebill.strategies.searching import SearchFirst, answering_policy, give_up, search
+
+
+def solve(job: Job) -> None:
+    assert job.source is not None
+    environment = job.environment(PassageSearch(job.source))
+
+    def opening(steps: list[Step]) -> Action | None:
+        if not steps:
+            return search(job.query)
+        return None if steps[0].evidence else give_up()
+
+    run_loop(job.run, SearchFirst(opening, answering_policy(job, environment)), environment)
+
+
+RAG = Strategy("rag", Settings(thoughts="none", force_answer=True, max_steps=2), solve, needs_source=True)
