@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from weebill.core.errors import InputError, OutageError, WeebillError
     from weebill.core.model import Completion, Message, Model, Request
     from weebill.environments.tools import tool
+    from weebill.evaluation.run_folder import load_run
     from weebill.models import load_model
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Usage",
     "WeebillError",
     "load_model",
+    "load_run",
     "tool",
 ]
 
@@ -36,6 +38,7 @@ _HOMES = {
     "core.errors": ("InputError", "OutageError", "WeebillError"),
     "core.model": ("Completion", "Message", "Model", "Request"),
     "environments.tools": ("tool",),
+    "evaluation.run_folder": ("load_run",),
     "models": ("load_model",),
 }
 
