@@ -1,0 +1,66 @@
+"""The scores of one episode against its item."""
+
+import html
+import unicodedata
+from collections import Counter
+
+from weebill.core.answers import normalise
+from weebill.core.episode import Episode
+from weebill.evaluation.tasks.items import LABELS, Item, Kind
+
+NO_LABEL = "none"
+
+_ALL_OR_NOTHING = {"yes", "no", "noanswer"}
+_LABEL_OF = {normalise(label): label for label in LABELS}
+
+
+def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
+    """Each metric is the best over the accepted answers. Without any there is nothing to score."""
+    if not item.answers:
+        return {}
+    metrics = (
+        {"accuracy": exact_match} if kind == "claim" else {"em": exact_match, "f1": f1, "contains": contains}
+    )
+    answer = episode.answer
+    scores = {
+        name: 0.0 if answer is None else max(metric(answer, gold) for gold in item.answers)
+        for name, metric in metrics.items()
+    }
+    if item.supporting_titles:
+        scores["page_recall"] = page_recall(item, episode)
+    return scores
+
+
+def exact_match(prediction: str, gold: str) -> float:
+    return float(normalise(prediction) == normalise(gold))
+
+
+def f1(prediction: str, gold: str) -> float:
+    """The overlap of words, as HotpotQA's own script has it."""
+    prediction, gold = normalise(prediction), normalise(gold)
+    if prediction != gold and {prediction, gold} & _ALL_OR_NOTHING:
+        return 0.0
+    predicted, wanted = Counter(prediction.split()), Counter(gold.split())
+    shared = (predicted & wanted).total()
+    return 2 * shared / (predicted.total() + wanted.total()) if shared else 0.0
+
+
+def contains(prediction: str, gold: str) -> float:
+    """Whole words only: `40` is not in `1940`."""
+    return float(f" {normalise(gold)} " in f" {normalise(prediction)} ")
+
+
+def page_recall(item: Item, episode: Episode) -> float:
+    """The share of the item's supporting pages that some observation quoted."""
+    wanted = set(map(_title_key, item.supporting_titles))
+    shown = {_title_key(quoted.title) for step in episode.steps for quoted in step.evidence if quoted.title}
+    return len(wanted & shown) / len(wanted)
+
+
+def predicted_label(episode: Episode) -> str:
+    return _LABEL_OF.get(normalise(episode.answer or ""), NO_LABEL)
+
+
+def _title_key(title: str) -> str:
+    """Data sets and corpora differ in `&amp;`, underscores and how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", html.unescape(title)).replace("_", " ").casefold().split())

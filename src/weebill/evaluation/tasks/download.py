@@ -1,0 +1,40 @@
+"""Fetches a benchmark's file into the cache."""
+
+import shutil
+from collections.abc import Callable
+from http.client import HTTPException
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.request import Request, urlopen
+
+from tqdm import tqdm
+
+from weebill.core.errors import InputError, OutageError
+
+_SILENCE_SECONDS = 30
+
+
+def download(url: str, target: Path, check: Callable[[Path], object]) -> None:
+    """`target` appears only when it is whole and passes `check`, so that a sign-in page is never kept."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
+            partial = Path(folder, target.name)
+            _save(url, partial)
+            check(partial)
+            partial.replace(target)
+    except (OSError, HTTPException, InputError) as error:
+        cause = "what came is not the data set" if isinstance(error, InputError) else error
+        raise OutageError(
+            f"Can't download {url}: {cause}. Try again, or get the file another way and pass --data PATH."
+        ) from error
+
+
+def _save(url: str, path: Path) -> None:
+    request = Request(url, headers={"User-Agent": "weebill"})
+    with urlopen(request, timeout=_SILENCE_SECONDS) as response, path.open("wb") as file:
+        size = response.length
+        with tqdm.wrapattr(response, "read", total=size, desc=path.name, leave=False, disable=None) as source:
+            shutil.copyfileobj(source, file)
+        if size is not None and file.tell() < size:
+            raise ConnectionError(f"the connection closed after {file.tell():,} of {size:,} bytes")

@@ -1,0 +1,47 @@
+"""What every task file is read into."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["question", "claim"]
+
+LABELS = ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A question or a claim, with what its episode is scored against."""
+
+    id: str
+    question: str
+    answers: tuple[str, ...] = ()
+    """Any one of them is right. For a claim, its label."""
+    supporting_titles: tuple[str, ...] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The record's other columns, for users' scorers."""
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    name: str
+    kind: Kind
+    items: Sequence[Item]
+    data_hash: str
+
+
+def hash_items(items: Sequence[Item]) -> str:
+    """The same for the same items, whatever the file's format, encoding or order of columns."""
+    digest = hashlib.sha256()
+    for item in items:
+        # A table holds 3 as text and has an empty cell where JSON has null.
+        fields = sorted(
+            (name.casefold(), value if isinstance(value, str) else json.dumps(value, sort_keys=True))
+            for name, value in item.fields.items()
+            if value not in (None, "")
+        )
+        parts = [item.id, item.question, item.answers, item.supporting_titles, fields]
+        digest.update(json.dumps(parts).encode())
+    return digest.hexdigest()

@@ -1,0 +1,86 @@
+"""The records of a CSV, TSV or XLSX file: the rows below the one that names a question column."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from weebill.core.errors import InputError
+from weebill.evaluation.tasks.columns import count_known, find_columns, listed, names_question, plain
+from weebill.evaluation.tasks.records import Record, RecordError
+from weebill.retrieval.readers.rows import Row, Sheet, delimited_rows
+
+_ROWS_TO_SEARCH = 50
+_CHARACTERS_TO_SEARCH = 20_000
+
+
+def delimited_records(text: str) -> Iterator[Record]:
+    def split(part: str, separator: str) -> list[Row]:
+        return delimited_rows(f"sep={separator}\n{part}")
+
+    # The header tells the separator. Questions are prose, so counting commas would mislead.
+    start = text[:_CHARACTERS_TO_SEARCH]
+    candidates = "\t,;|" if "\t" in start else ",;|"
+    separator = max(candidates, key=lambda candidate: _likeness(_header(split(start, candidate))))
+    return sheet_records([Sheet(None, split(text, separator))])
+
+
+def sheet_records(sheets: Sequence[Sheet]) -> Iterator[Record]:
+    sheets = [sheet for sheet in sheets if sheet.rows]
+    found = [(sheet, header) for sheet in sheets if (header := _header(sheet.rows))]
+    if len(found) > 1:
+        names = listed([sheet.name or "" for sheet, _ in found])
+        raise InputError(f"the sheets {names} each have questions. Save the one you want as its own file.")
+    if found:
+        yield from _below(*found[0])
+    elif sheets:
+        first = sheets[0].rows[0]
+        raise RecordError(
+            _place(sheets[0], first),
+            f"no column is named 'question'. The file starts with {listed(first.cells)}. "
+            "Put a header such as 'question,answer' above the questions.",
+        )
+
+
+def _header(rows: Sequence[Row]) -> Row | None:
+    """A title may be `Questions` too, so the row most like a header wins."""
+    candidates = [row for row in rows[:_ROWS_TO_SEARCH] if any(map(names_question, row.cells))]
+    return max(candidates, key=_likeness, default=None)
+
+
+def _likeness(header: Row | None) -> tuple[int, int]:
+    return (count_known(header.cells), sum(map(bool, header.cells))) if header else (0, 0)
+
+
+def _below(sheet: Sheet, header: Row) -> Iterator[Record]:
+    names = [name for name in header.cells if name]
+    try:
+        columns = find_columns(tuple(names))
+    except InputError as error:
+        raise RecordError(_place(sheet, header), error) from None
+    if repeated := [name for position, name in enumerate(names) if name in names[:position]]:
+        raise RecordError(_place(sheet, header), f"two columns are named {repeated[0]!r}. Rename one.")
+    named_width = max(position for position, name in enumerate(header.cells, 1) if name)
+    for row in sheet.rows:
+        if row.number <= header.number or _is_comment(row):
+            continue
+        if sheet.name is None and len(row.cells) > len(header.cells) and any(row.cells[named_width:]):
+            raise RecordError(
+                _place(sheet, row),
+                f"the row has {len(row.cells)} cells and the header has {len(header.cells)}. "
+                "Put text that holds the separator in double quotes.",
+            )
+        values = {name: cell for name, cell in zip_longest(header.cells, row.cells, fillvalue="") if name}
+        question = values[columns.question]
+        repeats_header = plain(question).rstrip("s") == plain(columns.question).rstrip("s")
+        # A row with neither question nor answer is a note, or an id that awaits its question.
+        if not repeats_header and (question or any(values[name] for name in columns.answers)):
+            yield Record(_place(sheet, row), values)
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("# ") and not row.cells[0].endswith("?") and not any(row.cells[1:])
+
+
+def _place(sheet: Sheet, row: Row) -> str:
+    if sheet.name is not None:
+        return f"sheet {sheet.name}, row {row.number}"
+    return f"line {row.number}"
