@@ -5,15 +5,13 @@ import re
 import zlib
 from collections.abc import Sequence
 from statistics import fmean, stdev
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError, OutageError
 from weebill.core.grammar import Choice
 from weebill.core.model import Message, Model, Request
-
-if TYPE_CHECKING:
-    from weebill.evaluation.tasks import Item
+from weebill.evaluation.tasks import Item
 
 _INSTRUCTIONS = "Say whether the answer to the question implies the reference answer. Reply yes or no."
 # One each of: more words, a near miss, another form, a hedge, and more precision.
@@ -50,7 +48,7 @@ class Judge:
             case = _case(question, [reference], answer)
             self._opening += [Message("user", case), Message("assistant", verdict)]
 
-    def verdicts(self, item: "Item", episode: Episode) -> list[bool]:
+    def verdicts(self, item: Item, episode: Episode) -> list[bool]:
         """One for each repeat, or none if the item has no reference. Raises OutageError without a verdict."""
         if not item.answers:
             return []
@@ -61,7 +59,7 @@ class Judge:
         first_seed = zlib.crc32(json.dumps([self.seed, item.id]).encode()) >> 2
         return [self._ask(messages, first_seed + repeat) for repeat in range(self.repeats)]
 
-    def _fitted(self, item: "Item", answer: str) -> str:
+    def _fitted(self, item: Item, answer: str) -> str:
         used = sum(self.model.count_tokens(each.content) + _TEMPLATE_TOKENS_A_TURN for each in self._opening)
         room = self.model.context_size - used - 2 * _TEMPLATE_TOKENS_A_TURN - _REPLY_TOKENS
         limit = _LONGEST_TEXT
