@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from weebill.core.errors import InputError, OutageError, WeebillError
     from weebill.core.model import Completion, Message, Model, Request
     from weebill.environments.tools import tool
+    from weebill.evaluation.evaluate import evaluate
     from weebill.evaluation.run_folder import load_run
     from weebill.models import load_model
 
@@ -26,6 +27,7 @@ __all__ = [
     "Step",
     "Usage",
     "WeebillError",
+    "evaluate",
     "load_model",
     "load_run",
     "tool",
@@ -38,6 +40,7 @@ _HOMES = {
     "core.errors": ("InputError", "OutageError", "WeebillError"),
     "core.model": ("Completion", "Message", "Model", "Request"),
     "environments.tools": ("tool",),
+    "evaluation.evaluate": ("evaluate",),
     "evaluation.run_folder": ("load_run",),
     "models": ("load_model",),
 }

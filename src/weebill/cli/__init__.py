@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from weebill.cli import caching, comparing, solving
+from weebill.cli import caching, comparing, evaluating, solving
 from weebill.cli.commands import command_group, register
 
 app = command_group("A dependable ReAct agent on a small language model and an ordinary CPU.")
 register(app, solving.ask, solving.run, solving.chat, caching.index)
-register(app, comparing.compare, comparing.agreement)
+register(app, evaluating.eval_, comparing.compare, comparing.agreement)
 app.add_typer(caching.cache, name="cache")
 
 

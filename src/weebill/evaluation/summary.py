@@ -87,9 +87,9 @@ def summarise(tally: Tally, settings: Mapping[str, Any]) -> dict[str, Any]:
         "diagnoses": dict(tally.diagnoses.most_common()),
     }
     if settings.get("kind") == "claim":
-        summary["confusion"] = confusion = {}
+        summary["confusion"] = {}
         for (expected, predicted), count in sorted(tally.labels.items()):
-            confusion.setdefault(expected, {})[predicted] = count
+            summary["confusion"].setdefault(expected, {})[predicted] = count
     if settings.get("signal"):
         summary["signal"] = settings["signal"]
     if settings.get("judge"):

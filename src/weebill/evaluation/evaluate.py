@@ -1,0 +1,225 @@
+"""`weebill.evaluate`: check everything, then play what the run folder still lacks."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from weebill.agent import StrPath
+from weebill.core.episode import Episode
+from weebill.core.errors import InputError
+from weebill.core.model import Model
+from weebill.evaluation import run_settings
+from weebill.evaluation.cluster import Cluster
+from weebill.evaluation.judge import Judge
+from weebill.evaluation.judging import add_verdicts
+from weebill.evaluation.listed_tasks import listed_tasks
+from weebill.evaluation.metrics import predicted_label
+from weebill.evaluation.player import Code, Player, Recipe
+from weebill.evaluation.run_folder import StoredRun
+from weebill.evaluation.run_writer import RunWriter
+from weebill.evaluation.runner import OnProgress, Pool, Threads, record
+from weebill.evaluation.summary import FORMAT
+from weebill.evaluation.tasks import Item, TaskSet, load_tasks
+from weebill.models import load_model
+from weebill.models.locate import DEFAULT_MODEL
+
+log = logging.getLogger("weebill")
+
+
+def evaluate(
+    tasks: StrPath | Iterable[Any],
+    *,
+    out: StrPath,
+    data: StrPath | None = None,
+    split: str | None = None,
+    paper_subset: bool = False,
+    docs: StrPath | Iterable[StrPath] | None = None,
+    tools: StrPath | Iterable[StrPath | Callable[..., Any]] | None = None,
+    model: StrPath | Model | None = None,
+    revision: str | None = None,
+    context_size: int | None = None,
+    strategy: str = "guided",
+    limit: int | None = None,
+    jobs: int = 1,
+    ray: str | None = None,
+    scorer: StrPath | Callable[..., Any] | None = None,
+    judge: StrPath | Model | None = None,
+    judge_repeats: int = 1,
+    on_progress: OnProgress | None = None,
+    **agent_options: Any,
+) -> StoredRun:
+    """Score an agent on some tasks, as `weebill eval` does. The same call carries on an unfinished run.
+
+    Args:
+        tasks: A benchmark's name, a file of questions, or a list of dicts or (question, answer) pairs.
+        out: The run folder.
+        tools: Functions, Python files, or both.
+        model: What `--model` takes, or a `Model`, which is left for its owner to close. So is `judge`.
+        limit: Only the first so many items.
+        jobs: Episodes at once on one loaded model.
+        ray: The address of a Ray cluster, or `local`.
+        scorer: A function or a Python file that scores an episode.
+        on_progress: Called with a line of text for each episode. Without it, the `weebill` logger gets some.
+        agent_options: Any other argument of `Agent`.
+
+    Outages raise nothing: they are counted in `summary["errors"]`, and redone by the next call.
+    """
+    for name, count in (("limit", limit), ("jobs", jobs), ("judge_repeats", judge_repeats)):
+        if count is not None and count < 1:
+            raise InputError(f"{name} must be at least 1, not {count}.")
+    if judge is None and judge_repeats != 1:
+        raise InputError("Repeats need a judge. Name one with --judge MODEL.")
+    task_set = _read_tasks(tasks, data, split, paper_subset)
+    items = task_set.items[:limit]
+    if judge is not None and not any(item.answers for item in items):
+        raise InputError("A judge needs reference answers, and these tasks have none.")
+    chosen = _as_model(model if model is not None else os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL)
+    judge = None if judge is None else _as_model(judge)
+    doc_names = list(map(os.fspath, _listed(docs)))
+    recipe = Recipe(
+        kind=task_set.kind,
+        strategy=strategy,
+        model=chosen,
+        model_name=_name(chosen),
+        revision=revision,
+        context_size=context_size,
+        jobs=jobs,
+        docs=tuple(Path(os.path.expanduser(each)) for each in doc_names),  # noqa: PTH111
+        tools=tuple(map(_as_code, _listed(tools))),
+        scorer=None if scorer is None else _as_code(scorer),
+        options=agent_options,
+    )
+    cluster = None if ray is None else Cluster(ray, recipe)
+    folder = Path(out).expanduser()
+    _keep_answers_out_of_docs(recipe.docs, folder, [tasks, data])
+    player = Player(recipe)
+    wanted = {
+        "format": FORMAT,
+        "tasks": task_set.name,
+        "kind": task_set.kind,
+        "data_hash": task_set.data_hash,
+        "split": split,
+        "paper_subset": paper_subset,
+        "limit": limit,
+        "items": len(items),
+        "docs": doc_names,
+        **run_settings.describe_agent(player, any(item.answers for item in items)),
+        "judge": None if judge is None else _name(judge),
+        "judge_repeats": judge_repeats,
+        "jobs": jobs,
+        "ray": ray is not None,
+    }
+
+    with RunWriter(folder) as writer, _freed_unless_interrupted() as resources:
+        # A new folder is made only once the models have loaded, so that a slip leaves nothing behind.
+        to_play = _claim(writer, wanted, items) if folder.exists() else items
+        loaded = player.load(resources) if to_play and not cluster else None
+        judging = None
+        if judge is not None and (to_play or writer.tally.without_verdict):
+            shared = judge == recipe.model and not revision
+            judge_model = loaded if loaded and shared else _loaded(judge, jobs, resources)
+            judging = Judge(judge_model, judge_repeats, wanted["settings"]["seed"])
+        with cluster.started() if cluster and to_play else nullcontext():
+            to_play = _claim(writer, wanted, items)
+            writer.begin(_merged(writer.settings if writer.episodes else None, wanted))
+            if to_play:
+                pool: Pool[Item] = cluster or Threads(player.play, jobs)
+                record(to_play, pool, writer, on_progress, partial(_annotations, task_set.kind))
+        if judging:
+            add_verdicts(items, judging, writer, jobs, on_progress)
+        return writer.finish(item.id for item in items)
+
+
+def _read_tasks(
+    tasks: StrPath | Iterable[Any], data: StrPath | None, split: str | None, paper_subset: bool
+) -> TaskSet:
+    if isinstance(tasks, str | os.PathLike):
+        source = None if data is None else Path(data)
+        return load_tasks(os.fspath(tasks), source, split=split, paper_subset=paper_subset)
+    if data is not None or split is not None or paper_subset:
+        raise InputError("data, split and paper_subset apply to benchmarks, not to a list of tasks.")
+    return listed_tasks(tasks)
+
+
+def _claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item]) -> list[Item]:
+    """The items still to be played. Those that met an outage come last, so that they can't block others."""
+    writer.claim()
+    if writer.settings is not None and writer.episodes:
+        run_settings.refuse_changes(writer.settings, wanted, writer.folder)
+    if writer.episodes.offsets.keys() - {item.id for item in items}:
+        raise InputError(
+            f"{writer.folder} holds episodes beyond these {len(items):,} items. "
+            "The limit of a run can be raised, but not lowered."
+        )
+    waiting = (item for item in items if not writer.is_done(item.id))
+    return sorted(waiting, key=lambda item: item.id in writer.tally.failed)
+
+
+def _merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:
+    if stored is None:
+        return wanted | run_settings.provenance()
+    return stored | {name: wanted[name] for name in ("limit", "items", "judge", "judge_repeats")}
+
+
+@contextmanager
+def _freed_unless_interrupted() -> Iterator[ExitStack]:
+    """Closing a model waits for its batch to end, and Ctrl-C should not."""
+    with ExitStack() as resources:
+        try:
+            yield resources
+        except KeyboardInterrupt:
+            resources.pop_all()
+            raise
+
+
+def _keep_answers_out_of_docs(docs: Sequence[Path], folder: Path, task_sources: Iterable[object]) -> None:
+    for root in docs:
+        if folder.resolve().is_relative_to(root.resolve()):
+            raise InputError(
+                f"The run folder {folder} is inside the documents in {root}, where the agent would find "
+                "the answers. Choose a folder outside them."
+            )
+        for source in task_sources:
+            path = Path(source) if isinstance(source, str | os.PathLike) else None
+            if path and path.is_file() and root.resolve() in path.resolve().parents:
+                log.warning("%s is among the documents, so the agent can read its answers.", source)
+
+
+def _annotations(kind: str, episode: Episode) -> dict[str, Any]:
+    return {"label": predicted_label(episode)} if kind == "claim" else {}
+
+
+def _loaded(model: str | Model, jobs: int, resources: ExitStack) -> Model:
+    if not isinstance(model, str):
+        return model
+    loaded = load_model(model, jobs=jobs)
+    resources.callback(loaded.close)
+    return loaded
+
+
+def _as_model(model: StrPath | Model) -> str | Model:
+    if isinstance(model, str | os.PathLike):
+        return os.fspath(model)
+    if not isinstance(model, Model):
+        raise InputError(f"A model must be a name, a path or a weebill.Model, not {type(model).__name__}.")
+    return model
+
+
+def _name(model: str | Model) -> str:
+    return model if isinstance(model, str) else model.name
+
+
+def _as_code(source: StrPath | Callable[..., Any]) -> Code:
+    if isinstance(source, str | os.PathLike):
+        return Path(source)
+    if not callable(source):
+        raise InputError(f"A tool or scorer must be a function or a Python file, not {source!r}.")
+    return source
+
+
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) or callable(given) else list(given or ())

@@ -1,0 +1,45 @@
+"""Add a judge's verdicts to stored episodes.
+
+It is a pass of its own, so that the run's `seconds` leave it out and a broken judge costs no episode.
+"""
+
+import logging
+from collections.abc import Sequence
+from itertools import takewhile
+
+from weebill.core.episode import Episode
+from weebill.core.errors import WeebillError
+from weebill.evaluation.judge import Judge
+from weebill.evaluation.run_writer import RunWriter
+from weebill.evaluation.runner import MOST_OUTAGES_IN_A_ROW, OnProgress, Progress, Threads
+from weebill.evaluation.tasks import Item
+
+log = logging.getLogger("weebill")
+
+
+def add_verdicts(
+    items: Sequence[Item], judge: Judge, writer: RunWriter, jobs: int, on_progress: OnProgress | None
+) -> None:
+    """Judge the episodes of these items that have no verdict yet."""
+    waiting = [item for item in items if item.id in writer.tally.without_verdict]
+    progress = Progress(len(waiting), on_progress=on_progress)
+    outages = 0
+
+    def judged(pair: tuple[Item, Episode]) -> Episode:
+        item, episode = pair
+        try:
+            episode.verdicts = judge.verdicts(item, episode)
+        except WeebillError as error:
+            log.warning("Item %s was not judged: %s", item.id, error)
+        return episode
+
+    def keep(episode: Episode) -> None:
+        nonlocal outages
+        outages = 0 if episode.verdicts else outages + 1
+        if episode.verdicts:
+            episode.scores["judged"] = sum(episode.verdicts) / len(episode.verdicts)
+            writer.amend(episode)
+        progress.advance("judging")
+
+    pairs = zip(waiting, writer.episodes.with_ids([item.id for item in waiting]), strict=True)
+    Threads(judged, jobs).play(takewhile(lambda pair: outages < MOST_OUTAGES_IN_A_ROW, pairs), keep)

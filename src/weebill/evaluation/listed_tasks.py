@@ -1,0 +1,31 @@
+"""Tasks that are given in Python, read by the same rules as a file's records."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.evaluation.tasks import TaskSet, hash_items
+from weebill.evaluation.tasks.files import _items
+from weebill.evaluation.tasks.records import Record
+
+
+def listed_tasks(tasks: Iterable[Any]) -> TaskSet:
+    """Each is a dict, a (question, answer) pair or a question."""
+    if isinstance(tasks, Mapping) or not isinstance(tasks, Iterable):
+        raise InputError(f"tasks must be a benchmark's name, a file or a list, not {type(tasks).__name__}.")
+    records = [_record(task, f"task {number}") for number, task in enumerate(tasks, 1)]
+    if not records:
+        raise InputError("The list of tasks is empty.")
+    kind, items = _items(records)
+    return TaskSet("list", kind, items, hash_items(items))
+
+
+def _record(task: Any, place: str) -> Record:
+    match task:
+        case str():
+            return Record(place, {"question": task})
+        case (question, answer):
+            return Record(place, {"question": question, "answer": answer})
+        case Mapping():
+            return Record(place, task)
+    raise InputError(f"{place}: {task!r:.80} is not a dict, a (question, answer) pair or a question.")

@@ -1,0 +1,121 @@
+"""From one question or claim to one scored episode."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from weebill.agent import LONGEST_TASK, Agent
+from weebill.core.episode import Episode
+from weebill.core.errors import InputError, OutageError
+from weebill.core.model import Model
+from weebill.environments.tool_file import load_tools
+from weebill.evaluation.diagnosis import diagnose
+from weebill.evaluation.metrics import score
+from weebill.evaluation.scorer import apply_scorer, load_scorer
+from weebill.evaluation.tasks import Item, Kind
+from weebill.models import load_model
+from weebill.strategies import find_strategy
+
+Code = Path | Callable[..., Any]
+"""A Python file, or a function itself."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes to build a `Player`, here or on another machine."""
+
+    kind: Kind
+    strategy: str
+    model: str | Model
+    model_name: str
+    revision: str | None = None
+    context_size: int | None = None
+    jobs: int = 1
+    docs: tuple[Path, ...] = ()
+    tools: tuple[Code, ...] = ()
+    scorer: Code | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """More arguments for `Agent`."""
+
+
+class Player:
+    """Reads the user's code when it is made, and the model and index in `load`. Threads may share it."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.tools: list[Callable[..., Any]] = []
+        for each in recipe.tools:
+            self.tools += load_tools(each) if isinstance(each, Path) else [each]
+        self._scorer = load_scorer(recipe.scorer) if isinstance(recipe.scorer, Path) else recipe.scorer
+
+    def load(self, resources: ExitStack) -> Model:
+        """Get ready to play. `resources` frees what was loaded."""
+        recipe, model = self.recipe, self.recipe.model
+        if isinstance(model, str):
+            model = load_model(
+                model, revision=recipe.revision, context_size=recipe.context_size, jobs=recipe.jobs
+            )
+            resources.callback(model.close)
+        self._agent = resources.enter_context(self.agent(model))
+        return model
+
+    def agent(self, model: Model) -> Agent:
+        recipe = self.recipe
+        return Agent(
+            model,
+            tools=self.tools,
+            docs=recipe.docs,
+            strategy=recipe.strategy,
+            task_type=recipe.kind,
+            **recipe.options,
+        )
+
+    def play(self, item: Item) -> Episode:
+        check = partial(self._is_right, item) if item.answers else None
+        try:
+            episode = self._agent.run(item.question, check=check)
+        except InputError as error:
+            # An item that is too long would be refused again, but lost documents may come back.
+            docs_lost = not all(map(os.path.exists, self.recipe.docs))
+            episode = unplayed(item, self.recipe, "error" if docs_lost else "refused", str(error))
+        episode.id, episode.model, episode.expected = item.id, self.recipe.model_name, list(item.answers)
+        if episode.end == "error":
+            return episode
+        try:
+            episode.scores = self._scores(item, episode)
+        except OutageError as error:
+            episode.answer, episode.end, episode.error = None, "error", str(error)
+        else:
+            episode.diagnosis = diagnose(self.recipe.kind, item, episode)
+        return episode
+
+    def _is_right(self, item: Item, episode: Episode) -> bool:
+        scores = score(self.recipe.kind, item, episode)
+        return scores.get("accuracy", scores.get("em")) == 1
+
+    def _scores(self, item: Item, episode: Episode) -> dict[str, float]:
+        scores = dict(score(self.recipe.kind, item, episode))
+        if find_strategy(self.recipe.strategy).uses_check:
+            first = episode.model_copy(update={"answer": (episode.attempts or [episode.answer])[0]})
+            firsts = score(self.recipe.kind, item, first)
+            scores |= {f"first_{name}": firsts[name] for name in ("em", "f1", "accuracy") if name in firsts}
+        if self._scorer:
+            scores |= apply_scorer(self._scorer, episode.model_copy(update={"scores": dict(scores)}), item)
+        return scores
+
+
+def unplayed(item: Item, recipe: Recipe, end: str, error: str) -> Episode:
+    """The record of an item that gave no episode."""
+    return Episode(
+        id=item.id,
+        task=item.question[:LONGEST_TASK],
+        strategy=recipe.strategy,
+        model=recipe.model_name,
+        end=end,
+        error=error,
+        expected=list(item.answers),
+    )

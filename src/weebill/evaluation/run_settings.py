@@ -1,0 +1,189 @@
+"""What run.json records, and which of it must stay the same when a run is resumed."""
+
+import hashlib
+import inspect
+import json
+import logging
+import os
+import platform
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from weebill.agent import Agent
+from weebill.cache import cache_root
+from weebill.core.errors import InputError
+from weebill.environments.tools import Tool
+from weebill.evaluation.player import Code, Player
+from weebill.models.cores import usable_cores
+from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
+from weebill.retrieval.discovery import DocumentFile, discover
+from weebill.strategies import find_strategy
+from weebill.testing import ScriptedModel
+
+# A hash stands for a path, so that the same files can be named another way or moved.
+_CONTENT = {
+    "data_hash": "the data (the tasks' content)",
+    "docs_hash": "the content of the documents (--docs)",
+    "tools_hash": "the content of the tools (--tools)",
+    "scorer_hash": "the content of the scorer (--scorer)",
+    "model_hash": "the content of the model's files (--model)",
+    "output_schema": "output_type",
+}
+_VALUES = ("kind", "revision", "context_size", "strategy", "instructions", "approve")
+_JUDGING = ("judge", "judge_repeats")
+_PACKAGES = ("weebill", "xllamacpp", "tantivy", "pydantic")
+
+log = logging.getLogger("weebill")
+
+
+def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
+    """Raises InputError for whatever `Agent` would refuse, without loading the model."""
+    recipe, options = player.recipe, player.recipe.options
+    named = isinstance(recipe.model, str)
+    scorers = [recipe.scorer] if recipe.scorer else []
+    output_type = options.get("output_type")
+    settings = _effective_settings(player)
+    return {
+        "docs_hash": _documents_hash(document_files(recipe.docs)) if recipe.docs else None,
+        "tools": list(map(_code_name, recipe.tools)),
+        "tools_hash": _code_hash(recipe.tools),
+        "approve": options.get("approve") is not None,
+        "scorer": _code_name(recipe.scorer) if recipe.scorer else None,
+        "scorer_hash": _code_hash(scorers),
+        "model": recipe.model_name,
+        "model_hash": _local_model_hash(recipe.model_name) if named else None,
+        "revision": recipe.revision,
+        "context_size": getattr(recipe.model, "context_size", recipe.context_size or DEFAULT_CONTEXT_SIZE),
+        "strategy": recipe.strategy,
+        "instructions": options.get("instructions"),
+        "output_schema": output_type.model_json_schema() if output_type else None,
+        "settings": settings,
+        "signal": "gold answer" if has_answers and find_strategy(recipe.strategy).uses_check else None,
+    }
+
+
+def _effective_settings(player: Player) -> dict[str, Any]:
+    if unknown := player.recipe.options.keys() - (inspect.signature(Agent).parameters.keys() - {"task_type"}):
+        raise InputError(f"There is no option {', '.join(sorted(unknown))}.")
+
+    def not_a_warning(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.WARNING
+
+    log.addFilter(not_a_warning)  # The agent that plays warns of the same files.
+    try:
+        with player.agent(ScriptedModel([])) as agent:
+            return agent.settings.model_dump(mode="json")
+    finally:
+        log.removeFilter(not_a_warning)
+
+
+def refuse_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any], folder: Path) -> None:
+    """Raise InputError, naming each setting that would make one run out of two kinds of episode."""
+    names = [*_VALUES]
+    if not (stored.get("model_hash") and wanted["model_hash"]):
+        names.append("model")
+    if stored.get("judge"):  # A run without a judge can be given one later.
+        names += _JUDGING
+    before = {name: stored.get(name) for name in names} | stored.get("settings", {})
+    after = {**wanted, **wanted["settings"]}
+    changes = [f"{label} differs" for key, label in _CONTENT.items() if stored.get(key) != wanted.get(key)]
+    changes += [
+        f"{name} was {json.dumps(old)} and is now {json.dumps(after[name])}"
+        for name, old in before.items()
+        if name in after and old != after[name]
+    ]
+    if changes:
+        raise InputError(
+            f"{folder} holds a run with other settings: {'; '.join(changes)}. "
+            "Use the same settings to carry on, or choose another folder."
+        )
+
+
+def document_files(docs: Sequence[Path]) -> list[DocumentFile]:
+    """The files that an index of these paths would read, under the names that it would cite."""
+    files, _ = discover(sorted({path.absolute() for path in docs}))
+    indexes = cache_root().absolute() / "indexes"
+    return [file for file in files if not file.path.is_relative_to(indexes)]
+
+
+def _documents_hash(files: Sequence[DocumentFile]) -> str:
+    return _hash(sorted(f"{file.source} {_file_hash(file.path)}" for file in files))
+
+
+def _code_hash(sources: Sequence[Code]) -> str | None:
+    if not sources:
+        return None
+    return _hash(_file_hash(each) if isinstance(each, Path) else _source_text(each) for each in sources)
+
+
+def _code_name(source: Code) -> str:
+    if isinstance(source, Tool):
+        return source.spec.name
+    return str(source) if isinstance(source, Path) else getattr(source, "__name__", type(source).__name__)
+
+
+def _local_model_hash(name: str) -> str | None:
+    """None for a model from the hub, which its name and revision identify."""
+    for spelling in filter(None, (name, name.rpartition(":")[0])):
+        path = Path(os.path.expanduser(spelling))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+        if path.exists():
+            files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+            return _hash([*map(_file_hash, files), name.removeprefix(spelling).upper()])
+    return None
+
+
+def provenance() -> dict[str, Any]:
+    """When, with what and on what. It names neither the machine nor the user."""
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    hardware = {
+        "system": platform.system(),
+        "architecture": platform.machine(),
+        "processor": _processor(),
+        "cores": usable_cores() or os.cpu_count(),
+    }
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    return {"created": created, "versions": versions, "hardware": hardware}
+
+
+def _processor() -> str:
+    with suppress(OSError), Path("/proc/cpuinfo").open() as lines:
+        for line in lines:
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor()
+
+
+def _source_text(function: Any) -> str:
+    plain = function.function if isinstance(function, Tool) else function
+    with suppress(OSError, TypeError):
+        # A lambda's "source" is its whole line, with any other arguments of the call that it is in.
+        if getattr(plain, "__name__", None) == "<lambda>":
+            return _bytecode(plain.__code__)
+        return inspect.getsource(plain)
+    return _code_name(function)
+
+
+def _bytecode(part: object) -> str:
+    if isinstance(part, CodeType):
+        return ascii((part.co_code, part.co_names, list(map(_bytecode, part.co_consts))))
+    return ascii(sorted(map(ascii, part)) if isinstance(part, frozenset) else part)
+
+
+def _file_hash(file: Path) -> str:
+    try:
+        with file.expanduser().open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
+
+
+def _hash(parts: Iterable[str]) -> str:
+    return hashlib.sha256(json.dumps(list(parts)).encode()).hexdigest()

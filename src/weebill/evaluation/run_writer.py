@@ -1,0 +1,159 @@
+"""Write a run folder so that a crash at any point loses no finished episode and doubles none."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from weebill.core.episode import Episode
+from weebill.core.errors import InputError, WeebillError
+from weebill.evaluation.run_folder import (
+    EPISODES_FILE,
+    SETTINGS_FILE,
+    SUMMARY_FILE,
+    Episodes,
+    StoredRun,
+    read_settings,
+)
+from weebill.evaluation.summary import Outcome, Tally
+
+_LOCK_FILE, _DRAFT_FILE = ".lock", ".draft"
+
+
+class RunWriter:
+    """The only writer of a folder, from `claim` until it is closed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings: dict[str, Any] | None = None
+        """run.json, if there is one yet."""
+        self._file = folder / EPISODES_FILE
+        self._lock = FileLock(folder / _LOCK_FILE)
+
+    def claim(self) -> None:
+        """Lock the folder, creating it if need be, and read what it holds."""
+        if self._lock.is_locked:
+            return
+        try:
+            self._refuse_other_content()
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another process is already running in {self.folder}.") from None
+        except OSError as error:
+            raise InputError(f"Can't use {self.folder} for the run: {error.strerror}.") from error
+        if (self.folder / SETTINGS_FILE).exists():
+            self.settings = read_settings(self.folder)
+        self.episodes = Episodes(self._file)
+        """Its `offsets` and `tally` follow what is appended."""
+
+    @property
+    def tally(self) -> Tally:
+        return self.episodes.tally
+
+    def is_done(self, episode_id: str) -> bool:
+        """An outage is not done."""
+        return episode_id in self.episodes.offsets and episode_id not in self.tally.failed
+
+    def begin(self, settings: dict[str, Any]) -> None:
+        if settings != self.settings:
+            self._replace(SETTINGS_FILE, [_pretty(settings)])
+            self.settings = settings
+        with self._writing(), self._file.open("ab+") as opened:
+            # A torn line is closed, so that it can't spoil the next. `finish` drops it.
+            if opened.tell() and opened.seek(-1, os.SEEK_END) >= 0 and opened.read(1) != b"\n":
+                opened.write(b"\n")
+
+    def append(self, episode: Episode, **extra: Any) -> None:
+        """The episode is on disk when this returns. It replaces any earlier one with its id."""
+        line = _encoded(episode.model_dump(mode="json") | extra)
+        with self._writing(), self._file.open("ab") as opened:
+            (self.folder / SUMMARY_FILE).unlink(missing_ok=True)  # It is out of date from here on.
+            offset = opened.tell()
+            opened.write(line)
+            opened.flush()
+            os.fsync(opened.fileno())
+        self.episodes.offsets[episode.id] = offset
+        self.tally.add(Outcome.model_validate_json(line))
+
+    def amend(self, episode: Episode) -> None:
+        """Store a changed episode, keeping what its line holds besides."""
+        with self._file.open("rb") as opened:
+            opened.seek(self.episodes.offsets[episode.id])
+            stored = json.loads(opened.readline())
+        self.append(episode, **{key: stored[key] for key in stored if key not in Episode.model_fields})
+
+    def finish(self, order: Iterable[str]) -> StoredRun:
+        """Leave one line for each id, in this order, and write the summary."""
+        known = self.episodes.offsets
+        offsets = [known[each] for each in dict.fromkeys([*order, *known]) if each in known]
+        in_order = all(earlier < later for earlier, later in pairwise(offsets))
+        if not in_order or sum(map(len, self._lines_at(offsets))) != self._file.stat().st_size:
+            self._replace(EPISODES_FILE, self._lines_at(offsets))
+        run = StoredRun(self.folder)
+        self._replace(SUMMARY_FILE, [_pretty(run.summary)])
+        return run
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.release()
+
+    def _refuse_other_content(self) -> None:
+        if not self.folder.exists():
+            return
+        names = {each.name for each in self.folder.iterdir()}
+        if SETTINGS_FILE in names:
+            read_settings(self.folder)
+        elif names - {_LOCK_FILE, _DRAFT_FILE}:
+            raise InputError(f"{self.folder} is not empty, and is not a run. Choose another folder.")
+
+    def _lines_at(self, offsets: Iterable[int]) -> Iterator[bytes]:
+        with self._file.open("rb") as opened:
+            for offset in offsets:
+                opened.seek(offset)
+                yield opened.readline()
+
+    def _replace(self, name: str, parts: Iterable[bytes]) -> None:
+        draft = self.folder / _DRAFT_FILE
+        with self._writing():
+            try:
+                with draft.open("wb") as opened:
+                    opened.writelines(parts)
+                    opened.flush()
+                    os.fsync(opened.fileno())
+                draft.replace(self.folder / name)
+            finally:
+                draft.unlink(missing_ok=True)
+        with suppress(OSError):  # Not every system can sync a folder.
+            descriptor = os.open(self.folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise WeebillError(
+                f"Can't write to {self.folder}: {error.strerror}. "
+                "The episodes so far are safe, and the same command carries on from them."
+            ) from error
+
+
+def _encoded(record: Mapping[str, Any]) -> bytes:
+    # All ASCII, since many readers split lines at U+2028 too. A lone surrogate would not be read back.
+    text = json.dumps(record, ensure_ascii=False).encode(errors="replace")
+    return json.dumps(json.loads(text), separators=(",", ":")).encode() + b"\n"
+
+
+def _pretty(value: Mapping[str, Any]) -> bytes:
+    return json.dumps(value, indent=2).encode() + b"\n"

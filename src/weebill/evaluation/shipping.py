@@ -1,0 +1,70 @@
+"""Carry a recipe's files to a machine that shares no file system with this one."""
+
+import os
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from weebill.evaluation.player import Code, Recipe
+from weebill.evaluation.run_settings import document_files
+from weebill.models.locate import locate
+
+_PART_BYTES = 32 << 20
+_DOCS, _MODEL = Path("docs"), "model.gguf"
+
+
+@contextmanager
+def pack(recipe: Recipe) -> Iterator[tuple[Recipe, Iterator[bytes]]]:
+    """The recipe with its paths relative to an archive, and that archive in parts."""
+    # Each document goes under the name that it is cited by, so citations come out the same.
+    files = {_DOCS / file.source.lstrip("/"): file.path for file in document_files(recipe.docs)}
+
+    def packed(code: Code) -> Code:
+        if not isinstance(code, Path):
+            return code
+        name = Path(f"code-{len(files)}", code.name)
+        files[name] = code.expanduser()
+        return name
+
+    if isinstance(recipe.model, str):
+        # From the hub too: workers then need no network, and all have the same weights.
+        files[Path(_MODEL)] = locate(recipe.model, recipe.revision)
+        recipe = replace(recipe, model=_MODEL, revision=None)
+    recipe = replace(
+        recipe,
+        docs=(_DOCS,) if recipe.docs else (),
+        tools=tuple(map(packed, recipe.tools)),
+        scorer=None if recipe.scorer is None else packed(recipe.scorer),
+    )
+    with tempfile.TemporaryFile() as archive:
+        with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
+            for name, file in files.items():
+                if os.access(file, os.R_OK):
+                    tar.add(file, name.as_posix())
+        archive.seek(0)
+        yield recipe, iter(partial(archive.read, _PART_BYTES), b"")
+
+
+def unpack(recipe: Recipe, parts: Iterable[bytes], folder: Path) -> Recipe:
+    """Put what `pack` gave into the folder, and point the recipe there."""
+    (folder / _DOCS).mkdir()
+    with tempfile.TemporaryFile(dir=folder) as archive:
+        archive.writelines(parts)
+        archive.seek(0)
+        with tarfile.open(fileobj=archive) as tar:
+            tar.extractall(folder, filter="data")
+
+    def placed(code: Code) -> Code:
+        return folder / code if isinstance(code, Path) else code
+
+    return replace(
+        recipe,
+        model=str(folder / recipe.model) if isinstance(recipe.model, str) else recipe.model,
+        docs=tuple(folder / each for each in recipe.docs),
+        tools=tuple(map(placed, recipe.tools)),
+        scorer=None if recipe.scorer is None else placed(recipe.scorer),
+    )
