@@ -15,7 +15,8 @@ _ANSWER = (
     f"{_CORRECT}?answers?1?|gold|groundtruths?|expected(output|response|result)?",
     "label|target|reference|solution|output|response|a",
 )
-_FURTHER_ANSWERS = rf"{_CORRECT}?answers?([2-9]|\d\d)|((answer)?alias(es)?|alternatives?|(alt|alternat(e|ive)|other)answers?)\d*"
+_ALTERNATIVE = "(answer)?alias(es)?|alternatives?|(alt|alternate|alternative|other)answers?"
+_FURTHER_ANSWERS = rf"{_CORRECT}?answers?([2-9]|\d\d)|({_ALTERNATIVE})\d*"
 _ID = ("id", "qid|uid|(question|query|task)id")
 _TITLES = ("supportingtitles",)
 

@@ -1,6 +1,7 @@
 """A task file of any format as items."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -20,6 +21,7 @@ from weebill.retrieval.readers.rows import WORKBOOK_EXTENSIONS, read_sheets
 Reshape = Callable[[Iterable[Record]], Iterable[Record]]
 
 _JSON_EXTENSIONS = (".json", ".jsonl", ".ndjson")
+_CODE_FENCE = re.compile(r"\A\s*```\w*(\n.*)```\s*\Z", re.S)
 _SAVE_AS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx or .csv"),
     **dict.fromkeys((".parquet", ".arrow"), "JSON Lines, as `Dataset.to_json` does"),
@@ -53,6 +55,8 @@ def _records(path: Path) -> Iterator[Record]:
     # Without the size limit for documents, which HotpotQA's training file is far beyond.
     with open_bytes(path) as stream:
         text = decode(stream.read())
+    if fenced := _CODE_FENCE.match(text):  # As copied from a chat.
+        text = fenced[1]
     is_json = suffix in _JSON_EXTENSIONS or text[:1000].lstrip().startswith(("{", "[{", "[\n"))
     return json_records(text) if is_json else delimited_records(text)
 

@@ -53,11 +53,11 @@ def _entries(document: Any) -> list[Any] | None:
         return document if isinstance(document, list) else None
     if any(names_question(key) and isinstance(value, str) for key, value in document.items()):
         return None
-    lists = {key: value for key, value in document.items() if _is_record_list(value)}
+    lists = [key for key, value in document.items() if _is_record_list(value)]
     if len(lists) > 1:
-        raise InputError(f"{listed(list(lists))} each hold questions. Save the one you want as its own file.")
+        raise InputError(f"{listed(lists)} each hold questions. Save the one you want as its own file.")
     if lists:
-        return next(iter(lists.values()))
+        return list(document[lists[0]])
     if all(map(_is_record, document.values())):
         return [{"id": key, **value} for key, value in document.items()]
     return _transposed(document) if any(map(names_question, document)) else None

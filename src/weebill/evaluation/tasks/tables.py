@@ -1,5 +1,6 @@
 """The records of a CSV, TSV or XLSX file: the rows below the one that names a question column."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -10,17 +11,24 @@ from weebill.retrieval.readers.rows import Row, Sheet, delimited_rows
 
 _ROWS_TO_SEARCH = 50
 _CHARACTERS_TO_SEARCH = 20_000
+_NO_SEPARATOR = "\x1f"
+_ANSWER_ON_THE_LINE = re.compile(r'\?"?[,;|\t].*[^?\s]$')
 
 
 def delimited_records(text: str) -> Iterator[Record]:
-    def split(part: str, separator: str) -> list[Row]:
-        return delimited_rows(f"sep={separator}\n{part}")
-
     # The header tells the separator. Questions are prose, so counting commas would mislead.
     start = text[:_CHARACTERS_TO_SEARCH]
-    candidates = "\t,;|" if "\t" in start else ",;|"
-    separator = max(candidates, key=lambda candidate: _likeness(_header(split(start, candidate))))
-    return sheet_records([Sheet(None, split(text, separator))])
+    headers = {separator: _header(_split(start, separator)) for separator in _NO_SEPARATOR + ",;\t|"}
+    separator = max(headers, key=lambda candidate: _likeness(headers[candidate]))
+    for record in sheet_records([Sheet(None, _split(text, separator))]):
+        if separator == _NO_SEPARATOR and any(map(_ANSWER_ON_THE_LINE.search, record.values.values())):
+            cause = "something follows the question, but the header has one column. Add 'answer' to it."
+            raise RecordError(record.place, cause)
+        yield record
+
+
+def _split(text: str, separator: str) -> list[Row]:
+    return delimited_rows(f"sep={separator}\n{text}")
 
 
 def sheet_records(sheets: Sequence[Sheet]) -> Iterator[Record]:
@@ -46,8 +54,8 @@ def _header(rows: Sequence[Row]) -> Row | None:
     return max(candidates, key=_likeness, default=None)
 
 
-def _likeness(header: Row | None) -> tuple[int, int]:
-    return (count_known(header.cells), sum(map(bool, header.cells))) if header else (0, 0)
+def _likeness(header: Row | None) -> tuple[int, ...]:
+    return (count_known(header.cells), sum(map(bool, header.cells)), len(header.cells)) if header else ()
 
 
 def _below(sheet: Sheet, header: Row) -> Iterator[Record]:
@@ -60,7 +68,7 @@ def _below(sheet: Sheet, header: Row) -> Iterator[Record]:
         raise RecordError(_place(sheet, header), f"two columns are named {repeated[0]!r}. Rename one.")
     named_width = max(position for position, name in enumerate(header.cells, 1) if name)
     for row in sheet.rows:
-        if row.number <= header.number or _is_comment(row):
+        if row.number <= header.number or (len(names) > 1 and _is_comment(row)):
             continue
         if sheet.name is None and len(row.cells) > len(header.cells) and any(row.cells[named_width:]):
             raise RecordError(
