@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import tempfile
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError, OutageError, WeebillError
@@ -24,7 +26,7 @@ LOCAL = "local"
 
 _MOST_DEATHS = 3
 """In a row on one node before it is left alone, and under one item before that counts as an outage."""
-_SECONDS_TO_TIDY = 2
+_SECONDS_TO_TIDY, _SECONDS_TO_CONNECT = 2, 10
 
 log = logging.getLogger("weebill")
 
@@ -189,6 +191,10 @@ class Cluster:
                 with private_ray():
                     self._ray.init(LOCAL, include_dashboard=False, logging_level=logging.ERROR)
             else:
+                # Ray would keep trying a wrong address for minutes.
+                place = urlsplit(f"//{self._address.rpartition('://')[2]}")
+                if place.port:
+                    socket.create_connection((place.hostname, place.port), _SECONDS_TO_CONNECT).close()
                 self._ray.init(self._address, logging_level=logging.ERROR)
         except ValueError as error:
             raise InputError(f"{self._address!r} is not the address of a Ray cluster: {error}") from error
