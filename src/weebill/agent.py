@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel
 
@@ -22,6 +22,7 @@ from weebill.retrieval.index import DocumentIndex
 from weebill.retrieval.refresh import IndexReport
 from weebill.strategies import find_strategy
 from weebill.strategies.job import Job
+from weebill.strategies.task_types import find_task_type
 
 LONGEST_TASK = 100_000
 
@@ -38,6 +39,7 @@ class Agent:
         tools: Functions, plain or made with `@tool`.
         docs: A file or folder, or several. They are indexed, and the index is refreshed for each task.
         strategy: The name of a strategy.
+        task_type: A claim is answered with SUPPORTS, REFUTES or NOT ENOUGH INFO.
         instructions: Added to the strategy's own.
         output_type: The answer must be valid for this Pydantic model. The instance is `episode.output`.
         on_step: Called with each step, once it has its observation.
@@ -55,6 +57,7 @@ class Agent:
         tools: Iterable[Callable[..., Any]] | None = None,
         docs: StrPath | Iterable[StrPath] | None = None,
         strategy: str = "guided",
+        task_type: Literal["question", "claim"] = "question",
         instructions: str | None = None,
         output_type: type[BaseModel] | None = None,
         on_step: Callable[[Step], object] | None = None,
@@ -67,6 +70,8 @@ class Agent:
         reply_tokens: int | None = None,
         temperature: float | None = None,
         seed: int | None = None,
+        samples: int | None = None,
+        attempts: int | None = None,
         thoughts: Thoughts | None = None,
         reiterate: bool | None = None,
         early_stop: bool | None = None,
@@ -75,13 +80,16 @@ class Agent:
         force_answer: bool | None = None,
     ) -> None:
         self._strategy = find_strategy(strategy)
-        self._settings = self._strategy.settings.changed(
+        self._task_type = find_task_type(task_type)
+        self.settings = self._strategy.defaults(self._task_type, output_type is not None).changed(
             max_steps=max_steps,
             max_tokens=max_tokens,
             max_seconds=max_seconds,
             reply_tokens=reply_tokens,
             temperature=temperature,
             seed=seed,
+            samples=samples,
+            attempts=attempts,
             thoughts=thoughts,
             reiterate=reiterate,
             early_stop=early_stop,
@@ -91,7 +99,7 @@ class Agent:
         )
         self._tools = [as_tool(each) for each in ([tools] if callable(tools) else tools or ())]
         check_names(self._tools)
-        self._finish = Finish(output_type)
+        self._finish = Finish(output_type, self._task_type.answers)
         self._instructions, self._on_step, self._approve = instructions, on_step, approve
 
         paths = [os.fspath(each) for each in ([docs] if isinstance(docs, str | os.PathLike) else docs or ())]
@@ -113,19 +121,30 @@ class Agent:
         self._model: Model = model
         self._closed = False
 
-    def run(self, task: str, history: History | None = None) -> Episode:
+    def run(
+        self, task: str, history: History | None = None, *, check: Callable[[Episode], bool] | None = None
+    ) -> Episode:
         """Solve one task.
 
         `history` is the conversation so far: episodes, (question, answer) pairs or chat messages.
+        `check` tells `reflexion` whether an attempt succeeded.
         A broken model or source gives an episode whose `end` is `error`, not an exception.
         """
         if self._closed:
             raise InputError("This agent has been closed.")
         episode = Episode(task=checked_task(task), strategy=self._strategy.name, model=self._model.name)
-        run = Run(episode, self._settings, self._on_step)
+        run = Run(episode, self.settings, self._on_step)
         tools = PythonTools(self._tools, self._approve, run.seconds_left) if self._tools else None
         job = Job(
-            run, self._model, self._finish, self._index, tools, self._instructions, read_history(history)
+            run,
+            self._model,
+            self._finish,
+            self._task_type,
+            self._index,
+            tools,
+            self._instructions,
+            read_history(history),
+            check,
         )
         try:
             if self._index:
@@ -137,7 +156,7 @@ class Agent:
             episode.answer, episode.end, episode.error = None, "error", str(error)
         if episode.answer is not None and self._finish.output_type:
             episode.output = self._finish.output_type.model_validate_json(episode.answer)
-        run.stop_clock()
+        run.close()
         return episode
 
     def close(self) -> None:

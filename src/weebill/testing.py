@@ -29,7 +29,7 @@ class ScriptedModel:
 
     def generate(self, request: Request) -> Completion:
         """The next reply."""
-        prompt = "\n".join(message.content for message in request.messages)
+        prompt = "\n".join([*(message.content for message in request.messages), request.prefill]).rstrip()
         with self._lock:
             self.prompts.append(prompt)
             self.requests.append(request)

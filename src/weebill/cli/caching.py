@@ -49,12 +49,8 @@ def list_(as_json: Json = False) -> None:
 def clear(
     names: Annotated[
         list[str] | None,
-        Argument(
-            metavar="[NAME]...", help="A model's id, a path that an index covers, `models` or `indexes`."
-        ),
+        Argument(metavar="[NAME]...", help="A model's id, an indexed path, or models, indexes or prompts."),
     ] = None,
-    models: Annotated[bool, Option("--models", help="Remove every model.")] = False,
-    indexes: Annotated[bool, Option("--indexes", help="Remove every index.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Don't ask before removing everything.")] = False,
 ) -> None:
     """Remove stored models and indexes: the named ones, or all. Your own files are never touched."""
@@ -63,7 +59,6 @@ def clear(
     from weebill.cli.stored import items_named, stored_items
     from weebill.cli.terminal import plain, results, say
 
-    names = [*(names or ()), *["models"] * models, *["indexes"] * indexes]
     items = items_named(names) if names else stored_items()
     if items and not names and not yes and sys.stdin.isatty():
         say(f"Remove all {len(items)} stored models and indexes? [y/N]", "bold")

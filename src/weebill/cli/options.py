@@ -30,7 +30,13 @@ class AgentOptions:
     ] = None
     revision: Annotated[str | None, Option(help="The model's commit, branch or tag on the hub.")] = None
     context_size: Annotated[int | None, Option(help="The model's window in tokens. [default: 4096]")] = None
-    strategy: Annotated[str, Option(help="guided, rag, react or focused.")] = "guided"
+    strategy: Annotated[
+        str,
+        Option(
+            help="guided, rag, react, focused, act, standard, cot, cot-sc, "
+            "react-cot-sc, cot-sc-react or reflexion."
+        ),
+    ] = "guided"
     instructions: Annotated[str | None, Option(help="Text to add to the strategy's instructions.")] = None
     max_steps: Annotated[int | None, Option(help="Steps in an episode. [default: 7]")] = None
     max_tokens: Annotated[int | None, Option(help="Generated tokens in an episode. [default: 4096]")] = None
@@ -40,6 +46,8 @@ class AgentOptions:
         None
     )
     seed: Annotated[int | None, Option(help="Makes sampling repeatable. [default: 0]")] = None
+    samples: Annotated[int | None, Option(help="Chains of thought that vote in cot-sc. [default: 21]")] = None
+    attempts: Annotated[int | None, Option(help="Tries that reflexion may make. [default: 3]")] = None
     thoughts: Annotated[
         Literal["dense", "sparse", "none"] | None,
         Option(help="A thought at every step, when the model chooses, or never."),

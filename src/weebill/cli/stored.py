@@ -1,5 +1,6 @@
 """The cache's models and indexes as one list."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from weebill.core.errors import InputError
+from weebill.models.openings import openings_root
 from weebill.models.store import stored_models
 from weebill.retrieval.index import list_indexes, remove_index
 
-_KINDS = {"models": "model", "indexes": "index"}
+_KINDS = {"models": "model", "indexes": "index", "prompts": "prompt"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ def stored_items() -> list[Item]:
         name = f"{source} ({', '.join(file.stem for file in entry.files) or 'unfinished'})"
         size = sum(file.stat().st_size for file in entry.folder.rglob("*") if file.is_file())
         items.append(Item("model", name, [source], entry.folder, size, entry.remove))
+    if size := sum(file.stat().st_size for file in openings_root().glob("*")):
+        clear = partial(shutil.rmtree, openings_root())
+        items.append(Item("prompt", "openings that the models have read", [], openings_root(), size, clear))
     for info in list_indexes():
         paths = [str(path) for path in info.paths] or [info.folder.name]
         items.append(

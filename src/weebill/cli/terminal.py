@@ -65,7 +65,7 @@ def show_step(step: Step) -> None:
         return
     if step.action:
         _show_labelled("Action", write_call(step.action), "cyan")
-    if step.kind != "thought":
+    if step.action or step.error:
         _show_labelled("Observation", step.observation or "", "yellow" if step.error else "dim")
 
 

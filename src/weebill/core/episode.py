@@ -42,7 +42,7 @@ class Step(BaseModel):
     """One turn: what the model wrote, what that was read as, and what came of it."""
 
     kind: str = "action"
-    """`action`, `thought` (no action was meant) or `answer` (the model was told to stop and answer)."""
+    """`action`, `thought`, `answer` (the model was told to stop and answer), `sample`, `vote` or `lesson`."""
     attempt: int = 1
     thought: str | None = None
     action: Action | None = None
@@ -78,6 +78,13 @@ class Episode(BaseModel):
     """Whether retrieved text backs the answer. None without documents, or without an answer."""
     steps: list[Step] = []
     usage: Usage = Field(default_factory=Usage)
+    attempts: list[str | None] = []
+    """Each attempt's answer, when there were several."""
     scores: dict[str, float] = {}
+    expected: list[str] = []
+    """The accepted answers. Like the scores and what follows, an evaluation adds them afterwards."""
+    diagnosis: str | None = None
+    verdicts: list[bool] = []
+    """A judge's, one for each repeat."""
     output: Any = Field(default=None, exclude=True)
     """The answer as an instance of the agent's `output_type`. It is stored as JSON text in `answer`."""

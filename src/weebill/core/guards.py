@@ -12,14 +12,12 @@ def reason_to_stop(run: Run, read_only: Collection[str]) -> str | None:
     """The `end` to record, or None to go on."""
     steps = run.steps
     recent = steps[-MOST_UNREADABLE_IN_A_ROW:]
-    if run.seconds_left() <= 0:
-        return "time_limit"
+    if limit := run.spent():
+        return limit
     if run.settings.early_stop and is_looping(steps, read_only):
         return "early_stop"
     if len(steps) >= run.settings.max_steps:
         return "step_limit"
-    if run.tokens_left() <= 0:
-        return "token_limit"
     if sum(step.action is None and step.error is not None for step in recent) == MOST_UNREADABLE_IN_A_ROW:
         return "unreadable"
     return None

@@ -6,12 +6,14 @@ from typing import Literal, Protocol, runtime_checkable
 from weebill.core.episode import Usage
 from weebill.core.grammar import Rule
 
+Role = Literal["system", "user", "assistant"]
+
 
 @dataclass(frozen=True)
 class Message:
     """One turn of a chat."""
 
-    role: Literal["system", "user", "assistant"]
+    role: Role
     content: str
 
 
@@ -20,6 +22,8 @@ class Request:
     """A request for the assistant's next turn."""
 
     messages: tuple[Message, ...]
+    constant: int = 0
+    """How many of the messages are the same for every task."""
     prefill: str = ""
     """How the turn begins. Reading text is cheaper than generating it."""
     grammar: Rule | None = None

@@ -29,6 +29,12 @@ class Run:
     def tokens_left(self) -> int:
         return self.settings.max_tokens - self.episode.usage.completion_tokens
 
+    def spent(self) -> str | None:
+        """The `end` for the limit on time or tokens that has been reached, if one has."""
+        if self.seconds_left() <= 0:
+            return "time_limit"
+        return "token_limit" if self.tokens_left() <= 0 else None
+
     def record(self, step: Step) -> None:
         """Add a finished step. It is charged with all the time since the one before."""
         step.attempt = self.attempt
@@ -38,5 +44,14 @@ class Run:
         if self.on_step:
             self.on_step(step)
 
-    def stop_clock(self) -> None:
+    def next_attempt(self) -> None:
+        """Start afresh. The earlier steps stay in the episode, but not in the prompt."""
+        self.episode.attempts.append(self.episode.answer)
+        self.episode.answer, self.episode.end = None, "running"
+        self.attempt += 1
+
+    def close(self) -> None:
+        """Complete the record."""
+        if self.episode.attempts:
+            self.episode.attempts.append(self.episode.answer)
         self.episode.usage.seconds = time.monotonic() - self._started

@@ -26,6 +26,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     reply_tokens: int = Field(default=384, gt=0)
     temperature: float = Field(default=0, ge=0, allow_inf_nan=False)
     seed: int = 0
+    samples: int = Field(default=1, gt=0)
+    attempts: int = Field(default=1, gt=0)
 
     def changed(self, **changes: Any) -> Self:
         """A copy with the changes that are not None."""

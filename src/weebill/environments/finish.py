@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from weebill.core.environment import FINISH, Outcome, Parameter, ToolSpec
 from weebill.core.episode import Action
 from weebill.core.errors import InputError
+from weebill.core.grammar import Choice
 
 NOT_FOUND = "not found"
 
@@ -16,15 +17,22 @@ _NO_ANSWER = re.compile(r"\W*(?:(?:answer )?not found|no answer(?: found)?|i (?:
 
 
 class Finish:
-    """Takes text, or with an `output_type` a JSON object that is valid for it."""
+    """Takes text, or with an `output_type` a JSON object that is valid for it.
 
-    def __init__(self, output_type: type[BaseModel] | None = None) -> None:
+    Under a grammar, only one of the `answers` can be given, if there are any.
+    """
+
+    def __init__(self, output_type: type[BaseModel] | None = None, answers: tuple[str, ...] = ()) -> None:
         if output_type is not None and not (
             isinstance(output_type, type) and issubclass(output_type, BaseModel)
         ):
             raise InputError(f"output_type must be a Pydantic model class, not {output_type!r}.")
         self.output_type = output_type
-        answer = Parameter("answer", output_type.model_json_schema()) if output_type else Parameter("answer")
+        answer = (
+            Parameter("answer", output_type.model_json_schema())
+            if output_type
+            else Parameter("answer", rule=Choice(answers) if answers else None)
+        )
         self.spec = ToolSpec(FINISH, "Give the final answer.", (answer,))
 
     @property
@@ -48,6 +56,10 @@ class Finish:
                 error = f"The answer is not a valid {self.output_type.__name__}. {place}: {first['msg']}."
                 return Outcome(f"Error: {error}", error=error)
         return Outcome("Finished.", done=True, answer=text)
+
+
+def finish_with(answer: str) -> Action:
+    return Action(tool=FINISH, arguments={"answer": answer})
 
 
 def says_not_found(answer: str) -> bool:

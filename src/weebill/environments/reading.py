@@ -5,7 +5,6 @@ from itertools import groupby
 
 from weebill.core.environment import Outcome, Parameter, ToolSpec
 from weebill.core.episode import Action
-from weebill.core.grammar import Text
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.source import Passage, Source
 from weebill.retrieval.statements import statements_of, subject_of
@@ -13,9 +12,7 @@ from weebill.retrieval.statements import statements_of, subject_of
 NOTHING_FOUND = "Nothing new was found."
 TOP_PASSAGES = 3
 
-SEARCH = ToolSpec(
-    "search", "Search the documents.", (Parameter("query", rule=Text(100, without="\n]")),), read_only=True
-)
+SEARCH = ToolSpec("search", "Search the documents.", (Parameter("query"),), read_only=True)
 
 
 class _Search:

@@ -5,7 +5,7 @@ from typing import Any
 
 from weebill.core.errors import InputError
 from weebill.evaluation.tasks import TaskSet, hash_items
-from weebill.evaluation.tasks.files import _items
+from weebill.evaluation.tasks.files import items_from
 from weebill.evaluation.tasks.records import Record
 
 
@@ -16,7 +16,7 @@ def listed_tasks(tasks: Iterable[Any]) -> TaskSet:
     records = [_record(task, f"task {number}") for number, task in enumerate(tasks, 1)]
     if not records:
         raise InputError("The list of tasks is empty.")
-    kind, items = _items(records)
+    kind, items = items_from(records)
     return TaskSet("list", kind, items, hash_items(items))
 
 

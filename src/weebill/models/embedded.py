@@ -4,11 +4,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from weebill.core.episode import Usage
 from weebill.core.model import Completion, Message, Request
+from weebill.models import openings
 from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import to_lark
 
@@ -25,15 +27,16 @@ class EmbeddedModel:
     def __init__(
         self, file: Path, name: str | None = None, context_size: int = DEFAULT_CONTEXT_SIZE, jobs: int = 1
     ) -> None:
-        self.name = name or file.name
-        self.engine = Engine(
-            file, context_size * jobs, _SHARING_SLOTS if jobs == 1 else jobs, shared=jobs == 1
-        )
+        self.file, self.name = file, name or file.name
+        self._openings = openings.usable_folder()
+        self._opened: set[tuple[Message, ...]] = set()
+        slots = _SHARING_SLOTS if jobs == 1 else jobs
+        self.engine = Engine(file, context_size * jobs, slots, shared=jobs == 1, saves=self._openings)
         properties = self.engine.call("/props")
         self.context_size: int = properties["default_generation_settings"]["n_ctx"]
         ends = self.engine.call("/tokenize", {"content": properties["eos_token"]})["tokens"]
         self._end_token: int | None = ends[-1] if ends else None
-        self._free_tokens = self.context_size * jobs
+        self._all_tokens = self._free_tokens = self.context_size * jobs
         self._freed = threading.Condition()
         # Each prompt repeats the earlier turns, so what is known about them is kept.
         self._tokenize = lru_cache(maxsize=512)(_Tokenizer(self.engine))
@@ -58,7 +61,8 @@ class EmbeddedModel:
         if request.grammar is not None:
             body["grammar"] = to_lark(request.grammar, self._end_token)
         try:
-            with self._room_for(len(tokens) + request.max_tokens):
+            opened = self._open(request, tokens)
+            with self._room_for(min(len(tokens) + request.max_tokens, self.context_size)):
                 reply = self.engine.call("/completion", body, request.timeout)
         except TimeoutError:
             return Completion("", truncated=True)
@@ -69,9 +73,9 @@ class EmbeddedModel:
             logprobs=tuple(token["logprob"] for token in reply.get("completion_probabilities", [])),
             usage=Usage(
                 prompt_tokens=len(tokens),
-                cached_tokens=timings["cache_n"],
+                cached_tokens=max(timings["cache_n"] - opened["prompt_n"], 0),
                 completion_tokens=timings["predicted_n"],
-                model_seconds=(timings["prompt_ms"] + timings["predicted_ms"]) / 1000,
+                model_seconds=(opened["prompt_ms"] + timings["prompt_ms"] + timings["predicted_ms"]) / 1000,
             ),
         )
 
@@ -96,6 +100,21 @@ class EmbeddedModel:
         """Free the model."""
         self.engine.close()
 
+    def _open(self, request: Request, tokens: list[int]) -> dict[str, Any]:
+        """At its first use, load the prompt's constant opening. Returns what had to be read for that."""
+        constant, timings = request.messages[: request.constant], None
+        if constant and self._openings and constant not in self._opened:
+            self._opened.add(constant)
+            other = self.prompt_tokens([*constant, Message("user", "?")])
+            shared = [
+                ours
+                for ours, _ in takewhile(lambda pair: pair[0] == pair[1], zip(tokens, other, strict=False))
+            ]
+            if len(shared) >= openings.FEWEST_TOKENS:
+                with self._room_for(self._all_tokens):
+                    timings = openings.load_opening(self.engine, self._openings, shared, request.timeout)
+        return timings or {"prompt_n": 0, "prompt_ms": 0}
+
     def _apply_template(self, turns: list[dict[str, str]]) -> str:
         body = {"messages": turns, "chat_template_kwargs": {"enable_thinking": False}}
         return str(self.engine.call("/apply-template", body)["prompt"])
@@ -112,7 +131,6 @@ class EmbeddedModel:
     @contextmanager
     def _room_for(self, tokens: int) -> Iterator[None]:
         """Wait until the shared cache can hold a request: if it overflowed, every running one would fail."""
-        tokens = min(tokens, self.context_size)
         with self._freed:
             self._freed.wait_for(lambda: self._free_tokens >= tokens)
             self._free_tokens -= tokens

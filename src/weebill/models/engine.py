@@ -25,9 +25,9 @@ class RefusedError(OutageError):
 
 
 class Engine:
-    """One loaded GGUF file. With `shared`, any of its slots can use all `cache_tokens`; else each has a part."""
+    """One loaded GGUF file. With `shared`, any slot can use all `cache_tokens`; else each has a part."""
 
-    def __init__(self, file: Path, cache_tokens: int, slots: int, shared: bool) -> None:
+    def __init__(self, file: Path, cache_tokens: int, slots: int, shared: bool, saves: Path | None) -> None:
         llama = _import_llama()
         self._key = secrets.token_urlsafe(32)
         params = llama.CommonParams()
@@ -39,6 +39,7 @@ class Engine:
         # Weights are repacked for the CPU, so mapping the file as well would hold them twice.
         params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
         params.cache_ram_mib = 0
+        params.slot_save_path = f"{saves}{os.sep}" if saves else ""
         params.warmup = params.fit_params = params.ui = params.endpoint_slots = False
         params.hostnames, params.api_keys = ["127.0.0.1"], [self._key]
         params.verbosity = 3 if os.environ.get("WEEBILL_ENGINE_LOG") else 0
@@ -51,6 +52,8 @@ class Engine:
                 "architecture that is newer than xllamacpp. Set WEEBILL_ENGINE_LOG=1 to see the details."
             ) from error
         self.port = urlsplit(running[0].listening_address).port
+        self.identity = (str(file.resolve()), file.stat().st_mtime_ns, llama.__version__, slots, shared)
+        """What a saved slot is valid for."""
         self._stop = weakref.finalize(self, running.clear)
 
     def call(self, route: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from weebill.core.errors import InputError
-from weebill.core.model import Message, Model
+from weebill.core.model import Message, Model, Role
 
 MARK = "[... shortened ...]"
 STEPS_MARK = "[... earlier steps left out ...]"
@@ -41,21 +41,29 @@ class Conversation:
     exchanges: tuple[Exchange, ...] = ()
     examples: tuple[tuple[Message, ...], ...] = ()
     history: tuple[tuple[Message, ...], ...] = ()
+    turn_opening: str = ""
+    """If given, this and all the exchanges make up one unfinished turn of the assistant."""
+
+    @property
+    def constant(self) -> int:
+        """How many of the messages are the same for every task."""
+        return bool(self.instructions) + sum(map(len, self.examples))
 
     def messages(self) -> tuple[Message, ...]:
         """Neighbours with one role are merged, because many templates demand that roles alternate."""
         turns = [Message("system", self.instructions)]
         turns += [message for earlier in (*self.examples, *self.history) for message in earlier]
-        turns.append(Message("user", self.opening))
+        turns += [Message("user", self.opening), Message("assistant", self.turn_opening)]
+        observer: Role = "assistant" if self.turn_opening else "user"
         for exchange in self.exchanges:
             turns.append(Message("assistant", exchange.reply))
-            turns.append(Message("user", exchange.label + exchange.observation))
-            turns.append(Message("user", exchange.reminder))
+            turns.append(Message(observer, exchange.label + exchange.observation))
+            turns.append(Message(observer, exchange.reminder))
         merged = groupby((turn for turn in turns if turn.content), lambda turn: turn.role)
         return tuple(Message(role, "\n".join(turn.content for turn in same)) for role, same in merged)
 
 
-def fit(conversation: Conversation, model: Model, reply_tokens: int) -> tuple[Message, ...]:
+def fit(conversation: Conversation, model: Model, reply_tokens: int) -> Conversation:
     """The least shortened form that leaves room for the reply."""
     room = model.context_size - reply_tokens - _TOKENS_PER_PROMPT
     # The examples get a fixed share, so that the same ones open every prompt and stay in the cache.
@@ -64,8 +72,8 @@ def fit(conversation: Conversation, model: Model, reply_tokens: int) -> tuple[Me
         examples.pop()
     conversation = replace(conversation, examples=tuple(examples))
     for shorter in _ever_shorter(conversation, model, room):
-        if _fits(messages := shorter.messages(), model, room):
-            return messages
+        if _fits(shorter.messages(), model, room):
+            return shorter
     raise InputError(
         f"The instructions, tools and question don't fit in a window of {model.context_size} tokens "
         f"with {reply_tokens} left for a reply. Shorten them, or raise the context size."

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from weebill.core.environment import ToolSpec
+from weebill.core.environment import FINISH, ToolSpec
 from weebill.core.settings import Thoughts
-from weebill.prompting.calls import usage_of
+from weebill.prompting.calls import purpose_of, usage_of
+from weebill.prompting.schemas import is_plain_text, type_name
 
 _TURNS: dict[Thoughts, str] = {
     "dense": "In each step write one short Thought, then one Action.",
@@ -13,19 +14,23 @@ _TURNS: dict[Thoughts, str] = {
 }
 
 
-def describe_task(tools: Sequence[ToolSpec], thoughts: Thoughts) -> str:
-    """How to take a step, and each tool as a call rather than as a schema, which small models copy."""
-    lines = [
-        f"Solve the task step by step. {_TURNS[thoughts]} Its result comes back as an Observation.",
-        "Actions:",
-    ]
+def describe_steps(tools: Sequence[ToolSpec], thoughts: Thoughts) -> str:
+    """How to take a step, and the actions."""
+    actions = (f"{usage_of(tool)} - {purpose_of(tool)}".removesuffix(" - ") for tool in tools)
+    return "\n".join([f"{_TURNS[thoughts]} Its result comes back as an Observation.", "Actions:", *actions])
+
+
+def describe_functions(tools: Sequence[ToolSpec]) -> str:
+    """The tools as Python definitions."""
+    lines = ["Answer the user by calling these Python functions."]
     for tool in tools:
-        notes = [
-            f"{each.name}: {each.schema['description']}" for each in tool.parameters if _is_noted(each.schema)
-        ]
-        lines.append(" ".join([f"{usage_of(tool)} -", tool.description, *notes]).rstrip(" -"))
+        if tool.name != FINISH:
+            body = f'"""{purpose}"""' if (purpose := purpose_of(tool)) else "..."
+            lines.append(f"def {usage_of(tool, keywords=True)}:\n    {body}")
     return "\n".join(lines)
 
 
-def _is_noted(schema: object) -> bool:
-    return isinstance(schema, dict) and bool(schema.get("description"))
+def describe_answer(finish: ToolSpec) -> str:
+    """The shape of a structured answer. Text needs no description."""
+    schema = finish.parameters[0].schema
+    return "" if is_plain_text(schema) else f"Give the final answer as JSON: {type_name(schema)}"

@@ -10,11 +10,13 @@ from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Completion, Model, Request
 from weebill.core.run import Run
 from weebill.prompting.budget import fit
-from weebill.prompting.calls import arguments_rule, calls_rule, example_of, opening_of, usage_of
+from weebill.prompting.calls import call_form, calls_rule, example_of, usage_of
 from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading, parse_reply
 from weebill.prompting.render import Transcript
 
 _LONGEST_THOUGHT = 300
+_LESSON = "Lesson:"
+_SEEDS_PER_EPISODE = 10_007
 # A model that starts on a label of the next step has ended this one.
 _STOPS = ("\nObservation", "\nQuestion:")
 
@@ -32,7 +34,7 @@ class ModelPolicy:
         settings = run.settings
         step = Step(offered=[usage_of(tool) for tool in valid] if settings.list_actions else [])
         prefill, grammar = self.reply_form(run, valid)
-        reading = self.ask(run, step, prefill, grammar if settings.constrain else None)
+        reading = self._ask(run, step, prefill, grammar)
         if reading.only_thought and settings.thoughts == "sparse":
             step.kind, step.error, step.observation = "thought", None, "OK."
         elif step.error:
@@ -43,12 +45,25 @@ class ModelPolicy:
         """The model's answer from what it has seen."""
         step = Step(kind="answer")
         prefill, grammar = self.answer_form(run, finish)
-        self.ask(run, step, prefill, grammar if run.settings.constrain else None)
+        self._ask(run, step, prefill, grammar)
         if step.action and step.action.tool != FINISH:
             step.error = f"The reply calls {step.action.tool} instead of answering."
             step.action = None
         if step.error:
             step.observation = f"No answer was given. {step.error}"
+        return step
+
+    def sample(self, run: Run, valid: Sequence[ToolSpec], temperature: float) -> Step:
+        """A step that is drawn as if it were the first."""
+        step = Step(kind="sample")
+        self._ask(run, step, *self.reply_form(run, valid), temperature)
+        return step
+
+    def reflect(self, run: Run) -> Step:
+        """A lesson from the attempt that has just failed, as the step's thought."""
+        step = Step(kind="lesson", observation="Kept for the next attempt.")
+        completion = self._generate(run, step, _LESSON, Series((" ", Text(_LONGEST_THOUGHT))))
+        step.thought = completion.text.removeprefix(_LESSON).strip().partition("\n")[0]
         return step
 
     def reply_form(self, run: Run, valid: Sequence[ToolSpec]) -> tuple[str, Rule]:
@@ -64,49 +79,61 @@ class ModelPolicy:
     def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:
         """The same, for a reply that can only be the answer."""
         label = self.transcript.label("Action", len(run.steps) + 1)
-        return f"{label} {opening_of(finish)}", arguments_rule(finish)
+        opening, rest = call_form(finish)
+        return f"{label} {opening}", rest
 
-    def ask(self, run: Run, step: Step, prefill: str, grammar: Rule | None) -> Reading:
-        """Fill in the step from the model's reply."""
-        completion = self.generate(run, step, prefill, grammar)
-        reading = self._read(run, completion)
-        step.reply, step.usage = completion.text, completion.usage
-        step.thought, step.action, step.error = reading.thought, reading.action, reading.error
-        step.repairs = list(reading.repairs)
-        return reading
-
-    def generate(self, run: Run, step: Step, prefill: str, grammar: Rule | None) -> Completion:
-        """The model's text for a step."""
-        settings = run.settings
-        reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
-        conversation = self.transcript.conversation(run.episode.task, run.steps, step)
-        request = Request(
-            messages=fit(conversation, self.model, reply_tokens),
-            prefill=prefill,
-            grammar=grammar,
-            stop=_STOPS,
-            # The answer is worth asking for even when the episode's tokens are spent.
-            max_tokens=reply_tokens if step.kind == "answer" else min(reply_tokens, run.tokens_left()),
-            temperature=settings.temperature,
-            seed=settings.seed + len(run.episode.steps),
-            timeout=max(run.seconds_left(), 0.001),
-        )
-        try:
-            return self.model.generate(request)
-        except WeebillError:
-            raise
-        except Exception as error:  # A user's own model may fail in any way.
-            raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
-
-    def _read(self, run: Run, completion: Completion) -> Reading:
+    def read(self, run: Run, completion: Completion) -> Reading:
+        """What a reply means."""
         # A value such as finish[answer] is queried once. A model that sends it again means it.
-        insists = bool(run.steps) and run.steps[-1].reply == completion.text
+        insists = any("placeholder" in (step.error or "") for step in run.steps[-1:])
         tags = getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
         reading = parse_reply(completion.text, self.tools, reasoning_tags=tags, accept_placeholder=insists)
         if completion.truncated and not (reading.action and _is_closed(completion.text, reading)):
             error = "The reply was cut off before its action was complete. Keep it shorter."
             return replace(reading, action=None, error=error, only_thought=False)
         return reading
+
+    def _ask(
+        self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
+    ) -> Reading:
+        reading = self.read(run, self._generate(run, step, prefill, grammar, temperature))
+        step.thought, step.action, step.error = reading.thought, reading.action, reading.error
+        step.repairs = list(reading.repairs)
+        return reading
+
+    def _generate(
+        self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
+    ) -> Completion:
+        settings = run.settings
+        reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
+        earlier = [each for each in run.steps if each.kind != "sample"]
+        whole = self.transcript.conversation(run.episode.task, earlier, step)
+        conversation = fit(whole, self.model, reply_tokens)
+        messages = conversation.messages()
+        # Earlier steps may stand in the very turn that is being continued.
+        begun = f"{messages[-1].content}\n" if messages[-1].role == "assistant" else ""
+        request = Request(
+            messages=messages[:-1] if begun else messages,
+            constant=conversation.constant,
+            prefill=begun + prefill,
+            grammar=grammar if settings.constrain else None,
+            stop=_STOPS,
+            # The answer is worth asking for even when the episode's tokens are spent.
+            max_tokens=reply_tokens if step.kind == "answer" else min(reply_tokens, run.tokens_left()),
+            temperature=settings.temperature if temperature is None else temperature,
+            # Neighbouring seeds must not share samples.
+            seed=settings.seed * _SEEDS_PER_EPISODE + len(run.episode.steps),
+            timeout=max(run.seconds_left(), 0.001),
+        )
+        try:
+            completion = self.model.generate(request)
+        except WeebillError:
+            raise
+        except Exception as error:  # A user's own model may fail in any way.
+            raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
+        step.reply = completion.text.removeprefix(begun).encode(errors="replace").decode()
+        step.usage = completion.usage.model_copy()
+        return replace(completion, text=step.reply)
 
     def _correction(self, run: Run, error: str, valid: Sequence[ToolSpec]) -> str:
         label = self.transcript.label("Action", len(run.steps) + 2)

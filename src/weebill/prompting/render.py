@@ -10,10 +10,13 @@ from weebill.core.model import Message
 from weebill.prompting.budget import Conversation, Exchange
 from weebill.prompting.calls import write_call
 
-STOP_AND_ANSWER = "No more actions are possible. Answer the question from what you have seen."
-
-_LABEL_AT_LINE_START = re.compile(
-    r"^(?=[ \t*]*(?:thought|action|observation|question|(?:final )?answer|valid actions)[ \d*]*:)",
+_CUES = {
+    "answer": "No more actions are possible. Give the answer from what you have seen.",
+    "lesson": "That attempt failed. Say in one or two sentences what went wrong and what to do instead.",
+}
+_LOOKS_LIKE_STRUCTURE = re.compile(
+    r"^(?=[ \t*]*(?:(?:thought|action|observation|question|claim|(?:final )?answer|valid actions)[ \d*]*:"
+    r"|>>>|```))",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -33,6 +36,9 @@ class Transcript:
     instructions: str
     examples: tuple[tuple[Message, ...], ...] = ()
     history: Sequence[Turn] = ()
+    lessons: Sequence[str] = ()
+    """What earlier attempts at this task taught."""
+    task_label: str = "Question"
     numbered: bool = False
     reiterate: bool = False
 
@@ -53,7 +59,7 @@ class Transcript:
             examples=self.examples,
             history=tuple(
                 (
-                    Message("user", f"Question: {turn.question}"),
+                    Message("user", self.stated(turn.question)),
                     Message("assistant", self.answer(turn.answer)),
                 )
                 for turn in self.history
@@ -61,7 +67,11 @@ class Transcript:
         )
 
     def opening(self, task: str, first: Step) -> str:
-        return "\n".join([f"Question: {task}", *self.cues(first)])
+        lessons = (f"Lesson from an earlier attempt: {lesson}" for lesson in self.lessons)
+        return "\n".join([*lessons, self.stated(task), *self.cues(first)])
+
+    def stated(self, task: str) -> str:
+        return f"{self.task_label}: {task}"
 
     def exchange(self, step: Step, number: int, reminder: str) -> Exchange:
         label = self.label("Observation", number) + " "
@@ -81,11 +91,11 @@ class Transcript:
         if step.reply is None and not is_upcoming:
             return ""
         restate = self.reiterate or step.kind == "answer"
-        return "\n".join([*([f"Question: {task}"] if restate else []), *self.cues(step)])
+        return "\n".join([*([self.stated(task)] if restate else []), *self.cues(step)])
 
     def cues(self, step: Step) -> list[str]:
-        if step.kind == "answer":
-            return [STOP_AND_ANSWER]
+        if step.kind in _CUES:
+            return [_CUES[step.kind]]
         return [f"Valid actions: {', '.join(step.offered)}"] if step.offered else []
 
     def answer(self, text: str | None) -> str:
@@ -95,10 +105,12 @@ class Transcript:
     def example(self, task: str, steps: Sequence[Step]) -> tuple[Message, ...]:
         """A worked episode, laid out as a real one is. Its last step is the answer."""
         *earlier, last = steps
-        bare = Transcript("", numbered=self.numbered).conversation(task, earlier, last)
+        bare = Transcript("", task_label=self.task_label, numbered=self.numbered).conversation(
+            task, earlier, last
+        )
         return (*bare.messages(), Message("assistant", self.reply(last, len(steps))))
 
 
 def as_plain_text(text: str) -> str:
     """Mark the lines of an observation that could pass for part of the transcript."""
-    return _LABEL_AT_LINE_START.sub("| ", text)
+    return _LOOKS_LIKE_STRUCTURE.sub("| ", text)

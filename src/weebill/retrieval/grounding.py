@@ -11,6 +11,7 @@ from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Source
 from weebill.retrieval.words import content_terms, terms
 
+_VERDICTS = ("yes", "no", "supports", "refutes")
 _MOST_CITATIONS = 4
 # A longer answer may be put in other words; up to this many terms, it must stand in one sentence.
 _SHORT_ANSWER = 5
@@ -21,7 +22,7 @@ _WORTH_CITING = 0.15
 
 def cite_answer(episode: Episode, query: str, source: Source, structured: bool = False) -> None:
     """Set the episode's `citations` and `supported`."""
-    if episode.answer is None:
+    if episode.answer is None or episode.answer == "NOT ENOUGH INFO":
         return
     answer = "\n".join(_values(json.loads(episode.answer))) if structured else episode.answer
     evidence = [each for step in episode.steps for each in step.evidence]
@@ -41,7 +42,7 @@ def _values(value: Any) -> Iterator[str]:
 def ground(answer: str, question: Question, evidence: Sequence[Citation]) -> list[Citation]:
     """The sentences that hold the answer, then those that tie them to the question. Empty if none does."""
     held = {each: frozenset(terms(f"{each.title or ''} {each.quote}")) for each in evidence}
-    if answer.strip(" .!").lower() in ("yes", "no"):
+    if answer.strip(" .!").lower() in _VERDICTS:
         # No sentence holds a yes or a no. It rests on those that speak of what was asked.
         cited = _links(question, [], held)
         covered = question.covered_by(frozenset().union(*(held[each] for each in cited)))

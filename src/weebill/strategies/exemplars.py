@@ -1,4 +1,4 @@
-"""Worked examples for the paper's strategies: six, as in the paper, but written for weebill."""
+"""Worked examples: six questions and three claims, as in the paper, but written for weebill."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,13 @@ class Exemplar:
     """A task and its moves: each a thought, a tool, its argument and the observation."""
 
     task: str
+    reasoning: str
+    """The same solution from memory, as a chain of thought."""
     moves: tuple[tuple[str, str, str, str], ...]
+
+    @property
+    def answer(self) -> str:
+        return self.moves[-1][2]
 
     def steps(self, thoughts: Thoughts) -> list[Step]:
         """The moves with every thought, with none, or (sparse) with the opening plan as a step of its own."""
@@ -35,6 +41,7 @@ class Exemplar:
 QUESTION_EXEMPLARS = (
     Exemplar(
         "In which country was the architect of the Sydney Opera House born?",
+        "The Sydney Opera House was designed by Jørn Utzon. He was born in Copenhagen, Denmark.",
         (
             (
                 "I need the architect of the Sydney Opera House, then that person's country.",
@@ -53,6 +60,7 @@ QUESTION_EXEMPLARS = (
     ),
     Exemplar(
         "Which opened first, the Forth Bridge or Tower Bridge?",
+        "The Forth Bridge opened in 1890 and Tower Bridge in 1894. 1890 is earlier.",
         (
             (
                 "I need the opening year of each bridge.",
@@ -71,6 +79,7 @@ QUESTION_EXEMPLARS = (
     ),
     Exemplar(
         "Which river flows out of the deepest lake in Russia?",
+        "The deepest lake in Russia is Lake Baikal. Its only outflow is the Angara.",
         (
             (
                 "I need the deepest lake in Russia, then its outflow.",
@@ -95,6 +104,7 @@ QUESTION_EXEMPLARS = (
     ),
     Exemplar(
         "Were Jean Sibelius and Edvard Grieg from the same country?",
+        "Sibelius was Finnish and Grieg was Norwegian. Those are different countries.",
         (
             (
                 "I need the country of each.",
@@ -113,6 +123,7 @@ QUESTION_EXEMPLARS = (
     ),
     Exemplar(
         "In what year did the author of The Summer Book die?",
+        "The Summer Book is by Tove Jansson. She died in 2001.",
         (
             (
                 "I need the author of The Summer Book, then the year of death.",
@@ -131,6 +142,7 @@ QUESTION_EXEMPLARS = (
     ),
     Exemplar(
         "What occupation did Maria Mitchell and Caroline Herschel share?",
+        "Mitchell was an astronomer, librarian and teacher. Herschel was an astronomer.",
         (
             (
                 "I need the occupations of both.",
@@ -145,6 +157,54 @@ QUESTION_EXEMPLARS = (
                 "Caroline Herschel was a German astronomer who found several comets.",
             ),
             ("Both were astronomers.", "finish", "astronomer", ""),
+        ),
+    ),
+)
+
+CLAIM_EXEMPLARS = (
+    Exemplar(
+        "Tove Jansson was a painter.",
+        "Tove Jansson was a Finnish writer and painter, so the claim is true.",
+        (
+            (
+                "I need Tove Jansson's occupations.",
+                "search",
+                "Tove Jansson",
+                "Tove Jansson (9 August 1914 – 27 June 2001) was a Finnish writer and painter.",
+            ),
+            ("She was a writer and painter, so the claim is true.", "finish", "SUPPORTS", ""),
+        ),
+    ),
+    Exemplar(
+        "Lake Baikal is in Canada.",
+        "Lake Baikal is in Siberia, Russia, not in Canada, so the claim is false.",
+        (
+            (
+                "I need to find where Lake Baikal is.",
+                "search",
+                "Lake Baikal",
+                "Lake Baikal lies in Siberia, Russia. At 1,642 metres, no lake is deeper.",
+            ),
+            ("It is in Russia, not in Canada, so the claim is false.", "finish", "REFUTES", ""),
+        ),
+    ),
+    Exemplar(
+        "Edvard Grieg's favourite dish was herring.",
+        "Edvard Grieg was a Norwegian composer. I know nothing of his favourite dish.",
+        (
+            (
+                "I need to find what Edvard Grieg liked to eat.",
+                "search",
+                "Edvard Grieg",
+                "Edvard Grieg was a Norwegian composer and pianist.",
+            ),
+            (
+                "This says nothing of food. The rest of the page may.",
+                "lookup",
+                "herring",
+                "No more results in Edvard Grieg.",
+            ),
+            ("Nothing shows the claim to be true or false.", "finish", "NOT ENOUGH INFO", ""),
         ),
     ),
 )

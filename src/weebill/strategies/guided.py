@@ -12,12 +12,13 @@ from weebill.core.episode import Action, Step
 from weebill.core.grammar import Choice
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
-from weebill.environments.finish import NOT_FOUND
+from weebill.environments.finish import NOT_FOUND, finish_with
 from weebill.environments.reading import SentenceSearch
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.question import wants_yes_or_no
 from weebill.strategies.job import Job, Strategy
-from weebill.strategies.searching import SearchFirst, answering_policy, give_up, search
+from weebill.strategies.searching import SearchFirst, fitting_policy, search
+from weebill.strategies.task_types import QUESTION
 
 
 def solve(job: Job) -> None:
@@ -30,11 +31,11 @@ def solve(job: Job) -> None:
         if not steps:
             return search(job.query)
         if evidence.is_beside_the_point():
-            return None if job.tools else give_up()
+            return None if job.tools else finish_with(job.task_type.unknown)
         lead = evidence.lead() if len(steps) == 1 else None
         return search(lead) if lead else None
 
-    run_loop(job.run, SearchFirst(opening, answering_policy(job, environment)), environment)
+    run_loop(job.run, SearchFirst(opening, fitting_policy(job, environment)), environment)
 
 
 @dataclass(frozen=True)
@@ -50,22 +51,25 @@ class _Guided:
 
     def valid_actions(self) -> Sequence[ToolSpec]:
         job, valid = self.job, self.whole.valid_actions()
-        if (
-            job.source
-            and not job.tools
-            and not job.finish.output_type
-            and wants_yes_or_no(job.run.episode.task)
-        ):
+        reads_for_text = (
+            job.source and job.task_type is QUESTION and not (job.tools or job.finish.output_type)
+        )
+        if reads_for_text and wants_yes_or_no(job.run.episode.task):
             answer = replace(job.finish.spec.parameters[0], rule=Choice(("yes", "no", NOT_FOUND)))
             return [replace(tool, parameters=(answer,)) if tool.name == FINISH else tool for tool in valid]
         return valid
 
     def step(self, action: Action) -> Outcome:
+        # A model that has lost its way repeats itself, and must not place the same order twice.
+        last = next((step for step in reversed(self.job.run.steps) if not step.error), None)
+        if last and last.approved and last.action == action:
+            error = f"{action.tool} has just been run with these arguments, so it was not run again."
+            return Outcome(error, error=error)
         return self.whole.step(action)
 
 
 GUIDED = Strategy(
     "guided",
-    Settings(thoughts="none", reiterate=True, early_stop=True, constrain=True, force_answer=True),
+    Settings(thoughts="none", early_stop=True, constrain=True, force_answer=True),
     solve,
 )

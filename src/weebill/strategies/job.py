@@ -3,16 +3,20 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from weebill.core.environment import Environment
+from weebill.core.episode import Episode
 from weebill.core.model import Model
 from weebill.core.run import Run
 from weebill.core.settings import Settings
 from weebill.environments.combined import Combined
 from weebill.environments.finish import Finish
-from weebill.prompting.render import Turn
+from weebill.prompting.instructions import describe_answer
+from weebill.prompting.render import Transcript, Turn
 from weebill.retrieval.names import names_in
 from weebill.retrieval.source import Source
+from weebill.strategies.task_types import TaskType
 
 _POINTS_BACK = re.compile(
     r"^(?:and|but|so|what about|how about)\b|^\w+\W*$|\b(?:it|its|they|them|their|he|him|his|she|her)\b"
@@ -20,6 +24,8 @@ _POINTS_BACK = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_CARRIED_ANSWER = 60
+
+Layout = TypeVar("Layout", bound=Transcript)
 
 
 @dataclass(frozen=True)
@@ -29,18 +35,27 @@ class Job:
     run: Run
     model: Model
     finish: Finish
+    task_type: TaskType
     source: Source | None = None
     tools: Environment | None = None
     instructions: str | None = None
     history: Sequence[Turn] = ()
+    check: Callable[[Episode], bool] | None = None
+    """Says whether the episode's answer is right."""
 
     def environment(self, search: Environment | None) -> Environment:
         """The strategy's way of searching the source, the user's tools, and `finish`."""
         return Combined(*(part for part in (search, self.tools, self.finish) if part is not None))
 
-    def with_instructions(self, own: str) -> str:
-        """The strategy's instructions, then the user's."""
-        return f"{own}\n{self.instructions}" if self.instructions else own
+    def transcript(self, layout: type[Layout], instructions: str) -> Layout:
+        """A prompt layout with the strategy's instructions, then the user's."""
+        parts = (instructions, describe_answer(self.finish.spec), self.instructions)
+        return layout(
+            "\n".join(filter(None, parts)),
+            history=self.history,
+            task_label=self.task_type.label,
+            reiterate=self.run.settings.reiterate,
+        )
 
     @property
     def query(self) -> str:
@@ -62,5 +77,11 @@ class Strategy:
 
     name: str
     settings: Settings
-    solve: Callable[[Job], None]
+    solve: Callable[[Job], object]
     needs_source: bool = False
+    uses_check: bool = False
+
+    def defaults(self, task_type: TaskType, structured: bool) -> Settings:
+        """The settings for a kind of task. A structured answer is enforced by grammar."""
+        max_steps = min(self.settings.max_steps, task_type.max_steps)
+        return self.settings.changed(max_steps=max_steps, constrain=structured or None)

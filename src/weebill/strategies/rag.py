@@ -3,9 +3,10 @@
 from weebill.core.episode import Action, Step
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
+from weebill.environments.finish import finish_with
 from weebill.environments.reading import PassageSearch
 from weebill.strategies.job import Job, Strategy
-from weebill.strategies.searching import SearchFirst, answering_policy, give_up, search
+from weebill.strategies.searching import SearchFirst, fitting_policy, search
 
 
 def solve(job: Job) -> None:
@@ -15,9 +16,11 @@ def solve(job: Job) -> None:
     def opening(steps: list[Step]) -> Action | None:
         if not steps:
             return search(job.query)
-        return None if steps[0].evidence else give_up()
+        return None if steps[0].evidence else finish_with(job.task_type.unknown)
 
-    run_loop(job.run, SearchFirst(opening, answering_policy(job, environment)), environment)
+    run_loop(job.run, SearchFirst(opening, fitting_policy(job, environment)), environment)
 
 
-RAG = Strategy("rag", Settings(thoughts="none", force_answer=True, max_steps=2), solve, needs_source=True)
+RAG = Strategy(
+    "rag", Settings(thoughts="none", constrain=True, force_answer=True, max_steps=2), solve, needs_source=True
+)

@@ -1,32 +1,30 @@
-"""ReAct (Yao et al. 2022): numbered thoughts, actions and observations, taught by six worked examples."""
+"""ReAct (Yao et al. 2022): numbered thoughts, actions and observations, taught by worked examples."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
 from weebill.environments.encyclopedia import Encyclopedia
-from weebill.prompting.instructions import describe_task
+from weebill.prompting.instructions import describe_steps
 from weebill.prompting.policy import ModelPolicy
 from weebill.prompting.render import Transcript
-from weebill.strategies.exemplars import QUESTION_EXEMPLARS
 from weebill.strategies.job import Job, Strategy
 
 
-def solve(job: Job) -> None:
-    settings = job.run.settings
+def solve(job: Job, lessons: Sequence[str] = ()) -> ModelPolicy:
+    """One attempt. The policy is returned so that the model can be asked about what it did."""
+    thoughts = job.run.settings.thoughts
     environment = job.environment(Encyclopedia(job.source) if job.source else None)
-    transcript = Transcript(
-        job.with_instructions(describe_task(environment.tools, settings.thoughts)),
-        history=job.history,
-        numbered=True,
-        reiterate=settings.reiterate,
-    )
+    instructions = f"{job.task_type.goal} {describe_steps(environment.tools, thoughts)}"
+    transcript = replace(job.transcript(Transcript, instructions), numbered=True, lessons=lessons)
     if job.source:
-        examples = (
-            transcript.example(each.task, each.steps(settings.thoughts)) for each in QUESTION_EXEMPLARS
-        )
+        examples = (transcript.example(each.task, each.steps(thoughts)) for each in job.task_type.exemplars)
         transcript = replace(transcript, examples=tuple(examples))
-    run_loop(job.run, ModelPolicy(job.model, transcript, environment.tools), environment)
+    policy = ModelPolicy(job.model, transcript, environment.tools)
+    run_loop(job.run, policy, environment)
+    return policy
 
 
 REACT = Strategy("react", Settings(), solve)
+ACT = Strategy("act", Settings(thoughts="none"), solve)

@@ -1,16 +1,16 @@
 """What `rag` and `guided` share: code takes the first steps, and the model takes over from there."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from weebill.core.environment import FINISH, Environment, ToolSpec
 from weebill.core.episode import Action, Step
 from weebill.core.loop import Policy
 from weebill.core.run import Run
-from weebill.environments.finish import NOT_FOUND
 from weebill.environments.reading import SEARCH
-from weebill.prompting import reader
-from weebill.prompting.instructions import describe_task
+from weebill.prompting.answering import AnswerPolicy, AnswerSheet, ReadingSheet
+from weebill.prompting.console import Console, ConsolePolicy
+from weebill.prompting.instructions import describe_functions, describe_steps
 from weebill.prompting.policy import ModelPolicy
 from weebill.prompting.render import Transcript
 from weebill.strategies.job import Job
@@ -24,31 +24,35 @@ class SearchFirst:
     model: Policy
 
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
-        model_has_acted = any(step.reply is not None for step in run.steps)
-        action = None if model_has_acted else self.opening(run.steps)
+        action = self._planned(run)
         return Step(action=action) if action else self.model.choose(run, valid)
 
     def conclude(self, run: Run, finish: ToolSpec) -> Step:
-        if self.opening(run.steps) == give_up():
-            return Step(kind="answer", action=give_up())
-        return self.model.conclude(run, finish)
+        action = self._planned(run)
+        return (
+            Step(kind="answer", action=action)
+            if action and action.tool == FINISH
+            else self.model.conclude(run, finish)
+        )
+
+    def _planned(self, run: Run) -> Action | None:
+        return None if any(step.reply is not None for step in run.steps) else self.opening(run.steps)
 
 
-def answering_policy(job: Job, environment: Environment) -> Policy:
-    """A reading test where all that is left is to answer in words; otherwise a choice among the actions."""
-    settings = job.run.settings
-    only_reads = job.source and not job.tools and not job.finish.output_type
-    if only_reads and settings.thoughts == "none" and not settings.list_actions:
-        sheet = reader.ReadingSheet(job.with_instructions(reader.INSTRUCTIONS), reader.EXAMPLES, job.history)
-        return reader.ReaderPolicy(job.model, sheet, environment.tools)
-    instructions = job.with_instructions(describe_task(environment.tools, settings.thoughts))
-    transcript = Transcript(instructions, history=job.history, reiterate=settings.reiterate)
-    return ModelPolicy(job.model, transcript, environment.tools)
+def fitting_policy(job: Job, environment: Environment) -> Policy:
+    """The layout in which a small model does this job best, unless the settings ask for the paper's."""
+    settings, task_type, tools = job.run.settings, job.task_type, environment.tools
+    if settings.thoughts != "none" or (settings.list_actions and not job.tools):
+        steps = job.transcript(Transcript, f"{task_type.goal} {describe_steps(tools, settings.thoughts)}")
+        return ModelPolicy(job.model, steps, tools)
+    if job.tools:
+        return ConsolePolicy(job.model, job.transcript(Console, describe_functions(tools)), tools)
+    if job.source is None:
+        return AnswerPolicy(job.model, job.transcript(AnswerSheet, task_type.goal), tools)
+    sheet = job.transcript(ReadingSheet, task_type.reading_goal)
+    examples = () if job.finish.output_type else tuple(sheet.reading(*each) for each in task_type.readings)
+    return AnswerPolicy(job.model, replace(sheet, examples=examples, reiterate=True), tools)
 
 
 def search(query: str) -> Action:
     return Action(tool=SEARCH.name, arguments={"query": query})
-
-
-def give_up() -> Action:
-    return Action(tool=FINISH, arguments={"answer": NOT_FOUND})

@@ -31,7 +31,7 @@ _SAVE_AS = {
 def read_items(path: Path, reshape: Reshape = iter) -> tuple[Kind, list[Item]]:
     """`reshape` turns a benchmark's own layout into that of a user's file."""
     try:
-        return _items(reshape(_records(path)))
+        return items_from(reshape(_records(path)))
     except RecordError as error:
         raise InputError(f"{path}, {error}") from None
     except (InputError, UnreadableError) as error:
@@ -61,7 +61,7 @@ def _records(path: Path) -> Iterator[Record]:
     return json_records(text) if is_json else delimited_records(text)
 
 
-def _items(records: Iterable[Record]) -> tuple[Kind, list[Item]]:
+def items_from(records: Iterable[Record]) -> tuple[Kind, list[Item]]:
     items: list[Item] = []
     place_of: dict[str, str] = {}
     times_asked: Counter[str] = Counter()

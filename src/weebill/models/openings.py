@@ -1,0 +1,54 @@
+"""Keep the engine's reading of a prompt's constant opening on disk, for the next process to load."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from weebill.cache import cache_root
+from weebill.models.engine import Engine, RefusedError
+
+# A shorter opening is read again sooner than its file is.
+FEWEST_TOKENS = 64
+_MOST_BYTES = 1_000_000_000
+
+
+def openings_root() -> Path:
+    return cache_root() / "prompts"
+
+
+def usable_folder() -> Path | None:
+    """None if the cache can't be written. It is private, since an opening holds the user's instructions."""
+    try:
+        openings_root().mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return openings_root().absolute()
+
+
+def load_opening(engine: Engine, folder: Path, tokens: Sequence[int], timeout: float | None) -> Any:
+    """Put the opening in the first slot of an idle engine. Returns the timings if it had to be read."""
+    file = folder / hashlib.sha256(ascii((engine.identity, tuple(tokens))).encode()).hexdigest()[:32]
+    # A file that is missing or damaged is simply made again.
+    with suppress(RefusedError, OSError):
+        if file.exists():
+            engine.call("/slots/0?action=restore", {"filename": file.name})
+            file.touch()
+            return None
+    timings = engine.call("/completion", {"prompt": tokens, "n_predict": 1, "id_slot": 0}, timeout)["timings"]
+    unfinished = folder / secrets.token_hex(8)
+    with suppress(RefusedError, OSError):
+        engine.call("/slots/0?action=save", {"filename": unfinished.name})
+        unfinished.replace(file)
+        _drop_least_used(folder)
+    return timings
+
+
+def _drop_least_used(folder: Path) -> None:
+    size = 0
+    for file in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime):
+        size += file.stat().st_size
+        if size > _MOST_BYTES:
+            file.unlink()

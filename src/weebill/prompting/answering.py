@@ -1,0 +1,82 @@
+"""Prompts in which all that the model does is answer: from memory, or from documents found for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from weebill.core.environment import FINISH, ToolSpec
+from weebill.core.episode import Step
+from weebill.core.grammar import Json, Rule, Series, Text
+from weebill.core.model import Completion, Message
+from weebill.core.run import Run
+from weebill.prompting.budget import Conversation, Exchange
+from weebill.prompting.parsing import Reading
+from weebill.prompting.policy import ModelPolicy
+from weebill.prompting.render import Transcript, as_plain_text
+from weebill.prompting.schemas import is_plain_text
+
+ANSWER_LABEL = "Answer:"
+_LONGEST_TEXT = 800
+_ANSWER_LINE = ("argument outside brackets", "loose label")
+_HEADING = "Documents:"
+
+
+@dataclass(frozen=True)
+class AnswerSheet(Transcript):
+    """A task and its answer, with or without a thought between them."""
+
+    def answer(self, text: str | None) -> str:
+        return f"{ANSWER_LABEL} {text or 'not found'}"
+
+    def worked(self, task: str, answer: str, thought: str | None = None) -> tuple[Message, ...]:
+        """An example."""
+        reasoning = f"Thought: {thought}\n" if thought else ""
+        return Message("user", self.stated(task)), Message("assistant", reasoning + self.answer(answer))
+
+
+@dataclass(frozen=True)
+class ReadingSheet(AnswerSheet):
+    """A reading test: what the strategy's searches found, then the task. Small models read best this way."""
+
+    reiterate: bool = True
+
+    def conversation(self, task: str, steps: Sequence[Step], upcoming: Step) -> Conversation:
+        return replace(super().conversation(task, steps, upcoming), opening=_HEADING)
+
+    def exchange(self, step: Step, number: int, reminder: str) -> Exchange:
+        if step.reply is not None:
+            return super().exchange(step, number, reminder)
+        return Exchange("", "", as_plain_text(step.observation or "") if step.evidence else "", reminder)
+
+    def cues(self, step: Step) -> list[str]:
+        return []
+
+    def reading(self, documents: str, task: str, answer: str) -> tuple[Message, ...]:
+        """An example."""
+        asked, answered = self.worked(task, answer)
+        return Message("user", f"{_HEADING}\n{documents}\n{asked.content}"), answered
+
+
+class AnswerPolicy(ModelPolicy):
+    """Asks only for the answer, after one thought if thoughts are dense."""
+
+    def reply_form(self, run: Run, valid: Sequence[ToolSpec]) -> tuple[str, Rule]:
+        label, answer = self.answer_form(run, next(tool for tool in valid if tool.name == FINISH))
+        if run.settings.thoughts == "dense":
+            return "Thought:", Series((" ", Text(_LONGEST_TEXT), f"\n{label}", answer))
+        return label, answer
+
+    def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:
+        return ANSWER_LABEL, answer_rule(finish)
+
+    def read(self, run: Run, completion: Completion) -> Reading:
+        reading = super().read(run, completion)
+        # Here a plain answer line is the form that was taught, so reading it took no repair.
+        as_taught = reading.action and completion.text.rpartition("\n")[2].startswith(ANSWER_LABEL)
+        return replace(reading, repairs=()) if as_taught and reading.repairs == _ANSWER_LINE else reading
+
+
+def answer_rule(finish: ToolSpec) -> Rule:
+    """What may follow the answer's label."""
+    answer = finish.parameters[0]
+    anything = Text(_LONGEST_TEXT) if is_plain_text(answer.schema) else Json(answer.schema)
+    return Series((" ", answer.rule or anything))

@@ -1,0 +1,44 @@
+"""Self-consistency: sample many chains of thought, and take the answer that most of them reach."""
+
+from collections import Counter
+
+from weebill.core.answers import normalise
+from weebill.core.episode import Step
+from weebill.core.loop import take_step
+from weebill.core.settings import Settings
+from weebill.environments.finish import finish_with
+from weebill.strategies.cot import memory_policy
+from weebill.strategies.job import Job, Strategy
+
+SAMPLES, TEMPERATURE = 21, 0.7
+
+
+def solve(job: Job) -> int:
+    """Returns the winner's votes. A tie goes to the answer that was reached first."""
+    run, policy = job.run, memory_policy(job)
+    answers: list[str] = []
+    limit = None
+    for _ in range(run.settings.samples):
+        if limit := run.spent():
+            break
+        # No sample sees another, so all share one prompt, which stays in the cache.
+        step = policy.sample(run, job.finish.tools, run.settings.temperature or TEMPERATURE)
+        if step.action:
+            outcome = job.finish.step(step.action)
+            step.error = outcome.error
+            answers += [outcome.answer] if outcome.answer is not None else []
+        step.observation = step.error or "Counted."
+        run.record(step)
+
+    if not answers:
+        run.episode.end = limit or "not_found"
+        return 0
+    winner, votes = Counter(map(normalise, answers)).most_common(1)[0]
+    answer = next(each for each in answers if normalise(each) == winner)
+    tally = f"{votes} of {len(run.steps)} samples agree."
+    take_step(run, Step(kind="vote", thought=tally, action=finish_with(answer)), job.finish)
+    run.episode.end = limit or "finished"
+    return votes
+
+
+COT_SC = Strategy("cot-sc", Settings(samples=SAMPLES), solve)

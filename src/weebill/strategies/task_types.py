@@ -1,0 +1,77 @@
+"""What differs between answering a question and checking a claim."""
+
+from dataclasses import dataclass
+
+from weebill.core.errors import InputError
+from weebill.environments.finish import NOT_FOUND
+from weebill.strategies.exemplars import CLAIM_EXEMPLARS, QUESTION_EXEMPLARS, Exemplar
+
+
+@dataclass(frozen=True)
+class TaskType:
+    label: str
+    goal: str
+    reading_goal: str
+    """The same, where the evidence has already been retrieved."""
+    exemplars: tuple[Exemplar, ...]
+    readings: tuple[tuple[str, str, str], ...]
+    """Worked reading tests: the documents, the task and its answer."""
+    max_steps: int
+    unknown: str = NOT_FOUND
+    answers: tuple[str, ...] = ()
+    """All that may be answered, if that is a short list."""
+
+
+QUESTION = TaskType(
+    label="Question",
+    goal="Answer the question.",
+    reading_goal=f"Answer briefly from the documents. If they do not say, answer: {NOT_FOUND}",
+    exemplars=QUESTION_EXEMPLARS,
+    # One each of: two hops, no answer, a reason, and a comparison.
+    readings=(
+        (
+            "The Alder Bridge was designed by Norcross Works.\n"
+            "Norcross Works, founded in 1902, is based in Leeds.",
+            "In which city is the designer of the Alder Bridge based?",
+            "Leeds",
+        ),
+        (
+            "The gym opens at 6 am. Lockers cost $2 a day.",
+            "How much does parking at the gym cost?",
+            NOT_FOUND,
+        ),
+        (
+            "The pump is drained each autumn. Otherwise ice would crack it.",
+            "Why is the pump drained?",
+            "It is drained because ice would otherwise crack it.",
+        ),
+        (
+            "Oak School opened in 1921.\nElm School opened in 1887.",
+            "Which opened first, Oak School or Elm School?",
+            "Elm School",
+        ),
+    ),
+    max_steps=7,
+)
+
+CLAIM = TaskType(
+    label="Claim",
+    goal="Check the claim. Answer SUPPORTS if it is true, REFUTES if it is false, or NOT ENOUGH INFO.",
+    reading_goal="Check the claim against the documents. Answer SUPPORTS, REFUTES or NOT ENOUGH INFO.",
+    exemplars=CLAIM_EXEMPLARS,
+    readings=(
+        ("Oak School opened in 1921.", "Oak School opened in 1950.", "REFUTES"),
+        ("The Alder Bridge is a steel bridge in Leeds.", "The Alder Bridge is made of metal.", "SUPPORTS"),
+        ("Norcross Works builds bridges.", "Norcross Works has won a prize.", "NOT ENOUGH INFO"),
+    ),
+    max_steps=5,
+    unknown="NOT ENOUGH INFO",
+    answers=("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"),
+)
+
+
+def find_task_type(name: str) -> TaskType:
+    types = {"question": QUESTION, "claim": CLAIM}
+    if name not in types:
+        raise InputError(f"task_type must be {' or '.join(types)}, not {name!r}.")
+    return types[name]
