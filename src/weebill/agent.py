@@ -25,6 +25,7 @@ from weebill.strategies.job import Job
 from weebill.strategies.task_types import find_task_type
 
 LONGEST_TASK = 100_000
+_READING_CONTEXT_SIZE = 2048
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -115,6 +116,9 @@ class Agent:
         # The model comes last: it is slow to load, and everything above may be refused.
         self._own_model: EmbeddedModel | None = None
         if model is None or isinstance(model, str | os.PathLike):
+            # Setting memory aside is a good part of the loading time, and a few sentences need little.
+            if context_size is None and strategy == "guided" and paths and not self._tools:
+                context_size = _READING_CONTEXT_SIZE
             model = self._own_model = load_model(model, revision=revision, context_size=context_size)
         elif not isinstance(model, Model):
             raise InputError(f"model must be a name, a path or a weebill.Model, not {type(model).__name__}.")
@@ -151,7 +155,10 @@ class Agent:
                 self._report_skipped(self._index.refresh())
             self._strategy.solve(job)
             if self._index:
-                cite_answer(episode, job.query, self._index, structured=bool(self._finish.output_type))
+                called = {step.action.tool for step in episode.steps if step.action and not step.error}
+                used_tools = any(each.spec.name in called for each in self._tools)
+                structured = self._finish.output_type is not None
+                cite_answer(episode, job.query, self._index, structured=structured, used_tools=used_tools)
         except OutageError as error:
             episode.answer, episode.end, episode.error = None, "error", str(error)
         if episode.answer is not None and self._finish.output_type:

@@ -29,7 +29,9 @@ class AgentOptions:
         ),
     ] = None
     revision: Annotated[str | None, Option(help="The model's commit, branch or tag on the hub.")] = None
-    context_size: Annotated[int | None, Option(help="The model's window in tokens. [default: 4096]")] = None
+    context_size: Annotated[
+        int | None, Option(help="The model's window in tokens. [default: 4096, or 2048 to read documents]")
+    ] = None
     strategy: Annotated[
         str,
         Option(

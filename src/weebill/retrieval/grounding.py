@@ -1,6 +1,7 @@
 """Find the retrieved sentences that back an answer. The model never writes a quote: code picks it."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,6 +13,11 @@ from weebill.retrieval.source import Source
 from weebill.retrieval.words import content_terms, terms
 
 _VERDICTS = ("yes", "no", "supports", "refutes")
+_DECLINES = re.compile(
+    r"(?:^|\b(?:is|are) )unknown\b|\bno (?:information|mention)\b"
+    r"|\bnot (?:found|known|given|mention|specif|state|say|provide)",
+    re.IGNORECASE,
+)
 _MOST_CITATIONS = 4
 # A longer answer may be put in other words; up to this many terms, it must stand in one sentence.
 _SHORT_ANSWER = 5
@@ -20,14 +26,21 @@ _YES_NO_COVERAGE = 0.5
 _WORTH_CITING = 0.15
 
 
-def cite_answer(episode: Episode, query: str, source: Source, structured: bool = False) -> None:
-    """Set the episode's `citations` and `supported`."""
+def cite_answer(episode: Episode, query: str, source: Source, *, structured: bool, used_tools: bool) -> None:
+    """Set the episode's `citations` and `supported`. A wordy way of finding nothing becomes `not_found`."""
     if episode.answer is None or episode.answer == "NOT ENOUGH INFO":
         return
     answer = "\n".join(_values(json.loads(episode.answer))) if structured else episode.answer
     evidence = [each for step in episode.steps for each in step.evidence]
     episode.citations = ground(answer, Question.weigh(query, source), evidence)
-    episode.supported = bool(episode.citations)
+    if episode.citations:
+        episode.supported = True
+    elif used_tools:
+        pass  # The answer may rest on their results, which are not sources.
+    elif not structured and _DECLINES.search(answer):
+        episode.answer, episode.end = None, "not_found"
+    else:
+        episode.supported = False
 
 
 def _values(value: Any) -> Iterator[str]:
