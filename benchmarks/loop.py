@@ -1,8 +1,8 @@
-"""What the loop costs: the share of seen tokens that come from the cache, and weebill's own share of the time.
+"""The share of seen tokens that come from the cache, and weebill's own share of an episode's time.
 
     DATA=path/to/data python benchmarks/loop.py --model HuggingFaceTB/SmolLM2-360M-Instruct --out FILE.jsonl
 
-Seen tokens are the previous call's prompt and reply. Own time is all that the engine does not spend computing.
+Seen tokens are the previous call's prompt and reply. Own time is all but the engine's computing.
 """
 
 import argparse

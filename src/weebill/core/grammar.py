@@ -11,6 +11,7 @@ class Text:
 
     limit: int
     without: str = "\n"
+    barred_openings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,8 @@ def to_lark(rule: Rule, end_token: int | None = None) -> str:
 
     def pattern(rule: Rule) -> str:
         match rule:
-            case Text(limit, without):
-                barred = "".join(f"\\x{{{ord(character):x}}}" for character in without)
-                return f"/[^\\s{barred}][^\\x00{barred}]{{0,{limit - 1}}}/"
+            case Text():
+                return _text_pattern(rule)
             case Series(parts):
                 return "(" + " ".join(map(pattern, parts)) + ")"
             case Choice(options):
@@ -64,6 +63,18 @@ def to_lark(rule: Rule, end_token: int | None = None) -> str:
     return "\n".join(["%llguidance {}", f"start: {start}", *definitions])
 
 
+def _text_pattern(text: Text) -> str:
+    barred = _escaped(text.without)
+    first, other = f"[^\\s{barred}]", f"[^\\x00{barred}]"
+    if not text.barred_openings:
+        return f"/{first}{other}{{0,{text.limit - 1}}}/"
+    # Only the head is checked: negating all of a long text overflows the lexer, which then drops the grammar.
+    head = max(map(len, text.barred_openings))
+    allowed = f"~/({'|'.join(map(_escaped, text.barred_openings))})(?s:.*)/"
+    short = f"(/{first}{other}{{0,{head - 1}}}/ & {allowed})"
+    return f"({short} | (/{first}{other}{{{head - 1}}}/ & {allowed}) /{other}{{1,{text.limit - head}}}/)"
+
+
 def _holds_json(rule: Rule) -> bool:
     match rule:
         case Series(children) | Choice(children):
@@ -86,6 +97,10 @@ def _bounded(schema: Any) -> Any:
     elif schema.get("type") == "object" and "properties" in schema:
         bounded.setdefault("additionalProperties", False)
     return bounded
+
+
+def _escaped(text: str) -> str:
+    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
 
 
 def _quote(value: Any) -> str:

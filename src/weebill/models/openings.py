@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -30,20 +31,31 @@ def usable_folder() -> Path | None:
 
 def load_opening(engine: Engine, folder: Path, tokens: Sequence[int], timeout: float | None) -> Any:
     """Put the opening in the first slot of an idle engine. Returns the timings if it had to be read."""
-    file = folder / hashlib.sha256(ascii((engine.identity, tuple(tokens))).encode()).hexdigest()[:32]
-    # A file that is missing or damaged is simply made again.
+    key = hashlib.sha256(ascii((engine.identity, tuple(tokens))).encode()).hexdigest()[:32]
+    # A damaged file would abort the whole process, so each name ends in a checksum.
     with suppress(RefusedError, OSError):
-        if file.exists():
-            engine.call("/slots/0?action=restore", {"filename": file.name})
-            file.touch()
-            return None
+        for file in folder.glob(f"{key}.*"):
+            if file.suffix == _checksum(file):
+                engine.call("/slots/0?action=restore", {"filename": file.name})
+                file.touch()
+                return None
+            file.unlink()
     timings = engine.call("/completion", {"prompt": tokens, "n_predict": 1, "id_slot": 0}, timeout)["timings"]
     unfinished = folder / secrets.token_hex(8)
     with suppress(RefusedError, OSError):
-        engine.call("/slots/0?action=save", {"filename": unfinished.name})
-        unfinished.replace(file)
+        saved = engine.call("/slots/0?action=save", {"filename": unfinished.name})
+        if saved["n_written"] == unfinished.stat().st_size:
+            unfinished.replace(folder / f"{key}{_checksum(unfinished)}")
         _drop_least_used(folder)
     return timings
+
+
+def _checksum(file: Path) -> str:
+    total = 0
+    with file.open("rb") as opened:
+        while block := opened.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return f".{total:08x}"
 
 
 def _drop_least_used(folder: Path) -> None:

@@ -15,7 +15,7 @@ from weebill.prompting.render import Transcript, as_plain_text
 from weebill.prompting.schemas import is_plain_text
 
 ANSWER_LABEL = "Answer:"
-_LONGEST_TEXT = 800
+LONGEST_ANSWER = 800
 _ANSWER_LINE = ("argument outside brackets", "loose label")
 _HEADING = "Documents:"
 
@@ -62,7 +62,7 @@ class AnswerPolicy(ModelPolicy):
     def reply_form(self, run: Run, valid: Sequence[ToolSpec]) -> tuple[str, Rule]:
         label, answer = self.answer_form(run, next(tool for tool in valid if tool.name == FINISH))
         if run.settings.thoughts == "dense":
-            return "Thought:", Series((" ", Text(_LONGEST_TEXT), f"\n{label}", answer))
+            return "Thought:", Series((" ", Text(LONGEST_ANSWER), f"\n{label}", answer))
         return label, answer
 
     def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:
@@ -78,5 +78,5 @@ class AnswerPolicy(ModelPolicy):
 def answer_rule(finish: ToolSpec) -> Rule:
     """What may follow the answer's label."""
     answer = finish.parameters[0]
-    anything = Text(_LONGEST_TEXT) if is_plain_text(answer.schema) else Json(answer.schema)
+    anything = Text(LONGEST_ANSWER) if is_plain_text(answer.schema) else Json(answer.schema)
     return Series((" ", answer.rule or anything))

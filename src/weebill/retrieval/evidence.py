@@ -36,6 +36,7 @@ _LEAD_ORIGIN = 0.5
 _WEAKEST_LEAD = 0.45
 # The share of the question below which the documents are taken to hold nothing on it.
 _LEAST_COVERAGE, _LEAST_WITHOUT_NAME = 0.15, 0.45
+_TELLING_COVERAGE, _FEWEST_TELLING_TERMS = 0.85, 3
 
 _NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b", re.I)
 
@@ -55,6 +56,11 @@ class Evidence:
         # Asked about a name that it is not shown, a small model answers about another.
         misses_name = any(not shown.issuperset(content_terms(name)) for name in names_in(self.question.text))
         return self.question.covered_by(shown) < (_LEAST_WITHOUT_NAME if misses_name else _LEAST_COVERAGE)
+
+    def is_to_the_point(self) -> bool:
+        """Whether one sentence holds so much of the question that it can hardly be about anything else."""
+        best = max((self.question.covered_by(each.terms | each.context) for each in self.shown), default=0)
+        return len(self.question.weights) >= _FEWEST_TELLING_TERMS and best >= _TELLING_COVERAGE
 
     def search(self, query: str) -> list[Statement]:
         """The best sentences, passage by passage, that have not been shown yet."""
@@ -79,6 +85,8 @@ class Evidence:
                     chosen.append(statement)
                     room -= len(statement.text)
             floor = score * (_FIRST_FLOOR if first else _LATER_FLOOR) if floor is None else floor
+        # A later sentence may have singled out another row.
+        chosen = [each for each in chosen if not self._is_wrong_row(each, self.shown + chosen)]
         self.shown += chosen
         order = list(dict.fromkeys(each.passage.id for each in chosen))
         return sorted(chosen, key=lambda each: (order.index(each.passage.id), each.position))
@@ -152,9 +160,11 @@ class Evidence:
         )
 
     def _is_redundant(self, statement: Statement, earlier: Sequence[Statement]) -> bool:
-        """A copy, or a row that matches only by its column names when another has been singled out."""
-        if any(each.text == statement.text and each.context == statement.context for each in earlier):
-            return True
+        copied = any(each.text == statement.text and each.context == statement.context for each in earlier)
+        return copied or self._is_wrong_row(statement, earlier)
+
+    def _is_wrong_row(self, statement: Statement, earlier: Sequence[Statement]) -> bool:
+        """Whether it is a row that matches only by its column names, when another has been singled out."""
         if not statement.is_row or self._is_linked(statement, earlier):
             return False
         matched = self._matched(statement)

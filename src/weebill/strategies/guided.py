@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 
 from weebill.core.environment import FINISH, Environment, Outcome, ToolSpec
 from weebill.core.episode import Action, Step
-from weebill.core.grammar import Choice
+from weebill.core.grammar import Choice, Rule, Text
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
 from weebill.environments.finish import NOT_FOUND, finish_with
 from weebill.environments.reading import SentenceSearch
+from weebill.prompting.answering import LONGEST_ANSWER
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.question import wants_yes_or_no
 from weebill.strategies.job import Job, Strategy
@@ -23,7 +24,7 @@ from weebill.strategies.task_types import QUESTION
 
 def solve(job: Job) -> None:
     evidence = Evidence(job.source, job.query) if job.source else None
-    environment = _Guided(job, job.environment(SentenceSearch(evidence) if evidence else None))
+    environment = _Guided(job, evidence, job.environment(SentenceSearch(evidence) if evidence else None))
 
     def opening(steps: list[Step]) -> Action | None:
         if evidence is None:
@@ -43,6 +44,7 @@ class _Guided:
     """Narrows what is valid to what is sensible."""
 
     job: Job
+    evidence: Evidence | None
     whole: Environment
 
     @property
@@ -51,13 +53,11 @@ class _Guided:
 
     def valid_actions(self) -> Sequence[ToolSpec]:
         job, valid = self.job, self.whole.valid_actions()
-        reads_for_text = (
-            job.source and job.task_type is QUESTION and not (job.tools or job.finish.output_type)
-        )
-        if reads_for_text and wants_yes_or_no(job.run.episode.task):
-            answer = replace(job.finish.spec.parameters[0], rule=Choice(("yes", "no", NOT_FOUND)))
-            return [replace(tool, parameters=(answer,)) if tool.name == FINISH else tool for tool in valid]
-        return valid
+        if self.evidence is None or job.task_type is not QUESTION or job.tools or job.finish.output_type:
+            return valid
+        rule = _answers(job.run.episode.task, may_decline=not self.evidence.is_to_the_point())
+        answer = replace(job.finish.spec.parameters[0], rule=rule)
+        return [replace(tool, parameters=(answer,)) if tool.name == FINISH else tool for tool in valid]
 
     def step(self, action: Action) -> Outcome:
         # A model that has lost its way repeats itself, and must not place the same order twice.
@@ -66,6 +66,14 @@ class _Guided:
             error = f"{action.tool} has just been run with these arguments, so it was not run again."
             return Outcome(error, error=error)
         return self.whole.step(action)
+
+
+def _answers(question: str, may_decline: bool) -> Rule:
+    """A small model often says "not found" with the answer in front of it, if the wording differs at all."""
+    if wants_yes_or_no(question):
+        return Choice(("yes", "no", NOT_FOUND) if may_decline else ("yes", "no"))
+    # "not" itself is barred: once a model has written it, it has no good way to go on.
+    return Text(LONGEST_ANSWER, barred_openings=() if may_decline else ("not", "Not "))
 
 
 GUIDED = Strategy(

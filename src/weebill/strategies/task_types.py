@@ -27,7 +27,7 @@ QUESTION = TaskType(
     goal="Answer the question.",
     reading_goal=f"Answer briefly from the documents. If they do not say, answer: {NOT_FOUND}",
     exemplars=QUESTION_EXEMPLARS,
-    # One each of: two hops, no answer, a reason, and a comparison.
+    # "How much" is also shown answered, or its form alone would make the model say "not found".
     readings=(
         (
             "The Alder Bridge was designed by Norcross Works.\n"
@@ -35,16 +35,15 @@ QUESTION = TaskType(
             "In which city is the designer of the Alder Bridge based?",
             "Leeds",
         ),
-        (
-            "The gym opens at 6 am. Lockers cost $2 a day.",
-            "How much does parking at the gym cost?",
-            NOT_FOUND,
-        ),
+        ("Adult tickets cost $9. The pool opens at 6 am.", "How much does a child's ticket cost?", NOT_FOUND),
         (
             "The pump is drained each autumn. Otherwise ice would crack it.",
             "Why is the pump drained?",
             "It is drained because ice would otherwise crack it.",
         ),
+        ("Members may borrow up to eight books at a time.", "How many books can I take out?", "eight"),
+        ("Complaints go to the harbour master.", "Who is the harbour master?", NOT_FOUND),
+        ("The ferry sails in the morning.", "Does the ferry sail at night?", "no"),
         (
             "Oak School opened in 1921.\nElm School opened in 1887.",
             "Which opened first, Oak School or Elm School?",

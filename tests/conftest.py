@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from common import TINY
+
+from weebill import load_model
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test touches the user's cache, or loads a model larger than the smallest."""
+    os.environ["WEEBILL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["WEEBILL_MODEL"] = TINY
+
+
+@pytest.fixture(scope="session")
+def tiny(private_cache):
+    model = load_model(TINY)
+    yield model
+    model.close()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Writes documents, given as a dict from name to text, and returns their folder."""
+
+    def write(files):
+        root = tmp_path / "docs"
+        root.mkdir(exist_ok=True)
+        for name, text in files.items():
+            (root / name).write_text(text, encoding="utf-8")
+        return root
+
+    return write

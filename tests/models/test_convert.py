@@ -1,0 +1,128 @@
+"""Converted weights against Transformers, which the models were published for."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+import transformers
+from common import TINY
+from huggingface_hub import hf_hub_download
+
+from weebill import InputError, Message, Request, load_model
+from weebill.models import convert
+from weebill.models.locate import locate
+from weebill.models.store import Entry
+
+pytestmark = pytest.mark.model
+
+TEXTS = [
+    "What is the capital of France?",
+    "Pi is 3.14159, or about 22/7.\n\n  def f(x):\n\treturn x**2",
+    "Охридское озеро, 東京, naïve café 🙂 don't",
+]
+
+
+@pytest.fixture(scope="module")
+def published(tiny):
+    return Path(hf_hub_download(TINY, "config.json")).parent
+
+
+@pytest.fixture
+def make_model(published, tmp_path):
+    """Saves a random two-layer model with the real tokenizer. Large weights make mistakes show."""
+
+    def make(family="Llama", dtype=torch.float32, **tokenizer_config):
+        torch.manual_seed(0)
+        shape = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "vocab_size": 49152}
+        heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 16}
+        config = getattr(transformers, f"{family}Config")(
+            **shape, **heads, initializer_range=0.2, eos_token_id=2
+        )
+        model = transformers.AutoModelForCausalLM.from_config(config).to(dtype)
+        model.save_pretrained(tmp_path / "model", max_shard_size="10MB")
+        shutil.copyfile(published / "tokenizer.json", tmp_path / "model" / "tokenizer.json")
+        settings = json.loads((published / "tokenizer_config.json").read_bytes()) | tokenizer_config
+        (tmp_path / "model" / "tokenizer_config.json").write_text(json.dumps(settings))
+        return tmp_path / "model", model.float()
+
+    return make
+
+
+def test_the_same_token_ids_and_greedy_text(tiny, published):
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(published)
+    reference = transformers.AutoModelForCausalLM.from_pretrained(published, dtype=torch.float32)
+    for text in TEXTS:
+        ids = tokenizer.apply_chat_template([{"role": "user", "content": text}], add_generation_prompt=True)
+        assert tiny.prompt_tokens([Message("user", text)]) == ids["input_ids"]
+    for text in (TEXTS[0], "Name the three primary colours."):
+        ids = tiny.prompt_tokens([Message("user", text)])
+        expected = reference.generate(torch.tensor([ids]), max_new_tokens=8, do_sample=False)[0, len(ids) :]
+        generated = tiny.generate(Request((Message("user", text),), max_tokens=8)).text
+        assert generated == tokenizer.decode(expected, skip_special_tokens=True)
+
+
+@pytest.mark.parametrize(
+    ("family", "dtype"), [("Llama", torch.float16), ("Qwen2", torch.float32), ("Qwen3", torch.bfloat16)]
+)
+def test_each_architecture_gives_the_same_probabilities(make_model, family, dtype):
+    folder, reference = make_model(family, dtype)
+    model, messages = load_model(f"{folder}:F32"), (Message("user", TEXTS[1]),)
+    expected = (
+        reference(torch.tensor([model.prompt_tokens(messages)])).logits[0, -1].log_softmax(-1).max().item()
+    )
+    assert model.generate(Request(messages, max_tokens=1, logprobs=True)).logprobs[0] == pytest.approx(
+        expected, abs=0.03
+    )
+
+
+def test_a_template_without_a_system_role_that_opens_a_thinking_block(make_model):
+    template = (
+        "{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception('no system role') }}{% endif %}"
+        "[{{ m.role }}] {{ m.content }}\n{% endfor %}"
+        "{% if add_generation_prompt %}[assistant] <think>\n{% endif %}"
+    )
+    model = load_model(make_model(chat_template=template)[0])
+    tokens = model.prompt_tokens([Message("system", "RULES"), Message("user", "TASK")])
+    prompt = model.engine.call("/detokenize", {"tokens": tokens})["content"]
+    assert prompt.split() == ["[user]", "RULES", "TASK", "[assistant]", "<think>", "</think>"]
+
+
+def test_a_folder_is_converted_once_and_again_when_it_changes(make_model):
+    folder, _ = make_model()
+    first = locate(str(folder))
+    made = first.stat().st_mtime_ns
+    four_bits = locate(f"{folder}:q4_0")
+    assert (first.name, four_bits.name) == ("Q8_0.gguf", "Q4_0.gguf")
+    assert four_bits.stat().st_size < first.stat().st_size
+    assert locate(str(folder)).stat().st_mtime_ns == made
+    make_model("Qwen2")
+    assert locate(str(folder)).stat().st_mtime_ns != made
+    assert not four_bits.exists()
+
+
+def test_an_interrupted_conversion_leaves_no_model_behind(make_model, monkeypatch):
+    folder, _ = make_model()
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(convert, "_interleave_halves", interrupt)
+        locate(str(folder))
+    assert list(Entry.of(str(folder)).folder.iterdir()) == []
+    assert load_model(folder).count_tokens("one two") == 2
+
+
+def test_what_cannot_be_converted_points_to_a_gguf_build(make_model):
+    with pytest.raises(InputError, match=r"architecture is MistralForCausalLM.*GGUF build"):
+        locate(str(make_model("Mistral")[0]))
+
+
+def test_a_half_copied_weights_file_is_named_as_damaged(make_model):
+    folder, _ = make_model()
+    shard = min(folder.glob("*.safetensors"))
+    shard.write_bytes(shard.read_bytes()[:5000])
+    with pytest.raises(InputError, match="incomplete or damaged"):
+        locate(str(folder))

@@ -1,0 +1,164 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from common import HANDBOOK, TINY
+
+from weebill import InputError, load_model
+from weebill.models.cores import usable_cores
+from weebill.models.fetch import choose_gguf
+from weebill.models.locate import locate
+from weebill.models.store import Entry
+
+COMMIT = "c0ffee".ljust(40, "0")
+FILES = {"README.md": b"hello", "tiny-Q8_0.gguf": b"GGUF eight", "tiny.q4_k_m.gguf": b"GGUF four"}
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Serves the repository me/tiny-GGUF."""
+
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        known = "me/tiny-GGUF" in self.path
+        info = {"id": "me/tiny-GGUF", "sha": COMMIT, "siblings": [{"rfilename": name} for name in FILES]}
+        body = FILES.get(self.path.rpartition("/")[2], json.dumps(info).encode())
+        self.send_response(200 if known else 404)
+        headers = (
+            {"ETag": f'"{len(body)}"', "X-Repo-Commit": COMMIT} if known else {"X-Error-Code": "RepoNotFound"}
+        )
+        for name, value in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    server.requests = []
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    settings = {
+        "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+        "HF_HOME": str(tmp_path / "hub"),
+        "WEEBILL_CACHE": str(tmp_path / "cache"),
+    }
+
+    def read(name):
+        code = f"from weebill.models.locate import locate; print(locate({name!r}).read_text())"
+        done = subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True
+        )
+        return (done.stdout or done.stderr).splitlines()[-1]
+
+    server.read = read
+    yield server
+    server.shutdown()
+
+
+def test_a_gguf_repository_is_downloaded_once_for_each_quantisation(hub):
+    assert hub.read("me/tiny-GGUF:Q8_0") == "GGUF eight"
+    assert hub.read("me/tiny-GGUF") == "GGUF four"
+    hub.requests.clear()
+    assert (hub.read("me/tiny-GGUF"), hub.read("me/tiny-GGUF:q8_0")) == ("GGUF four", "GGUF eight")
+    assert hub.requests == []
+
+
+def test_what_the_hub_lacks_is_bad_input(hub):
+    assert "InputError: me/tiny-GGUF has no Q2_K file. It has Q4_K_M, Q8_0." in hub.read("me/tiny-GGUF:Q2_K")
+    assert "InputError: No model 'me/absent'" in hub.read("me/absent")
+
+
+@pytest.mark.model
+def test_a_cached_model_answers_without_any_network_call(tiny):
+    code = f"""
+import sys
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.sendto"):
+        print("contacted", arguments[1][0])
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
+        print("contacted", arguments[0])
+sys.addaudithook(watch)
+from weebill import Agent
+assert Agent({TINY!r}, docs={str(HANDBOOK)!r}).run("Who donated the Pardalote camera?").end == "finished"
+assert not {{"huggingface_hub", "torch"}} & sys.modules.keys()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert set(done.stdout.splitlines()) == {"contacted 127.0.0.1"}
+
+
+def test_a_model_stored_in_format_1_is_found(tmp_path, monkeypatch):
+    monkeypatch.setenv("WEEBILL_CACHE", str(tmp_path))
+    stored = tmp_path / "models" / "tiny-79c351d92763"
+    stored.mkdir(parents=True)
+    (stored / "model.json").write_text('{"format":1,"source":"me/tiny","version":"c0ffee","default":"Q4_0"}')
+    (stored / "Q4_0.gguf").write_bytes(b"GGUF")
+    assert Entry.of("me/tiny").find(None) == stored / "Q4_0.gguf"
+
+
+def test_a_path_wins_over_a_hub_id(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / TINY).mkdir(parents=True)
+    (tmp_path / TINY / "mine.gguf").write_bytes(b"GGUF")
+    assert locate(TINY).name == "mine.gguf"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("absent/model.gguf", "not a path here"),
+        ("", "not a path here"),
+        ("notes.txt", "not a GGUF file"),
+        ("torn.gguf", "could not load"),
+        (".:Q2_K", "no Q2_K file"),
+    ],
+)
+def test_a_bad_model_names_its_cause(tmp_path, monkeypatch, name, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("hello")
+    (tmp_path / "torn.gguf").write_bytes(b"GGUF\x03\x00\x00\x00")
+    with pytest.raises(InputError, match=cause):
+        load_model(name)
+
+
+def test_the_plain_build_is_chosen_over_projectors_and_parts():
+    names = ["mmproj-Q4_0.gguf", "m-Q4_0-00001-of-00002.gguf", "Q3-m-IQ4_XS.gguf", "Q3-m-Q8_0.gguf"]
+    assert choose_gguf("repo", names, None) == ("Q3-m-Q8_0.gguf", "Q8_0")
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 8),
+        ({"sys/fs/cgroup/cpu.max": "max 100000"}, 8),
+        ({"sys/fs/cgroup/cpu.max": "50000 100000"}, 1),
+        ({"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/cpu.max": "250000 100000"}, 2),
+        (
+            {"sys/fs/cgroup/cpu/cpu.cfs_quota_us": "300000", "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000"},
+            3,
+        ),
+        (
+            {
+                f"sys/devices/system/cpu/cpu{n}/topology/thread_siblings_list": f"{n % 4},{n % 4 + 4}"
+                for n in range(8)
+            },
+            4,
+        ),
+    ],
+)
+def test_threads_respect_quotas_and_shared_cores(tmp_path, monkeypatch, files, cores):
+    monkeypatch.delenv("WEEBILL_THREADS", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: set(range(8)), raising=False)
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert usable_cores(tmp_path) == cores
