@@ -14,6 +14,8 @@ from pathlib import Path
 
 from report import median, proportion, write_lines
 
+from weebill.evaluation.metrics import contains, exact_match
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -33,13 +35,14 @@ def main() -> None:
         output, seconds, megabytes = timed([*ask, item["question"]])
         episode = json.loads(output)
         usage, answer, expected = episode["usage"], episode["answer"], item["answer"]
-        right = answer is None if expected is None else expected.lower() in (answer or "").lower()
+        right = answer is None if expected is None else bool(contains(answer or "", expected))
         rows.append(
             {
                 "id": item.get("id", number),
                 "answer": answer,
                 "expected": expected,
                 "right": right,
+                "em": exact_match(answer or "", expected or ""),
                 "supported": episode["supported"],
                 "seconds": seconds,
                 "model_seconds": round(usage["model_seconds"], 2),
@@ -52,6 +55,7 @@ def main() -> None:
     for name in ("seconds", "model_seconds", "megabytes", "read", "generated"):
         print(f"{name}: {median([row[name] for row in rows])}")
     print("holds the answer:", proportion([row["right"] for row in rows if row["expected"]]))
+    print("exact match:", proportion([row["em"] for row in rows if row["expected"]]))
     if unanswerable := [row["right"] for row in rows if row["expected"] is None]:
         print("not found where there is no answer:", proportion(unanswerable))
 

@@ -132,7 +132,7 @@ def test_threads_do_not_share_episodes():
 
 
 def test_any_failure_of_a_users_model_is_an_outage():
-    episode = Agent(Echo()).run("break")
+    episode = Agent(Echo(), tools=[stock]).run("break")
     assert (episode.end, episode.answer) == ("error", None)
     assert "no route" in episode.error
 

@@ -103,6 +103,7 @@ def test_every_way_of_finding_nothing_is_no_answer(answer):
             False,
         ),
         ("Are flights booked in business class?", "no", True),
+        ("How many nights in a row can I work?", "no more than four", True),
     ],
 )
 def test_an_answer_is_cited_only_if_the_text_backs_it(question, answer, supported):

@@ -18,6 +18,8 @@ _DECLINES = re.compile(
     r"|\bnot (?:found|known|given|mention|specif|state|say|provide)",
     re.IGNORECASE,
 )
+# Words that join an answer to its question, and so need not stand in the source.
+_FILLER = frozenset(terms("yes no only because approximately around"))
 _MOST_CITATIONS = 4
 # A longer answer may be put in other words; up to this many terms, it must stand in one sentence.
 _SHORT_ANSWER = 5
@@ -62,7 +64,9 @@ def ground(answer: str, question: Question, evidence: Sequence[Citation]) -> lis
         return cited if covered >= _YES_NO_COVERAGE else []
     cited = []
     for claim in split_sentences(answer):
-        backing = _backing(frozenset(content_terms(claim)), question, held)
+        backing = _backing(
+            frozenset(content_terms(claim)) - _FILLER or frozenset(terms(claim)), question, held
+        )
         if not backing:
             return []
         cited += backing

@@ -47,7 +47,8 @@ def statements_of(passage: Passage) -> tuple[Statement, ...]:
     sentences = [(text, frozenset(terms(text))) for text in split_sentences(passage.text)]
     # Where the passage opens by naming its subject, as an encyclopedia does, a pronoun means that subject.
     subject = set(content_terms(_QUALIFIER.sub("", subject_of(passage))))
-    has_subject = bool(sentences) and 2 * len(subject & sentences[0][1]) >= len(subject)
+    opening = sentences[0][1] if sentences else frozenset()
+    has_subject = 2 * len(subject & opening) >= len(subject) and not opening <= about
     statements = []
     for position, (text, own) in enumerate(sentences):
         leans_back = position > 0 and not has_subject and bool(_OPENS_WITH_PRONOUN.match(text))
