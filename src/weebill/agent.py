@@ -1,5 +1,6 @@
 """The public Agent: a model, a strategy, and the tools and documents that they may use."""
 
+import inspect
 import logging
 import os
 from collections.abc import Callable, Iterable
@@ -101,9 +102,13 @@ class Agent:
         self._tools = [as_tool(each) for each in ([tools] if callable(tools) else tools or ())]
         check_names(self._tools)
         self._finish = Finish(output_type, self._task_type.answers)
+        _check_callback("on_step", on_step)
+        _check_callback("approve", approve)
+        if not isinstance(instructions, str | None):
+            raise InputError(f"instructions must be text, not {type(instructions).__name__}.")
         self._instructions, self._on_step, self._approve = instructions, on_step, approve
 
-        paths = [os.fspath(each) for each in ([docs] if isinstance(docs, str | os.PathLike) else docs or ())]
+        paths = document_paths(docs)
         if self._strategy.needs_source and not paths:
             raise InputError(f"The {strategy} strategy needs documents.")
         self._index = DocumentIndex.open(paths, log.info) if paths else None
@@ -138,7 +143,11 @@ class Agent:
             raise InputError("This agent has been closed.")
         episode = Episode(task=checked_task(task), strategy=self._strategy.name, model=self._model.name)
         run = Run(episode, self.settings, self._on_step)
-        tools = PythonTools(self._tools, self._approve, run.seconds_left) if self._tools else None
+        tools = (
+            PythonTools(self._tools, self._approve, run.seconds_left, self._strategy.repeats_side_effects)
+            if self._tools
+            else None
+        )
         job = Job(
             run,
             self._model,
@@ -184,6 +193,20 @@ class Agent:
             if skipped.source not in self._reported:
                 self._reported.add(skipped.source)
                 log.warning("Skipped %s: %s", skipped.source, skipped.reason)
+
+
+def _check_callback(name: str, callback: object) -> None:
+    if callback is not None and (not callable(callback) or inspect.iscoroutinefunction(callback)):
+        raise InputError(f"{name} must be a plain function, not {callback!r}.")
+
+
+def document_paths(docs: StrPath | Iterable[StrPath] | None) -> list[str]:
+    given = [docs] if isinstance(docs, str | os.PathLike) else list(docs or ())
+    for each in given:
+        # An unset variable must not stand for the whole working folder.
+        if not isinstance(each, str | os.PathLike) or each == "":
+            raise InputError(f"docs takes files and folders, not {each!r}.")
+    return [os.fspath(each) for each in given]
 
 
 def checked_task(task: str) -> str:

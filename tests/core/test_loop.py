@@ -64,6 +64,11 @@ def test_an_unreadable_reply_is_shown_an_example_that_works(strategy, reply):
     assert play([example, "finish[x]"], tools=[search])[0].steps[0].action.tool == "search"
 
 
+def test_after_a_bare_thought_the_action_is_asked_for_alone():
+    _, model = play(["Thought 1: Hmm.", "search[a]", "finish[b]"], tools=[search], strategy="react")
+    assert [request.prefill for request in model.requests] == ["Thought 1:", "Action 2:", "Thought 3:"]
+
+
 def test_three_unreadable_replies_end_the_episode_without_an_answer():
     episode, _ = play(itertools.repeat("I would rather not."), tools=[search], strategy="react")
     assert ends(episode) == ("unreadable", None, 3)

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from common import HANDBOOK, TWO_HOPS, play
 
@@ -74,7 +76,14 @@ def test_a_name_that_the_documents_lack_is_not_answered_with_another():
 
 
 @pytest.mark.parametrize(
-    "answer", ["not found", "Not found.", "The cost of the telescope is not mentioned.", "unknown"]
+    "answer",
+    [
+        "not found",
+        "Not found.",
+        "The cost of the telescope is not mentioned.",
+        "unknown",
+        "The documents do not contain this.",
+    ],
 )
 def test_every_way_of_finding_nothing_is_no_answer(answer):
     episode, _ = ask("How much did the Kestrel telescope cost?", f"Answer: {answer}")
@@ -121,6 +130,9 @@ def test_an_answer_is_cited_only_if_the_text_backs_it(question, answer, supporte
         ("Are flights booked in economy or business class?", False),
         ("Can you tell me the class of flights?", False),
         ("Which class, for flights, is booked?", False),
+        ("May I ask when flights are booked?", False),
+        ("Does anyone know the class of flights?", False),
+        ("Is there a limit for meals? Give the sum.", False),
     ],
 )
 def test_only_a_yes_or_no_question_is_held_to_yes_or_no(question, closed):
@@ -160,6 +172,21 @@ def test_a_side_effect_is_not_repeated_by_a_model_that_loops():
     episode, _ = play(["order[bolts]"] * 3 + ["finish[ordered]"], tools=[order], approve=lambda action: True)
     assert orders == ["bolts"]
     assert (episode.end, episode.answer) == ("early_stop", "ordered")
+
+
+def test_nor_in_other_words_or_after_a_time_out():
+    started, release = [], threading.Event()
+
+    @tool(side_effects=True, timeout=0.2)
+    def pay(amount: int, times: int = 1):
+        started.append(amount)
+        release.wait()
+
+    replies = ["pay(amount=5)", 'pay(amount="5", times=1)', "finish[paid]"]
+    episode, _ = play(replies, tools=[pay], approve=lambda action: True)
+    release.set()
+    assert "not run again" in episode.steps[1].observation
+    assert len(started) <= 1
 
 
 def test_documents_and_tools_work_together():

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 Docs = Annotated[
-    list[Path] | None, Option("--docs", metavar="PATH", help="A file or folder of documents. Repeatable.")
+    list[str] | None, Option("--docs", metavar="PATH", help="A file or folder of documents. Repeatable.")
 ]
 Tools = Annotated[
     list[Path] | None, Option("--tools", metavar="FILE.py", help="A file of @tool functions. Repeatable.")

@@ -24,7 +24,7 @@ class Session:
     """Shows the steps on standard error as they happen, then the result on standard output."""
 
     options: AgentOptions
-    docs: Sequence[Path] | None = None
+    docs: Sequence[str] | None = None
     tools: Sequence[Path] | None = None
     yes: bool = False
     as_json: bool = False

@@ -47,15 +47,21 @@ class Finish:
         if isinstance(answer, str) and says_not_found(answer):
             return Outcome("Finished without an answer.", done=True)
         text = answer.strip() if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
-        if self.output_type is not None:
-            try:
-                self.output_type.model_validate_json(text)
-            except ValidationError as invalid:
-                first = invalid.errors()[0]
-                place = ".".join(map(str, first["loc"])) or "answer"
-                error = f"The answer is not a valid {self.output_type.__name__}. {place}: {first['msg']}."
-                return Outcome(f"Error: {error}", error=error)
+        if self.output_type is not None and (fault := _fault_in(text, self.output_type)):
+            error = f"The answer is not a valid {self.output_type.__name__}. {fault}."
+            return Outcome(f"Error: {error}", error=error)
         return Outcome("Finished.", done=True, answer=text)
+
+
+def _fault_in(text: str, output_type: type[BaseModel]) -> str | None:
+    try:
+        output_type.model_validate_json(text)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        return f"{'.'.join(map(str, first['loc'])) or 'answer'}: {first['msg']}"
+    except Exception as error:  # The user's own validator may fail in any way on a model's value.
+        return repr(error)
+    return None
 
 
 def finish_with(answer: str) -> Action:

@@ -30,10 +30,13 @@ class PythonTools:
         tools: Sequence[Tool[..., Any]],
         approve: Callable[[Action], bool] | None = None,
         seconds_left: Callable[[], float] | None = None,
+        repeats_side_effects: bool = True,
     ) -> None:
         check_names(tools)
         self._tools = {tool.spec.name: tool for tool in tools}
         self._approve = approve
+        self._repeats_side_effects = repeats_side_effects
+        self._last_effect: object = None
         self._seconds_left = seconds_left or (lambda: math.inf)
 
     @property
@@ -57,10 +60,17 @@ class PythonTools:
             return _failure(f"The arguments of {action.tool} could not be checked: {_describe(error)}")
         call = partial(tool.function, *positional, **keywords)
         if not tool.side_effects:
+            self._last_effect = None
             return self._run(tool, call)
+        bound = inspect.signature(tool.function).bind(*positional, **keywords)
+        bound.apply_defaults()
+        effect = (action.tool, repr(bound.arguments))
+        if effect == self._last_effect and not self._repeats_side_effects:
+            return _failure(f"{action.tool} has just been run with these arguments, so it was not run again.")
         if not self._is_approved(action):
             refusal = f"{action.tool} was not run: the user did not approve it."
             return Outcome(refusal, error=refusal, approved=False)
+        self._last_effect = effect
         return replace(self._run(tool, call), approved=True)
 
     def _is_approved(self, action: Action) -> bool:
@@ -84,6 +94,7 @@ class PythonTools:
         except (KeyboardInterrupt, OutageError):
             raise
         except BaseException as error:
+            self._last_effect = None  # Unlike a call that timed out, this one is known to have failed.
             hint = " Define it with @tool(timeout=None) to run it in the caller's thread."
             return _failure(f"{name} failed: {_describe(error)}{hint if _is_wrong_thread(error) else ''}")
 

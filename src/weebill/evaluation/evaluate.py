@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from weebill.agent import StrPath
+from weebill.agent import StrPath, document_paths
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError
 from weebill.core.model import Model
@@ -79,7 +79,7 @@ def evaluate(
         raise InputError("A judge needs reference answers, and these tasks have none.")
     chosen = _as_model(model if model is not None else os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL)
     judge = None if judge is None else _as_model(judge)
-    doc_names = list(map(os.fspath, _listed(docs)))
+    doc_names = document_paths(docs)
     recipe = Recipe(
         kind=task_set.kind,
         strategy=strategy,

@@ -18,7 +18,7 @@ _LONGEST_THOUGHT = 300
 _LESSON = "Lesson:"
 _SEEDS_PER_EPISODE = 10_007
 # A model that starts on a label of the next step has ended this one.
-_STOPS = ("\nObservation", "\nQuestion:")
+_STOPS = ("\nObservation", "\nResult", "\nThought", "\nQuestion:")
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,12 @@ class ModelPolicy:
         """How a reply begins, and what may follow."""
         thought, action = (self.transcript.label(name, len(run.steps) + 1) for name in ("Thought", "Action"))
         thinking, call = Series((" ", Text(_LONGEST_THOUGHT))), Series((" ", calls_rule(valid)))
+        # After a thought with no action, the action is asked for by itself.
+        has_thought = any(step.thought and not step.action for step in run.steps[-1:])
+        if run.settings.thoughts == "none" or has_thought:
+            return action, call
         if run.settings.thoughts == "dense":
             return thought, Series((thinking, f"\n{action}", call))
-        if run.settings.thoughts == "none" or (run.steps and run.steps[-1].kind == "thought"):
-            return action, call
         return "", Choice((Series((thought, thinking)), Series((action, call))))
 
     def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:

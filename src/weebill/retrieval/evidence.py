@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from weebill.retrieval.names import names_in
-from weebill.retrieval.question import Question, wants_explanation, wants_number
+from weebill.retrieval.question import Question, heart_of, wants_explanation, wants_number
 from weebill.retrieval.source import Passage, Source
-from weebill.retrieval.statements import Statement, bare_title, statements_of
+from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of
 from weebill.retrieval.words import content_terms, terms
 
 FIRST_CHARACTERS, LATER_CHARACTERS = 600, 350
@@ -35,7 +35,7 @@ _FIRST_FLOOR, _LATER_FLOOR = 0.4, 0.5
 _LEAD_ORIGIN = 0.5
 _WEAKEST_LEAD = 0.45
 # The share of the question below which the documents are taken to hold nothing on it.
-_LEAST_COVERAGE, _LEAST_WITHOUT_NAME = 0.15, 0.45
+_LEAST_COVERAGE, _LEAST_WITHOUT_NAME = 0.15, 0.55
 _TELLING_COVERAGE, _FEWEST_TELLING_TERMS = 0.85, 3
 
 _NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b", re.I)
@@ -53,9 +53,15 @@ class Evidence:
     def is_beside_the_point(self) -> bool:
         """Whether the shown sentences hold too little of the question for any answer to rest on them."""
         shown = _terms_of(self.shown)
+        asked = heart_of(self.question.text)
+        question = Question.weigh(asked, self._source)
+        coverage = max(question.covered_by(shown), self.question.covered_by(shown))
         # Asked about a name that it is not shown, a small model answers about another.
-        misses_name = any(not shown.issuperset(content_terms(name)) for name in names_in(self.question.text))
-        return self.question.covered_by(shown) < (_LEAST_WITHOUT_NAME if misses_name else _LEAST_COVERAGE)
+        misses_name = any(not shown.issuperset(content_terms(name)) for name in names_in(asked))
+        matched = len(shown.intersection(question.weights))
+        if misses_name and matched < _FEWEST_TELLING_TERMS:
+            return coverage < _LEAST_WITHOUT_NAME
+        return coverage < _LEAST_COVERAGE and matched < 2
 
     def is_to_the_point(self) -> bool:
         """Whether one sentence holds so much of the question that it can hardly be about anything else."""
@@ -149,6 +155,8 @@ class Evidence:
 
     def _gain(self, statement: Statement, earlier: Sequence[Statement]) -> float:
         passage, matched = statement.passage, self._matched(statement)
+        if statement.is_row:  # Rows that match alike are parts of one answer, not repeats of it.
+            earlier = [each for each in earlier if not (each.is_row and self._matched(each) == matched)]
         same_page = [each for each in earlier if each.is_on_page_of(statement)]
         return (
             self._match(statement, _terms_of(earlier))
@@ -185,11 +193,13 @@ class Evidence:
         )
 
     def _with_neighbours(self, statement: Statement, leading: bool) -> list[Statement]:
-        """With the sentence that its pronoun points to and, for how and why, what follows it."""
-        around = statements_of(statement.passage)
-        before = [around[statement.position - 1]] if statement.leans_back else []
-        explains = leading and wants_explanation(self.question.text)
-        return [statement, *before, *(around[statement.position + 1 :][:_MOST_SEQUELS] if explains else [])]
+        """The best sentence also brings what follows it, for how and why or if its heading is the topic."""
+        heading = terms(statement.passage.heading or "")
+        reads_on = (
+            wants_explanation(self.question.text) or self.question.covered_by(heading) >= _TELLING_COVERAGE
+        )
+        following = statements_of(statement.passage)[statement.position + 1 :][:_MOST_SEQUELS]
+        return [statement, *completion_of(statement), *(following if leading and reads_on else ())]
 
     def _matched(self, statement: Statement) -> frozenset[str]:
         return statement.terms.intersection(self.question.weights)

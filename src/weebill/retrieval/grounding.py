@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from weebill.core.episode import Citation, Episode
@@ -12,29 +13,38 @@ from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Source
 from weebill.retrieval.words import content_terms, terms
 
+_MOST_LINKED_CITATIONS = 4
+# A longer claim may be put in other words; up to this many terms, it must stand in one sentence.
+_SHORT_CLAIM = 5
+_PARAPHRASE_SHARE = 0.6
+_VERDICT_COVERAGE = 0.5
+_WORTH_CITING = 0.15
+
 _VERDICTS = ("yes", "no", "supports", "refutes")
 _DECLINES = re.compile(
     r"(?:^|\b(?:is|are) )unknown\b|\bno (?:information|mention)\b"
-    r"|\bnot (?:found|known|given|mention|specif|state|say|provide)",
+    r"|\bnot (?:found|known|given|mentioned|specified|stated|provided)\b"
+    r"|\bdo(?:es)?(?: not|n't) (?:say|state|mention|specify|provide|contain)\b",
     re.IGNORECASE,
 )
-# Words that join an answer to its question, and so need not stand in the source.
-_FILLER = frozenset(terms("yes no only because approximately around"))
-_MOST_CITATIONS = 4
-# A longer answer may be put in other words; up to this many terms, it must stand in one sentence.
-_SHORT_ANSWER = 5
-_PARAPHRASE_SHARE = 0.6
-_YES_NO_COVERAGE = 0.5
-_WORTH_CITING = 0.15
+_NEGATED = re.compile(r"(?:\bnot|\bnever|\bcannot|n['’]t) (?:be |have )?(\w+)", re.IGNORECASE)
+_ITEM_GAP = re.compile(r"[,;] | and ")
+# Words that join an answer to its question, or spell out a sign, and so need not stand in the source.
+_FILLER = frozenset(terms("yes no only because approximately around dollars euros percent"))
+_NUMBER_WORDS = terms("zero one two three four five six seven eight nine ten eleven twelve")
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS)}
+# Only English is stemmed. In other alphabets, a word's start stands for all its forms.
+_ROOT_LENGTH = 5
 
 
 def cite_answer(episode: Episode, query: str, source: Source, *, structured: bool, used_tools: bool) -> None:
     """Set the episode's `citations` and `supported`. A wordy way of finding nothing becomes `not_found`."""
     if episode.answer is None or episode.answer == "NOT ENOUGH INFO":
         return
-    answer = "\n".join(_values(json.loads(episode.answer))) if structured else episode.answer
+    # An object with nothing but true and false in it is a verdict.
+    answer = ("\n".join(_values(json.loads(episode.answer))) or "yes") if structured else episode.answer
     evidence = [each for step in episode.steps for each in step.evidence]
-    episode.citations = ground(answer, Question.weigh(query, source), evidence)
+    episode.citations = _Grounds(Question.weigh(query, source), evidence).of(answer)
     if episode.citations:
         episode.supported = True
     elif used_tools:
@@ -45,6 +55,111 @@ def cite_answer(episode: Episode, query: str, source: Source, *, structured: boo
         episode.supported = False
 
 
+class _Grounds:
+    """The evidence of one episode."""
+
+    def __init__(self, question: Question, evidence: Sequence[Citation]) -> None:
+        self._question = question
+        self._asked = _comparable(question.weights)
+        self._held = {each: frozenset(terms(f"{each.title or ''} {each.quote}")) for each in evidence}
+        # A question in a document backs nothing, but says what the sentence after it is about.
+        for before, each in pairwise(evidence):
+            if before.quote.endswith("?") and _place(before) == _place(each):
+                self._held[each] |= self._held[before]
+        self._held = {each: held for each, held in self._held.items() if not each.quote.endswith("?")}
+        self._comparable = {each: _comparable(held) for each, held in self._held.items()}
+
+    def of(self, answer: str) -> list[Citation]:
+        """The sentences that hold the answer, then those that tie them to the question. Maybe none."""
+        if not self._held:
+            return []
+        if answer.strip(" .!").lower() in _VERDICTS:
+            # No sentence holds a yes or a no. It rests on those that speak of what was asked.
+            cited = self._with_links([], tied=False)
+            return cited if self._question.covered_by(self._terms(cited)) >= _VERDICT_COVERAGE else []
+        backings = [self._backing_of_list(claim) or self._backing(claim) for claim in split_sentences(answer)]
+        if not backings or not all(backings):
+            return []
+        return self._with_links(
+            list(dict.fromkeys(each for backing in backings for each in backing)), tied=True
+        )
+
+    def _backing(self, text: str) -> list[Citation]:
+        """The one or two sentences that hold a claim."""
+        claim = _comparable(set(content_terms(text)) - _FILLER or terms(text))
+        # Repeating the question's words proves nothing.
+        news = claim - self._asked or claim
+        best = self._best_for(claim)
+        rest = news - self._comparable[best]
+        if not news or _contradicts(best.quote, text):
+            return []
+        if not rest:
+            return [best]
+        second = self._best_for(rest)
+        if len(claim) <= _SHORT_CLAIM:
+            return [second] if news <= self._comparable[second] else []
+        missing = rest - self._comparable[second]
+        if any(term[0].isdigit() for term in missing) or len(missing) > (1 - _PARAPHRASE_SHARE) * len(news):
+            return []
+        return [best] if missing == rest else [best, second]
+
+    def _backing_of_list(self, text: str) -> list[Citation]:
+        backings = [self._backing(item) for item in _ITEM_GAP.split(text)]
+        return [each for backing in backings for each in backing] if all(backings) else []
+
+    def _best_for(self, wanted: frozenset[str]) -> Citation:
+        def fit(each: Citation) -> tuple[int, bool, float]:
+            linked = any(self._share_name(each, other) for other in self._held)
+            relevance = self._question.covered_by(self._held[each]) + linked / 4
+            return len(wanted & self._comparable[each]), wanted <= _comparable(terms(each.quote)), relevance
+
+        return max(self._held, key=fit)
+
+    def _with_links(self, cited: list[Citation], tied: bool) -> list[Citation]:
+        """Adds sentences that account for more of the question; if `tied`, only joined ones."""
+        while len(cited) < _MOST_LINKED_CITATIONS:
+            covered = self._terms(cited)
+            gains = {
+                each: self._question.covered_by(held - covered)
+                for each, held in self._held.items()
+                if not tied or any(self._are_joined(each, other) for other in cited)
+            }
+            best = max(gains, key=gains.__getitem__, default=None)
+            if best is None or gains[best] < _WORTH_CITING:
+                break
+            cited = [*cited, best]
+        return cited
+
+    def _are_joined(self, one: Citation, other: Citation) -> bool:
+        """From one place, sharing a new name, or on two pages that the question compares."""
+        named = all(self._asked & _comparable(content_terms(each.title or "")) for each in (one, other))
+        shared = self._share_name(one, other) or self._share_name(other, one)
+        return _place(one) == _place(other) or shared or (named and one.title != other.title)
+
+    def _share_name(self, one: Citation, other: Citation) -> bool:
+        """Whether a name that the question doesn't give leads from one place to another."""
+        names = (_comparable(content_terms(name)) for name in names_in(one.quote))
+        there = self._comparable[other]
+        return _place(one) != _place(other) and any(name <= there and name - self._asked for name in names)
+
+    def _terms(self, cited: Sequence[Citation]) -> frozenset[str]:
+        return frozenset().union(*(self._held[each] for each in cited))
+
+
+def _contradicts(quote: str, claim: str) -> bool:
+    """Whether the claim affirms a word that the quote denies."""
+    denied = set(terms(" ".join(_NEGATED.findall(quote)))).intersection(content_terms(claim))
+    return bool(denied) and not _NEGATED.search(claim) and "no" not in terms(claim)
+
+
+def _comparable(found: Iterable[str]) -> frozenset[str]:
+    return frozenset(_DIGITS.get(term, term) if term.isascii() else term[:_ROOT_LENGTH] for term in found)
+
+
+def _place(citation: Citation) -> tuple[str, str | None]:
+    return citation.source, citation.location
+
+
 def _values(value: Any) -> Iterator[str]:
     """The texts and numbers in a JSON value."""
     if isinstance(value, dict | list):
@@ -52,76 +167,3 @@ def _values(value: Any) -> Iterator[str]:
             yield from _values(inner)
     elif value is not None and not isinstance(value, bool):
         yield f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
-def ground(answer: str, question: Question, evidence: Sequence[Citation]) -> list[Citation]:
-    """The sentences that hold the answer, then those that tie them to the question. Empty if none does."""
-    held = {each: frozenset(terms(f"{each.title or ''} {each.quote}")) for each in evidence}
-    if answer.strip(" .!").lower() in _VERDICTS:
-        # No sentence holds a yes or a no. It rests on those that speak of what was asked.
-        cited = _links(question, [], held)
-        covered = question.covered_by(frozenset().union(*(held[each] for each in cited)))
-        return cited if covered >= _YES_NO_COVERAGE else []
-    cited = []
-    for claim in split_sentences(answer):
-        backing = _backing(
-            frozenset(content_terms(claim)) - _FILLER or frozenset(terms(claim)), question, held
-        )
-        if not backing:
-            return []
-        cited += backing
-    return _links(question, list(dict.fromkeys(cited)), held) if cited else []
-
-
-def _backing(
-    claim: frozenset[str], question: Question, held: dict[Citation, frozenset[str]]
-) -> list[Citation]:
-    """The one or two sentences that hold a claim."""
-
-    def fit(each: Citation, wanted: frozenset[str]) -> tuple[int, bool, float]:
-        linked = any(_share_name(each, other, question) for other in held if other is not each)
-        return (
-            len(wanted & held[each]),
-            wanted <= set(terms(each.quote)),
-            question.covered_by(held[each]) + linked / 4,
-        )
-
-    # Repeating the question's words proves nothing.
-    news = claim.difference(question.weights) or claim
-    if not held or not news:
-        return []
-    best = max(held, key=lambda each: fit(each, claim))
-    if news <= held[best]:
-        return [best]
-    second = max(held, key=lambda each: fit(each, news - held[best]))
-    missing = news - held[best] - held[second]
-    if len(claim) <= _SHORT_ANSWER:
-        return [second] if news <= held[second] else []
-    invents_number = any(term[0].isdigit() for term in missing)
-    if invents_number or len(missing) > (1 - _PARAPHRASE_SHARE) * len(news):
-        return []
-    return [best, second] if (news - held[best]) & held[second] else [best]
-
-
-def _links(question: Question, cited: list[Citation], held: dict[Citation, frozenset[str]]) -> list[Citation]:
-    """`cited`, and the sentences that account for the parts of the question that those leave out."""
-    cited = list(cited)
-    while len(cited) < _MOST_CITATIONS:
-        covered = frozenset().union(*(held[each] for each in cited))
-        gains = {each: question.covered_by(its_terms - covered) for each, its_terms in held.items()}
-        worthy = [each for each, gain in gains.items() if gain >= _WORTH_CITING]
-        if not worthy:
-            break
-        cited.append(
-            max(worthy, key=lambda each: gains[each] + any(_share_name(each, c, question) for c in cited) / 2)
-        )
-    return cited
-
-
-def _share_name(one: Citation, other: Citation, question: Question) -> bool:
-    """Whether a name that the question doesn't give joins two sentences from different places."""
-    if (one.source, one.location) == (other.source, other.location):
-        return False
-    there = set(terms(f"{other.title or ''} {other.quote}"))
-    names = (set(content_terms(name)) for name in names_in(one.quote))
-    return any(name <= there and not name <= question.weights.keys() for name in names)

@@ -7,16 +7,20 @@ _WORD = re.compile(r"\w+(?:[-'’.&/]\w+)*")
 _JOINERS = frozenset({"of", "the", "de", "del", "der", "di", "du", "la", "van", "von", "for", "on"})
 _GAP = re.compile(r"\.? |\s&\s")
 _POSSESSIVE = re.compile(r"['’]s$")
+# "I", and a verb that has its capital only because it opens a question.
+_NEVER_A_NAME = re.compile(
+    r"I\b(?!\.)|^(?:Is|Are|Was|Were|Do|Does|Did|Can|Could|Should|Has|Have|Which|What)\b"
+)
 _QUOTED = re.compile(r'["“`]([^"“”`]{2,60})["”`]')
 _IDENTIFIER = re.compile(r"[a-z]\S*[_\d]\S*")
 
 
 def names_in(sentence: str) -> list[str]:
     """Quoted titles, runs of capitalised words and identifiers, each once."""
-    words = list(_WORD.finditer(sentence))
+    words = [word for word in _WORD.finditer(sentence) if not _NEVER_A_NAME.match(sentence, word.start())]
     names = _QUOTED.findall(sentence) + [word[0] for word in words if _IDENTIFIER.fullmatch(word[0])]
     for run in _capitalised_runs(sentence, words):
-        opens_sentence = run == words[:1]
+        opens_sentence = len(run) == 1 and not _WORD.search(sentence, 0, run[0].start())
         labels_field = sentence.startswith(":", run[-1].end())
         if not opens_sentence and not labels_field:
             names.append(_POSSESSIVE.sub("", sentence[run[0].start() : run[-1].end()]))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Source
 from weebill.retrieval.words import content_terms, terms
 
@@ -21,6 +22,8 @@ _EXPLANATION = re.compile(
 )
 # These say what kind of answer is wanted. The answer need not hold them.
 _ASKING_TERMS = frozenset(terms("many much long often tell explain describe please know can get need"))
+_ABSENT = ""
+_ASKS_FOR_MORE = re.compile(r"\b(?:or|anyone|anybody|someone|somebody|tell me)\b|\?.*\w", re.I)
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,24 @@ class Question:
     @classmethod
     def weigh(cls, text: str, source: Source) -> Self:
         every = set(content_terms(text))
-        rarity = source.rarity(sorted(every - _ASKING_TERMS or every))
+        rarity = dict(source.rarity([_ABSENT, *sorted(every - _ASKING_TERMS or every)]))
+        # A word that the source lacks is as often small talk as the point, so it outweighs no known word.
+        absent = rarity.pop(_ABSENT)
+        most = max((value for value in rarity.values() if value < absent), default=absent)
+        rarity = {term: min(value, most) for term, value in rarity.items()}
         total = sum(rarity.values()) or 1.0
         return cls(text, {term: value / total for term, value in rarity.items()})
 
     def covered_by(self, found: Collection[str]) -> float:
         """How much of the question these terms account for, from 0 to 1."""
         return sum(weight for term, weight in self.weights.items() if term in found)
+
+
+def heart_of(question: str) -> str:
+    """The question without the greeting or story before it, or a request for a format after it."""
+    asked = " ".join(each for each in split_sentences(question) if each.endswith("?")) or question
+    start = _QUESTION_WORD.search(asked)
+    return asked[start.start() :] if start else asked
 
 
 def wants_number(question: str) -> bool:
@@ -51,15 +65,10 @@ def wants_explanation(question: str) -> bool:
     return bool(_EXPLANATION.search(_POLITE_OPENING.sub("", question.strip())))
 
 
-def offers_choice(question: str) -> bool:
-    """As in "Which is older, A or B?", where the answer is part of the question."""
-    return bool(re.search(r"\b(?:or|between|out of)\b", question, re.I))
-
-
 def wants_yes_or_no(question: str) -> bool:
+    """Only where nothing else could be meant."""
     question = question.strip()
-    if _POLITE_OPENING.match(question) or re.search(r"\bor\b", question):
-        return False
-    opening = _OPENS_YES_NO.search(question)
-    # In "Is the man who built it alive?", the question word only begins a clause.
-    return opening is not None and (opening.start() == 0 or not _QUESTION_WORD.search(question))
+    is_open = (
+        _POLITE_OPENING.match(question) or _ASKS_FOR_MORE.search(question) or _QUESTION_WORD.search(question)
+    )
+    return not is_open and bool(_OPENS_YES_NO.search(question))

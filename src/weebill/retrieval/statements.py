@@ -3,14 +3,17 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from weebill.retrieval.names import names_in
 from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Passage
 from weebill.retrieval.words import content_terms, terms
 
+_LONGEST_REPLY = 3
 _QUALIFIER = re.compile(r"\s*\([^()]*\)$")  # as in "Mercury (planet)"
 _OPENS_WITH_PRONOUN = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|These|That)\b")
+_LIST_ITEM = re.compile(r"[-*+•◦▪‣–]\s|\(?\d{1,3}[.)]\s")
 _ROW = re.compile(r"[^:;]+: [^;]*; [^:;]+: ")
 
 
@@ -36,6 +39,10 @@ class Statement:
     def is_row(self) -> bool:
         return bool(_ROW.match(self.text))
 
+    @property
+    def is_item(self) -> bool:
+        return bool(_LIST_ITEM.match(self.text))
+
     def is_on_page_of(self, other: "Statement") -> bool:
         return (self.passage.source, self.passage.title) == (other.passage.source, other.passage.title)
 
@@ -55,6 +62,22 @@ def statements_of(passage: Passage) -> tuple[Statement, ...]:
         context = about | sentences[position - 1][1] if leans_back else about
         statements.append(Statement(passage, position, text, own, context, leans_back))
     return tuple(statements)
+
+
+def completion_of(statement: Statement) -> list[Statement]:
+    """What the statement is incomplete without: its antecedent, the rest of its list, or its answer."""
+    around = statements_of(statement.passage)
+    before, after = around[: statement.position][::-1], around[statement.position + 1 :]
+    if statement.text.endswith(("?", "？")):
+        return list(takewhile(lambda each: not each.text.endswith(("?", "？")), after[:_LONGEST_REPLY]))
+    items = list(takewhile(lambda each: each.is_item, after))
+    if statement.text.rstrip("*").endswith(":"):
+        return items or list(after[:_LONGEST_REPLY])
+    if statement.is_item:
+        above = list(takewhile(lambda each: each.is_item, before))
+        lead_in = [each for each in before[len(above) :][:1] if each.text.rstrip("*").endswith(":")]
+        return lead_in + above + items
+    return list(before[:1]) if statement.leans_back or (before and before[0].text.endswith("?")) else []
 
 
 def subject_of(passage: Passage) -> str:

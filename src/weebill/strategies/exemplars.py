@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from weebill.core.episode import Action, Step
 from weebill.core.settings import Thoughts
 
-_ARGUMENT = {"search": "query", "lookup": "keyword", "finish": "answer"}
+_ARGUMENT = {"search": "query", "lookup": "keyword", "author": "title", "born": "person", "finish": "answer"}
 
 
 @dataclass(frozen=True)
@@ -206,5 +206,16 @@ CLAIM_EXEMPLARS = (
             ),
             ("Nothing shows the claim to be true or false.", "finish", "NOT ENOUGH INFO", ""),
         ),
+    ),
+)
+
+# Without one example, a small model does not keep to the format at all.
+TOOL_EXEMPLAR = Exemplar(
+    "With the actions author[title] and born[person]: when was the author of Persuasion born?",
+    "Persuasion is by Jane Austen, who was born in 1775.",
+    (
+        ("I can find the author with the author action.", "author", "Persuasion", "Jane Austen"),
+        ("The author is Jane Austen. The born action gives the year.", "born", "Jane Austen", "1775"),
+        ("I have the answer, 1775.", "finish", "1775", ""),
     ),
 )

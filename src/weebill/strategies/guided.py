@@ -60,11 +60,6 @@ class _Guided:
         return [replace(tool, parameters=(answer,)) if tool.name == FINISH else tool for tool in valid]
 
     def step(self, action: Action) -> Outcome:
-        # A model that has lost its way repeats itself, and must not place the same order twice.
-        last = next((step for step in reversed(self.job.run.steps) if not step.error), None)
-        if last and last.approved and last.action == action:
-            error = f"{action.tool} has just been run with these arguments, so it was not run again."
-            return Outcome(error, error=error)
         return self.whole.step(action)
 
 
@@ -80,4 +75,6 @@ GUIDED = Strategy(
     "guided",
     Settings(thoughts="none", early_stop=True, constrain=True, force_answer=True),
     solve,
+    # A small model that has lost its way repeats itself, and must not place the same order twice.
+    repeats_side_effects=False,
 )

@@ -1,6 +1,5 @@
 """What a strategy is, and what it is given."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -14,16 +13,9 @@ from weebill.environments.combined import Combined
 from weebill.environments.finish import Finish
 from weebill.prompting.instructions import describe_answer
 from weebill.prompting.render import Transcript, Turn
-from weebill.retrieval.names import names_in
 from weebill.retrieval.source import Source
+from weebill.strategies.follow_ups import with_context
 from weebill.strategies.task_types import TaskType
-
-_POINTS_BACK = re.compile(
-    r"^(?:and|but|so|what about|how about)\b|^\w+\W*$|\b(?:it|its|they|them|their|he|him|his|she|her)\b"
-    r"|\b(?:this|these|those)\b|\b(?:that(?: \w+)?|there)\W*$|\b(?:is|was|does|did|in|of|for) that\b",
-    re.IGNORECASE,
-)
-_LONGEST_CARRIED_ANSWER = 60
 
 Layout = TypeVar("Layout", bound=Transcript)
 
@@ -59,16 +51,8 @@ class Job:
 
     @property
     def query(self) -> str:
-        """The task as a search. A follow-up such as "Who runs it?" borrows what it points back to."""
-        words, asked = [self.run.episode.task], self.run.episode.task
-        for turn in reversed(self.history):
-            if not _POINTS_BACK.search(asked):
-                break
-            if turn.answer and len(turn.answer) <= _LONGEST_CARRIED_ANSWER and len(words) == 1:
-                words += names_in(f"It is {turn.answer}")
-            asked = turn.question
-            words += names_in(asked) or ([] if _POINTS_BACK.search(asked) else [asked])
-        return " ".join(words)
+        """The task as a search."""
+        return with_context(self.run.episode.task, self.history)
 
 
 @dataclass(frozen=True)
@@ -80,6 +64,7 @@ class Strategy:
     solve: Callable[[Job], object]
     needs_source: bool = False
     uses_check: bool = False
+    repeats_side_effects: bool = True
 
     def defaults(self, task_type: TaskType, structured: bool) -> Settings:
         """The settings for a kind of task. A structured answer is enforced by grammar."""

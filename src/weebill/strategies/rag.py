@@ -16,7 +16,7 @@ def solve(job: Job) -> None:
     def opening(steps: list[Step]) -> Action | None:
         if not steps:
             return search(job.query)
-        return None if steps[0].evidence else finish_with(job.task_type.unknown)
+        return None if steps[0].evidence or job.tools else finish_with(job.task_type.unknown)
 
     run_loop(job.run, SearchFirst(opening, fitting_policy(job, environment)), environment)
 

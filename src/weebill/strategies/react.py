@@ -9,6 +9,7 @@ from weebill.environments.encyclopedia import Encyclopedia
 from weebill.prompting.instructions import describe_steps
 from weebill.prompting.policy import ModelPolicy
 from weebill.prompting.render import Transcript
+from weebill.strategies.exemplars import TOOL_EXEMPLAR
 from weebill.strategies.job import Job, Strategy
 
 
@@ -18,10 +19,9 @@ def solve(job: Job, lessons: Sequence[str] = ()) -> ModelPolicy:
     environment = job.environment(Encyclopedia(job.source) if job.source else None)
     instructions = f"{job.task_type.goal} {describe_steps(environment.tools, thoughts)}"
     transcript = replace(job.transcript(Transcript, instructions), numbered=True, lessons=lessons)
-    if job.source:
-        examples = (transcript.example(each.task, each.steps(thoughts)) for each in job.task_type.exemplars)
-        transcript = replace(transcript, examples=tuple(examples))
-    policy = ModelPolicy(job.model, transcript, environment.tools)
+    exemplars = job.task_type.exemplars if job.source else (TOOL_EXEMPLAR,)
+    examples = tuple(transcript.example(each.task, each.steps(thoughts)) for each in exemplars)
+    policy = ModelPolicy(job.model, replace(transcript, examples=examples), environment.tools)
     run_loop(job.run, policy, environment)
     return policy
 
