@@ -119,7 +119,7 @@ class ModelPolicy:
             constant=conversation.constant,
             prefill=begun + prefill,
             grammar=grammar if settings.constrain else None,
-            stop=_STOPS,
+            stop=(*_STOPS, f"\nAction {len(earlier) + 2}:"),
             # The answer is worth asking for even when the episode's tokens are spent.
             max_tokens=reply_tokens if step.kind == "answer" else min(reply_tokens, run.tokens_left()),
             temperature=settings.temperature if temperature is None else temperature,
