@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from common import TINY
@@ -11,6 +12,12 @@ def private_cache(tmp_path_factory):
     """No test touches the user's cache, or loads a model larger than the smallest."""
     os.environ["WEEBILL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["WEEBILL_MODEL"] = TINY
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    """A job that a shell starts in the background ignores Ctrl-C, and so would its children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import pytest
 from common import ROOT, weebill
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+SHELL = "".join(re.findall(r"```sh\n(.*?)```", README, re.DOTALL))
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def clone(tiny, tmp_path):
 
 
 @pytest.mark.model
-@pytest.mark.parametrize("line", re.findall(r"^weebill (\w+ .*)$", README, re.MULTILINE))
+@pytest.mark.parametrize("line", re.findall(r"^weebill (.*)$", SHELL, re.MULTILINE))
 def test_a_command_in_the_readme(clone, line):
     done = weebill(*shlex.split(line, comments=True), stdin="How long are raw images kept?\n", cwd=clone)
     assert done.returncode == 0, done.stderr

@@ -112,6 +112,7 @@ def test_every_way_of_finding_nothing_is_no_answer(answer):
             False,
         ),
         ("Are flights booked in business class?", "no", True),
+        ("How do I close a dome by hand?", "1. Release the brake lever. 2. Turn the crank.", True),
         ("How many nights in a row can I work?", "no more than four", True),
     ],
 )
@@ -149,6 +150,14 @@ def test_only_a_yes_or_no_question_is_held_to_yes_or_no(question, closed):
 )
 def test_not_found_is_no_option_when_one_sentence_holds_the_whole_question(question, answers):
     assert ask(question, "Answer: yes")[1].requests[0].grammar.parts[1] == Choice(answers)
+
+
+@pytest.mark.parametrize(
+    ("text", "barred"), [("The gate code is 4812.", True), ("Never share the gate code.", False)]
+)
+def test_two_words_rule_it_out_only_where_the_sentence_says_what_they_are(folder, text, barred):
+    _, model = ask("What is the gate code?", "Answer: 4812", docs=folder({"a.txt": text}))
+    assert bool(model.requests[0].grammar.parts[1].barred_openings) == barred
 
 
 def test_of_a_tables_rows_only_the_one_that_a_sentence_points_to_is_shown():

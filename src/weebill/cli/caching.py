@@ -49,7 +49,9 @@ def list_(as_json: Json = False) -> None:
 def clear(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME]...", help="A model's id, an indexed path, or models, indexes or prompts."),
+        Argument(
+            metavar="[NAME]...", help="A model's id, an indexed path, or models, indexes, prompts or data."
+        ),
     ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Don't ask before removing everything.")] = False,
 ) -> None:

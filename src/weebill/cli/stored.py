@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from weebill.cache import cache_root
 from weebill.core.errors import InputError
 from weebill.models.openings import openings_root
 from weebill.models.store import stored_models
 from weebill.retrieval.index import list_indexes, remove_index
 
-_KINDS = {"models": "model", "indexes": "index", "prompts": "prompt"}
+_KINDS = {"models": "model", "indexes": "index", "prompts": "prompt", "data": "data"}
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,24 @@ def stored_items() -> list[Item]:
     for entry in stored_models():
         source = record.source if (record := entry.record) else entry.folder.name
         name = f"{source} ({', '.join(file.stem for file in entry.files) or 'unfinished'})"
-        size = sum(file.stat().st_size for file in entry.folder.rglob("*") if file.is_file())
+        size = _size_of(entry.folder)
         items.append(Item("model", name, [source], entry.folder, size, entry.remove))
-    if size := sum(file.stat().st_size for file in openings_root().glob("*")):
-        clear = partial(shutil.rmtree, openings_root())
-        items.append(Item("prompt", "openings that the models have read", [], openings_root(), size, clear))
+    for kind, name, folder in (
+        ("prompt", "openings that the models have read", openings_root()),
+        ("data", "downloaded benchmarks", cache_root() / "data"),
+    ):
+        if size := _size_of(folder):
+            items.append(Item(kind, name, [], folder, size, partial(shutil.rmtree, folder)))
     for info in list_indexes():
         paths = [str(path) for path in info.paths] or [info.folder.name]
         items.append(
             Item("index", ", ".join(paths), paths, info.folder, info.size, partial(remove_index, info.folder))
         )
     return items
+
+
+def _size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
 def items_named(names: Sequence[str]) -> list[Item]:

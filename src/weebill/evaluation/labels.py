@@ -8,6 +8,7 @@ from pathlib import Path
 from weebill.core.errors import InputError
 from weebill.evaluation.run_names import run_names
 from weebill.evaluation.tasks.columns import listed, plain
+from weebill.evaluation.tasks.files import errors_naming
 from weebill.evaluation.tasks.json_records import json_records
 from weebill.evaluation.tasks.records import Record, RecordError
 from weebill.evaluation.tasks.values import as_text, spellings
@@ -23,14 +24,8 @@ _MEANINGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, 
 
 def read_labels(path: Path, folders: Sequence[Path]) -> Labels:
     """Rows with an empty label are skipped. Rows of a run that is not among `folders` keep its name."""
-    try:
+    with errors_naming(path):
         return _labels(_records(path.expanduser()), folders)
-    except RecordError as error:
-        raise InputError(f"{path}, {error}") from None
-    except (InputError, UnreadableError) as error:
-        raise InputError(f"{path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror or error}.") from error
 
 
 def _records(path: Path) -> Iterable[Record]:

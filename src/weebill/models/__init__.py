@@ -1,5 +1,6 @@
 """The embedded llama.cpp model, and fetching and converting its weights."""
 
+import logging
 import os
 
 from weebill.core.errors import InputError
@@ -28,4 +29,6 @@ def load_model(
     if context_size is not None and context_size < _SMALLEST_CONTEXT:
         raise InputError(f"The context size must be at least {_SMALLEST_CONTEXT} tokens.")
     name = os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL if name is None else os.fspath(name)
-    return EmbeddedModel(locate(name, revision), name, context_size or DEFAULT_CONTEXT_SIZE, jobs)
+    file = locate(name, revision)
+    logging.getLogger("weebill").info("Loading %s", name)
+    return EmbeddedModel(file, name, context_size or DEFAULT_CONTEXT_SIZE, jobs)

@@ -38,6 +38,7 @@ _WEAKEST_LEAD = 0.45
 _LEAST_COVERAGE, _LEAST_WITHOUT_NAME = 0.15, 0.55
 _TELLING_COVERAGE, _FEWEST_TELLING_TERMS = 0.85, 3
 
+_COPULA = re.compile(r" (?:is|are|was|were|=) |: ")
 _NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b", re.I)
 
 
@@ -65,8 +66,12 @@ class Evidence:
 
     def is_to_the_point(self) -> bool:
         """Whether one sentence holds so much of the question that it can hardly be about anything else."""
-        best = max((self.question.covered_by(each.terms | each.context) for each in self.shown), default=0)
-        return len(self.question.weights) >= _FEWEST_TELLING_TERMS and best >= _TELLING_COVERAGE
+        return any(
+            self.question.covered_by(each.terms | each.context) >= _TELLING_COVERAGE
+            # One or two words may be a passing mention, unless the sentence goes on to say what they are.
+            and (len(self.question.weights) >= _FEWEST_TELLING_TERMS or self._is_defined_in(each))
+            for each in self.shown
+        )
 
     def search(self, query: str) -> list[Statement]:
         """The best sentences, passage by passage, that have not been shown yet."""
@@ -200,6 +205,10 @@ class Evidence:
         )
         following = statements_of(statement.passage)[statement.position + 1 :][:_MOST_SEQUELS]
         return [statement, *completion_of(statement), *(following if leading and reads_on else ())]
+
+    def _is_defined_in(self, statement: Statement) -> bool:
+        subject, *rest = _COPULA.split(statement.text, maxsplit=1)
+        return bool(rest) and self.question.covered_by(terms(subject)) >= _TELLING_COVERAGE
 
     def _matched(self, statement: Statement) -> frozenset[str]:
         return statement.terms.intersection(self.question.weights)

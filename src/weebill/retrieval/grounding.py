@@ -28,6 +28,7 @@ _DECLINES = re.compile(
     re.IGNORECASE,
 )
 _NEGATED = re.compile(r"(?:\bnot|\bnever|\bcannot|n['’]t) (?:be |have )?(\w+)", re.IGNORECASE)
+_STEP_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 _ITEM_GAP = re.compile(r"[,;] | and ")
 # Words that join an answer to its question, or spell out a sign, and so need not stand in the source.
 _FILLER = frozenset(terms("yes no only because approximately around dollars euros percent"))
@@ -77,7 +78,8 @@ class _Grounds:
             # No sentence holds a yes or a no. It rests on those that speak of what was asked.
             cited = self._with_links([], tied=False)
             return cited if self._question.covered_by(self._terms(cited)) >= _VERDICT_COVERAGE else []
-        backings = [self._backing_of_list(claim) or self._backing(claim) for claim in split_sentences(answer)]
+        claims = (_STEP_NUMBER.sub("", sentence) for sentence in split_sentences(answer))
+        backings = [self._backing_of_list(claim) or self._backing(claim) for claim in claims]
         if not backings or not all(backings):
             return []
         return self._with_links(

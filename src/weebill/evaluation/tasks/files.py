@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,8 +31,15 @@ _SAVE_AS = {
 
 def read_items(path: Path, reshape: Reshape = iter) -> tuple[Kind, list[Item]]:
     """`reshape` turns a benchmark's own layout into that of a user's file."""
-    try:
+    with errors_naming(path):
         return items_from(reshape(_records(path)))
+
+
+@contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    """Turn whatever is wrong with a file of records into an InputError that names it."""
+    try:
+        yield
     except RecordError as error:
         raise InputError(f"{path}, {error}") from None
     except (InputError, UnreadableError) as error:
