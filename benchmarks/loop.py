@@ -21,6 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--limit", type=int, default=5)
+    parser.add_argument("--strategy", help="Only this one.")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     data = Path(os.environ["DATA"]) / "hotpotqa"
@@ -35,6 +36,8 @@ def main() -> None:
         ("guided", documents),
         ("guided", tools),
     ]:
+        if options.strategy not in (None, strategy):
+            continue
         case = f"{strategy} with {next(iter(means))}"
         tasks = [json.loads(line)["question"] for line in file.read_bytes().splitlines()[: options.limit]]
         with Agent(model, strategy=strategy, **means) as agent:

@@ -1,6 +1,6 @@
 import json
 import math
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from http.client import HTTPConnection
 
@@ -85,6 +85,16 @@ def test_parallel_requests_get_their_own_replies_even_when_the_cache_cannot_hold
     model.close()
     with pytest.raises(OutageError, match="closed"):
         model.generate(requests[0])
+
+
+def test_closing_ends_a_request_that_is_under_way():
+    model = load_model(TINY)
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(model.generate, say("word " * 3000))
+        wait([reply], timeout=0.5)
+        model.close()
+        with pytest.raises(OutageError):
+            reply.result()
 
 
 @pytest.mark.parametrize("key", [None, "wrong"])

@@ -3,7 +3,9 @@
 import json
 import os
 import secrets
+import socket
 import weakref
+from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from types import ModuleType
@@ -54,17 +56,22 @@ class Engine:
         self.port = urlsplit(running[0].listening_address).port
         self.identity = (str(file.resolve()), file.stat().st_mtime_ns, llama.__version__, slots, shared)
         """What a saved slot is valid for."""
-        self._stop = weakref.finalize(self, running.clear)
+        self._waiting: set[socket.socket] = set()
+        self._stop = weakref.finalize(self, _stop, running, self._waiting)
 
     def call(self, route: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
         """The route's JSON reply. Raises TimeoutError when `timeout` passes, which also cancels the work."""
-        if not self._stop.alive:
-            raise OutageError("The model has been closed.")
         # http.client reads no proxy settings, so a prompt can never leave the machine.
         connection = HTTPConnection("127.0.0.1", self.port, timeout=timeout)
         payload = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+        line = None
         try:
+            if self._stop.alive:
+                connection.connect()
+                self._waiting.add(line := connection.sock)
+            if not self._stop.alive:  # Checked again, since `close` may just have missed this connection.
+                raise OutageError("The model has been closed.")
             connection.request("GET" if body is None else "POST", route, payload, headers)
             response = connection.getresponse()
             reply = json.loads(response.read())
@@ -73,6 +80,7 @@ class Engine:
         except (OSError, HTTPException, ValueError) as error:
             raise OutageError(f"The embedded model stopped answering: {error}") from error
         finally:
+            self._waiting.discard(line)
             connection.close()
         if response.status != 200:
             raise RefusedError(f"The embedded model refused a request: {reply['error']['message']}")
@@ -81,6 +89,14 @@ class Engine:
     def close(self) -> None:
         """Stop the server and free the weights."""
         self._stop()
+
+
+def _stop(running: list[Any], waiting: set[socket.socket]) -> None:
+    # The server would wait for ever for requests that it will no longer answer.
+    for line in waiting.copy():
+        with suppress(OSError):
+            line.shutdown(socket.SHUT_RDWR)
+    running.clear()
 
 
 def _import_llama() -> ModuleType:
