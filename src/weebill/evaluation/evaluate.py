@@ -25,7 +25,7 @@ from weebill.evaluation.runner import OnProgress, Pool, Threads, record
 from weebill.evaluation.summary import FORMAT
 from weebill.evaluation.tasks import Item, TaskSet, load_tasks
 from weebill.models import load_model
-from weebill.models.locate import DEFAULT_MODEL
+from weebill.models.locate import default_model
 
 log = logging.getLogger("weebill")
 
@@ -77,7 +77,7 @@ def evaluate(
     items = task_set.items[:limit]
     if judge is not None and not any(item.answers for item in items):
         raise InputError("A judge needs reference answers, and these tasks have none.")
-    chosen = _as_model(model if model is not None else os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL)
+    chosen = _as_model(model if model is not None else default_model())
     judge = None if judge is None else _as_model(judge)
     doc_names = document_paths(docs)
     recipe = Recipe(

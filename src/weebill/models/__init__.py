@@ -5,7 +5,7 @@ import os
 
 from weebill.core.errors import InputError
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE, EmbeddedModel
-from weebill.models.locate import DEFAULT_MODEL, locate
+from weebill.models.locate import default_model, locate
 
 __all__ = ["EmbeddedModel", "load_model"]
 
@@ -28,7 +28,7 @@ def load_model(
         raise InputError("jobs must be at least 1.")
     if context_size is not None and context_size < _SMALLEST_CONTEXT:
         raise InputError(f"The context size must be at least {_SMALLEST_CONTEXT} tokens.")
-    name = os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL if name is None else os.fspath(name)
+    name = default_model() if name is None else os.fspath(name)
     file = locate(name, revision)
     logging.getLogger("weebill").info("Loading %s", name)
     return EmbeddedModel(file, name, context_size or DEFAULT_CONTEXT_SIZE, jobs)

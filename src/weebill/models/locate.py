@@ -1,6 +1,7 @@
 """From what the user typed for `--model` to a GGUF file on disk."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 
@@ -11,6 +12,11 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 _QUANTISATION_SUFFIX = re.compile(r"(?P<source>.+):(?P<quantisation>(?:[IT]?Q|B?F)\d\w*)", re.IGNORECASE)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def default_model() -> str:
+    """The model to use when none is named."""
+    return os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL
 
 
 def locate(name: str, revision: str | None = None) -> Path:

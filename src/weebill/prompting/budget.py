@@ -93,8 +93,10 @@ def _ever_shorter(whole: Conversation, model: Model, room: int) -> Iterator[Conv
     yield whole
     # No single observation may crowd out all the others.
     exchanges = [_within(exchange, model, room // 2) for exchange in whole.exchanges]
-    for dropped in range(len(whole.history) + 1):
-        yield (whole := replace(whole, exchanges=tuple(exchanges), history=whole.history[min(dropped, 1) :]))
+    history = whole.history
+    for dropped in range(len(history) + 1):
+        whole = replace(whole, exchanges=tuple(exchanges), history=history[dropped:])
+        yield whole
 
     old, last = exchanges[:-1], exchanges[-1:]
     for length in _OLD_LENGTHS:
@@ -104,7 +106,6 @@ def _ever_shorter(whole: Conversation, model: Model, room: int) -> Iterator[Conv
                     old[n], observation=_clip(whole.exchanges[n].observation, length, tail=False)
                 )
             yield replace(whole, exchanges=(*old, *last))
-        exchanges = [*old, *last]
 
     gap = [Exchange("", "", STEPS_MARK)] if old else []
     for start in range(_CUT_AT_ONCE, len(old) + _CUT_AT_ONCE, _CUT_AT_ONCE):
