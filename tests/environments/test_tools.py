@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from weebill.core.environment import Parameter, ToolSpec
 from weebill.core.episode import Action
 from weebill.core.errors import InputError
+from weebill.core.toolset import Parameter, ToolSpec
 from weebill.environments.python_tools import PythonTools
 from weebill.environments.tool_file import load_tools
 from weebill.environments.tools import as_tool, check_names, tool

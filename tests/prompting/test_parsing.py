@@ -2,8 +2,8 @@
 
 import pytest
 
-from weebill.core.environment import Parameter, ToolSpec
 from weebill.core.episode import Action
+from weebill.core.toolset import Parameter, ToolSpec
 from weebill.prompting.parsing import parse_reply
 
 PARAMETERS = {"search": "query", "lookup": "keyword", "finish": "answer"}

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weebill.core.environment import Parameter, ToolSpec
 from weebill.core.episode import Action
+from weebill.core.toolset import Parameter, ToolSpec
 from weebill.prompting.parsing import parse_reply
 
 INTEGER = {"type": "integer"}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from weebill.core.environment import Parameter, ToolSpec
+from weebill.core.toolset import Parameter, ToolSpec
 from weebill.prompting.parsing import parse_reply
 
 SHARED = os.environ.get("WEEBILL_SHARED", "")

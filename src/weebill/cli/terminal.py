@@ -11,8 +11,8 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from weebill.core.environment import FINISH
 from weebill.core.episode import Action, Episode, Step
+from weebill.core.toolset import FINISH
 from weebill.prompting.calls import write_call
 
 _SHOWN_CHARACTERS = 700

@@ -1,60 +1,62 @@
-"""What the loop acts on."""
+"""A world in which an agent acts by text commands, and which scores the result."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
-
-from weebill.core.episode import Action, Citation
-from weebill.core.grammar import Rule
-
-FINISH = "finish"
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
-class Parameter:
-    """One argument of a tool."""
+class Example:
+    """A worked episode for the prompt."""
 
-    name: str
-    schema: Mapping[str, Any] = field(default_factory=lambda: {"type": "string"})
-    """A JSON schema that stands alone: it carries the `$defs` that it refers to."""
-    required: bool = True
-    rule: Rule | None = None
-    """The values worth generating now, where they are fewer than the schema allows."""
+    goal: str
+    observation: str
+    moves: Sequence[tuple[str | None, str, str]]
+    """Each a thought or None, a command, and the observation that followed."""
 
 
 @dataclass(frozen=True)
-class ToolSpec:
-    """A tool as the model sees it."""
+class Start:
+    """How a task begins."""
 
-    name: str
-    description: str = ""
-    parameters: tuple[Parameter, ...] = ()
-    read_only: bool = False
-    """Known not to change what any other tool returns."""
+    goal: str
+    observation: str
+    examples: Sequence[Example] = ()
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What came of an action."""
+class Feedback:
+    """What came of a command."""
 
     observation: str
-    error: str | None = None
-    """Why the action failed, if it did. The observation tells the model."""
-    evidence: tuple[Citation, ...] = ()
-    approved: bool | None = None
+    reward: float = 0.0
+    """The episode's score if it ended here, from 0 to 1. Only 1 is a success."""
     done: bool = False
-    answer: str | None = None
+    invalid: bool = False
+    """The command was not understood or not possible. The observation says why."""
 
 
+@runtime_checkable
 class Environment(Protocol):
-    """The state of one episode's world. It is made for that episode and used by one thread."""
+    """It plays one task at a time, for one thread at a time.
 
-    @property
-    def tools(self) -> Sequence[ToolSpec]:
-        """Every tool, the same throughout the episode."""
+    It may also have any of these:
+        instructions: A few constant sentences on the world and its commands.
+        max_steps: The default limit on steps.
+        state(): A hashable value that changes whenever a command could have a new result.
+        group(task): The task's type, for scores by type.
+        describe(): Facts about its data and version, as a JSON object. A run is resumed only with the same.
+        close(): Free what it holds.
+    """
 
-    def valid_actions(self) -> Sequence[ToolSpec]:
-        """The tools that are worth calling now."""
+    def tasks(self) -> Sequence[str]:
+        """The id of each task, in the order to play them. The model never sees an id."""
 
-    def step(self, action: Action) -> Outcome:
-        """Carry out a call of one of `tools`. Raises OutageError only when the world itself is broken."""
+    def reset(self, task: str) -> Start:
+        """Begin a task afresh. The same id always gives the same task."""
+
+    def valid_actions(self) -> Sequence[str]:
+        """The commands that are possible now. A `<word>` in one stands for any text: `search[<query>]`."""
+
+    def step(self, action: str) -> Feedback:
+        """Carry out any text as a command. Raises OutageError only when the world itself is broken."""

@@ -52,6 +52,8 @@ class Step(BaseModel):
     error: str | None = None
     repairs: list[str] = []
     """What had to be forgiven in order to read the reply."""
+    constraint_held: bool | None = None
+    """Whether a model server's reply kept to the grammar that was asked for."""
     approved: bool | None = None
     """The decision on an action with side effects."""
     evidence: list[Citation] = []

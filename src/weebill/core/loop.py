@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from weebill.core.environment import FINISH, Environment, ToolSpec
 from weebill.core.episode import Step
 from weebill.core.guards import reason_to_stop
 from weebill.core.run import Run
+from weebill.core.toolset import FINISH, Toolset, ToolSpec
 
 
 class Policy(Protocol):
@@ -19,7 +19,7 @@ class Policy(Protocol):
         """A step whose action, if it has one, is `finish`."""
 
 
-def run_loop(run: Run, policy: Policy, environment: Environment) -> None:
+def run_loop(run: Run, policy: Policy, environment: Toolset) -> None:
     """Add steps to the episode, then set its `answer` and `end`."""
     read_only = {tool.name for tool in environment.tools if tool.read_only}
     while (reason := reason_to_stop(run, read_only)) is None:
@@ -37,7 +37,7 @@ def run_loop(run: Run, policy: Policy, environment: Environment) -> None:
     run.episode.end = reason
 
 
-def take_step(run: Run, step: Step, environment: Environment) -> bool:
+def take_step(run: Run, step: Step, environment: Toolset) -> bool:
     """Carry out the step's action and record the step, even if that fails. True if the task is done."""
     if step.action is None:
         run.record(step)

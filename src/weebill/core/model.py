@@ -47,11 +47,16 @@ class Completion:
     usage: Usage = field(default_factory=Usage)
     logprobs: tuple[float, ...] = ()
     """One for each generated token, as the model rated it before any grammar."""
+    constraint_held: bool | None = None
+    """Whether the text keeps to the request's grammar. None without one, or if that was not checked."""
 
 
 @runtime_checkable
 class Model(Protocol):
-    """A chat model. It may be called from several threads at once."""
+    """A chat model. It may be called from several threads at once.
+
+    One that can't continue a turn of its own has the attribute `follows_prefill = False`.
+    """
 
     name: str
     context_size: int

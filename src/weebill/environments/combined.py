@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from weebill.core.environment import Environment, Outcome, ToolSpec
 from weebill.core.episode import Action
 from weebill.core.errors import InputError
+from weebill.core.toolset import Outcome, Toolset, ToolSpec
 
 
 class Combined:
     """Passes each action to the part that has its tool."""
 
-    def __init__(self, *parts: Environment) -> None:
+    def __init__(self, *parts: Toolset) -> None:
         self._parts = parts
-        self._owners: dict[str, Environment] = {}
+        self._owners: dict[str, Toolset] = {}
         for part in parts:
             for tool in part.tools:
                 if self._owners.setdefault(tool.name, part) is not part:

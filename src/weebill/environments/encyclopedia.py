@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from weebill.core.environment import Outcome, Parameter, ToolSpec
 from weebill.core.episode import Action, Citation
+from weebill.core.toolset import Outcome, Parameter, ToolSpec
 from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Source
 

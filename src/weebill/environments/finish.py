@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ValidationError
 
-from weebill.core.environment import FINISH, Outcome, Parameter, ToolSpec
 from weebill.core.episode import Action
 from weebill.core.errors import InputError
 from weebill.core.grammar import Choice
+from weebill.core.toolset import FINISH, Outcome, Parameter, ToolSpec
 
 NOT_FOUND = "not found"
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from weebill.core.environment import Outcome, ToolSpec
 from weebill.core.episode import Action
 from weebill.core.errors import InputError, OutageError
+from weebill.core.toolset import Outcome, ToolSpec
 from weebill.environments.tool_results import async_result_text, printable, result_text
 from weebill.environments.tool_signature import ArgumentError
 from weebill.environments.tool_threads import DeadlineError, call_in_thread, call_on_loop

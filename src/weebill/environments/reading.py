@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from weebill.core.environment import Outcome, Parameter, ToolSpec
 from weebill.core.episode import Action
+from weebill.core.toolset import Outcome, Parameter, ToolSpec
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.source import Passage, Source
 from weebill.retrieval.statements import statements_of, subject_of

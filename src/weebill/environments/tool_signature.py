@@ -12,8 +12,8 @@ from typing import Any, Self, get_type_hints
 from pydantic import ConfigDict, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
-from weebill.core.environment import Parameter
 from weebill.core.errors import InputError
+from weebill.core.toolset import Parameter
 
 _CONFIG = ConfigDict(populate_by_name=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 _MAX_PROBLEMS = 3

@@ -7,8 +7,8 @@ from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
-from weebill.core.environment import FINISH, ToolSpec
 from weebill.core.errors import InputError
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.environments.tool_signature import ToolSignature
 
 DEFAULT_TIMEOUT = 60.0

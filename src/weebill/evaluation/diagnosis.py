@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from weebill.core.answers import normalise
-from weebill.core.environment import FINISH
 from weebill.core.episode import Episode, Step
 from weebill.core.guards import is_looping
+from weebill.core.toolset import FINISH
 from weebill.evaluation.metrics import contains, exact_match, f1, page_recall
 from weebill.evaluation.tasks.items import Item, Kind
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from weebill.core.environment import FINISH, ToolSpec
 from weebill.core.episode import Step
 from weebill.core.grammar import Json, Rule, Series, Text
 from weebill.core.model import Completion, Message
 from weebill.core.run import Run
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.budget import Conversation, Exchange
 from weebill.prompting.parsing import Reading
 from weebill.prompting.policy import ModelPolicy

@@ -7,9 +7,9 @@ With `keywords`, every call takes the second form.
 import json
 from collections.abc import Sequence
 
-from weebill.core.environment import Parameter, ToolSpec
 from weebill.core.episode import Action
 from weebill.core.grammar import Choice, Json, Rule, Series, Text
+from weebill.core.toolset import Parameter, ToolSpec
 from weebill.prompting.schemas import is_plain_text, sample_of, type_name
 
 _LONGEST_ARGUMENT = 2000

@@ -8,11 +8,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from weebill.core.environment import FINISH, ToolSpec
 from weebill.core.episode import Step
 from weebill.core.grammar import Choice, Rule, Series
 from weebill.core.model import Completion
 from weebill.core.run import Run
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.answering import ANSWER_LABEL, AnswerPolicy, answer_rule
 from weebill.prompting.budget import Conversation, Exchange
 from weebill.prompting.calls import calls_rule, write_call

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from weebill.core.environment import FINISH, ToolSpec
 from weebill.core.settings import Thoughts
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.calls import purpose_of, usage_of
 from weebill.prompting.schemas import is_plain_text, type_name
 

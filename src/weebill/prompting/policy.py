@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from weebill.core.environment import FINISH, ToolSpec
 from weebill.core.episode import Step
 from weebill.core.errors import OutageError, WeebillError
 from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Completion, Model, Request
 from weebill.core.run import Run
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.budget import fit
 from weebill.prompting.calls import call_form, calls_rule, example_of, usage_of
 from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading, parse_reply
@@ -134,7 +134,7 @@ class ModelPolicy:
         except Exception as error:  # A user's own model may fail in any way.
             raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
         step.reply = completion.text.removeprefix(begun).encode(errors="replace").decode()
-        step.usage = completion.usage.model_copy()
+        step.usage, step.constraint_held = completion.usage.model_copy(), completion.constraint_held
         return replace(completion, text=step.reply)
 
     def _correction(self, run: Run, error: str, valid: Sequence[ToolSpec]) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from weebill.core.environment import FINISH
 from weebill.core.episode import Action, Step
 from weebill.core.model import Message
+from weebill.core.toolset import FINISH
 from weebill.prompting.budget import Conversation, Exchange
 from weebill.prompting.calls import write_call
 

@@ -7,11 +7,11 @@ follows the most promising name that this turns up, and leaves the model the rea
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from weebill.core.environment import FINISH, Environment, Outcome, ToolSpec
 from weebill.core.episode import Action, Step
 from weebill.core.grammar import Choice, Rule, Text
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
+from weebill.core.toolset import FINISH, Outcome, Toolset, ToolSpec
 from weebill.environments.finish import NOT_FOUND, finish_with
 from weebill.environments.reading import SentenceSearch
 from weebill.prompting.answering import LONGEST_ANSWER
@@ -45,7 +45,7 @@ class _Guided:
 
     job: Job
     evidence: Evidence | None
-    whole: Environment
+    whole: Toolset
 
     @property
     def tools(self) -> Sequence[ToolSpec]:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from weebill.core.environment import Environment
 from weebill.core.episode import Episode
 from weebill.core.model import Model
 from weebill.core.run import Run
 from weebill.core.settings import Settings
+from weebill.core.toolset import Toolset
 from weebill.environments.combined import Combined
 from weebill.environments.finish import Finish
 from weebill.prompting.instructions import describe_answer
@@ -29,13 +29,13 @@ class Job:
     finish: Finish
     task_type: TaskType
     source: Source | None = None
-    tools: Environment | None = None
+    tools: Toolset | None = None
     instructions: str | None = None
     history: Sequence[Turn] = ()
     check: Callable[[Episode], bool] | None = None
     """Says whether the episode's answer is right."""
 
-    def environment(self, search: Environment | None) -> Environment:
+    def environment(self, search: Toolset | None) -> Toolset:
         """The strategy's way of searching the source, the user's tools, and `finish`."""
         return Combined(*(part for part in (search, self.tools, self.finish) if part is not None))
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from weebill.core.environment import FINISH, Environment, ToolSpec
 from weebill.core.episode import Action, Step
 from weebill.core.loop import Policy
 from weebill.core.run import Run
+from weebill.core.toolset import FINISH, Toolset, ToolSpec
 from weebill.environments.reading import SEARCH
 from weebill.prompting.answering import AnswerPolicy, AnswerSheet, ReadingSheet
 from weebill.prompting.console import Console, ConsolePolicy
@@ -39,10 +39,12 @@ class SearchFirst:
         return None if any(step.reply is not None for step in run.steps) else self.opening(run.steps)
 
 
-def fitting_policy(job: Job, environment: Environment) -> Policy:
+def fitting_policy(job: Job, environment: Toolset) -> Policy:
     """The layout in which a small model does this job best, unless the settings ask for the paper's."""
     settings, task_type, tools = job.run.settings, job.task_type, environment.tools
-    if settings.thoughts != "none" or (settings.list_actions and not job.tools):
+    # A console session is one long turn, which some servers can't continue.
+    wants_turns = not getattr(job.model, "follows_prefill", True) if job.tools else settings.list_actions
+    if settings.thoughts != "none" or wants_turns:
         steps = job.transcript(Transcript, f"{task_type.goal} {describe_steps(tools, settings.thoughts)}")
         return ModelPolicy(job.model, steps, tools)
     if job.tools:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from weebill.core.environment import FINISH, Parameter, ToolSpec
+from weebill.core.toolset import FINISH, Parameter, ToolSpec
 from weebill.prompting.parsing.literals import (
     ArgumentList,
     Bare,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from weebill.core.environment import FINISH, ToolSpec
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.parsing.binding import (
     bind_list,
     bind_named,

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from weebill.core.environment import FINISH, Parameter
 from weebill.core.episode import Action
+from weebill.core.toolset import FINISH, Parameter
 from weebill.prompting.parsing.binding import parameter_names
 from weebill.prompting.parsing.literals import Bare, settle, whole_literal
 from weebill.prompting.parsing.names import loose

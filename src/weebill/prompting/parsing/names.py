@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from weebill.core.environment import FINISH, ToolSpec
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.parsing.reading import UnreadableError
 
 _NAMESPACE = re.compile(r"\A(?:functions?|tools?|default_api)\.|\.call\Z")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from weebill.core.environment import ToolSpec
 from weebill.core.episode import Action
+from weebill.core.toolset import ToolSpec
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 
-from weebill.core.environment import FINISH, ToolSpec
+from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.parsing.binding import means_nothing
 from weebill.prompting.parsing.brackets import closing_bracket, ends_line
 from weebill.prompting.parsing.calls import read_input, read_name

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from weebill.core.environment import Parameter, ToolSpec
+from weebill.core.toolset import Parameter, ToolSpec
 
 _TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _MAX_DEPTH = 6
