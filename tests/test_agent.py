@@ -94,7 +94,7 @@ def test_history_in_each_form(history):
         ({"docs": ""}, "docs takes files"),
         ({"output_type": dict}, "Pydantic"),
         ({"docs": "no/such/folder"}, "no/such/folder"),
-        ({"docs": HANDBOOK, "tools": [tool(lambda query: "", name="search")]}, "can't be called search"),
+        ({"docs": HANDBOOK, "tools": [tool(lambda query: "", name="search")]}, "two tools called search"),
     ],
 )
 def test_bad_input_names_its_cause(options, cause):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from weebill.agent import Agent
+    from weebill.core.environment import Environment, Example, Feedback, Start
     from weebill.core.episode import Action, Citation, Episode, Step, Usage
     from weebill.core.errors import InputError, OutageError, WeebillError
     from weebill.core.model import Completion, Message, Model, Request
@@ -18,12 +19,16 @@ __all__ = [
     "Agent",
     "Citation",
     "Completion",
+    "Environment",
     "Episode",
+    "Example",
+    "Feedback",
     "InputError",
     "Message",
     "Model",
     "OutageError",
     "Request",
+    "Start",
     "Step",
     "Usage",
     "WeebillError",
@@ -36,6 +41,7 @@ __all__ = [
 # Each name is imported at its first use, so that `weebill --help` starts at once.
 _HOMES = {
     "agent": ("Agent",),
+    "core.environment": ("Environment", "Example", "Feedback", "Start"),
     "core.episode": ("Action", "Citation", "Episode", "Step", "Usage"),
     "core.errors": ("InputError", "OutageError", "WeebillError"),
     "core.model": ("Completion", "Message", "Model", "Request"),

@@ -1,45 +1,47 @@
-"""The public Agent: a model, a strategy, and the tools and documents that they may use."""
+"""The public Agent: a model, a strategy, and what they may use."""
 
 import inspect
-import logging
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, Self, TypeAlias
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from weebill.core.episode import Action, Episode, Step
+from weebill.core.episode import Action, Episode, Step, reward_of
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.core.run import Run
-from weebill.core.settings import Thoughts
+from weebill.core.settings import Settings, Thoughts
 from weebill.environments.finish import Finish
-from weebill.environments.python_tools import PythonTools
-from weebill.environments.tools import as_tool, check_names
-from weebill.models import EmbeddedModel, load_model
+from weebill.environments.world import World
+from weebill.environments.world_pool import EnvironmentSource, WorldPool
+from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
+from weebill.models import load_model
 from weebill.prompting.history import History, read_history
 from weebill.retrieval.grounding import cite_answer
-from weebill.retrieval.index import DocumentIndex
-from weebill.retrieval.refresh import IndexReport
-from weebill.strategies import find_strategy
+from weebill.strategies import acting, find_strategy
 from weebill.strategies.job import Job
-from weebill.strategies.task_types import find_task_type
+from weebill.strategies.task_types import QUESTION, find_task_type
 
 LONGEST_TASK = 100_000
-_READING_CONTEXT_SIZE = 2048
-
-StrPath: TypeAlias = str | os.PathLike[str]
-
-log = logging.getLogger("weebill")
 
 
 class Agent:
-    """Solves tasks with tools, documents or both. `run` may be called from several threads.
+    """Solves tasks with sources and tools, or in an environment. `run` may be called from several threads.
 
     Args:
         model: What `--model` takes, or a `Model`, which is then left for its owner to close.
         tools: Functions, plain or made with `@tool`.
         docs: A file or folder, or several. They are indexed, and the index is refreshed for each task.
+        wikipedia: True, a language code, or the URL of any MediaWiki.
+        web: True, `brave`, `ddgs`, or the URL of a SearXNG server.
+        mcp: An MCP server's command or URL, or several.
+        allow: The MCP tools that may run without approval.
+        workspace: A folder in which to read, edit and run commands.
+        check_command: It must pass in the workspace before the task counts as done.
+        environment: An `Environment`, or a class or function that makes one. A task is then one of its ids.
         strategy: The name of a strategy.
         task_type: A claim is answered with SUPPORTS, REFUTES or NOT ENOUGH INFO.
         instructions: Added to the strategy's own.
@@ -58,6 +60,13 @@ class Agent:
         *,
         tools: Iterable[Callable[..., Any]] | None = None,
         docs: StrPath | Iterable[StrPath] | None = None,
+        wikipedia: bool | str = False,
+        web: bool | str = False,
+        mcp: str | Iterable[str] | None = None,
+        allow: str | Iterable[str] | None = None,
+        workspace: StrPath | None = None,
+        check_command: str | None = None,
+        environment: EnvironmentSource | None = None,
         strategy: str = "guided",
         task_type: Literal["question", "claim"] = "question",
         instructions: str | None = None,
@@ -80,10 +89,32 @@ class Agent:
         list_actions: bool | None = None,
         constrain: bool | None = None,
         force_answer: bool | None = None,
+        relevance_check: bool | None = None,
+        grounding_check: bool | None = None,
     ) -> None:
         self._strategy = find_strategy(strategy)
         self._task_type = find_task_type(task_type)
-        self.settings = self._strategy.defaults(self._task_type, output_type is not None).changed(
+        self._finish = Finish(output_type, self._task_type.answers)
+        _check_callback("on_step", on_step)
+        _check_callback("approve", approve)
+        if not isinstance(instructions, str | None):
+            raise InputError(f"instructions must be text, not {type(instructions).__name__}.")
+        if not isinstance(model, str | os.PathLike | Model | None):
+            raise InputError(f"model must be a name, a path or a weebill.Model, not {type(model).__name__}.")
+        self._instructions, self._on_step, self._approve = instructions, on_step, approve
+        wanted = Wanted(
+            tools=[tools] if callable(tools) else list(tools or ()),
+            docs=document_paths(docs),
+            wikipedia=wikipedia,
+            web=web,
+            mcp=texts("mcp", mcp),
+            allow=texts("allow", allow),
+            workspace=workspace,
+            check_command=check_command,
+            environment=environment,
+        )
+        self._check_fit(wanted)
+        changes: dict[str, Any] = dict(  # noqa: C408
             max_steps=max_steps,
             max_tokens=max_tokens,
             max_seconds=max_seconds,
@@ -98,36 +129,22 @@ class Agent:
             list_actions=list_actions,
             constrain=constrain,
             force_answer=force_answer,
+            relevance_check=relevance_check,
+            grounding_check=grounding_check,
         )
-        self._tools = [as_tool(each) for each in ([tools] if callable(tools) else tools or ())]
-        check_names(self._tools)
-        self._finish = Finish(output_type, self._task_type.answers)
-        _check_callback("on_step", on_step)
-        _check_callback("approve", approve)
-        if not isinstance(instructions, str | None):
-            raise InputError(f"instructions must be text, not {type(instructions).__name__}.")
-        self._instructions, self._on_step, self._approve = instructions, on_step, approve
+        Settings().changed(**changes)  # A bad value is refused before anything slow is opened.
 
-        paths = document_paths(docs)
-        if self._strategy.needs_source and not paths:
-            raise InputError(f"The {strategy} strategy needs documents.")
-        self._index = DocumentIndex.open(paths, log.info) if paths else None
-        self._reported: set[str] = set()
-        if self._index:
-            self._report_skipped(self._index.report)
-            if not self._index.report.passages:
-                log.warning("There is no readable text in %s.", ", ".join(paths))
-
-        # The model comes last: it is slow to load, and everything above may be refused.
-        self._own_model: EmbeddedModel | None = None
-        if model is None or isinstance(model, str | os.PathLike):
-            # Setting memory aside is a good part of the loading time, and a few sentences need little.
-            if context_size is None and strategy == "guided" and paths and not self._tools:
-                context_size = _READING_CONTEXT_SIZE
-            model = self._own_model = load_model(model, revision=revision, context_size=context_size)
-        elif not isinstance(model, Model):
-            raise InputError(f"model must be a name, a path or a weebill.Model, not {type(model).__name__}.")
-        self._model: Model = model
+        with ExitStack() as resources:
+            self._equipment = Equipment(wanted, resources)
+            self.settings = self._defaults().changed(**changes)
+            # The model comes last: it is slow to load, and everything above may be refused.
+            if not isinstance(model, Model):
+                if context_size is None and wanted.has_source and not wanted.has_tools:
+                    context_size = self._strategy.reading_window
+                model = load_model(model, revision=revision, context_size=context_size)
+                resources.callback(model.close)
+            self._model: Model = model
+            self._resources = resources.pop_all()
         self._closed = False
 
     def run(
@@ -137,37 +154,26 @@ class Agent:
 
         `history` is the conversation so far: episodes, (question, answer) pairs or chat messages.
         `check` tells `reflexion` whether an attempt succeeded.
-        A broken model or source gives an episode whose `end` is `error`, not an exception.
+        A broken model, source or environment gives an episode whose `end` is `error`, not an exception.
         """
         if self._closed:
             raise InputError("This agent has been closed.")
         episode = Episode(task=checked_task(task), strategy=self._strategy.name, model=self._model.name)
         run = Run(episode, self.settings, self._on_step)
-        tools = (
-            PythonTools(self._tools, self._approve, run.seconds_left, self._strategy.repeats_side_effects)
-            if self._tools
-            else None
-        )
         job = Job(
             run,
             self._model,
             self._finish,
             self._task_type,
-            self._index,
-            tools,
-            self._instructions,
-            read_history(history),
-            check,
+            instructions=self._instructions,
+            history=read_history(history),
+            check=check,
         )
         try:
-            if self._index:
-                self._report_skipped(self._index.refresh())
-            self._strategy.solve(job)
-            if self._index:
-                called = {step.action.tool for step in episode.steps if step.action and not step.error}
-                used_tools = any(each.spec.name in called for each in self._tools)
-                structured = self._finish.output_type is not None
-                cite_answer(episode, job.query, self._index, structured=structured, used_tools=used_tools)
+            if worlds := self._equipment.worlds:
+                self._play(job, worlds)
+            else:
+                self._solve(job)
         except OutageError as error:
             episode.answer, episode.end, episode.error = None, "error", str(error)
         if episode.answer is not None and self._finish.output_type:
@@ -176,11 +182,9 @@ class Agent:
         return episode
 
     def close(self) -> None:
-        """Free the index, and the model if this agent loaded it."""
+        """Free all that this agent opened. A model or an environment that was handed in stays open."""
         self._closed = True
-        for owned in (self._index, self._own_model):
-            if owned:
-                owned.close()
+        self._resources.close()
 
     def __enter__(self) -> Self:
         return self
@@ -188,25 +192,61 @@ class Agent:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _report_skipped(self, report: IndexReport) -> None:
-        for skipped in report.skipped:
-            if skipped.source not in self._reported:
-                self._reported.add(skipped.source)
-                log.warning("Skipped %s: %s", skipped.source, skipped.reason)
+    def _solve(self, job: Job) -> None:
+        equipment, run, episode = self._equipment, job.run, job.run.episode
+        equipment.refresh()
+        tools = equipment.tools(run, self._approve, self._strategy.repeats_side_effects)
+        job = replace(job, source=equipment.source, tools=tools)
+        if equipment.workspace:
+            workspace = equipment.workspace.toolset(episode.task, self._approve, run.seconds_left)
+            job, episode.briefing = replace(job, workspace=workspace), workspace.briefing
+        self._strategy.solve(job)
+        if job.source and not self._strategy.cites_itself:
+            called = {step.action.tool for step in episode.steps if step.action and not step.error}
+            used_tools = bool(job.workspace or (tools and called & {each.name for each in tools.tools}))
+            structured = self._finish.output_type is not None
+            cite_answer(episode, job.query, job.source, structured=structured, used_tools=used_tools)
+
+    def _play(self, job: Job, worlds: WorldPool) -> None:
+        episode = job.run.episode
+        if episode.task not in worlds.tasks:
+            raise InputError(
+                f"The environment has no task {episode.task!r}. It has {len(worlds.tasks):,}, "
+                f"of which the first is {next(iter(worlds.tasks))!r}."
+            )
+        with worlds.borrowed() as environment:
+            episode.id = episode.task
+            world = World(environment, episode.id, rules_out=self.settings.early_stop)
+            episode.task, episode.briefing = checked_task(world.start.goal), world.start.observation
+            self._strategy.solve(replace(job, world=world))
+        episode.scores = {"success": float(reward_of(episode) == 1), "reward": reward_of(episode)}
+
+    def _defaults(self) -> Settings:
+        if worlds := self._equipment.worlds:
+            return acting.defaults(self._strategy, worlds.first)
+        return self._strategy.defaults(self._task_type, self._finish.output_type is not None)
+
+    def _check_fit(self, wanted: Wanted) -> None:
+        strategy, is_plain = self._strategy, self._task_type is QUESTION and not self._finish.output_type
+        if wanted.environment is not None and strategy.in_a_world is None:
+            raise InputError(
+                f"The {strategy.name} strategy answers questions: it can't act in an environment."
+            )
+        if (wanted.environment is not None or wanted.workspace is not None) and not is_plain:
+            raise InputError("A task in an environment or a workspace has no output_type and is no claim.")
+        if wanted.workspace is not None and strategy.in_a_world is None:
+            raise InputError(f"The {strategy.name} strategy answers questions: it can't work in a workspace.")
+        if strategy.needs_source and not wanted.has_source:
+            raise InputError(f"The {strategy.name} strategy needs documents, Wikipedia or the web.")
+        if strategy.cites_itself and (wanted.has_tools or not is_plain):
+            raise InputError(
+                f"The {strategy.name} strategy takes no tools, claims or output_type."
+            )
 
 
 def _check_callback(name: str, callback: object) -> None:
     if callback is not None and (not callable(callback) or inspect.iscoroutinefunction(callback)):
         raise InputError(f"{name} must be a plain function, not {callback!r}.")
-
-
-def document_paths(docs: StrPath | Iterable[StrPath] | None) -> list[str]:
-    given = [docs] if isinstance(docs, str | os.PathLike) else list(docs or ())
-    for each in given:
-        # An unset variable must not stand for the whole working folder.
-        if not isinstance(each, str | os.PathLike) or each == "":
-            raise InputError(f"docs takes files and folders, not {each!r}.")
-    return [os.fspath(each) for each in given]
 
 
 def checked_task(task: str) -> str:

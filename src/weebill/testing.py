@@ -1,4 +1,4 @@
-"""Test an agent without a real model."""
+"""Test an agent without a real model, and an environment without an agent."""
 
 import math
 import threading
@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from weebill.core.episode import Usage
 from weebill.core.errors import OutageError
 from weebill.core.model import Completion, Request
+from weebill.environments.checker import check_environment
 
-__all__ = ["ScriptedModel"]
+__all__ = ["ScriptedModel", "check_environment"]
 
 
 class ScriptedModel:

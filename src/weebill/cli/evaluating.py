@@ -6,13 +6,17 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from weebill.cli.commands import FAILED
-from weebill.cli.options import AgentOptions, Docs, Json, Tools, Yes
+from weebill.cli.options import AgentOptions, Json, SourceOptions, ToolOptions
 
 
 def eval_(
     tasks: Annotated[
         str,
-        Argument(metavar="TASKS", help="hotpotqa, fever, bamboogle, bamtwoogle, or your file of questions."),
+        Argument(
+            metavar="TASKS",
+            help="hotpotqa, fever, bamboogle, bamtwoogle, alfworld, webshop, your file of questions, "
+            "or a Python file with your environment.",
+        ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder. The same command carries on in it.")],
     data: Annotated[
@@ -20,9 +24,7 @@ def eval_(
     ] = None,
     split: Annotated[str | None, Option(help="A benchmark's split, such as train or dev.")] = None,
     paper_subset: Annotated[bool, Option("--paper-subset", help="The ReAct paper's 500 items.")] = False,
-    docs: Docs = None,
-    tools: Tools = None,
-    yes: Yes = False,
+    compact: Annotated[bool, Option("--compact", help="An environment's shorter observations.")] = False,
     limit: Annotated[int | None, Option(metavar="N", help="Only the first N items.")] = None,
     jobs: Annotated[int, Option(metavar="N", help="Episodes at once on one loaded model.")] = 1,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, or `local`.")] = None,
@@ -32,10 +34,12 @@ def eval_(
     ] = None,
     judge_repeats: Annotated[int, Option(metavar="N", help="The judge's verdicts on each answer.")] = 1,
     *,
+    sources: SourceOptions,
+    tools: ToolOptions,
     options: AgentOptions,
     as_json: Json = False,
 ) -> None:
-    """Score an agent on a benchmark or on your own questions, in a run that can be resumed."""
+    """Score an agent on a benchmark or on your own tasks, in a run that can be resumed."""
     import sys
     from contextlib import redirect_stdout
     from dataclasses import asdict
@@ -52,7 +56,10 @@ def eval_(
         spinner.start()
         spinner.update(terminal.plain(line))
 
-    agent_options: dict[str, Any] = asdict(options) | {"approve": (lambda action: True) if yes else None}
+    agent_options: dict[str, Any] = (
+        asdict(options) | sources.arguments() | {"mcp": tools.mcp, "allow": tools.allow}
+    )
+    agent_options["approve"] = (lambda action: True) if tools.yes else None
     # What a user's tools and scorer print must not mix with the result.
     with redirect_stdout(sys.stderr):
         try:
@@ -62,8 +69,8 @@ def eval_(
                 data=data,
                 split=split,
                 paper_subset=paper_subset,
-                docs=docs,
-                tools=tools,
+                compact=compact,
+                tools=tools.tools,
                 limit=limit,
                 jobs=jobs,
                 ray=ray,

@@ -2,19 +2,64 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
-Docs = Annotated[
-    list[str] | None, Option("--docs", metavar="PATH", help="A file or folder of documents. Repeatable.")
-]
-Tools = Annotated[
-    list[Path] | None, Option("--tools", metavar="FILE.py", help="A file of @tool functions. Repeatable.")
-]
-Yes = Annotated[bool, Option("--yes", "-y", help="Approve every action that has side effects.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Don't show the steps.")]
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    docs: Annotated[
+        list[str] | None, Option("--docs", metavar="PATH", help="A file or folder of documents. Repeatable.")
+    ] = None
+    wikipedia: Annotated[
+        bool, Option("--wikipedia", help="Search live Wikipedia, as $WEEBILL_CONTACT (your e-mail or site).")
+    ] = False
+    wiki: Annotated[
+        str | None, Option(metavar="LANGUAGE_OR_URL", help="Search this Wikipedia, or any MediaWiki.")
+    ] = None
+    web: Annotated[
+        bool,
+        Option("--web", help="Search the web, through $SEARXNG_URL or with $BRAVE_API_KEY if one is set."),
+    ] = False
+    web_engine: Annotated[
+        str | None, Option(metavar="NAME_OR_URL", help="Search the web with brave, ddgs, or this SearXNG.")
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """As `Agent` takes them."""
+        return {
+            "docs": self.docs,
+            "wikipedia": self.wiki or self.wikipedia,
+            "web": self.web_engine or self.web,
+        }
+
+
+@dataclass(frozen=True)
+class ToolOptions:
+    tools: Annotated[
+        list[Path] | None, Option("--tools", metavar="FILE.py", help="A file of @tool functions. Repeatable.")
+    ] = None
+    mcp: Annotated[
+        list[str] | None, Option("--mcp", metavar="COMMAND_OR_URL", help="An MCP server. Repeatable.")
+    ] = None
+    allow: Annotated[
+        list[str] | None, Option(metavar="TOOL", help="An MCP tool that may run unasked. Repeatable.")
+    ] = None
+    yes: Annotated[bool, Option("--yes", "-y", help="Approve every action that has side effects.")] = False
+
+
+@dataclass(frozen=True)
+class WorkspaceOptions:
+    workspace: Annotated[
+        str | None, Option(metavar="DIR", help="A folder in which to read, edit and run commands.")
+    ] = None
+    check_command: Annotated[
+        str | None, Option("--check", metavar="COMMAND", help="It must pass before the task counts as done.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -24,7 +69,8 @@ class AgentOptions:
     model: Annotated[
         str | None,
         Option(
-            help="A Hugging Face id, a folder or a .gguf file; :Q8_0 after it picks the quantisation. "
+            help="A Hugging Face id, a folder or a .gguf file (:Q8_0 after it picks the quantisation), "
+            "ollama:NAME, openai:NAME or NAME@URL. "
             "[default: $WEEBILL_MODEL, or HuggingFaceTB/SmolLM2-1.7B-Instruct]"
         ),
     ] = None
@@ -35,12 +81,14 @@ class AgentOptions:
     strategy: Annotated[
         str,
         Option(
-            help="guided, rag, react, focused, act, standard, cot, cot-sc, "
+            help="guided, research, rag, react, focused, act, standard, cot, cot-sc, "
             "react-cot-sc, cot-sc-react or reflexion."
         ),
     ] = "guided"
     instructions: Annotated[str | None, Option(help="Text to add to the strategy's instructions.")] = None
-    max_steps: Annotated[int | None, Option(help="Steps in an episode. [default: 7]")] = None
+    max_steps: Annotated[
+        int | None, Option(help="Steps in an episode, or searches in research. [default: 7]")
+    ] = None
     max_tokens: Annotated[int | None, Option(help="Generated tokens in an episode. [default: 4096]")] = None
     max_seconds: Annotated[float | None, Option(help="Seconds for an episode. [default: 900]")] = None
     reply_tokens: Annotated[int | None, Option(help="Generated tokens in one step. [default: 384]")] = None
@@ -48,7 +96,10 @@ class AgentOptions:
         None
     )
     seed: Annotated[int | None, Option(help="Makes sampling repeatable. [default: 0]")] = None
-    samples: Annotated[int | None, Option(help="Chains of thought that vote in cot-sc. [default: 21]")] = None
+    samples: Annotated[
+        int | None,
+        Option(help="Chains of thought in cot-sc [default: 21], or candidates a step in research."),
+    ] = None
     attempts: Annotated[int | None, Option(help="Tries that reflexion may make. [default: 3]")] = None
     thoughts: Annotated[
         Literal["dense", "sparse", "none"] | None,
@@ -61,3 +112,7 @@ class AgentOptions:
     list_actions: Annotated[bool | None, Option(help="List the valid actions at each step.")] = None
     constrain: Annotated[bool | None, Option(help="Decode under a grammar of the valid actions.")] = None
     force_answer: Annotated[bool | None, Option(help="Ask for the answer when a limit is reached.")] = None
+    relevance_check: Annotated[bool | None, Option(help="In research, check that the draft answers.")] = None
+    grounding_check: Annotated[
+        bool | None, Option(help="In research, check the draft against its sources.")
+    ] = None

@@ -34,6 +34,9 @@ def show_summary(summary: Mapping[str, Any]) -> None:
     if (judge := summary.get("judge")) and judge["mean"] is not None:
         spread = f" ± {judge['deviation']:.3f} over {judge['repeats']} repeats" * (judge["repeats"] > 1)
         lines.append(f"Judged by {judge['model']}: {judge['mean']:.3f}{spread}")
+    if "valid_actions" in summary:
+        used = "were used, which is easier than" if summary["valid_actions"] else "were not used, as in"
+        lines.append(f"The environment's valid actions {used} the ReAct paper's setting.")
     if summary.get("signal"):
         lines.append(
             f"The {summary['signal']} was the signal to try again. "

@@ -4,14 +4,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 import typer
 
 from weebill.agent import Agent, checked_task
 from weebill.cli import terminal
 from weebill.cli.commands import FAILED
-from weebill.cli.options import AgentOptions
+from weebill.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError
 from weebill.environments.tool_file import load_tools
@@ -24,12 +23,17 @@ class Session:
     """Shows the steps on standard error as they happen, then the result on standard output."""
 
     options: AgentOptions
-    docs: Sequence[str] | None = None
-    tools: Sequence[Path] | None = None
-    yes: bool = False
+    sources: SourceOptions
+    tools: ToolOptions = field(default_factory=ToolOptions)
+    workspace: WorkspaceOptions = field(default_factory=WorkspaceOptions)
     as_json: bool = False
     quiet: bool = False
     _activity: terminal.Activity = field(default_factory=terminal.Activity)
+
+    def require_equipment(self, advice: str) -> None:
+        has_tools = self.tools.tools or self.tools.mcp or self.workspace.workspace is not None
+        if not has_tools and not any(self.sources.arguments().values()):
+            raise InputError(advice)
 
     def solve_one(self, task: str) -> None:
         checked_task(task)
@@ -69,12 +73,15 @@ class Session:
     def _start(self) -> Agent:
         # What a user's tools print must not mix with the result.
         with redirect_stdout(sys.stderr):
-            tools = [tool for file in self.tools or () for tool in load_tools(file)]
+            tools = [tool for file in self.tools.tools or () for tool in load_tools(file)]
         return Agent(
-            docs=self.docs,
             tools=tools,
+            mcp=self.tools.mcp,
+            allow=self.tools.allow,
             on_step=None if self.quiet else terminal.show_step,
-            approve=(lambda action: True) if self.yes else self._activity.ask_approval,
+            approve=(lambda action: True) if self.tools.yes else self._activity.ask_approval,
+            **self.sources.arguments(),
+            **asdict(self.workspace),
             **asdict(self.options),
         )
 

@@ -19,6 +19,7 @@ _SHOWN_CHARACTERS = 700
 _LABEL_WIDTH = 13
 # Control characters other than tab and newline, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _STOPPED = {
     "early_stop": "an action was repeated in vain",
     "step_limit": "the step limit was reached",
@@ -63,6 +64,10 @@ def show_step(step: Step) -> None:
         _show_labelled("Thought", step.thought, "italic")
     if step.action and step.action.tool == FINISH and not step.error:
         return
+    if step.action and step.kind in ("summary", "draft", "check"):
+        text = next(iter(step.action.arguments.values()), "Passed.")
+        _show_labelled((step.check or step.kind).capitalize(), text, "")
+        return
     if step.action:
         _show_labelled("Action", write_call(step.action), "cyan")
     if step.action or step.error:
@@ -80,6 +85,8 @@ def show_result(episode: Episode) -> None:
     results.print(plain(episode.answer or "Not found.", "bold"))
     if episode.supported is False:
         results.print(plain("\nUnsupported: no retrieved text backs this answer.", "yellow"))
+    for sentence in episode.unsupported:
+        say(f"Left out, because no source backs it: {sentence}", "yellow")
     if episode.citations:
         results.print("\nSources:")
     for number, citation in enumerate(episode.citations, 1):
@@ -107,7 +114,11 @@ class Activity:
             )
             return False
         self._spinner.stop()
-        progress.print(plain(f"Run {write_call(action)}? [y/N] ", "bold yellow"), end="")
+        if preview := getattr(action, "preview", None):
+            for line in preview.splitlines():
+                progress.print(plain(line, _DIFF_STYLES.get(line[:1], "")))
+        asked = f"this {action.tool}" if preview else write_call(action)
+        progress.print(plain(f"Run {asked}? [y/N] ", "bold yellow"), end="")
         approved = sys.stdin.readline().strip().lower() in ("y", "yes")
         self._spinner.start()
         return approved

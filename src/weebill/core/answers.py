@@ -1,7 +1,9 @@
-"""The form in which short answers are compared, for scoring and for voting."""
+"""The form in which answers are compared, for scoring and for voting."""
 
 import re
 import string
+
+MARKER = re.compile(r" ?\[\d{1,4}(?:, ?\d{1,4}){0,9}\]")
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
@@ -10,3 +12,13 @@ _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
 def normalise(answer: str) -> str:
     """HotpotQA's rule. Any change to it would make scores incomparable with published ones."""
     return " ".join(_ARTICLE.sub(" ", answer.lower().translate(_NO_PUNCTUATION)).split())
+
+
+def without_markers(answer: str) -> str:
+    """The answer without numbered citations such as `[1]` and `[2, 3]`."""
+    return MARKER.sub("", answer)
+
+
+def cited_numbers(text: str) -> list[int]:
+    """Each once, in order."""
+    return list(dict.fromkeys(map(int, re.findall(r"\d+", " ".join(MARKER.findall(text))))))

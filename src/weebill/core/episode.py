@@ -38,11 +38,23 @@ class Usage(BaseModel):
         return type(self)(**{name: value + getattr(other, name) for name, value in self})
 
 
+class Candidate(BaseModel):
+    """One of several replies that were drawn for a step."""
+
+    reply: str
+    perplexity: float | None = None
+    """None if the model gives no probabilities."""
+    error: str | None = None
+    """Why it could not be read."""
+
+
 class Step(BaseModel):
     """One turn: what the model wrote, what that was read as, and what came of it."""
 
     kind: str = "action"
-    """`action`, `thought`, `answer` (the model was told to stop and answer), `sample`, `vote` or `lesson`."""
+    """`action`, `thought`, `answer` (forced), `sample`, `vote`, `lesson`, `summary`, `draft` or `check`."""
+    check: str | None = None
+    """Which check it is: `relevance` or `grounding`."""
     attempt: int = 1
     thought: str | None = None
     action: Action | None = None
@@ -60,6 +72,10 @@ class Step(BaseModel):
     """The source text that the observation shows."""
     offered: list[str] = []
     """The valid actions, if the prompt listed them."""
+    candidates: list[Candidate] = []
+    """Every reply that was drawn, `reply` among them, if there were several."""
+    reward: float | None = None
+    """An environment's score for the attempt so far."""
     usage: Usage = Field(default_factory=Usage)
 
 
@@ -71,6 +87,10 @@ class Episode(BaseModel):
     task: str
     strategy: str
     model: str
+    briefing: str | None = None
+    """What was shown with the task: an environment's first observation, or a workspace's map."""
+    draft: str | None = None
+    """The answer of `research` before its checks."""
     answer: str | None = None
     end: str = "running"
     error: str | None = None
@@ -78,6 +98,8 @@ class Episode(BaseModel):
     citations: list[Citation] = []
     supported: bool | None = None
     """Whether retrieved text backs the answer. None without documents, or without an answer."""
+    unsupported: list[str] = []
+    """The sentences that `research` took out of its answer, because no source backs them."""
     steps: list[Step] = []
     usage: Usage = Field(default_factory=Usage)
     attempts: list[str | None] = []
@@ -90,3 +112,10 @@ class Episode(BaseModel):
     """A judge's, one for each repeat."""
     output: Any = Field(default=None, exclude=True)
     """The answer as an instance of the agent's `output_type`. It is stored as JSON text in `answer`."""
+
+
+def reward_of(episode: Episode, attempt: int | None = None) -> float:
+    """The environment's last score in an attempt, by default the last one."""
+    attempt = attempt or max((step.attempt for step in episode.steps), default=1)
+    rewards = [step.reward for step in episode.steps if step.attempt == attempt and step.reward is not None]
+    return rewards[-1] if rewards else 0.0

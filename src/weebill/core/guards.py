@@ -1,6 +1,6 @@
 """Reasons to stop an episode that has not ended by itself."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from weebill.core.episode import Action, Step
 from weebill.core.run import Run
@@ -8,13 +8,13 @@ from weebill.core.run import Run
 MOST_UNREADABLE_IN_A_ROW = 3
 
 
-def reason_to_stop(run: Run, read_only: Collection[str]) -> str | None:
+def reason_to_stop(run: Run, is_stuck: Callable[[Sequence[Step]], bool]) -> str | None:
     """The `end` to record, or None to go on."""
     steps = run.steps
     recent = steps[-MOST_UNREADABLE_IN_A_ROW:]
     if limit := run.spent():
         return limit
-    if run.settings.early_stop and is_looping(steps, read_only):
+    if run.settings.early_stop and is_stuck(steps):
         return "early_stop"
     if len(steps) >= run.settings.max_steps:
         return "step_limit"

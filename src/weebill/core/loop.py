@@ -1,10 +1,11 @@
 """Thought, action, observation, until the task is done or a guard stops it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Protocol
 
 from weebill.core.episode import Step
-from weebill.core.guards import reason_to_stop
+from weebill.core.guards import is_looping, reason_to_stop
 from weebill.core.run import Run
 from weebill.core.toolset import FINISH, Toolset, ToolSpec
 
@@ -19,12 +20,15 @@ class Policy(Protocol):
         """A step whose action, if it has one, is `finish`."""
 
 
-def run_loop(run: Run, policy: Policy, environment: Toolset) -> None:
-    """Add steps to the episode, then set its `answer` and `end`."""
+def run_loop(
+    run: Run, policy: Policy, environment: Toolset, is_stuck: Callable[[Sequence[Step]], bool] | None = None
+) -> None:
+    """Add steps to the episode, then set its `answer` and `end`. By default, to be stuck is to be looping."""
     read_only = {tool.name for tool in environment.tools if tool.read_only}
-    while (reason := reason_to_stop(run, read_only)) is None:
-        if take_step(run, policy.choose(run, environment.valid_actions()), environment):
-            run.episode.end = "finished" if run.episode.answer is not None else "not_found"
+    while (reason := reason_to_stop(run, is_stuck or partial(is_looping, read_only=read_only))) is None:
+        if take_step(run, step := policy.choose(run, environment.valid_actions()), environment):
+            has_result = run.episode.answer is not None or step.reward is not None
+            run.episode.end = "finished" if has_result else "not_found"
             return
 
     # Asking for the answer is what an early stop is for. When time is up there is none left to ask.
@@ -50,7 +54,7 @@ def take_step(run: Run, step: Step, environment: Toolset) -> bool:
         run.record(step)
         raise
     step.observation, step.error, step.approved = outcome.observation, outcome.error, outcome.approved
-    step.evidence = list(outcome.evidence)
+    step.evidence, step.reward = list(outcome.evidence), outcome.reward
     if outcome.done:
         run.episode.answer = outcome.answer
     run.record(step)

@@ -1,6 +1,7 @@
 """What the loop asks of a language model."""
 
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, runtime_checkable
 
 from weebill.core.episode import Usage
@@ -55,7 +56,8 @@ class Completion:
 class Model(Protocol):
     """A chat model. It may be called from several threads at once.
 
-    One that can't continue a turn of its own has the attribute `follows_prefill = False`.
+    One that can't continue a turn of its own has the attribute `follows_prefill = False`. One that can
+    draw several replies faster than one by one has `generate_many(request, count)`.
     """
 
     name: str
@@ -66,3 +68,15 @@ class Model(Protocol):
 
     def count_tokens(self, text: str) -> int:
         """The text's length in tokens."""
+
+
+def draw(model: Model, request: Request, count: int) -> list[Completion]:
+    """`count` replies to one request. Their seeds count up from the request's."""
+    if count > 1 and hasattr(model, "generate_many"):
+        return list(model.generate_many(request, count))
+    deadline = None if request.timeout is None else time.monotonic() + request.timeout
+    completions = [model.generate(request)]
+    for number in range(1, count):
+        timeout = None if deadline is None else max(deadline - time.monotonic(), 0.001)
+        completions.append(model.generate(replace(request, seed=request.seed + number, timeout=timeout)))
+    return completions

@@ -18,6 +18,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     list_actions: bool = False
     constrain: bool = False
     force_answer: bool = False
+    relevance_check: bool = True
+    grounding_check: bool = True
 
     max_steps: int = Field(default=7, gt=0)
     max_tokens: int = Field(default=4096, gt=0)

@@ -20,6 +20,8 @@ class Parameter:
     required: bool = True
     rule: Rule | None = None
     """The values worth generating now, where they are fewer than the schema allows."""
+    options: tuple[str, ...] = ()
+    """The same values as a prompt lists them."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Outcome:
     approved: bool | None = None
     done: bool = False
     answer: str | None = None
+    reward: float | None = None
 
 
 class Proposal(Action):

@@ -1,4 +1,4 @@
-"""Several environments offered as one."""
+"""Several toolsets offered as one."""
 
 from collections.abc import Sequence
 
@@ -17,8 +17,8 @@ class Combined:
             for tool in part.tools:
                 if self._owners.setdefault(tool.name, part) is not part:
                     raise InputError(
-                        f"A tool can't be called {tool.name} beside documents, which bring their own. "
-                        "Rename it with @tool(name=...)."
+                        f"There are two tools called {tool.name}: sources, a workspace and MCP servers bring "
+                        "their own. A function can be renamed with @tool(name=...)."
                     )
 
     @property

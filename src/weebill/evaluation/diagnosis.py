@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from weebill.core.answers import normalise
-from weebill.core.episode import Episode, Step
+from weebill.core.episode import Episode, Step, reward_of
 from weebill.core.guards import is_looping
 from weebill.core.toolset import FINISH
-from weebill.evaluation.metrics import contains, exact_match, f1, page_recall
+from weebill.evaluation.metrics import bare_answer, contains, exact_match, f1, page_recall
 from weebill.evaluation.tasks.items import Item, Kind
 
 DIAGNOSES = {
@@ -17,6 +17,9 @@ DIAGNOSES = {
     "evidence_not_retrieved": "The evidence that the label rests on was never shown to the model.",
     "answer_not_observed": "The evidence was shown, but the model's answer is in no observation.",
     "evidence_retrieved_answer_wrong": "The evidence was shown, and the model drew a wrong answer or none.",
+    "partial_reward": "The task ended with some of the reward.",
+    "invalid_actions": "The environment refused half of the commands or more.",
+    "goal_not_reached": "The commands were valid, but did not reach the goal.",
 }
 
 _NEAR_F1 = 0.5
@@ -24,7 +27,9 @@ _NEAR_F1 = 0.5
 
 def diagnose(kind: Kind, item: Item, episode: Episode) -> str | None:
     """The first of DIAGNOSES that fits. None for a right answer, an outage or an item without answers."""
-    answer = episode.answer
+    if kind == "environment":
+        return _diagnose_play(episode)
+    answer = bare_answer(episode)
     if not item.answers or episode.end == "error":
         return None
     if answer is not None and any(exact_match(answer, gold) for gold in item.answers):
@@ -45,6 +50,22 @@ def diagnose(kind: Kind, item: Item, episode: Episode) -> str | None:
     if answer and _is_quotable(kind, answer) and not any(contains(text, answer) for text in observed):
         return "answer_not_observed"
     return "evidence_retrieved_answer_wrong"
+
+
+def _diagnose_play(episode: Episode) -> str | None:
+    if reward_of(episode) == 1 or episode.end == "error":
+        return None
+    if reward_of(episode) > 0:
+        return "partial_reward"
+    if episode.end == "unreadable":
+        return "unreadable_action"
+    acts = [step for step in episode.steps if step.action and step.attempt == episode.steps[-1].attempt]
+    distinct = {(str(step.action), step.observation) for step in acts}
+    if episode.end == "early_stop" or 2 * len(distinct) <= len(acts):
+        return "loop"
+    return (
+        "invalid_actions" if 2 * sum(bool(step.error) for step in acts) >= len(acts) else "goal_not_reached"
+    )
 
 
 def _is_near(answer: str, gold: str) -> bool:

@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from weebill.agent import StrPath, document_paths
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError
 from weebill.core.model import Model
+from weebill.environments.world_pool import EnvironmentSource
+from weebill.equipment import StrPath, document_paths
 from weebill.evaluation import run_settings
 from weebill.evaluation.cluster import Cluster
 from weebill.evaluation.judge import Judge
@@ -24,6 +25,7 @@ from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import OnProgress, Pool, Threads, record
 from weebill.evaluation.summary import FORMAT
 from weebill.evaluation.tasks import Item, TaskSet, load_tasks
+from weebill.evaluation.worlds import find_world, world_tasks
 from weebill.models import load_model
 from weebill.models.locate import default_model
 
@@ -31,12 +33,13 @@ log = logging.getLogger("weebill")
 
 
 def evaluate(
-    tasks: StrPath | Iterable[Any],
+    tasks: StrPath | Iterable[Any] | EnvironmentSource,
     *,
     out: StrPath,
     data: StrPath | None = None,
     split: str | None = None,
     paper_subset: bool = False,
+    compact: bool = False,
     docs: StrPath | Iterable[StrPath] | None = None,
     tools: StrPath | Iterable[StrPath | Callable[..., Any]] | None = None,
     model: StrPath | Model | None = None,
@@ -55,7 +58,9 @@ def evaluate(
     """Score an agent on some tasks, as `weebill eval` does. The same call carries on an unfinished run.
 
     Args:
-        tasks: A benchmark's name, a file of questions, or a list of dicts or (question, answer) pairs.
+        tasks: A benchmark's name, a file of questions, a list of dicts or (question, answer) pairs, or an
+            `Environment`: the object, its class, or a Python file that defines it.
+        compact: An environment's shorter observations.
         out: The run folder.
         tools: Functions, Python files, or both.
         model: What `--model` takes, or a `Model`, which is left for its owner to close. So is `judge`.
@@ -73,7 +78,12 @@ def evaluate(
             raise InputError(f"{name} must be at least 1, not {count}.")
     if judge is None and judge_repeats != 1:
         raise InputError("Repeats need a judge. Name one with --judge MODEL.")
-    task_set = _read_tasks(tasks, data, split, paper_subset)
+    world = find_world(tasks, None if data is None else Path(data).expanduser().resolve(), split, compact)
+    if (world and paper_subset) or (compact and not world):
+        raise InputError("The paper's subset is for hotpotqa and fever, and --compact for environments.")
+    task_set, world_facts = (
+        world_tasks(world) if world else (_read_tasks(tasks, data, split, paper_subset), None)
+    )
     items = task_set.items[:limit]
     if judge is not None and not any(item.answers for item in items):
         raise InputError("A judge needs reference answers, and these tasks have none.")
@@ -91,6 +101,7 @@ def evaluate(
         docs=tuple(Path(os.path.expanduser(each)) for each in doc_names),  # noqa: PTH111
         tools=tuple(map(_as_code, _listed(tools))),
         scorer=None if scorer is None else _as_code(scorer),
+        world=world,
         options=agent_options,
     )
     cluster = None if ray is None else Cluster(ray, recipe)
@@ -107,6 +118,7 @@ def evaluate(
         "limit": limit,
         "items": len(items),
         "docs": doc_names,
+        "environment": world_facts,
         **run_settings.describe_agent(player, any(item.answers for item in items)),
         "judge": None if judge is None else _name(judge),
         "judge_repeats": judge_repeats,
@@ -134,9 +146,7 @@ def evaluate(
         return writer.finish(item.id for item in items)
 
 
-def _read_tasks(
-    tasks: StrPath | Iterable[Any], data: StrPath | None, split: str | None, paper_subset: bool
-) -> TaskSet:
+def _read_tasks(tasks: Any, data: StrPath | None, split: str | None, paper_subset: bool) -> TaskSet:
     if isinstance(tasks, str | os.PathLike):
         source = None if data is None else Path(data)
         return load_tasks(os.fspath(tasks), source, split=split, paper_subset=paper_subset)

@@ -11,6 +11,7 @@ from weebill.core.episode import Episode
 from weebill.core.errors import InputError, OutageError
 from weebill.core.grammar import Choice
 from weebill.core.model import Message, Model, Request
+from weebill.evaluation.metrics import bare_answer
 from weebill.evaluation.tasks import Item
 
 _INSTRUCTIONS = "Say whether the answer to the question implies the reference answer. Reply yes or no."
@@ -50,11 +51,14 @@ class Judge:
 
     def verdicts(self, item: Item, episode: Episode) -> list[bool]:
         """One for each repeat, or none if the item has no reference. Raises OutageError without a verdict."""
+        return self.verdicts_on(item, bare_answer(episode))
+
+    def verdicts_on(self, item: Item, answer: str | None) -> list[bool]:
         if not item.answers:
             return []
-        if not (episode.answer and episode.answer.strip()):
+        if not (answer and answer.strip()):
             return [False] * self.repeats
-        messages = (*self._opening, Message("user", self._fitted(item, episode.answer)))
+        messages = (*self._opening, Message("user", self._fitted(item, answer)))
         # Seeds differ by item too: one draw shared by all would make a whole repeat lenient or strict.
         first_seed = zlib.crc32(json.dumps([self.seed, item.id]).encode()) >> 2
         return [self._ask(messages, first_seed + repeat) for repeat in range(self.repeats)]
@@ -73,6 +77,7 @@ class Judge:
     def _ask(self, messages: tuple[Message, ...], seed: int) -> bool:
         request = Request(
             messages,
+            constant=len(self._opening),
             grammar=Choice(("yes", "no")),
             max_tokens=_REPLY_TOKENS,
             temperature=_TEMPERATURE if self.repeats > 1 else 0.0,

@@ -6,10 +6,13 @@ It is a pass of its own, so that the run's `seconds` leave it out and a broken j
 import logging
 from collections.abc import Sequence
 from itertools import takewhile
+from statistics import fmean
 
+from weebill.core.answers import without_markers
 from weebill.core.episode import Episode
 from weebill.core.errors import WeebillError
 from weebill.evaluation.judge import Judge
+from weebill.evaluation.metrics import bare_answer
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import MOST_OUTAGES_IN_A_ROW, OnProgress, Progress, Threads
 from weebill.evaluation.tasks import Item
@@ -28,7 +31,12 @@ def add_verdicts(
     def judged(pair: tuple[Item, Episode]) -> Episode:
         item, episode = pair
         try:
-            episode.verdicts = judge.verdicts(item, episode)
+            verdicts = judge.verdicts(item, episode)
+            if "draft_contains" in episode.scores:
+                draft = episode.draft and without_markers(episode.draft)
+                on_draft = verdicts if draft == bare_answer(episode) else judge.verdicts_on(item, draft)
+                episode.scores["draft_judged"] = fmean(on_draft)
+            episode.verdicts = verdicts
         except WeebillError as error:
             log.warning("Item %s was not judged: %s", item.id, error)
         return episode
@@ -37,7 +45,7 @@ def add_verdicts(
         nonlocal outages
         outages = 0 if episode.verdicts else outages + 1
         if episode.verdicts:
-            episode.scores["judged"] = sum(episode.verdicts) / len(episode.verdicts)
+            episode.scores["judged"] = fmean(episode.verdicts)
             writer.amend(episode)
         progress.advance("judging")
 

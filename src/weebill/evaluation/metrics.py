@@ -3,10 +3,13 @@
 import html
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 
-from weebill.core.answers import normalise
-from weebill.core.episode import Episode
+from weebill.core.answers import normalise, without_markers
+from weebill.core.episode import Episode, reward_of
 from weebill.evaluation.tasks.items import LABELS, Item, Kind
+from weebill.retrieval.sentences import split_sentences
+from weebill.strategies.research import RESEARCH
 
 NO_LABEL = "none"
 
@@ -16,19 +19,33 @@ _LABEL_OF = {normalise(label): label for label in LABELS}
 
 def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
     """Each metric is the best over the accepted answers. Without any there is nothing to score."""
+    if kind == "environment":
+        success = float(reward_of(episode) == 1)
+        by_type = {f"success_{item.fields['group']}": success} if "group" in item.fields else {}
+        return {"success": success, "reward": reward_of(episode), **by_type}
     if not item.answers:
         return {}
     metrics = (
         {"accuracy": exact_match} if kind == "claim" else {"em": exact_match, "f1": f1, "contains": contains}
     )
-    answer = episode.answer
-    scores = {
-        name: 0.0 if answer is None else max(metric(answer, gold) for gold in item.answers)
-        for name, metric in metrics.items()
-    }
+    scores = {name: _best(metric, bare_answer(episode), item) for name, metric in metrics.items()}
+    if episode.strategy == RESEARCH.name:
+        scores["draft_contains"] = _best(contains, episode.draft and without_markers(episode.draft), item)
+        kept = len(split_sentences(bare_answer(episode) or ""))
+        if kept or episode.unsupported:
+            scores["cited"] = kept / (kept + len(episode.unsupported))
     if item.supporting_titles:
         scores["page_recall"] = page_recall(item, episode)
     return scores
+
+
+def bare_answer(episode: Episode) -> str | None:
+    """The answer without its citations' numbers, which might match a reference that is a number."""
+    return without_markers(episode.answer) if episode.answer and episode.draft else episode.answer
+
+
+def _best(metric: Callable[[str, str], float], answer: str | None, item: Item) -> float:
+    return 0.0 if answer is None else max(metric(answer, gold) for gold in item.answers)
 
 
 def exact_match(prediction: str, gold: str) -> float:

@@ -1,4 +1,4 @@
-"""From one question or claim to one scored episode."""
+"""From one item to one scored episode."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from weebill.agent import LONGEST_TASK, Agent
-from weebill.core.episode import Episode
+from weebill.core.episode import Episode, reward_of
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.environments.tool_file import load_tools
@@ -17,6 +17,7 @@ from weebill.evaluation.diagnosis import diagnose
 from weebill.evaluation.metrics import score
 from weebill.evaluation.scorer import apply_scorer, load_scorer
 from weebill.evaluation.tasks import Item, Kind
+from weebill.evaluation.worlds import WorldRecipe
 from weebill.models import load_model
 from weebill.strategies import find_strategy
 
@@ -38,6 +39,7 @@ class Recipe:
     docs: tuple[Path, ...] = ()
     tools: tuple[Code, ...] = ()
     scorer: Code | None = None
+    world: WorldRecipe | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     """More arguments for `Agent`."""
 
@@ -50,6 +52,7 @@ class Player:
         self.tools: list[Callable[..., Any]] = []
         for each in recipe.tools:
             self.tools += load_tools(each) if isinstance(each, Path) else [each]
+        self._environment = recipe.world.source() if recipe.world else None
         self._scorer = load_scorer(recipe.scorer) if isinstance(recipe.scorer, Path) else recipe.scorer
 
     def load(self, resources: ExitStack) -> Model:
@@ -70,7 +73,8 @@ class Player:
             tools=self.tools,
             docs=recipe.docs,
             strategy=recipe.strategy,
-            task_type=recipe.kind,
+            environment=self._environment,
+            task_type="claim" if recipe.kind == "claim" else "question",
             **recipe.options,
         )
 
@@ -79,6 +83,8 @@ class Player:
         try:
             episode = self._agent.run(item.question, check=check)
         except InputError as error:
+            if self.recipe.world:  # An environment that breaks its protocol says nothing of the model.
+                raise InputError(f"Task {item.id}: {error}") from error
             # An item that is too long would be refused again, but lost documents may come back.
             docs_lost = not all(map(os.path.exists, self.recipe.docs))
             episode = unplayed(item, self.recipe, "error" if docs_lost else "refused", str(error))
@@ -99,7 +105,9 @@ class Player:
 
     def _scores(self, item: Item, episode: Episode) -> dict[str, float]:
         scores = dict(score(self.recipe.kind, item, episode))
-        if find_strategy(self.recipe.strategy).uses_check:
+        if self.recipe.world and find_strategy(self.recipe.strategy).uses_check:
+            scores["first_success"] = float(reward_of(episode, attempt=1) == 1)
+        elif find_strategy(self.recipe.strategy).uses_check:
             first = episode.model_copy(update={"answer": (episode.attempts or [episode.answer])[0]})
             firsts = score(self.recipe.kind, item, first)
             scores |= {f"first_{name}": firsts[name] for name in ("em", "f1", "accuracy") if name in firsts}

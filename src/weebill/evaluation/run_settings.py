@@ -7,7 +7,7 @@ import logging
 import os
 import platform
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -18,7 +18,9 @@ from weebill.agent import Agent
 from weebill.cache import cache_root
 from weebill.core.errors import InputError
 from weebill.environments.tools import Tool
+from weebill.equipment import open_online, texts
 from weebill.evaluation.player import Code, Player
+from weebill.evaluation.worlds import WorldRecipe
 from weebill.models.cores import usable_cores
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.retrieval.discovery import DocumentFile, discover
@@ -33,8 +35,13 @@ _CONTENT = {
     "scorer_hash": "the content of the scorer (--scorer)",
     "model_hash": "the content of the model's files (--model)",
     "output_schema": "output_type",
+    "environment": "the environment's data, version or options",
+    "environment_hash": "the environment's code",
+    "mcp_hash": "the list of MCP servers (--mcp)",
 }
-_VALUES = ("kind", "revision", "context_size", "strategy", "instructions", "approve")
+_VALUES = ("kind", "revision", "context_size", "strategy", "instructions", "approve", "online", "allow")
+# One is the tasks' kind, and items must not share a workspace.
+_NOT_OPTIONS = {"task_type", "environment", "workspace", "check_command"}
 _JUDGING = ("judge", "judge_repeats")
 _PACKAGES = ("weebill", "xllamacpp", "tantivy", "pydantic")
 
@@ -48,10 +55,16 @@ def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
     scorers = [recipe.scorer] if recipe.scorer else []
     output_type = options.get("output_type")
     settings = _effective_settings(player)
+    signal = "reward" if recipe.world else "gold answer" if has_answers else None
     return {
         "docs_hash": _documents_hash(document_files(recipe.docs)) if recipe.docs else None,
         "tools": list(map(_code_name, recipe.tools)),
         "tools_hash": _code_hash(recipe.tools),
+        "online": _online_names(options),
+        # A server's command may hold a key.
+        "mcp_hash": _hash(servers) if (servers := texts("mcp", options.get("mcp"))) else None,
+        "allow": sorted(texts("allow", options.get("allow"))),
+        "environment_hash": _environment_hash(recipe.world),
         "approve": options.get("approve") is not None,
         "scorer": _code_name(recipe.scorer) if recipe.scorer else None,
         "scorer_hash": _code_hash(scorers),
@@ -63,12 +76,25 @@ def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
         "instructions": options.get("instructions"),
         "output_schema": output_type.model_json_schema() if output_type else None,
         "settings": settings,
-        "signal": "gold answer" if has_answers and find_strategy(recipe.strategy).uses_check else None,
+        "signal": signal if find_strategy(recipe.strategy).uses_check else None,
     }
 
 
+def _online_names(options: Mapping[str, Any]) -> list[str]:
+    with ExitStack() as resources:
+        return [each.name for each in open_online(options.get("wikipedia"), options.get("web"), resources)]
+
+
+def _environment_hash(world: WorldRecipe | None) -> str | None:
+    if world is None or isinstance(world.maker, str):
+        return None
+    return _code_hash(
+        [world.maker if isinstance(world.maker, Path) or callable(world.maker) else type(world.maker)]
+    )
+
+
 def _effective_settings(player: Player) -> dict[str, Any]:
-    if unknown := player.recipe.options.keys() - (inspect.signature(Agent).parameters.keys() - {"task_type"}):
+    if unknown := player.recipe.options.keys() - (inspect.signature(Agent).parameters.keys() - _NOT_OPTIONS):
         raise InputError(f"There is no option {', '.join(sorted(unknown))}.")
 
     def not_a_warning(record: logging.LogRecord) -> bool:
@@ -89,7 +115,7 @@ def refuse_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any], folder:
         names.append("model")
     if stored.get("judge"):  # A run without a judge can be given one later.
         names += _JUDGING
-    before = {name: stored.get(name) for name in names} | stored.get("settings", {})
+    before = {name: stored[name] for name in names if name in stored} | stored.get("settings", {})
     after = {**wanted, **wanted["settings"]}
     changes = [f"{label} differs" for key, label in _CONTENT.items() if stored.get(key) != wanted.get(key)]
     changes += [

@@ -14,7 +14,7 @@ from weebill.evaluation.run_settings import document_files
 from weebill.models.locate import locate
 
 _PART_BYTES = 32 << 20
-_DOCS, _MODEL = Path("docs"), "model.gguf"
+_DOCS, _DATA, _MODEL = Path("docs"), Path("data"), "model.gguf"
 
 
 @contextmanager
@@ -30,6 +30,15 @@ def pack(recipe: Recipe) -> Iterator[tuple[Recipe, Iterator[bytes]]]:
         files[name] = code.expanduser()
         return name
 
+    if world := recipe.world:
+        if world.data:
+            inside = (
+                sorted(filter(Path.is_file, world.data.rglob("*"))) if world.data.is_dir() else [world.data]
+            )
+            files |= {_DATA / file.relative_to(world.data.parent): file for file in inside}
+            world = replace(world, data=_DATA / world.data.name)
+        maker = packed(world.maker) if isinstance(world.maker, Path) else world.maker
+        recipe = replace(recipe, world=replace(world, maker=maker))
     if isinstance(recipe.model, str):
         # From the hub too: workers then need no network, and all have the same weights.
         files[Path(_MODEL)] = locate(recipe.model, recipe.revision)
@@ -61,9 +70,13 @@ def unpack(recipe: Recipe, parts: Iterable[bytes], folder: Path) -> Recipe:
     def placed(code: Code) -> Code:
         return folder / code if isinstance(code, Path) else code
 
+    if world := recipe.world:
+        maker = folder / world.maker if isinstance(world.maker, Path) else world.maker
+        world = replace(world, maker=maker, data=world.data and folder / world.data)
     return replace(
         recipe,
-        model=str(folder / recipe.model) if isinstance(recipe.model, str) else recipe.model,
+        world=world,
+        model=str(folder / _MODEL) if recipe.model == _MODEL else recipe.model,
         docs=tuple(folder / each for each in recipe.docs),
         tools=tuple(map(placed, recipe.tools)),
         scorer=None if recipe.scorer is None else placed(recipe.scorer),

@@ -90,6 +90,9 @@ def summarise(tally: Tally, settings: Mapping[str, Any]) -> dict[str, Any]:
         summary["confusion"] = {}
         for (expected, predicted), count in sorted(tally.labels.items()):
             summary["confusion"].setdefault(expected, {})[predicted] = count
+    if settings.get("kind") == "environment":
+        switches = settings["settings"]
+        summary["valid_actions"] = bool(switches["list_actions"] or switches["constrain"])
     if settings.get("signal"):
         summary["signal"] = settings["signal"]
     if settings.get("judge"):

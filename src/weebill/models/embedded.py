@@ -1,8 +1,10 @@
 """A GGUF model on the embedded engine."""
 
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -16,6 +18,8 @@ from weebill.models.lark import to_lark
 
 DEFAULT_CONTEXT_SIZE = 4096
 _SHARING_SLOTS = 4
+# The largest 32-bit seed would mean "at random", and a batch counts up from the one that it is given.
+_SEEDS = 0xFFFFFFFF - _SHARING_SLOTS
 
 
 class EmbeddedModel:
@@ -31,6 +35,8 @@ class EmbeddedModel:
         self._openings = openings.usable_folder()
         self._opened: set[tuple[Message, ...]] = set()
         slots = _SHARING_SLOTS if jobs == 1 else jobs
+        # With several jobs, the other slots are busy with episodes of their own.
+        self._batch_size = slots if jobs == 1 else 1
         self.engine = Engine(file, context_size * jobs, slots, shared=jobs == 1, saves=self._openings)
         properties = self.engine.call("/props")
         self.context_size: int = properties["default_generation_settings"]["n_ctx"]
@@ -47,14 +53,30 @@ class EmbeddedModel:
 
     def generate(self, request: Request) -> Completion:
         """Write the next turn."""
+        return self._generate(request, 1)[0]
+
+    def generate_many(self, request: Request, count: int) -> list[Completion]:
+        """Several turns in batches that read the prompt once. Their seeds count up from the request's."""
+        deadline = None if request.timeout is None else time.monotonic() + request.timeout
+        completions: list[Completion] = []
+        while wanted := count - len(completions):
+            timeout = None if deadline is None else max(deadline - time.monotonic(), 0.001)
+            batch = replace(request, seed=request.seed + len(completions), timeout=timeout)
+            completions += self._generate(batch, min(wanted, self._batch_size))
+        return completions
+
+    def _generate(self, request: Request, most: int) -> list[Completion]:
+        """As many turns as the window has room for, up to `most`."""
         tokens = self.prompt_tokens(request.messages, request.prefill)
+        count = max(1, min(most, (self.context_size - len(tokens)) // max(request.max_tokens, 1)))
         body: dict[str, Any] = {
             "prompt": tokens,
+            "n_cmpl": count,
             "n_predict": request.max_tokens,
             "stop": request.stop,
             "samplers": ["temperature"],
             "temperature": request.temperature,
-            "seed": request.seed % 0xFFFFFFFF,  # The largest 32-bit value would mean "at random".
+            "seed": request.seed % _SEEDS,
             "n_probs": int(request.logprobs),
             "response_fields": ["content", "stop_type", "timings", "completion_probabilities"],
         }
@@ -62,22 +84,28 @@ class EmbeddedModel:
             body["grammar"] = to_lark(request.grammar, self._end_token)
         try:
             opened = self._open(request, tokens)
-            with self._room_for(min(len(tokens) + request.max_tokens, self.context_size)):
-                reply = self.engine.call("/completion", body, request.timeout)
+            with self._room_for(min(len(tokens) + count * request.max_tokens, self.context_size)):
+                answered = self.engine.call("/completion", body, request.timeout)
         except TimeoutError:
-            return Completion("", truncated=True)
-        timings = reply["timings"]
-        return Completion(
-            text=request.prefill + reply["content"],
-            truncated=reply["stop_type"] == "limit",
-            logprobs=tuple(token["logprob"] for token in reply.get("completion_probabilities", [])),
-            usage=Usage(
-                prompt_tokens=len(tokens),
-                cached_tokens=max(timings["cache_n"] - opened["prompt_n"], 0),
-                completion_tokens=timings["predicted_n"],
-                model_seconds=(opened["prompt_ms"] + timings["prompt_ms"] + timings["predicted_ms"]) / 1000,
-            ),
+            return [Completion("", truncated=True)] * count
+        replies = answered if isinstance(answered, list) else [answered]
+        read = replies[0]["timings"]
+        # The first turn is charged with the prompt, and with the time that the whole batch took.
+        generating = max(reply["timings"]["predicted_ms"] for reply in replies)
+        first = Usage(
+            cached_tokens=max(read["cache_n"] - opened["prompt_n"], 0),
+            model_seconds=(opened["prompt_ms"] + read["prompt_ms"] + generating) / 1000,
         )
+        return [
+            Completion(
+                text=request.prefill + reply["content"],
+                truncated=reply["stop_type"] == "limit",
+                logprobs=tuple(token["logprob"] for token in reply.get("completion_probabilities", [])),
+                usage=Usage(prompt_tokens=len(tokens), completion_tokens=reply["timings"]["predicted_n"])
+                + (Usage(cached_tokens=len(tokens)) if number else first),
+            )
+            for number, reply in enumerate(replies)
+        ]
 
     def prompt_tokens(self, messages: Sequence[Message], prefill: str = "") -> list[int]:
         """The chat in the model's own template, ready for the assistant's turn."""

@@ -7,7 +7,7 @@ from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.calls import purpose_of, usage_of
 from weebill.prompting.schemas import is_plain_text, type_name
 
-_TURNS: dict[Thoughts, str] = {
+TURNS: dict[Thoughts, str] = {
     "dense": "In each step write one short Thought, then one Action.",
     "sparse": "In each step write one Action, or a Thought when you need to plan.",
     "none": "In each step write one Action.",
@@ -17,7 +17,7 @@ _TURNS: dict[Thoughts, str] = {
 def describe_steps(tools: Sequence[ToolSpec], thoughts: Thoughts) -> str:
     """How to take a step, and the actions."""
     actions = (f"{usage_of(tool)} - {purpose_of(tool)}".removesuffix(" - ") for tool in tools)
-    return "\n".join([f"{_TURNS[thoughts]} Its result comes back as an Observation.", "Actions:", *actions])
+    return "\n".join([f"{TURNS[thoughts]} Its result comes back as an Observation.", "Actions:", *actions])
 
 
 def describe_functions(tools: Sequence[ToolSpec]) -> str:

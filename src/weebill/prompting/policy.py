@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from weebill.core.episode import Step
 from weebill.core.errors import OutageError, WeebillError
 from weebill.core.grammar import Choice, Rule, Series, Text
-from weebill.core.model import Completion, Model, Request
+from weebill.core.model import Completion, Model, Request, draw
 from weebill.core.run import Run
 from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.budget import fit
@@ -32,7 +32,7 @@ class ModelPolicy:
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         """The model's choice among the valid actions."""
         settings = run.settings
-        step = Step(offered=[usage_of(tool) for tool in valid] if settings.list_actions else [])
+        step = Step(offered=self.listing(run, valid) if settings.list_actions else [])
         prefill, grammar = self.reply_form(run, valid)
         reading = self._ask(run, step, prefill, grammar)
         if reading.only_thought and settings.thoughts == "sparse":
@@ -53,11 +53,16 @@ class ModelPolicy:
             step.observation = f"No answer was given. {step.error}"
         return step
 
-    def sample(self, run: Run, valid: Sequence[ToolSpec], temperature: float) -> Step:
-        """A step that is drawn as if it were the first."""
-        step = Step(kind="sample")
-        self._ask(run, step, *self.reply_form(run, valid), temperature)
-        return step
+    def samples(self, run: Run, valid: Sequence[ToolSpec], temperature: float, count: int) -> list[Step]:
+        """Steps that are each drawn as if they were the first."""
+        steps = []
+        for completion in self.draw(
+            run, Step(kind="sample"), *self.reply_form(run, valid), temperature, count
+        ):
+            steps.append(step := Step(kind="sample"))
+            note_reply(step, completion)
+            note_reading(step, self.read(run, completion))
+        return steps
 
     def reflect(self, run: Run) -> Step:
         """A lesson from the attempt that has just failed, as the step's thought."""
@@ -66,10 +71,17 @@ class ModelPolicy:
         step.thought = completion.text.removeprefix(_LESSON).strip().partition("\n")[0]
         return step
 
+    def listing(self, run: Run, valid: Sequence[ToolSpec]) -> list[str]:
+        """The valid actions as the prompt lists them."""
+        return [usage_of(tool) for tool in valid]
+
+    def action_rule(self, valid: Sequence[ToolSpec]) -> Rule:
+        return calls_rule(valid)
+
     def reply_form(self, run: Run, valid: Sequence[ToolSpec]) -> tuple[str, Rule]:
         """How a reply begins, and what may follow."""
         thought, action = (self.transcript.label(name, len(run.steps) + 1) for name in ("Thought", "Action"))
-        thinking, call = Series((" ", Text(_LONGEST_THOUGHT))), Series((" ", calls_rule(valid)))
+        thinking, call = Series((" ", Text(_LONGEST_THOUGHT))), Series((" ", self.action_rule(valid)))
         # After a thought with no action, the action is asked for by itself.
         has_thought = any(step.thought and not step.action for step in run.steps[-1:])
         if run.settings.thoughts == "none" or has_thought:
@@ -99,13 +111,20 @@ class ModelPolicy:
         self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
     ) -> Reading:
         reading = self.read(run, self._generate(run, step, prefill, grammar, temperature))
-        step.thought, step.action, step.error = reading.thought, reading.action, reading.error
-        step.repairs = list(reading.repairs)
+        note_reading(step, reading)
         return reading
 
     def _generate(
         self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
     ) -> Completion:
+        (completion,) = self.draw(run, step, prefill, grammar, temperature)
+        note_reply(step, completion)
+        return completion
+
+    def draw(
+        self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None, count: int = 1
+    ) -> list[Completion]:
+        """Replies for the upcoming step."""
         settings = run.settings
         reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
         earlier = [each for each in run.steps if each.kind != "sample"]
@@ -121,21 +140,26 @@ class ModelPolicy:
             grammar=grammar if settings.constrain else None,
             stop=(*_STOPS, f"\nAction {len(earlier) + 2}:"),
             # The answer is worth asking for even when the episode's tokens are spent.
-            max_tokens=reply_tokens if step.kind == "answer" else min(reply_tokens, run.tokens_left()),
+            max_tokens=reply_tokens
+            if step.kind in ("answer", "draft")
+            else min(reply_tokens, max(run.tokens_left(), 1)),
             temperature=settings.temperature if temperature is None else temperature,
-            # Neighbouring seeds must not share samples.
-            seed=settings.seed * _SEEDS_PER_EPISODE + len(run.episode.steps),
+            # Neighbouring seeds must not share samples, and nor must the candidates of two steps.
+            seed=settings.seed * _SEEDS_PER_EPISODE
+            + sum(len(each.candidates) or 1 for each in run.episode.steps),
+            logprobs=count > 1 and step.kind != "sample",
             timeout=max(run.seconds_left(), 0.001),
         )
         try:
-            completion = self.model.generate(request)
+            completions = draw(self.model, request, count)
         except WeebillError:
             raise
         except Exception as error:  # A user's own model may fail in any way.
             raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
-        step.reply = completion.text.removeprefix(begun).encode(errors="replace").decode()
-        step.usage, step.constraint_held = completion.usage.model_copy(), completion.constraint_held
-        return replace(completion, text=step.reply)
+        return [
+            replace(each, text=each.text.removeprefix(begun).encode(errors="replace").decode())
+            for each in completions
+        ]
 
     def _correction(self, run: Run, error: str, valid: Sequence[ToolSpec]) -> str:
         label = self.transcript.label("Action", len(run.steps) + 2)
@@ -144,6 +168,16 @@ class ModelPolicy:
             f"{error} The actions are {', '.join(map(usage_of, self.tools))}. For example:"
             f" {label} {example_of((named or valid)[0])}"
         )
+
+
+def note_reply(step: Step, completion: Completion) -> None:
+    step.reply, step.constraint_held = completion.text, completion.constraint_held
+    step.usage = completion.usage.model_copy()
+
+
+def note_reading(step: Step, reading: Reading) -> None:
+    step.thought, step.action, step.error = reading.thought, reading.action, reading.error
+    step.repairs = list(reading.repairs)
 
 
 def _is_closed(reply: str, reading: Reading) -> bool:

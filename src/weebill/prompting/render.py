@@ -14,8 +14,10 @@ _CUES = {
     "answer": "No more actions are possible. Give the answer from what you have seen.",
     "lesson": "That attempt failed. Say in one or two sentences what went wrong and what to do instead.",
 }
+_LINE_BREAK = re.compile(r"\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _LOOKS_LIKE_STRUCTURE = re.compile(
-    r"^(?=[ \t*]*(?:(?:thought|action|observation|question|claim|(?:final )?answer|valid actions)[ \d*]*:"
+    r"^(?=(?:[^\S\n]|[*#\u200b-\u200f\ufeff])*"
+    r"(?:(?:thought|action|observation|question|claim|task|(?:final )?answer|valid actions)[ \d*]*:"
     r"|>>>|```))",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -38,6 +40,7 @@ class Transcript:
     history: Sequence[Turn] = ()
     lessons: Sequence[str] = ()
     """What earlier attempts at this task taught."""
+    briefing: str | None = None
     task_label: str = "Question"
     numbered: bool = False
     reiterate: bool = False
@@ -68,7 +71,8 @@ class Transcript:
 
     def opening(self, task: str, first: Step) -> str:
         lessons = (f"Lesson from an earlier attempt: {lesson}" for lesson in self.lessons)
-        return "\n".join([*lessons, self.stated(task), *self.cues(first)])
+        briefing = [as_plain_text(self.briefing)] if self.briefing else []
+        return "\n".join([*lessons, *briefing, self.stated(task), *self.cues(first)])
 
     def stated(self, task: str) -> str:
         return f"{self.task_label}: {task}"
@@ -113,4 +117,4 @@ class Transcript:
 
 def as_plain_text(text: str) -> str:
     """Mark the lines of an observation that could pass for part of the transcript."""
-    return _LOOKS_LIKE_STRUCTURE.sub("| ", text)
+    return _LOOKS_LIKE_STRUCTURE.sub("| ", _LINE_BREAK.sub("\n", text))

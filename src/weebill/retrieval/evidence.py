@@ -15,7 +15,7 @@ from weebill.retrieval.words import content_terms, terms
 
 FIRST_CHARACTERS, LATER_CHARACTERS = 600, 350
 _FIRST_HITS, _LATER_HITS = 6, 3
-_MOST_LEADS = 16
+_MOST_LEADS, _MOST_REMOTE_LEADS = 16, 2
 _MOST_SEQUELS = 6
 
 # A sentence's score is the share of the question that it holds, from 0 to 1, with these adjustments.
@@ -108,9 +108,12 @@ class Evidence:
         for statement in self.shown:
             for name in self._new_names(statement):
                 origins.setdefault(name, statement)
+        leads = list(origins.items())[:_MOST_LEADS]
+        if getattr(self._source, "is_remote", False):  # Each lead that is tried costs two requests.
+            leads = sorted(leads, key=lambda lead: -self._match(lead[1]))[:_MOST_REMOTE_LEADS]
         scored = [
             (prior + self._gain(found, [origin]) + _LEAD_ORIGIN * self._match(origin), name)
-            for name, origin in list(origins.items())[:_MOST_LEADS]
+            for name, origin in leads
             for found, prior in self._naming(name).items()
             if not self._is_redundant(found, self.shown)
         ]

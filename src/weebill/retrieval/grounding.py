@@ -32,6 +32,7 @@ _STEP_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 _ITEM_GAP = re.compile(r"[,;] | and ")
 # Words that join an answer to its question, or spell out a sign, and so need not stand in the source.
 _FILLER = frozenset(terms("yes no only because approximately around dollars euros percent"))
+_CONCLUDING = frozenset(terms("so therefore thus hence answer both"))
 _NUMBER_WORDS = terms("zero one two three four five six seven eight nine ten eleven twelve")
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS)}
 # Only English is stemmed. In other alphabets, a word's start stands for all its forms.
@@ -45,18 +46,23 @@ def cite_answer(episode: Episode, query: str, source: Source, *, structured: boo
     # An object with nothing but true and false in it is a verdict.
     answer = ("\n".join(_values(json.loads(episode.answer))) or "yes") if structured else episode.answer
     evidence = [each for step in episode.steps for each in step.evidence]
-    episode.citations = _Grounds(Question.weigh(query, source), evidence).of(answer)
+    episode.citations = Grounds(Question.weigh(query, source), evidence).of(answer)
     if episode.citations:
         episode.supported = True
     elif used_tools:
         pass  # The answer may rest on their results, which are not sources.
-    elif not structured and _DECLINES.search(answer):
+    elif not structured and declines(answer):
         episode.answer, episode.end = None, "not_found"
     else:
         episode.supported = False
 
 
-class _Grounds:
+def declines(answer: str) -> bool:
+    """Whether the text says that the sources have no answer."""
+    return bool(_DECLINES.search(answer))
+
+
+class Grounds:
     """The evidence of one episode."""
 
     def __init__(self, question: Question, evidence: Sequence[Citation]) -> None:
@@ -85,6 +91,17 @@ class _Grounds:
         return self._with_links(
             list(dict.fromkeys(each for backing in backings for each in backing)), tied=True
         )
+
+    def of_sentence(self, claim: str) -> list[Citation]:
+        """The sentences that hold one sentence of a longer answer, with every name in it. Maybe none."""
+        if not self._held:
+            return []
+        if not _comparable(set(content_terms(claim)) - _FILLER - _CONCLUDING) - self._asked:
+            # A conclusion in the question's own words is a verdict.
+            return self._backing(claim) or self.of("yes")
+        backing = self._backing(claim)
+        known = self._asked.union(*(self._comparable[each] for each in backing))
+        return backing if all(_comparable(content_terms(name)) <= known for name in names_in(claim)) else []
 
     def _backing(self, text: str) -> list[Citation]:
         """The one or two sentences that hold a claim."""

@@ -10,6 +10,7 @@ from weebill.strategies.job import Strategy
 from weebill.strategies.rag import RAG
 from weebill.strategies.react import ACT, REACT
 from weebill.strategies.reflexion import REFLEXION
+from weebill.strategies.research import RESEARCH
 
 STRATEGIES = {
     strategy.name: strategy
@@ -25,6 +26,7 @@ STRATEGIES = {
         REACT_COT_SC,
         COT_SC_REACT,
         REFLEXION,
+        RESEARCH,
     )
 }
 

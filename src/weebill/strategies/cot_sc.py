@@ -11,6 +11,7 @@ from weebill.strategies.cot import memory_policy
 from weebill.strategies.job import Job, Strategy
 
 SAMPLES, TEMPERATURE = 21, 0.7
+_BATCH = 4
 
 
 def solve(job: Job) -> int:
@@ -18,17 +19,17 @@ def solve(job: Job) -> int:
     run, policy = job.run, memory_policy(job)
     answers: list[str] = []
     limit = None
-    for _ in range(run.settings.samples):
-        if limit := run.spent():
-            break
+    at_once = _BATCH if hasattr(job.model, "generate_many") else 1
+    while (wanted := run.settings.samples - len(run.steps)) and not (limit := run.spent()):
         # No sample sees another, so all share one prompt, which stays in the cache.
-        step = policy.sample(run, job.finish.tools, run.settings.temperature or TEMPERATURE)
-        if step.action:
-            outcome = job.finish.step(step.action)
-            step.error = outcome.error
-            answers += [outcome.answer] if outcome.answer is not None else []
-        step.observation = step.error or "Counted."
-        run.record(step)
+        temperature = run.settings.temperature or TEMPERATURE
+        for step in policy.samples(run, job.finish.tools, temperature, min(wanted, at_once)):
+            if step.action:
+                outcome = job.finish.step(step.action)
+                step.error = outcome.error
+                answers += [outcome.answer] if outcome.answer is not None else []
+            step.observation = step.error or "Counted."
+            run.record(step)
 
     if not answers:
         run.episode.end = limit or "not_found"

@@ -3,4 +3,9 @@
 from weebill.strategies.job import Strategy
 from weebill.strategies.react import REACT
 
-FOCUSED = Strategy("focused", REACT.settings.changed(reiterate=True, early_stop=True), REACT.solve)
+FOCUSED = Strategy(
+    "focused",
+    REACT.settings.changed(reiterate=True, early_stop=True),
+    REACT.solve,
+    in_a_world=REACT.in_a_world,
+)

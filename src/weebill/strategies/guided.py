@@ -17,12 +17,24 @@ from weebill.environments.reading import SentenceSearch
 from weebill.prompting.answering import LONGEST_ANSWER
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.question import wants_yes_or_no
+from weebill.strategies import acting
 from weebill.strategies.job import Job, Strategy
 from weebill.strategies.searching import SearchFirst, fitting_policy, search
 from weebill.strategies.task_types import QUESTION
 
 
 def solve(job: Job) -> None:
+    if job.world:
+        acting.solve(job, job.world)
+    elif job.workspace:
+        from weebill.strategies import editing
+
+        editing.solve(job)
+    else:
+        _answer(job)
+
+
+def _answer(job: Job) -> None:
     evidence = Evidence(job.source, job.query) if job.source else None
     environment = _Guided(job, evidence, job.environment(SentenceSearch(evidence) if evidence else None))
 
@@ -77,4 +89,6 @@ GUIDED = Strategy(
     solve,
     # A small model that has lost its way repeats itself, and must not place the same order twice.
     repeats_side_effects=False,
+    in_a_world={"reiterate": True, "list_actions": True},
+    reading_window=2048,
 )

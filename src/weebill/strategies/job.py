@@ -1,8 +1,8 @@
 """What a strategy is, and what it is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from weebill.core.episode import Episode
 from weebill.core.model import Model
@@ -11,6 +11,7 @@ from weebill.core.settings import Settings
 from weebill.core.toolset import Toolset
 from weebill.environments.combined import Combined
 from weebill.environments.finish import Finish
+from weebill.environments.world import World
 from weebill.prompting.instructions import describe_answer
 from weebill.prompting.render import Transcript, Turn
 from weebill.retrieval.source import Source
@@ -34,10 +35,14 @@ class Job:
     history: Sequence[Turn] = ()
     check: Callable[[Episode], bool] | None = None
     """Says whether the episode's answer is right."""
+    workspace: Toolset | None = None
+    """It brings its own `finish`."""
+    world: World | None = None
 
     def environment(self, search: Toolset | None) -> Toolset:
         """The strategy's way of searching the source, the user's tools, and `finish`."""
-        return Combined(*(part for part in (search, self.tools, self.finish) if part is not None))
+        parts = (search, self.tools, self.workspace or self.finish)
+        return Combined(*(part for part in parts if part is not None))
 
     def transcript(self, layout: type[Layout], instructions: str) -> Layout:
         """A prompt layout with the strategy's instructions, then the user's."""
@@ -45,6 +50,7 @@ class Job:
         return layout(
             "\n".join(filter(None, parts)),
             history=self.history,
+            briefing=self.run.episode.briefing,
             task_label=self.task_type.label,
             reiterate=self.run.settings.reiterate,
         )
@@ -65,8 +71,14 @@ class Strategy:
     needs_source: bool = False
     uses_check: bool = False
     repeats_side_effects: bool = True
+    in_a_world: Mapping[str, Any] | None = None
+    """The settings that differ in an environment. None if it can't act in one."""
+    cites_itself: bool = False
+    """It only answers questions from a source, in text that carries its own citations."""
+    reading_window: int | None = None
+    """A window that is enough when all it has is a source. A smaller one loads faster."""
 
     def defaults(self, task_type: TaskType, structured: bool) -> Settings:
         """The settings for a kind of task. A structured answer is enforced by grammar."""
-        max_steps = min(self.settings.max_steps, task_type.max_steps)
+        max_steps = min(self.settings.max_steps, task_type.most_steps or self.settings.max_steps)
         return self.settings.changed(max_steps=max_steps, constrain=structured or None)

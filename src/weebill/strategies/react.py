@@ -9,12 +9,15 @@ from weebill.environments.encyclopedia import Encyclopedia
 from weebill.prompting.instructions import describe_steps
 from weebill.prompting.policy import ModelPolicy
 from weebill.prompting.render import Transcript
+from weebill.strategies import acting
 from weebill.strategies.exemplars import TOOL_EXEMPLAR
 from weebill.strategies.job import Job, Strategy
 
 
 def solve(job: Job, lessons: Sequence[str] = ()) -> ModelPolicy:
     """One attempt. The policy is returned so that the model can be asked about what it did."""
+    if job.world:
+        return acting.solve(job, job.world, lessons)
     thoughts = job.run.settings.thoughts
     environment = job.environment(Encyclopedia(job.source) if job.source else None)
     instructions = f"{job.task_type.goal} {describe_steps(environment.tools, thoughts)}"
@@ -26,5 +29,5 @@ def solve(job: Job, lessons: Sequence[str] = ()) -> ModelPolicy:
     return policy
 
 
-REACT = Strategy("react", Settings(), solve)
-ACT = Strategy("act", Settings(thoughts="none"), solve)
+REACT = Strategy("react", Settings(), solve, in_a_world={"thoughts": "sparse"})
+ACT = Strategy("act", Settings(thoughts="none"), solve, in_a_world={})

@@ -16,7 +16,7 @@ class TaskType:
     exemplars: tuple[Exemplar, ...]
     readings: tuple[tuple[str, str, str], ...]
     """Worked reading tests: the documents, the task and its answer."""
-    max_steps: int
+    most_steps: int | None = None
     unknown: str = NOT_FOUND
     answers: tuple[str, ...] = ()
     """All that may be answered, if that is a short list."""
@@ -50,7 +50,6 @@ QUESTION = TaskType(
             "Elm School",
         ),
     ),
-    max_steps=7,
 )
 
 CLAIM = TaskType(
@@ -63,7 +62,7 @@ CLAIM = TaskType(
         ("The Alder Bridge is a steel bridge in Leeds.", "The Alder Bridge is made of metal.", "SUPPORTS"),
         ("Norcross Works builds bridges.", "Norcross Works has won a prize.", "NOT ENOUGH INFO"),
     ),
-    max_steps=5,
+    most_steps=5,
     unknown="NOT ENOUGH INFO",
     answers=("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"),
 )

@@ -24,7 +24,9 @@ def load_tasks(
 
     path = Path(tasks).expanduser()
     if not path.exists() or path.is_dir():
-        raise InputError(f"{tasks} is neither a file of questions nor one of: {', '.join(BENCHMARKS)}.")
+        raise InputError(
+            f"{tasks} is neither a file of questions nor one of: {', '.join(BENCHMARKS)}, alfworld, webshop."
+        )
     if data is not None or split is not None or paper_subset:
         raise InputError(
             f"--data, a split and the paper's subset apply to benchmarks, and {tasks} is your own file. "

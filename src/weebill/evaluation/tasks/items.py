@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["question", "claim"]
+Kind = Literal["question", "claim", "environment"]
 
 LABELS = ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
 
 
 @dataclass(frozen=True)
 class Item:
-    """A question or a claim, with what its episode is scored against."""
+    """A question, a claim or the id of an environment's task, with what its episode is scored against."""
 
     id: str
     question: str

@@ -1,0 +1,78 @@
+"""Play an environment at random, to find where it breaks the protocol."""
+
+import json
+import random
+import re
+from contextlib import closing
+from itertools import islice
+
+from weebill.core.environment import Environment
+from weebill.core.errors import InputError, OutageError
+from weebill.environments.world import (
+    checked_commands,
+    checked_feedback,
+    checked_start,
+    checked_state,
+    guarded,
+)
+from weebill.environments.world_pool import EnvironmentSource, WorldPool
+
+_NONSENSE = ("", "xyzzy [plugh] {0} %s \\", "Ünïcödé \N{SNOWMAN}" * 50)
+
+
+def check_environment(
+    environment: EnvironmentSource, *, tasks: int = 3, steps: int = 30, seed: int = 0
+) -> None:
+    """Raise AssertionError, naming the cause, unless random play of the first `tasks` keeps the protocol.
+
+    It checks the types, that valid commands are accepted and nonsense is refused, and that a task goes the
+    same way when it is played again.
+    """
+    try:
+        with closing(WorldPool(environment)) as pool:
+            _check_extras(pool.first)
+            chosen = list(islice(pool.tasks, tasks))
+            firsts = [_play(pool.first, task, steps, seed) for task in chosen]
+            for task, first in zip(chosen, firsts, strict=True):
+                for before, again in zip(first, _play(pool.first, task, steps, seed), strict=False):
+                    if before != again:
+                        raise InputError(
+                            f"Task {task!r} went differently when it was played again: {before!r:.200}, then "
+                            f"{again!r:.200}. reset must clear all state, and seed any chance from the id."
+                        )
+    except (InputError, OutageError) as error:
+        raise AssertionError(str(error)) from error
+
+
+def _check_extras(environment: Environment) -> None:
+    if not isinstance(getattr(environment, "instructions", ""), str):
+        raise InputError("instructions must be text.")
+    limit = getattr(environment, "max_steps", 1)
+    if not isinstance(limit, int) or limit < 1:
+        raise InputError(f"max_steps must be a whole number above 0, not {limit!r}.")
+    try:
+        json.dumps({**getattr(environment, "describe", dict)()})
+    except TypeError as error:
+        raise InputError(f"describe must return a JSON object: {error}.") from error
+
+
+def _play(environment: Environment, task: str, steps: int, seed: int) -> list[object]:
+    chance = random.Random(seed)
+    seen: list[object] = [checked_start(guarded(environment.reset, task))]
+    for command in _NONSENSE:
+        seen.append(feedback := checked_feedback(guarded(environment.step, command)))
+        if feedback.done or feedback.reward == 1:
+            raise InputError(f"Task {task!r} was ended or won by the command {command!r:.40}.")
+    for _ in range(steps):
+        commands = checked_commands(guarded(environment.valid_actions))
+        if not commands:
+            raise InputError(f"Task {task!r} is not done, yet has no valid actions.")
+        checked_state(guarded(getattr(environment, "state", tuple)))
+        command = re.sub(r"<(\w+)>", r"\1", chance.choice(commands))
+        feedback = checked_feedback(guarded(environment.step, command))
+        if feedback.invalid:
+            raise InputError(f"In task {task!r}, {command!r} is listed as valid, but step calls it invalid.")
+        seen += [commands, feedback]
+        if feedback.done:
+            break
+    return seen

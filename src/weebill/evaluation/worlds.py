@@ -1,0 +1,100 @@
+"""An environment as a set of tasks: a built-in one, the user's file, or an object."""
+
+import inspect
+import os
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from weebill.core.environment import Environment
+from weebill.core.errors import InputError
+from weebill.environments.user_file import run_file
+from weebill.environments.world_pool import EnvironmentSource, WorldPool
+from weebill.evaluation.tasks import Item, TaskSet, hash_items
+
+_BUILT_IN = {"alfworld": "AlfWorld", "webshop": "WebShop"}
+
+
+@dataclass(frozen=True)
+class WorldRecipe:
+    """All that it takes to make the environment, here or on another machine."""
+
+    maker: str | Path | EnvironmentSource
+    """A built-in name, a Python file, or the thing itself."""
+    data: Path | None = None
+    split: str | None = None
+    compact: bool = False
+
+    def source(self) -> EnvironmentSource:
+        maker = self.maker
+        if isinstance(maker, str):
+            built_in = getattr(import_module(f"weebill.environments.{maker}"), _BUILT_IN[maker])
+            return partial(built_in, self.data, self.split, self.compact)
+        found = _defined_in(maker) if isinstance(maker, Path) else maker
+        given = {name: value for name in ("data", "split", "compact") if (value := getattr(self, name))}
+        if not given:
+            return found
+        for name, value in given.items():
+            if not callable(found) or not _takes(found, name, value):
+                raise InputError(f"--{name} is passed on to the environment's class, which takes no {name}.")
+        assert callable(found)
+        return partial(found, **given)
+
+
+def find_world(tasks: object, data: Path | None, split: str | None, compact: bool) -> WorldRecipe | None:
+    """None if `tasks` are questions."""
+    if not isinstance(tasks, str | os.PathLike):
+        is_world = callable(tasks) or hasattr(tasks, "reset")
+        return WorldRecipe(tasks, data, split, compact) if is_world else None  # type: ignore[arg-type]
+    name = os.fspath(tasks)
+    if name.lower() == "alfworld" and data is None and os.environ.get("ALFWORLD_DATA"):
+        data = Path(os.environ["ALFWORLD_DATA"]).expanduser().resolve()
+    if name.lower() in _BUILT_IN:
+        return WorldRecipe(name.lower(), data, split, compact)
+    return (
+        WorldRecipe(Path(name).expanduser(), data, split, compact) if name.lower().endswith(".py") else None
+    )
+
+
+def world_tasks(recipe: WorldRecipe) -> tuple[TaskSet, dict[str, Any]]:
+    """An item for each of its ids, and what it says of itself."""
+    with closing(WorldPool(recipe.source())) as pool:
+        environment = pool.first
+        group = getattr(environment, "group", None)
+        items = [Item(task, task, fields={"group": str(group(task))} if group else {}) for task in pool.tasks]
+        facts = getattr(environment, "describe", dict)()
+    maker = recipe.maker
+    name = Path(maker).name if isinstance(maker, str | Path) else type(environment).__name__
+    return TaskSet(name, "environment", items, hash_items(items)), {**facts, "compact": recipe.compact}
+
+
+def _defined_in(file: Path) -> EnvironmentSource:
+    """The file's `environment`, or else the only environment class that it defines."""
+    module = run_file(file, "environment")
+    named: EnvironmentSource | None = getattr(module, "environment", None)
+    if named is not None:
+        return named
+    classes = [
+        each
+        for each in dict.fromkeys(value for value in vars(module).values() if isinstance(value, type))
+        if each.__module__ == module.__name__ and hasattr(each, "reset") and hasattr(each, "step")
+    ]
+    if len(classes) != 1:
+        found = f"It defines {', '.join(each.__name__ for each in classes)}" if classes else "It defines none"
+        raise InputError(
+            f"{file} needs one class with the methods tasks, reset, valid_actions and step. {found}. "
+            "`environment = NAME` picks one."
+        )
+    return classes[0]
+
+
+def _takes(maker: Callable[..., Environment], name: str, value: object) -> bool:
+    try:
+        inspect.signature(maker).bind_partial(**{name: value})
+    except TypeError:
+        return False
+    return True

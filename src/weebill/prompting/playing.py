@@ -1,0 +1,73 @@
+"""Prompts for an environment, where an action is a line of text and no answer is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from weebill.core.environment import Example
+from weebill.core.episode import Step
+from weebill.core.grammar import Rule, Text
+from weebill.core.model import Completion, Message
+from weebill.core.run import Run
+from weebill.core.settings import Thoughts
+from weebill.core.toolset import ToolSpec
+from weebill.prompting.commands import COMMAND, do, read_command
+from weebill.prompting.instructions import TURNS
+from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading
+from weebill.prompting.policy import ModelPolicy
+from weebill.prompting.render import Transcript
+
+# A longer list costs more time than it helps, when a grammar holds the model to it anyway.
+MOST_LISTED_UNDER_GRAMMAR = 12
+_LONGEST_COMMAND = 200
+
+
+def describe_play(instructions: str, thoughts: Thoughts) -> str:
+    return f"{instructions or 'Carry out the task.'} {TURNS[thoughts]}"
+
+
+@dataclass(frozen=True)
+class Playthrough(Transcript):
+    """What the agent sees and its task, then a command and an observation for each step."""
+
+    def reply(self, step: Step, number: int) -> str:
+        lines = [f"Thought: {step.thought}"] if step.thought else []
+        lines += [f"Action: {step.action.arguments[COMMAND]}"] if step.action else []
+        return "\n".join(lines) or "(no action)"
+
+    def worked(self, example: Example, thoughts: Thoughts) -> tuple[Message, ...]:
+        """An example, with its thoughts as steps of their own, beside its actions, or left out."""
+        steps = []
+        for thought, command, observation in example.moves:
+            if thought and thoughts == "sparse":
+                steps.append(Step(kind="thought", thought=thought, observation="OK."))
+            beside = thought if thoughts == "dense" else None
+            steps.append(Step(thought=beside, action=do(command), observation=observation))
+        *earlier, last = steps
+        layout = Playthrough("", briefing=example.observation, task_label=self.task_label)
+        return (
+            *layout.conversation(example.goal, earlier, last).messages(),
+            Message("assistant", self.reply(last, 0)),
+        )
+
+
+class PlayPolicy(ModelPolicy):
+    """Whether a command is possible is for the environment to say, so any line can be read as one."""
+
+    def listing(self, run: Run, valid: Sequence[ToolSpec]) -> list[str]:
+        commands = valid[0].parameters[0].options
+        return [] if run.settings.constrain and len(commands) > MOST_LISTED_UNDER_GRAMMAR else list(commands)
+
+    def action_rule(self, valid: Sequence[ToolSpec]) -> Rule:
+        return valid[0].parameters[0].rule or Text(_LONGEST_COMMAND)
+
+    def read(self, run: Run, completion: Completion) -> Reading:
+        reading = read_command(completion.text, getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS))
+        last_line = completion.text.rpartition("\n")[2].strip()
+        # `take apple 1` may be the start of `take apple 12`.
+        if completion.truncated and reading.action and last_line.endswith(reading.action.arguments[COMMAND]):
+            return replace(reading, action=None, error="The reply was cut off. Keep it shorter.")
+        return reading
+
+    def _correction(self, run: Run, error: str, valid: Sequence[ToolSpec]) -> str:
+        # Naming a valid command would be help that a run without valid actions must not have.
+        return f"{error} Write Action: and then one command."

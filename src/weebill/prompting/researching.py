@@ -1,0 +1,133 @@
+"""The Search Agent's prompt: one conversation, in which each turn says which kind of step is due."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from weebill.core.answers import MARKER
+from weebill.core.episode import Candidate, Step, Usage
+from weebill.core.grammar import Choice, Rule, Series, Text
+from weebill.core.model import Completion, Message
+from weebill.core.run import Run
+from weebill.prompting.budget import Conversation, Exchange
+from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading
+from weebill.prompting.policy import ModelPolicy, note_reading, note_reply
+from weebill.prompting.render import Transcript
+from weebill.prompting.research_replies import NOT_FOUND, NOTHING_USEFUL, read_step, write_step
+
+INSTRUCTIONS = (
+    "Research the question. Search for one fact at a time, and note what the results say. "
+    "Then answer from them alone, with the number of its result after each sentence."
+)
+TEMPERATURE = 0.5
+
+_LONGEST_THOUGHT, _LONGEST_QUERY, _LONGEST_SENTENCE = 160, 120, 260
+_MOST_SENTENCES = {"summary": 2, "draft": 4, "check": 4}
+_FOOTNOTE = re.compile(MARKER.pattern.removeprefix(" ?"))
+
+
+def numbered(results: Iterable[tuple[int, str, str]]) -> str:
+    """A line for each number, subject and text. No text can pass for another result or a citation."""
+    lines = []
+    for number, subject, text in results:
+        named = subject.partition(" (")[0].casefold() in text.casefold()
+        line = " ".join((text if named else f"{subject}: {text}").split())
+        lines.append(f"[{number}] {_FOOTNOTE.sub(lambda found: f'({found[0][1:-1]})', line)}")
+    return "\n".join(lines) or "No new results."
+
+
+@dataclass(frozen=True)
+class Notebook(Transcript):
+    """The question stands before the history and again in each cue, as in the paper."""
+
+    searches: int = 10
+
+    def conversation(self, task: str, steps: Sequence[Step], upcoming: Step) -> Conversation:
+        following = [*steps, upcoming]
+        left, exchanges = self.searches, []
+        for number, step in enumerate(steps, 1):
+            left -= step.kind == "action"
+            is_search = step.action is not None and step.action.tool == "search"
+            results = step.observation or "" if is_search else ""
+            exchanges.append(
+                Exchange(write_step(step), "", results, self._cue(task, following[number], left))
+            )
+        whole = super().conversation(task, (), upcoming)
+        return replace(
+            whole, opening=self._cue(task, following[0], self.searches), exchanges=tuple(exchanges)
+        )
+
+    def answer(self, text: str | None) -> str:
+        return f"Answer: {MARKER.sub('', text or NOT_FOUND)}"
+
+    def example(self, task: str, steps: Sequence[Step]) -> tuple[Message, ...]:
+        *earlier, last = steps
+        messages = Notebook("", searches=self.searches).conversation(task, earlier, last).messages()
+        return (*messages, Message("assistant", write_step(last)))
+
+    def _cue(self, task: str, step: Step, left: int) -> str:
+        if step.kind == "action":
+            return f"{self.stated(task)}\nSearches left: {left}. Search or stop?"
+        if step.kind == "summary":
+            return "Note what answers the search."
+        if step.kind == "draft":
+            return f"Write the answer.\n{self.stated(task)}"
+        return (
+            "Does it answer the question?" if step.check == "relevance" else "Do the results back all of it?"
+        )
+
+
+class ResearchPolicy(ModelPolicy):
+    """Draws the candidates for a step, and goes on with the readable one of lowest perplexity."""
+
+    def write(self, run: Run, step: Step, citable: Sequence[int] = ()) -> Step:
+        """Fill in a step of which the kind is given. `citable` are the results that it may cite."""
+        count = run.settings.samples
+        temperature = run.settings.temperature or TEMPERATURE * (count > 1)
+        completions = self.draw(run, step, *self._form(run, step, citable), temperature, count)
+        readings = [self._read(step, each) for each in completions]
+        candidates = [
+            Candidate(reply=each.text, perplexity=_perplexity(each), error=reading.error)
+            for each, reading in zip(completions, readings, strict=True)
+        ]
+        best = min(
+            range(count), key=lambda n: (bool(candidates[n].error), candidates[n].perplexity or math.inf)
+        )
+        note_reply(step, completions[best])
+        note_reading(step, readings[best])
+        step.usage = sum((each.usage for each in completions), Usage())
+        step.candidates = candidates if count > 1 else []
+        return step
+
+    def _form(self, run: Run, step: Step, citable: Sequence[int]) -> tuple[str, Rule]:
+        if step.kind == "action":
+            search = Series(("Search: ", Text(_LONGEST_QUERY)))
+            # Stopping before the first search would leave nothing to cite.
+            choice = Choice((search, "Stop")) if run.steps else search
+            return "Thought:", Series((" ", Text(_LONGEST_THOUGHT), "\n", choice))
+        cited = _cited_sentences(citable, _MOST_SENTENCES[step.kind])
+        if step.kind == "summary":
+            return "Note:", Choice((f" {NOTHING_USEFUL}", cited))
+        answer = Choice((f" {NOT_FOUND}", cited))
+        if step.kind == "draft":
+            return "Answer:", answer
+        return "", Choice(("Yes.", Series(("No.\nAnswer:", answer))))
+
+    def _read(self, step: Step, completion: Completion) -> Reading:
+        tags = getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
+        return read_step(step.kind, completion.text, completion.truncated, tags)
+
+
+def _cited_sentences(numbers: Sequence[int], most: int) -> Rule:
+    marker = Choice(tuple(f"[{number}]" for number in numbers))
+    sentence = Series((" ", Text(_LONGEST_SENTENCE, without="\n[]"), marker, Choice(("", marker)), "."))
+    rule: Rule = sentence
+    for _ in range(most - 1):
+        rule = Series((sentence, Choice(("", rule))))
+    return rule
+
+
+def _perplexity(completion: Completion) -> float | None:
+    return math.exp(min(-fmean(completion.logprobs), 700)) if completion.logprobs else None

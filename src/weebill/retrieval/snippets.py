@@ -1,0 +1,76 @@
+"""Search results as a search engine shows them: numbered, and cut to the sentences that fit the query."""
+
+from dataclasses import dataclass
+
+from weebill.core.episode import Citation
+from weebill.retrieval.question import Question, wants_number
+from weebill.retrieval.source import Passage, Source
+from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of, subject_of
+from weebill.retrieval.words import content_terms, terms
+
+TOP_SNIPPETS = 3
+
+_HITS = 8
+_SNIPPET_CHARACTERS = 260
+# A sentence's score is the share of the query that it holds, with these adjustments.
+_IN_CONTEXT, _FROM_QUESTION, _OPENS_PASSAGE, _HAS_NUMBER = 0.6, 0.3, 0.1, 0.1
+_RANK, _TITLE_IS_NAMED = 0.4, 0.25
+_FLOOR = 0.6
+
+
+@dataclass(frozen=True)
+class Snippet:
+    number: int
+    subject: str
+    quotes: tuple[Citation, ...]
+
+
+class Snippets:
+    """What has been found for one question. No sentence is shown twice."""
+
+    def __init__(self, source: Source, question: str) -> None:
+        self._source = source
+        self.question = Question.weigh(question, source)
+        self.shown: list[Snippet] = []
+        self._seen: set[tuple[str, str]] = set()
+
+    def search(self, query: str) -> list[Snippet]:
+        hits = self._source.search(query, _HITS)
+        wanted = Question.weigh(query, self._source)
+        scored = [(self._scored(hit, wanted, hits[0].score or 1), hit) for hit in hits]
+        found: list[Snippet] = []
+        for scores, hit in sorted(scored, key=lambda each: -max(each[0].values(), default=0)):
+            chosen = self._chosen(scores)
+            if chosen and len(found) < TOP_SNIPPETS:
+                self._seen.update((hit.title, each.text) for each in chosen)
+                quotes = tuple(hit.cite(each.text) for each in chosen)
+                found.append(Snippet(len(self.shown) + len(found) + 1, subject_of(hit), quotes))
+        self.shown += found
+        return found
+
+    def _scored(self, hit: Passage, wanted: Question, best_score: float) -> dict[Statement, float]:
+        title = content_terms(bare_title(hit))
+        named = bool(title) and set(terms(wanted.text)).issuperset(title)
+        prior = _RANK * hit.score / best_score + _TITLE_IS_NAMED * named
+        return {
+            each: prior
+            + wanted.covered_by(each.terms)
+            + _IN_CONTEXT * wanted.covered_by(each.context - each.terms)
+            + _FROM_QUESTION * self.question.covered_by(each.terms - wanted.weights.keys())
+            + _OPENS_PASSAGE * (each.position == 0)
+            + _HAS_NUMBER * (wants_number(wanted.text) and any(map(str.isdigit, each.text)))
+            for each in statements_of(hit)
+            if (hit.title, each.text) not in self._seen
+        }
+
+    def _chosen(self, scores: dict[Statement, float]) -> list[Statement]:
+        chosen: list[Statement] = []
+        room = _SNIPPET_CHARACTERS
+        for best in sorted(scores, key=lambda each: -scores[each]):
+            if scores[best] < _FLOOR * max(scores.values()):
+                break
+            for each in (best, *completion_of(best)):
+                if each in scores and each not in chosen and (len(each.text) <= room or not chosen):
+                    chosen.append(each)
+                    room -= len(each.text)
+        return sorted(chosen, key=lambda each: each.position)

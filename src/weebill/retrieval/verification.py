@@ -1,0 +1,58 @@
+"""Check a written answer's numbered citations against the snippets that they name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from weebill.core.answers import MARKER, cited_numbers, without_markers
+from weebill.core.episode import Citation
+from weebill.retrieval.grounding import Grounds, declines
+from weebill.retrieval.question import Question
+from weebill.retrieval.sentences import split_sentences
+from weebill.retrieval.snippets import Snippet
+
+_STOP_THEN_MARKERS = re.compile(rf"([.!?])((?:{MARKER.pattern})+)\.?")
+_MARKER_THEN_STOP = re.compile(r"(?<=\][.!?])\s+")
+
+
+@dataclass
+class Verified:
+    sentences: list[str] = field(default_factory=list)
+    """Each ends in the numbers of its quotes, counted from 1 in `citations`."""
+    citations: list[Citation] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+
+
+def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Verified:
+    """Keep each sentence that a snippet backs. One that names the wrong snippet is given the right one."""
+    result = Verified()
+    everything = Grounds(question, [quote for snippet in snippets for quote in snippet.quotes])
+    for written in _sentences(answer):
+        claim, numbers = without_markers(written).strip(), cited_numbers(written)
+        if not any(map(str.isalnum, claim)) or any(
+            without_markers(each) == _ended(claim) for each in result.sentences
+        ):
+            continue
+        named = [quote for snippet in snippets if snippet.number in numbers for quote in snippet.quotes]
+        quotes = [] if declines(claim) else Grounds(question, named).of_sentence(claim)
+        if not quotes and not declines(claim) and (quotes := everything.of_sentence(claim)):
+            result.repairs.append("wrong citation" if numbers else "missing citation")
+        if not quotes:
+            result.removed.append(claim)
+            continue
+        result.citations += [each for each in quotes if each not in result.citations]
+        markers = "".join(f"[{n}]" for n in sorted(result.citations.index(each) + 1 for each in quotes))
+        ended = _ended(claim)
+        result.sentences.append(f"{ended[:-1]} {markers}{ended[-1]}")
+    return result
+
+
+def _sentences(answer: str) -> list[str]:
+    """A number belongs to the sentence before it, on whichever side of the full stop it stands."""
+    parts = _MARKER_THEN_STOP.split(_STOP_THEN_MARKERS.sub(r"\2\1", answer))
+    return [sentence for part in parts for sentence in split_sentences(part)]
+
+
+def _ended(sentence: str) -> str:
+    return sentence if sentence.endswith((".", "!", "?", "。")) else f"{sentence.rstrip(',;: ')}."

@@ -1,0 +1,122 @@
+"""The Search Agent of "ReST meets ReAct" (Aksitov et al. 2023): search, summarise, draft, check, answer."""
+
+from dataclasses import replace
+
+from weebill.core.answers import normalise, without_markers
+from weebill.core.episode import Step
+from weebill.core.errors import OutageError
+from weebill.core.loop import take_step
+from weebill.core.run import Run
+from weebill.core.settings import Settings
+from weebill.environments.finish import NOT_FOUND, finish_with, says_not_found
+from weebill.prompting.researching import INSTRUCTIONS, Notebook, ResearchPolicy, numbered
+from weebill.retrieval.snippets import Snippet, Snippets
+from weebill.retrieval.verification import Verified, verify
+from weebill.strategies.job import Job, Strategy
+from weebill.strategies.research_examples import EXAMPLES
+
+
+def solve(job: Job) -> None:
+    assert job.source is not None
+    run, snippets = job.run, Snippets(job.source, job.query)
+    notebook = replace(job.transcript(Notebook, INSTRUCTIONS), searches=run.settings.max_steps)
+    examples = tuple(notebook.example(task, steps) for task, steps in EXAMPLES)
+    policy = ResearchPolicy(job.model, replace(notebook, examples=examples), ())
+
+    selected, stopped = _gather(run, policy, snippets)
+    versions = _write(run, policy, selected) if selected and run.seconds_left() > 0 else []
+    verified = _last_that_holds(versions, snippets)
+    answer = " ".join(verified.sentences) or NOT_FOUND
+    take_step(run, Step(kind="answer", action=finish_with(answer), repairs=verified.repairs), job.finish)
+    episode = run.episode
+    episode.citations, episode.unsupported = verified.citations, verified.removed
+    if verified.sentences:
+        episode.supported, episode.end = True, stopped or "finished"
+    else:
+        episode.end = "time_limit" if run.seconds_left() <= 0 else "not_found"
+
+
+def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[int], str | None]:
+    """The numbers of the useful results, and why the searching ended if the model didn't choose that."""
+    selected: list[int] = []
+    queries: set[str] = set()
+    for _ in range(run.settings.max_steps):
+        if limit := run.spent():
+            return selected, limit
+        step = policy.write(run, Step())
+        if step.action is None or step.action.tool == "stop":
+            step.observation = step.error or "No more searches."
+            run.record(step)
+            if step.action:
+                return selected, None
+            continue
+        query = step.action.arguments["query"]
+        if run.settings.early_stop and normalise(query) in queries:
+            step.observation = "That search has been made."
+            run.record(step)
+            return selected, "early_stop"
+        queries.add(normalise(query))
+        if found := [each.number for each in _search(run, step, snippets, query)]:
+            note = policy.write(run, Step(kind="summary"), found)
+            useful = [n for n in note.action.arguments["selected"] if n in found] if note.action else []
+            note.observation = note.error or f"Kept {useful or 'nothing'}."
+            run.record(note)
+            selected += useful
+    return selected, "step_limit"
+
+
+def _search(run: Run, step: Step, snippets: Snippets, query: str) -> list[Snippet]:
+    try:
+        found = snippets.search(query)
+    except OutageError as error:
+        step.error, step.observation = str(error), f"The action did not complete: {error}"
+        run.record(step)
+        raise
+    step.observation = numbered(
+        (each.number, each.subject, " ".join(quoted.quote for quoted in each.quotes)) for each in found
+    )
+    step.evidence = [quoted for each in found for quoted in each.quotes]
+    run.record(step)
+    return found
+
+
+def _write(run: Run, policy: ResearchPolicy, selected: list[int]) -> list[str]:
+    """The draft, and each revision of it."""
+    checks = {"relevance": run.settings.relevance_check, "grounding": run.settings.grounding_check}
+    versions: list[str] = []
+    for step in (Step(kind="draft"), *(Step(kind="check", check=name) for name in checks if checks[name])):
+        if step.kind == "check" and (not versions or _is_no_answer(versions[-1]) or run.spent()):
+            break
+        policy.write(run, step, selected)
+        text = step.action.arguments.get("answer") if step.action else None
+        step.observation = step.error or (
+            "Passed." if text is None else "Revised." if versions else "Drafted."
+        )
+        run.record(step)
+        if text is not None:
+            versions.append(text)
+            run.episode.draft = None if _is_no_answer(versions[0]) else versions[0]
+    return versions
+
+
+def _last_that_holds(versions: list[str], snippets: Snippets) -> Verified:
+    """A revision of which nothing is backed gives way to the version before it."""
+    if not versions or _is_no_answer(versions[-1]):
+        return Verified()
+    checked = [verify(text, snippets.shown, snippets.question) for text in reversed(versions)]
+    return next((each for each in checked if each.sentences), checked[0])
+
+
+def _is_no_answer(text: str) -> bool:
+    return says_not_found(without_markers(text))
+
+
+RESEARCH = Strategy(
+    "research",
+    Settings(
+        constrain=True, early_stop=True, max_steps=10, reply_tokens=256, max_tokens=16384, max_seconds=1800
+    ),
+    solve,
+    needs_source=True,
+    cites_itself=True,
+)
