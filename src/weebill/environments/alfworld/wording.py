@@ -1,0 +1,59 @@
+"""The game's sentences: task types, the two ways to place a thing, and the observation formats."""
+
+import re
+from collections import defaultdict
+
+_TASK_TYPES = {
+    "look": r"^(look at|examine)\b",
+    "pick_two": r"\btwo\b",
+    "clean": r"\bclean\b",
+    "heat": r"\b(heat|hot)\b",
+    "cool": r"\b(cool|cold)\b",
+}
+NAME = r"[a-z]+ \d+"
+_PLACING = re.compile(rf"(?:put|move) ({NAME}) (?:in/on|in|on|to) ({NAME})")
+_ARRIVAL = re.compile(rf"^You arrive at {NAME}\. ")
+_ROOM = re.compile(r"You are in the middle of a room\. Looking quickly around you, you see (.*)\.")
+_CONTENTS = re.compile(rf".*(?:On the {NAME}|In it), you see (.*)\.")
+_CLOSED = re.compile(rf"The {NAME} is closed\.")
+_DONE = re.compile(r"You (?:pick up|put|move|close|clean|heat|cool|turn on|sliced) the ")
+
+
+def task_type(goal: str) -> str:
+    return next((name for name, words in _TASK_TYPES.items() if re.search(words, goal)), "pick")
+
+
+def in_grammar(command: str, verb: str) -> str:
+    """A command that places a thing, as a game with this verb spells it. Any other is left as it is."""
+    if not (placing := _PLACING.fullmatch(command)):
+        return command
+    return placing.expand(r"move \1 to \2" if verb == "move" else r"put \1 in/on \2")
+
+
+def shown(text: str, compact: bool) -> str:
+    """The engine's text as an observation."""
+    # Older games arrive at a meaningless "loc 12". ReAct drops that, and the next sentence names the place.
+    text = _ARRIVAL.sub("", text.strip())
+    if not compact:
+        return text
+    if room := _ROOM.fullmatch(text):
+        return _in_ranges(re.findall(NAME, room[1])) or "nothing"
+    if contents := _CONTENTS.fullmatch(text):
+        return ", ".join(re.findall(NAME, contents[1])) or "nothing"
+    if _CLOSED.fullmatch(text):
+        return "closed"
+    return "ok" if _DONE.match(text) else text
+
+
+def _in_ranges(names: list[str]) -> str:
+    """Such as `bed 1, drawer 1-6`."""
+    kinds = defaultdict(list)
+    for kind, number in map(str.split, names):
+        kinds[kind].append(int(number))
+    parts = []
+    for kind, numbers in kinds.items():
+        if len(numbers) == max(numbers) > 1:
+            parts.append(f"{kind} 1-{len(numbers)}")
+        else:
+            parts += [f"{kind} {number}" for number in sorted(numbers)]
+    return ", ".join(parts)
