@@ -4,12 +4,13 @@ python benchmarks/tables.py OUT hotpotqa react react-forced early-stop --limit 1
 
 Each row is an ordinary run folder in OUT, with the answers that its own `weebill eval` would give. `react` and
 its variants send the same requests until one of them stops, so a request is computed once and then remembered.
-The rows' token counts are therefore true, and their `seconds` are not.
+An episode's `seconds` therefore mean nothing. Its `model_seconds` are the processor time of all its requests.
 """
 
 import argparse
 import hashlib
 import os
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,8 +45,11 @@ class Remembering:
         essence = replace(request, timeout=None, seed=request.seed if request.temperature else 0)
         file = self._folder / hashlib.sha256(repr((self.name, essence)).encode()).hexdigest()
         if not file.exists():
+            started = time.process_time()
+            completion = self._model.generate(request)
+            completion.usage.model_seconds = time.process_time() - started
             partial = file.with_suffix(f".{os.getpid()}")
-            partial.write_bytes(_COMPLETION.dump_json(self._model.generate(request)))
+            partial.write_bytes(_COMPLETION.dump_json(completion))
             partial.replace(file)
         return _COMPLETION.validate_json(file.read_bytes())
 

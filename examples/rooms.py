@@ -7,6 +7,7 @@ weebill eval examples/rooms.py --split large --out runs/large-houses
 import random
 
 from weebill import Example, Feedback, InputError, Start
+from weebill.testing import check_environment
 
 ROOMS = ["hall", "bedroom", "study", "garage", "cellar", "pantry", "attic"]
 CHORES = [
@@ -108,3 +109,8 @@ class Rooms:
         ]
         contents = f"You see: {', '.join(seen)}." if seen else "It is empty."
         return f"You are in the {self.room}. {contents} Doors lead to: {', '.join(self.doors[self.room])}."
+
+
+if __name__ == "__main__":
+    check_environment(Rooms)
+    print("Rooms keeps the protocol.")

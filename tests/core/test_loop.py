@@ -58,7 +58,7 @@ def test_an_unreadable_reply_is_shown_an_example_that_works(strategy, reply):
     step = episode.steps[0]
     assert step.action is None
     assert step.error in step.observation
-    assert "finish[" in step.observation
+    assert "search, finish" in step.observation
     assert step.observation in model.prompts[1]
     example = step.observation.partition("For example: ")[2]
     assert play([example, "finish[x]"], tools=[search])[0].steps[0].action.tool == "search"

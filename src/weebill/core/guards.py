@@ -11,16 +11,19 @@ MOST_UNREADABLE_IN_A_ROW = 3
 def reason_to_stop(run: Run, is_stuck: Callable[[Sequence[Step]], bool]) -> str | None:
     """The `end` to record, or None to go on."""
     steps = run.steps
-    recent = steps[-MOST_UNREADABLE_IN_A_ROW:]
     if limit := run.spent():
         return limit
     if run.settings.early_stop and is_stuck(steps):
         return "early_stop"
     if len(steps) >= run.settings.max_steps:
         return "step_limit"
-    if sum(step.action is None and step.error is not None for step in recent) == MOST_UNREADABLE_IN_A_ROW:
-        return "unreadable"
-    return None
+    return "unreadable" if is_unreadable(steps) else None
+
+
+def is_unreadable(steps: Sequence[Step]) -> bool:
+    """Whether so many replies in a row could not be read that more are not worth asking for."""
+    recent = steps[-MOST_UNREADABLE_IN_A_ROW:]
+    return sum(step.action is None and step.error is not None for step in recent) == MOST_UNREADABLE_IN_A_ROW
 
 
 def is_looping(steps: Sequence[Step], read_only: Collection[str]) -> bool:

@@ -5,6 +5,7 @@ With `keywords`, every call takes the second form.
 """
 
 import json
+import re
 from collections.abc import Sequence
 
 from weebill.core.episode import Action
@@ -13,6 +14,8 @@ from weebill.core.toolset import Parameter, ToolSpec
 from weebill.prompting.schemas import is_plain_text, sample_of, type_name
 
 _LONGEST_ARGUMENT = 2000
+_NAME = re.compile(r"\b[A-Z]\w{1,30}(?: [A-Z]\w{1,30}){0,4}")
+_WORD = re.compile(r"\w{1,30}")
 
 
 def write_call(action: Action, keywords: bool = False) -> str:
@@ -38,12 +41,14 @@ def purpose_of(tool: ToolSpec) -> str:
     return " ".join([tool.description, *notes]).strip()
 
 
-def example_of(tool: ToolSpec) -> str:
-    """A call that is valid as it stands."""
+def example_of(tool: ToolSpec, task: str) -> str:
+    """A call that is valid as it stands. Small models copy it, so its text is a name or word of the task."""
+    placeholders = {each.name.casefold() for each in tool.parameters}
+    phrases = _NAME.findall(task, 1) or _WORD.findall(task)
+    phrase = max((each for each in phrases if each.casefold() not in placeholders), key=len, default="blue")
     needed = [each for each in tool.parameters if each.required or _takes_text(tool)]
-    return write_call(
-        Action(tool=tool.name, arguments={each.name: sample_of(each.schema) for each in needed})
-    )
+    values = {each.name: phrase if is_plain_text(each.schema) else sample_of(each.schema) for each in needed}
+    return write_call(Action(tool=tool.name, arguments=values))
 
 
 def calls_rule(tools: Sequence[ToolSpec], keywords: bool = False) -> Rule:

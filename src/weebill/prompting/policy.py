@@ -164,9 +164,10 @@ class ModelPolicy:
     def _correction(self, run: Run, error: str, valid: Sequence[ToolSpec]) -> str:
         label = self.transcript.label("Action", len(run.steps) + 2)
         named = [tool for tool in valid if tool.name in error.split()]
+        # Only the names: shown `finish[answer]` here, a small model writes just that.
         return (
-            f"{error} The actions are {', '.join(map(usage_of, self.tools))}. For example:"
-            f" {label} {example_of((named or valid)[0])}"
+            f"{error} The actions are {', '.join(tool.name for tool in self.tools)}. For example:"
+            f" {label} {example_of((named or valid)[0], run.episode.task)}"
         )
 
 

@@ -67,7 +67,9 @@ def read_step(kind: str, reply: str, truncated: bool, tags: Sequence[tuple[str, 
 
 
 def _decision(text: str, truncated: bool) -> Reading:
-    found = _DECISION.search(_LABEL.sub("\n", text))
+    lines = list(_DECISION.finditer(_LABEL.sub("\n", text)))
+    # A thought may begin with the word "stop" too.
+    found = next((each for each in lines if each["query"] or each["bracketed"]), lines[-1] if lines else None)
     if not found or (truncated and found.end() == len(found.string)):
         raise UnreadableError("The reply neither searches nor stops.")
     thought = " ".join(found.string[: found.start()].split()) or None

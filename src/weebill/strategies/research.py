@@ -5,6 +5,7 @@ from dataclasses import replace
 from weebill.core.answers import normalise, without_markers
 from weebill.core.episode import Step
 from weebill.core.errors import OutageError
+from weebill.core.guards import is_unreadable
 from weebill.core.loop import take_step
 from weebill.core.run import Run
 from weebill.core.settings import Settings
@@ -41,7 +42,7 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
     selected: list[int] = []
     queries: set[str] = set()
     for _ in range(run.settings.max_steps):
-        if limit := run.spent():
+        if limit := run.spent() or ("unreadable" if is_unreadable(run.steps) else None):
             return selected, limit
         step = policy.write(run, Step())
         if step.action is None or step.action.tool == "stop":
