@@ -89,6 +89,7 @@ class Agent:
         list_actions: bool | None = None,
         constrain: bool | None = None,
         force_answer: bool | None = None,
+        examples: bool | None = None,
         relevance_check: bool | None = None,
         grounding_check: bool | None = None,
     ) -> None:
@@ -129,6 +130,7 @@ class Agent:
             list_actions=list_actions,
             constrain=constrain,
             force_answer=force_answer,
+            examples=examples,
             relevance_check=relevance_check,
             grounding_check=grounding_check,
         )
@@ -239,9 +241,7 @@ class Agent:
         if strategy.needs_source and not wanted.has_source:
             raise InputError(f"The {strategy.name} strategy needs documents, Wikipedia or the web.")
         if strategy.cites_itself and (wanted.has_tools or not is_plain):
-            raise InputError(
-                f"The {strategy.name} strategy takes no tools, claims or output_type."
-            )
+            raise InputError(f"The {strategy.name} strategy takes no tools, claims or output_type.")
 
 
 def _check_callback(name: str, callback: object) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from common import play
 
-from weebill import InputError, OutageError, tool
+from weebill import Episode, InputError, OutageError, tool
+from weebill.core.prompts import prompts_of, request_for
 
 STRATEGIES = pytest.mark.parametrize("strategy", ["guided", "react", "focused"])
 
@@ -212,3 +213,17 @@ def test_the_shared_replies_are_read_the_same_way_inside_the_loop(strategy):
         )
         read = action and {"tool": action.tool, "input": next(iter(action.arguments.values()))}
         assert read == (None if "error" in case["expect"] else case["expect"]), case
+
+
+@pytest.mark.parametrize("strategy", ["react", "guided", "cot-sc", "reflexion"])
+def test_every_prompt_can_be_read_back_from_the_record_which_holds_its_text_once(strategy):
+    replies = ["search[a]", "search[b]", "search[c]", "finish[not found]"] * 3
+    episode, model = play(
+        replies, "Where is Tartu?", tools=[search], strategy=strategy, samples=3, attempts=2
+    )
+    stored = Episode.model_validate_json(episode.model_dump_json())
+    read_back = [request_for(prompt) for prompt in prompts_of(stored) if prompt]
+    assert [(each.messages, each.prefill) for each in read_back] == [
+        (each.messages, each.prefill) for each in model.requests
+    ]
+    assert episode.model_dump_json().count(json.dumps(model.requests[0].messages[0].content)) == 1

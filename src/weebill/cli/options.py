@@ -112,6 +112,7 @@ class AgentOptions:
     list_actions: Annotated[bool | None, Option(help="List the valid actions at each step.")] = None
     constrain: Annotated[bool | None, Option(help="Decode under a grammar of the valid actions.")] = None
     force_answer: Annotated[bool | None, Option(help="Ask for the answer when a limit is reached.")] = None
+    examples: Annotated[bool | None, Option(help="Open the prompt with worked examples.")] = None
     relevance_check: Annotated[bool | None, Option(help="In research, check that the draft answers.")] = None
     grounding_check: Annotated[
         bool | None, Option(help="In research, check the draft against its sources.")

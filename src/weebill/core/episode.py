@@ -1,11 +1,13 @@
 """The episode: the only record of a run. Prompts, reports and training data are views of it."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
 FORMAT = 1
+
+Role = Literal["system", "user", "assistant"]
 
 
 class Action(BaseModel):
@@ -38,6 +40,20 @@ class Usage(BaseModel):
         return type(self)(**{name: value + getattr(other, name) for name, value in self})
 
 
+class Prompt(BaseModel):
+    """What the model was shown for a step, as far as it differs from the prompt before."""
+
+    kept: int = 0
+    """How many messages of the earlier prompt it begins with."""
+    kept_characters: int = 0
+    """And how much of the next one, which the first of `messages` continues."""
+    messages: list[tuple[Role, str]] = []
+    constant: int = 0
+    """How many of all its messages are instructions and worked examples."""
+    prefill: str = ""
+    """How the reply was begun for the model."""
+
+
 class Candidate(BaseModel):
     """One of several replies that were drawn for a step."""
 
@@ -59,6 +75,7 @@ class Step(BaseModel):
     thought: str | None = None
     action: Action | None = None
     observation: str | None = None
+    prompt: Prompt | None = None
     reply: str | None = None
     """The model's text, untouched. None when the strategy took the step without asking the model."""
     error: str | None = None

@@ -2,12 +2,10 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
-from weebill.core.episode import Usage
+from weebill.core.episode import Role, Usage
 from weebill.core.grammar import Rule
-
-Role = Literal["system", "user", "assistant"]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from weebill.core.episode import Episode, Step
+from weebill.core.episode import Episode, Prompt, Step
+from weebill.core.prompts import shortened
 from weebill.core.settings import Settings
 
 
@@ -17,6 +18,7 @@ class Run:
     on_step: Callable[[Step], object] | None = None
     attempt: int = 1
     _started: float = field(default_factory=time.monotonic)
+    _last_prompt: Prompt | None = None
 
     @property
     def steps(self) -> list[Step]:
@@ -38,6 +40,8 @@ class Run:
     def record(self, step: Step) -> None:
         """Add a finished step. It is charged with all the time since the one before."""
         step.attempt = self.attempt
+        if step.prompt:
+            step.prompt, self._last_prompt = shortened(step.prompt, self._last_prompt), step.prompt
         step.usage.seconds = time.monotonic() - self._started - self.episode.usage.seconds
         self.episode.usage += step.usage
         self.episode.steps.append(step)

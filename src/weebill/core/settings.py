@@ -18,6 +18,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     list_actions: bool = False
     constrain: bool = False
     force_answer: bool = False
+    examples: bool = True
     relevance_check: bool = True
     grounding_check: bool = True
 

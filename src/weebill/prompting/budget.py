@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from weebill.core.episode import Role
 from weebill.core.errors import InputError
-from weebill.core.model import Message, Model, Role
+from weebill.core.model import Message, Model
 
 MARK = "[... shortened ...]"
 STEPS_MARK = "[... earlier steps left out ...]"

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from weebill.core.episode import Step
 from weebill.core.errors import OutageError, WeebillError
 from weebill.core.grammar import Choice, Rule, Series, Text
-from weebill.core.model import Completion, Model, Request, draw
+from weebill.core.model import Completion, Model, draw
+from weebill.core.prompts import request_for, whole_prompt
 from weebill.core.run import Run
 from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.budget import fit
@@ -55,11 +56,9 @@ class ModelPolicy:
 
     def samples(self, run: Run, valid: Sequence[ToolSpec], temperature: float, count: int) -> list[Step]:
         """Steps that are each drawn as if they were the first."""
-        steps = []
-        for completion in self.draw(
-            run, Step(kind="sample"), *self.reply_form(run, valid), temperature, count
-        ):
-            steps.append(step := Step(kind="sample"))
+        steps, blank = [], Step(kind="sample")
+        for completion in self.draw(run, blank, *self.reply_form(run, valid), temperature, count):
+            steps.append(step := blank.model_copy())
             note_reply(step, completion)
             note_reading(step, self.read(run, completion))
         return steps
@@ -129,14 +128,14 @@ class ModelPolicy:
         reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
         earlier = [each for each in run.steps if each.kind != "sample"]
         whole = self.transcript.conversation(run.episode.task, earlier, step)
-        conversation = fit(whole, self.model, reply_tokens)
-        messages = conversation.messages()
-        # Earlier steps may stand in the very turn that is being continued.
-        begun = f"{messages[-1].content}\n" if messages[-1].role == "assistant" else ""
-        request = Request(
-            messages=messages[:-1] if begun else messages,
-            constant=conversation.constant,
-            prefill=begun + prefill,
+        conversation = fit(
+            whole if settings.examples else replace(whole, examples=()), self.model, reply_tokens
+        )
+        step.prompt = whole_prompt(conversation.messages(), conversation.constant, prefill)
+        asked = request_for(step.prompt)
+        begun = asked.prefill.removesuffix(prefill)
+        request = replace(
+            asked,
             grammar=grammar if settings.constrain else None,
             stop=(*_STOPS, f"\nAction {len(earlier) + 2}:"),
             # The answer is worth asking for even when the episode's tokens are spent.
