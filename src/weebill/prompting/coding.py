@@ -1,0 +1,156 @@
+"""The three prompts of `guided` in a workspace: plan the moves, write a file, and answer from what was seen.
+
+A small model can't write code as a quoted argument. It writes it well in a fenced block, as in a chat.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from weebill.core.grammar import Choice, Rule, Series, Text
+from weebill.core.model import Message
+from weebill.prompting.answering import ANSWER_LABEL, LONGEST_ANSWER
+from weebill.prompting.budget import Conversation
+
+_MOST_MOVES = 4
+_FREE = {"run": Text(200), "create": Text(80, without="\n ")}
+_MOVE = re.compile(r"^[-*\d. ]*(read|edit|create|run) +(\S.*?) *$", re.MULTILINE)
+_PLANNING = "List the fewest steps that do the task: edit FILE, create FILE, run SHELL COMMAND or read FILE."
+_PLANS = (
+    ("app.py, db.py", "The query in db.py is slow. Make it use the index.", "edit db.py"),
+    ("a.log, b.log, run.sh", "Move the logs into a new folder called old.", "run mkdir old && mv *.log old/"),
+    ("geo.py, main.py", "Write a summary of geo.py in NOTES.md.", "create NOTES.md"),
+    ("server.js, routes.js", "Which port does the server listen on?", "read server.js"),
+    ("cli.js, io.js", "Add save() to io.js and call it from cli.js.", "edit io.js\nedit cli.js"),
+    ("data.txt, fit.py", "Run fit.py and tell me the result.", "run python3 fit.py"),
+    ("main.py", "Put a logger in a new file log.py and use it in main.py.", "create log.py\nedit main.py"),
+)
+_WRITING = "You are a careful programmer. You do exactly what is asked, and change nothing else."
+_THINKING = "To do this, we need to change"
+_LONGEST_THOUGHT = 240
+_ANSWERING = "Answer the question about the project briefly, from what is shown."
+_LANGUAGES = {"py": "python", "js": "javascript", "mjs": "javascript", "ts": "typescript", "md": "markdown"}
+_LANGUAGES |= {"sh": "bash", "txt": "", "yml": "yaml", "rs": "rust", "rb": "ruby"}
+# What a chat model adds below the code that was asked for.
+_DEMONSTRATIONS = ("\n# Example usage", "\n// Example usage", "\n# Test the", "\n// Test the", "\n# Usage")
+
+
+@dataclass(frozen=True)
+class Move:
+    """`read`, `edit` or `create` with a path, or `run` with a command. Without one, the model supplies it."""
+
+    verb: str
+    target: str = ""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    conversation: Conversation
+    prefill: str = ""
+    grammar: Rule | None = None
+    stop: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What every prompt about one task may draw on."""
+
+    task: str
+    briefing: str
+    instructions: str | None = None
+    notes: list[str] = field(default_factory=list)
+    """Earlier turns, other files and the output of commands. The oldest go first if room is short."""
+
+    def beside(self, notes: Sequence[str]) -> "Brief":
+        return replace(self, notes=[*self.notes, *notes])
+
+    def conversation(self, role: str, request: str) -> Conversation:
+        notes = tuple((Message("user", f"{note}\n"),) for note in self.notes)
+        return Conversation("\n".join(filter(None, (role, self.instructions))), request, history=notes)
+
+
+def planning(brief: Brief, offered: Sequence[Move], failure: str = "") -> Prompt:
+    examples = tuple(
+        (Message("user", f"Files: {files}\nTask: {task}"), Message("assistant", plan))
+        for files, task, plan in _PLANS
+    )
+    request = "\n".join(filter(None, (brief.briefing, failure, f"Task: {brief.task}")))
+    forms = {move: Series((f"{move.verb} ", move.target or _FREE[move.verb])) for move in offered}
+    on_files = tuple(form for move, form in forms.items() if move.verb != "run")
+    command = [form for move, form in forms.items() if move.verb == "run"]
+    # A command can only come last.
+    options: tuple[Rule, ...] = tuple(forms.values())
+    for _ in range(_MOST_MOVES - 1 if on_files else 0):
+        options = (Series((Choice(on_files), Choice(("", Series(("\n", Choice(options))))))), *command)
+    return Prompt(replace(brief.conversation(_PLANNING, request), examples=examples), "", Choice(options))
+
+
+def read_plan(reply: str, offered: Sequence[Move]) -> list[Move]:
+    """The moves that were on offer, each once."""
+    moves = (Move(verb, re.sub(r"^`([^`]+)`$", r"\1", target)) for verb, target in _MOVE.findall(reply))
+    return list(dict.fromkeys(move for move in moves if move in offered or Move(move.verb) in offered))
+
+
+def writing(brief: Brief, path: str, shown: str | None, is_whole: bool = True, failure: str = "") -> Prompt:
+    """`shown` is the text to rewrite, or None for a new file."""
+    fence = _fence(shown or "", path)
+    if shown is None:
+        parts = [brief.briefing, brief.task, failure, f"Write the whole of `{path}`."]
+        prefill = f"Here is `{path}`:"
+    else:
+        what = f"`{path}`" if is_whole else f"part of `{path}`"
+        wanted = "the whole file" if is_whole else "this part"
+        parts = [
+            quoted(f"This is {what}", shown, path),
+            brief.task,
+            failure,
+            f"Write {wanted} with the change.",
+        ]
+        prefill = f"Here is the updated {what}:"
+    extras = (each for each in _DEMONSTRATIONS if each.strip() not in f"{shown} {brief.task}")
+    return Prompt(
+        brief.conversation(_WRITING, "\n\n".join(filter(None, parts))),
+        f"{prefill}\n{fence}{_language(path)}\n",
+        stop=(f"\n{fence}\n", *(() if path.endswith(".md") else extras)),
+    )
+
+
+def thinking(prompt: Prompt) -> Prompt:
+    """Asks for a sentence first. Shown code and asked for code, a small model often just copies it."""
+    return Prompt(prompt.conversation, _THINKING, Series((" ", Text(_LONGEST_THOUGHT))), ("\n",))
+
+
+def after_thought(prompt: Prompt, thought: str) -> Prompt:
+    return replace(prompt, prefill=f"{thought} {prompt.prefill}")
+
+
+def read_code(reply: str) -> str | None:
+    """The first fenced block, which a stop string may have left open."""
+    opening = re.search(r"^(`{3,})[\w+-]* *\n", reply := reply.replace("\r\n", "\n"), re.MULTILINE)
+    if not opening:
+        return None
+    code = re.split(rf"^{opening[1]}`* *$", reply[opening.end() :], maxsplit=1, flags=re.MULTILINE)[0]
+    # A long fence is often closed with a short one.
+    unpaired = len(re.findall(r"^```", code, re.MULTILINE)) % 2
+    return (re.sub(r"\n```\s*\Z", "", code) if unpaired else code).rstrip().lstrip("\n")
+
+
+def answering(brief: Brief) -> Prompt:
+    conversation = brief.conversation(_ANSWERING, f"{brief.briefing}\n\nQuestion: {brief.task}")
+    return Prompt(conversation, ANSWER_LABEL, Series((" ", Text(LONGEST_ANSWER))))
+
+
+def quoted(heading: str, text: str, path: str = "") -> str:
+    fence = _fence(text)
+    return f"{heading}:\n{fence}{_language(path)}\n{text}\n{fence}"
+
+
+def _fence(text: str, path: str = "") -> str:
+    """Longer than any in the text, so that the text can't close it. Markdown may gain some of its own."""
+    return "`" * max([3 + path.endswith(".md"), *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
+
+
+def _language(path: str) -> str:
+    suffix = re.sub(r"\W", "", PurePosixPath(path).suffix)
+    return _LANGUAGES.get(suffix, suffix)

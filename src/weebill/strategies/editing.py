@@ -1,0 +1,182 @@
+"""`guided` in a workspace: code finds and reads the files, and turns the model's rewrite into an exact edit.
+
+The model plans among a few sensible moves, writes code in a fenced block, and answers. It never has to quote
+code, match old text or notice that it has finished.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from weebill.core.episode import Action, Step
+from weebill.core.guards import is_looping
+from weebill.core.loop import Policy, run_loop
+from weebill.core.run import Run
+from weebill.core.toolset import ToolSpec
+from weebill.environments.finish import NOT_FOUND, finish_with
+from weebill.environments.reading import SentenceSearch
+from weebill.environments.workspace import WorkspaceTools
+from weebill.environments.workspace.matching import Matches
+from weebill.environments.workspace.project import Project
+from weebill.environments.workspace.tools import BASH, NO_OUTPUT, READ
+from weebill.prompting import coding
+from weebill.prompting.answering import ANSWER_LABEL
+from weebill.prompting.coding import Move
+from weebill.retrieval.evidence import Evidence
+from weebill.strategies.job import Job
+from weebill.strategies.moves import is_question, offered_moves, suspects, wants_a_report
+from weebill.strategies.rewriting import Coder, Rewriter, brief_failure
+from weebill.strategies.searching import fitting_policy
+
+_MOST_PLANS = 3
+_MOST_FRUITLESS_ROUNDS = 2
+_MOST_RELATED_FILES = 2
+
+
+def solve(job: Job) -> None:
+    assert isinstance(job.workspace, WorkspaceTools)
+    search = SentenceSearch(Evidence(job.source, job.query)) if job.source else None
+    environment = job.environment(search)
+    policy = calling = fitting_policy(replace(job, tools=environment), environment)
+    # A plan has no place for other tools, or for thoughts.
+    if not (job.tools or job.source or job.run.settings.thoughts != "none"):
+        policy = _Editor(job, job.workspace, calling)
+
+    def is_stuck(steps: Sequence[Step]) -> bool:
+        return is_looping([step for step in steps if step.reply is not None], {READ.name})
+
+    run_loop(job.run, policy, environment, is_stuck)
+
+
+class _Editor:
+    """The work is a generator of steps: by the time that it resumes, the loop has filled in the outcome."""
+
+    def __init__(self, job: Job, workspace: WorkspaceTools, calling: Policy) -> None:
+        self._workspace, self._calling = workspace, calling
+        self._coder = Coder(job, workspace)
+        self._files = Rewriter(self._coder, workspace)
+        self._task = job.run.episode.task
+        # A follow-up such as "Now document it" is about the files of the turn before.
+        self._topic = job.query if job.query == self._task else f"{job.query} {job.history[-1].answer or ''}"
+        self._commands: list[str] = []
+        self._is_last_move = False
+        self._steps = self._work()
+
+    def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
+        if self._coder.makes_own_calls:
+            return self._calling.choose(run, valid)
+        giving_up = Step(action=finish_with(NOT_FOUND))
+        if run.steps and run.steps[-1].approved is False:
+            return giving_up
+        return next(self._steps, giving_up)
+
+    def conclude(self, run: Run, finish: ToolSpec) -> Step:
+        if self._coder.makes_own_calls:
+            return self._calling.conclude(run, finish)
+        # Only a check can tell that work which a limit cut short is complete all the same.
+        if (
+            self._workspace.check
+            and run.steps[-1].approved
+            and not run.steps[-1].error
+            and self._is_last_move
+        ):
+            return Step(kind="answer", action=finish_with(self._summary()))
+        return Step(kind="answer", observation="The work is not complete, so there is no answer.")
+
+    def _work(self) -> Iterator[Step]:
+        offered, is_settled = offered_moves(self._project(), self._topic)
+        plan, failure = offered, ""
+        tried: list[list[Move]] = []
+        for attempt in range(_MOST_PLANS):
+            if not is_settled:
+                plan = yield from self._plan(offered, failure, attempt)
+                if not plan or plan in tried:
+                    continue
+            tried.append(plan)
+            failure = yield from self._follow(plan)
+            if edited := [move.target for move in plan if move.verb in ("edit", "create")]:
+                others = [move.target for move in offered if move.verb == "edit"]
+                yield from self._mend(edited, others, failure)
+                return
+            if not failure:
+                failure = yield from self._finish()
+                if is_question(self._task):
+                    return
+
+    def _plan(self, offered: list[Move], failure: str, attempt: int) -> Generator[Step, None, list[Move]]:
+        step, is_cut = self._coder.ask(coding.planning(self._coder.brief, offered, failure), attempt)
+        plan = [] if is_cut else coding.read_plan(step.reply or "", offered)
+        if plan or not self._coder.accept_call(step):
+            step.kind, step.observation = "thought", "OK." if plan else "That is no plan."
+            step.thought = "; ".join(f"{move.verb} {move.target}" for move in plan) or None
+        yield step
+        return plan
+
+    def _follow(self, plan: list[Move]) -> Generator[Step, None, str]:
+        """Returns what went wrong with a command, if anything did."""
+        targets = [move.target for move in plan if move.verb in ("edit", "create")]
+        related = [name for name in Matches(self._project(), self._topic).named if name not in targets]
+        for name in related[:_MOST_RELATED_FILES] if targets else ():
+            yield from self._files.consult(name)
+        for move in plan:
+            self._is_last_move = move is plan[-1]
+            if move.verb == "read":
+                yield from self._files.consult(move.target)
+            elif move.verb != "run":
+                yield from self._files.change(move.target, targets)
+            else:
+                yield (step := Step(action=Action(tool=BASH.name, arguments={"command": move.target})))
+                output = step.observation or ""
+                # How a command that the user named fails may be just what they want to hear.
+                if step.error and not (
+                    wants_a_report(self._task) and _is_meant(move.target, self._task, output)
+                ):
+                    return coding.quoted(f"`{move.target}` failed", brief_failure(output))
+                self._commands.append(move.target)
+                if output != NO_OUTPUT:
+                    self._coder.note(
+                        coding.quoted(f"The output of `{move.target}`", brief_failure(output, 1500))
+                    )
+        return ""
+
+    def _mend(self, edited: list[str], others: list[str], failure: str) -> Iterator[Step]:
+        """Finish. For as long as that fails, change a file again."""
+        fruitless = 0
+        for round_ in count():
+            if self._files.changed and not fruitless and not (failure and not round_):
+                failure = yield from self._finish()
+            likely = suspects(self._project(), edited, failure, self._workspace.check or "")
+            # Each planned file gets two more tries before any other is touched.
+            pool = likely[: len(edited)] if round_ < 2 * len(edited) else list(dict.fromkeys(likely + others))
+            name = pool[round_ % len(pool)]
+            fruitless = 0 if (yield from self._files.change(name, edited, failure)) else fruitless + 1
+            if fruitless >= max(_MOST_FRUITLESS_ROUNDS, len(edited)):
+                return
+
+    def _finish(self) -> Generator[Step, None, str]:
+        """Only a finish that failed comes back, with the reason."""
+        has_seen = bool(self._coder.brief.notes) and not self._files.changed
+        if is_question(self._task) or (has_seen and wants_a_report(self._task)):
+            step, is_cut = self._coder.ask(coding.answering(self._coder.brief))
+            reply = step.reply or ""
+            if reply.startswith(ANSWER_LABEL) or not self._coder.accept_call(step):
+                answer = reply.removeprefix(ANSWER_LABEL).strip()
+                step.action = finish_with(f"{answer}…" if answer and is_cut else answer)
+        else:
+            step = Step(action=finish_with(self._summary()))
+        yield step
+        output = (step.observation or "").partition("\n")[2]
+        return coding.quoted("The last attempt failed the check", brief_failure(output))
+
+    def _summary(self) -> str:
+        """Code says what was done, so the answer can't claim more."""
+        return " ".join([*self._files.report(), *(f"Ran `{command}`." for command in self._commands)])
+
+    def _project(self) -> Project:
+        return Project(self._workspace.root)
+
+
+def _is_meant(command: str, task: str, output: str) -> bool:
+    return command in task or not any(
+        slip in output for slip in ("not found", "No such file", "syntax error")
+    )

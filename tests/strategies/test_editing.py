@@ -1,0 +1,192 @@
+import json
+
+import pytest
+from common import play
+
+from weebill import Agent
+from weebill.environments.workspace.drafts import completed
+from weebill.environments.workspace.excerpts import Excerpt
+from weebill.environments.workspace.project import Project
+from weebill.strategies.moves import offered_moves
+
+SUMS = "import math\n\n\ndef double(x):\n    return x + 2\n\n\ndef half(x):\n    return x / 2\n"
+FIXED = SUMS.replace("x + 2", "x * 2")
+CHECK = "grep -q 'x . 2' sums.py && grep -c 'x [*] 2' sums.py || { echo double is wrong; exit 1; }"
+SITE = {
+    "package.json": json.dumps({"dependencies": {"react": "19"}, "devDependencies": {"vite": "7"}}),
+    "index.html": '<div id="root"></div><script type="module" src="/src/main.jsx"></script>',
+    "src/main.jsx": "import Home from './Home'\nimport Theme from './Theme'\nroot.render(<Theme><Home /></Theme>)",
+    "src/Home.jsx": "export default function Home() {\n  return <p>Hi</p>\n}\n",
+    "src/Theme.jsx": "export default ({ children }) => children\n",
+    "src/App.jsx": "export default function App() {}\n",
+    "src/components/Logo.jsx": "export default function Logo() {}\n",
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(text.encode())
+        return tmp_path
+
+    return write
+
+
+def work(root, task, replies, approve=lambda proposal: True, **options):
+    return play(replies, task, workspace=root, approve=approve, **{"max_steps": 16} | options)
+
+
+def block(code):
+    return f"Here it is:\n```python\n{code}\n```\nI hope that helps."
+
+
+def tools_of(episode):
+    return [step.action.tool if step.action else step.kind for step in episode.steps]
+
+
+def test_a_rewrite_becomes_the_smallest_edit(project):
+    root = project({"sums.py": SUMS.replace("\n", "\r\n"), "other.py": "pass\n"})
+    squeezed = FIXED.replace("\n\n\n", "\n\n")
+    episode, model = work(root, "Fix double in sums.py.", [block(squeezed)], check_command=CHECK)
+    assert tools_of(episode) == ["read", "edit", "finish"]
+    edit = {"path": "sums.py", "old": "    return x + 2\n", "new": "    return x * 2\n"}
+    assert (episode.steps[1].action.arguments, episode.steps[1].approved) == (edit, True)
+    assert (episode.end, episode.answer) == ("finished", "Changed sums.py.")
+    assert (root / "sums.py").read_bytes().decode() == FIXED.replace("\n", "\r\n")
+    assert "```python\ndef double(x):\n    return x + 2\n```" in model.prompts[0]
+
+
+@pytest.mark.parametrize(
+    ("task", "draft", "result"),
+    [
+        ("Fix double.", "def double(x):\n    return x * 2", FIXED),
+        ("Add one.", "def one():\n    return 1", f"{SUMS}\n\ndef one():\n    return 1\n"),
+        ("Remove half.", "def double(x):\n    return x + 2", SUMS[: SUMS.index("\n\ndef half")]),
+        ("Drop unused imports.", SUMS.removeprefix("import math").strip(), SUMS[SUMS.index("def") :]),
+        (
+            "Rename half to halve.",
+            "def halve(x):\n    return x / 2",
+            SUMS.replace("half", "halve"),
+        ),
+    ],
+)
+def test_what_the_model_forgot_is_put_back_unless_it_was_meant_to_go(task, draft, result):
+    assert completed("sums.py", Excerpt("", SUMS, ""), draft, task) == result
+
+
+def test_of_a_long_file_only_the_method_is_shown_and_changed(project):
+    filler = "".join(f"def step_{n}(level):\n    return level + {n}\n\n\n" for n in range(40))
+    text = f'"""Tanks."""\n{filler}class Tank:\n    def fill(self):\n        pass\n\n    def drain(self):\n        pass\n'
+    root = project({"tank.py": text})
+    reply = block(
+        "import math\nclass Tank:\n    size = 1\n    def fill(self):\n        self.level = math.inf"
+    )
+    _, model = work(root, "Tank.fill should raise the level.", [reply])
+    assert "def fill(self):\n    pass\n```" in model.prompts[0] and "step_" not in model.prompts[0]
+    expected = text.replace("pass", "self.level = math.inf", 1).replace('."""\n', '."""\nimport math\n\n')
+    assert (root / "tank.py").read_text() == expected
+
+
+def test_bad_drafts_are_not_saved_and_the_next_is_sampled_differently(project):
+    root = project({"sums.py": SUMS})
+    drafts = [SUMS, "def double(x:", "# ... rest of the code", FIXED]
+    episode, model = work(root, "Fix sums.py.", map(block, drafts))
+    assert tools_of(episode) == ["read", "draft", "draft", "draft", "edit", "finish"]
+    assert "not valid" in model.prompts[2] and (root / "sums.py").read_text() == FIXED
+    assert [request.temperature > 0 for request in model.requests] == [False, False, True, False]
+    assert len({request.seed for request in model.requests}) == 4
+
+
+def test_a_failed_check_goes_back_to_the_model(project):
+    root = project({"sums.py": SUMS})
+    drafts = [SUMS.replace("x + 2", "x - 2"), SUMS.replace("x + 2", "x % 2"), FIXED]
+    episode, model = work(root, "Fix double.", map(block, drafts), check_command=CHECK)
+    assert tools_of(episode) == ["read", *["edit", "finish"] * 3] and episode.end == "finished"
+    assert "double is wrong" in model.prompts[1] and "x - 2" in model.prompts[1]
+    assert "x + 2" in model.prompts[2], "the third try starts afresh"
+
+
+@pytest.mark.parametrize("max_steps", [1, 2, 3, 4, 16])
+def test_work_that_fails_its_check_never_has_an_answer(project, max_steps):
+    root = project({"sums.py": SUMS})
+    drafts = [block(SUMS.replace("x + 2", "x - 2"))] * 9
+    episode, _ = work(root, "Fix double.", drafts, check_command=CHECK, max_steps=max_steps)
+    assert episode.answer is None and episode.end in ("step_limit", "not_found")
+
+
+def test_a_check_that_passes_anyway_does_not_make_nothing_into_something(project):
+    episode, _ = work(project({"sums.py": SUMS}), "Fix double.", [block(SUMS)] * 9, check_command="true")
+    assert (episode.answer, episode.end) == (None, "not_found")
+
+
+def test_a_refusal_ends_the_work(project):
+    root = project({"sums.py": SUMS})
+    episode, _ = work(root, "Fix double.", [block(FIXED)], approve=None)
+    assert episode.steps[1].approved is False and episode.answer is None
+    assert (root / "sums.py").read_text() == SUMS
+
+
+def test_a_new_component_goes_with_its_kind_and_into_the_page_that_is_rendered(project):
+    root = project(SITE)
+    footer = "export default function Footer() {\n  return <footer />\n}"
+    home = "import Footer from './%s'\nexport default function Home() {\n  return <Footer />\n}"
+    plan = "create src/components/Footer.jsx\nedit src/Home.jsx\nedit index.html"
+    replies = [plan, block(footer), block(home % "Foot"), block(home % "components/Footer")]
+    episode, model = work(root, "Create Footer.jsx and show it on the page.", replies)
+    assert episode.answer == "Created src/components/Footer.jsx. Changed src/Home.jsx."
+    assert "Vite, React" in episode.briefing and footer in model.prompts[2]
+    assert "./components/Footer" in (root / "src/Home.jsx").read_text()
+
+
+def test_a_question_is_answered_from_the_file_that_matches(project):
+    root = project({"sums.py": SUMS, "net.py": "RETRIES = 4\n"})
+    episode, model = work(root, "What is the limit on retries?", ["Answer: 4"], approve=pytest.fail)
+    assert (tools_of(episode), episode.answer) == (["read", "finish"], "4")
+    assert "RETRIES = 4" in model.prompts[0]
+
+
+def test_a_command_that_fails_is_planned_again_and_its_output_is_reported(project):
+    replies = ["run kat n.txt", "run wc -l < n.txt", "Answer: 3 lines"]
+    episode, model = work(project({"n.txt": "a\nb\nc\n"}), "How many lines has n.txt?", replies)
+    assert "kat: command not found" in model.prompts[1] and "```\n3\n```" in model.prompts[2]
+    assert episode.answer == "3 lines"
+
+
+@pytest.mark.parametrize("strategy", ["guided", "react"])
+def test_a_model_may_call_the_tools_itself(project, strategy):
+    root = project({"sums.py": SUMS})
+    calls = ["read[sums.py]", "finish[ok]", 'edit(path="sums.py", old="x + 2", new="x * 2")', "finish[ok]"]
+    replies = [f"Action: {call}" for call in calls]
+    episode, model = work(root, "Fix double.", replies, check_command=CHECK, strategy=strategy)
+    assert (episode.end, episode.answer) == ("finished", "ok") and "double is wrong" in model.prompts[2]
+
+
+@pytest.mark.parametrize(
+    ("task", "moves"),
+    [
+        ("Can you make half round down?", "edit sums.py"),
+        ("Why is half slow? Make it faster.", "edit sums.py"),
+        ("What does half return?", "read sums.py, read use.py"),
+        ("Rename half() to halve().", "edit sums.py, edit use.py"),
+        ("Make tests/test_sums.py pass.", "edit sums.py"),
+        ("Write test_use.py for use.py.", "create tests/test_use.py, edit use.py"),
+        ("Delete use.py", "edit use.py, run "),
+        ("Add a title to the README.", "edit README.md"),
+    ],
+)
+def test_the_moves_on_offer(project, task, moves):
+    root = project(
+        {"sums.py": SUMS, "use.py": "print(half(4))", "tests/test_sums.py": "import sums", "README.md": "Hi"}
+    )
+    offered, _ = offered_moves(Project(root), task)
+    assert sorted(f"{move.verb} {move.target}" for move in offered) == sorted(moves.split(", "))
+
+
+@pytest.mark.model
+def test_a_real_model_plans_only_what_is_on_offer(project, tiny):
+    root = project({"a.txt": "one\n", "b.txt": "two\n"})
+    agent = Agent(tiny, workspace=root, max_steps=1, force_answer=False)
+    plan = agent.run("Add a line to a.txt and b.txt.").steps[0]
+    assert set(plan.reply.split("\n")) <= {"edit a.txt", "edit b.txt"} and plan.thought
