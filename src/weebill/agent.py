@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
+from weebill.core import stopping, tracing
 from weebill.core.episode import Action, Episode, Step, reward_of
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
@@ -150,34 +152,50 @@ class Agent:
         self._closed = False
 
     def run(
-        self, task: str, history: History | None = None, *, check: Callable[[Episode], bool] | None = None
+        self,
+        task: str,
+        history: History | None = None,
+        *,
+        check: Callable[[Episode], bool] | None = None,
+        on_step: Callable[[Step], object] | None = None,
+        approve: Callable[[Action], bool] | None = None,
+        stop: threading.Event | None = None,
     ) -> Episode:
         """Solve one task.
 
         `history` is the conversation so far: episodes, (question, answer) pairs or chat messages.
         `check` tells `reflexion` whether an attempt succeeded.
+        `on_step` and `approve` take the place of the agent's own, for this task.
+        Setting `stop` from another thread ends the episode as `stopped`.
         A broken model, source or environment gives an episode whose `end` is `error`, not an exception.
         """
         if self._closed:
             raise InputError("This agent has been closed.")
+        _check_callback("on_step", on_step)
+        _check_callback("approve", approve)
+        if not isinstance(stop, threading.Event | None):
+            raise InputError(f"stop must be a threading.Event, not {stop!r}.")
         episode = Episode(task=checked_task(task), strategy=self._strategy.name, model=self._model.name)
-        run = Run(episode, self.settings, self._on_step)
+        run = Run(episode, self.settings, on_step or self._on_step)
         job = Job(
             run,
-            self._model,
+            tracing.traced(self._model),
             self._finish,
             self._task_type,
             instructions=self._instructions,
             history=read_history(history),
             check=check,
         )
-        try:
-            if worlds := self._equipment.worlds:
-                self._play(job, worlds)
-            else:
-                self._solve(job)
-        except OutageError as error:
-            episode.answer, episode.end, episode.error = None, "error", str(error)
+        with stopping.watching(stop), tracing.agent_span(episode):
+            try:
+                if worlds := self._equipment.worlds:
+                    self._play(job, worlds)
+                else:
+                    self._solve(job, approve or self._approve)
+            except OutageError as error:
+                episode.answer, episode.end, episode.error = None, "error", str(error)
+            except stopping.StoppedError:
+                episode.answer, episode.end = None, "stopped"
         if episode.answer is not None and self._finish.output_type:
             episode.output = self._finish.output_type.model_validate_json(episode.answer)
         run.close()
@@ -194,13 +212,13 @@ class Agent:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _solve(self, job: Job) -> None:
+    def _solve(self, job: Job, approve: Callable[[Action], bool] | None) -> None:
         equipment, run, episode = self._equipment, job.run, job.run.episode
         equipment.refresh()
-        tools = equipment.tools(run, self._approve, self._strategy.repeats_side_effects)
+        tools = equipment.tools(run, approve, self._strategy.repeats_side_effects)
         job = replace(job, source=equipment.source, tools=tools)
         if equipment.workspace:
-            workspace = equipment.workspace.toolset(episode.task, self._approve, run.seconds_left)
+            workspace = equipment.workspace.toolset(episode.task, approve, run.seconds_left)
             job, episode.briefing = replace(job, workspace=workspace), workspace.briefing
         self._strategy.solve(job)
         if job.source and not self._strategy.cites_itself:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Protocol
 
+from weebill.core import stopping, tracing
 from weebill.core.episode import Step
 from weebill.core.guards import is_looping, reason_to_stop
 from weebill.core.run import Run
@@ -47,13 +48,15 @@ def take_step(run: Run, step: Step, environment: Toolset) -> bool:
         run.record(step)
         return False
     try:
-        outcome = environment.step(step.action)
+        stopping.check()
+        with tracing.tool_span(step):
+            outcome = environment.step(step.action)
+            step.observation, step.error, step.approved = outcome.observation, outcome.error, outcome.approved
     except BaseException as error:
         step.error = str(error) or type(error).__name__
         step.observation = f"The action did not complete: {step.error}"
         run.record(step)
         raise
-    step.observation, step.error, step.approved = outcome.observation, outcome.error, outcome.approved
     step.evidence, step.reward = list(outcome.evidence), outcome.reward
     if outcome.done:
         run.episode.answer = outcome.answer

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+from weebill.core import stopping
 from weebill.core.errors import InputError, OutageError, WeebillError
 from weebill.models.cores import usable_cores
 
@@ -61,6 +62,7 @@ class Engine:
 
     def call(self, route: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
         """The route's JSON reply. Raises TimeoutError when `timeout` passes, which also cancels the work."""
+        stopping.check()
         # http.client reads no proxy settings, so a prompt can never leave the machine.
         connection = HTTPConnection("127.0.0.1", self.port, timeout=timeout)
         payload = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
@@ -73,6 +75,7 @@ class Engine:
             if not self._stop.alive:  # Checked again, since `close` may just have missed this connection.
                 raise OutageError("The model has been closed.")
             connection.request("GET" if body is None else "POST", route, payload, headers)
+            stopping.wait_for_reply(connection.sock, timeout)
             response = connection.getresponse()
             reply = json.loads(response.read())
         except TimeoutError:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from weebill.core import stopping
 from weebill.core.episode import Step
 from weebill.core.errors import OutageError, WeebillError
 from weebill.core.grammar import Choice, Rule, Series, Text
@@ -124,6 +125,7 @@ class ModelPolicy:
         self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None, count: int = 1
     ) -> list[Completion]:
         """Replies for the upcoming step."""
+        stopping.check()
         settings = run.settings
         reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
         earlier = [each for each in run.steps if each.kind != "sample"]
