@@ -19,6 +19,7 @@ FEWEST_CANDIDATES = 30
 MOST_QUERY_TERMS = 64
 # Sums of the same term scores differ in their last bits from one segment layout to another.
 _SCORE_DIGITS = 3
+_MOST_REDIRECTS = 3
 _QUALIFIER = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
 
 
@@ -45,15 +46,14 @@ def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
 
 
 def page(searcher: Searcher, title: str, limit: int | None = None) -> list[Passage]:
-    name = schema.name_key(title)
-    if not name:
-        return []
-    openings = _in_order(searcher, "page_name", name, 20) or _in_order(searcher, "file_name", name, 1)
-    if not openings:
-        return []
-    # "Red Dwarf" and "Red dwarf" may both be pages.
-    chosen = next((record for record in openings if record.passage.title == title.strip()), openings[0])
-    return [record.passage for record in _in_order(searcher, "page", chosen.page_id, limit)]
+    for _ in range(1 + _MOST_REDIRECTS):
+        chosen = _opening(searcher, title)
+        if chosen is None:
+            break
+        if not chosen.redirect:
+            return [record.passage for record in _in_order(searcher, "page", chosen.page_id, limit)]
+        title = chosen.redirect
+    return []
 
 
 def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
@@ -61,6 +61,17 @@ def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
     # Deleted passages count towards a term's frequency until they are erased.
     holders = {term: min(searcher.doc_freq("body", term), passages) for term in terms}
     return {term: math.log(1 + (passages - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
+
+
+def _opening(searcher: Searcher, title: str) -> schema.Record | None:
+    name = schema.name_key(title)
+    if not name:
+        return None
+    openings = _in_order(searcher, "page_name", name, 20) or _in_order(searcher, "file_name", name, 1)
+    # "Red Dwarf" and "Red dwarf" may both be pages, and "RED DWARF" a redirect.
+    return min(
+        openings, key=lambda each: (each.passage.title != title.strip(), bool(each.redirect)), default=None
+    )
 
 
 def _query_terms(searcher: Searcher, text: str) -> list[str]:
@@ -80,7 +91,7 @@ def _best_hits(searcher: Searcher, query: Query, limit: int) -> list[tuple[float
         hits = [(round(score, _SCORE_DIGITS), address) for score, address in found]
         if len(hits) < fetch or hits[-1][0] < hits[limit - 1][0]:
             break
-        fetch = fetch * 16 if fetch < 1000 else searcher.num_docs + 1
+        fetch = min(fetch * 16, searcher.num_docs + 1)
     orders = searcher.fast_field_values("order", [address for _, address in hits])
     ranked = sorted(zip(hits, orders, strict=True), key=lambda pair: (-pair[0][0], pair[1]))
     return [hit for hit, _ in ranked[:limit]]

@@ -14,12 +14,14 @@ from weebill.retrieval.manifest import FileEntry, Manifest
 from weebill.retrieval.passages import split_page
 from weebill.retrieval.readers import UnreadableError, read_pages
 from weebill.retrieval.readers.page import stem
+from weebill.retrieval.source import Passage
 from weebill.retrieval.storage import IndexFolder, Progress
 
 _WRITER_BYTES = 128_000_000
 _WRITER_THREADS = 1  # more cannot be fed by the one thread that reads the files
 _SECONDS_BETWEEN_COMMITS = 30
 _SECONDS_BETWEEN_MESSAGES = 1
+_COPIED_AT_ONCE = 200_000  # a wiki's dump has tens of millions of passages
 
 # tantivy only marks a passage as deleted. To erase it, the rest are written afresh when one of these holds.
 CHEAP_REWRITE_PASSAGES = 2000
@@ -62,7 +64,8 @@ def refresh_folder(
             update.close()
         folder.seal()
         index.reload()
-    return index.searcher(), _report(before, manifest, unread, skipped)
+    searcher = index.searcher()
+    return searcher, _report(before, manifest, unread, skipped, schema.count_redirects(searcher))
 
 
 def _is_current(entry: FileEntry | None, file: DocumentFile) -> bool:
@@ -144,8 +147,9 @@ class _Update:
             self._say("Erasing deleted text from the index")
         self._writer.delete_documents_by_query(Query.all_query())
         for key, entry in self._manifest.files.items():
-            if entry.passages:
-                for _, address in searcher.search(schema.holding("file", key), entry.passages).hits:
+            for start in range(0, entry.passages, _COPIED_AT_ONCE):
+                stop = min(start + _COPIED_AT_ONCE, entry.passages)
+                for _, address in searcher.search(schema.numbered(key, start, stop), stop - start).hits:
                     record = schema.read_record(searcher.doc(address))
                     self._writer.add_document(schema.passage_document(record))
         self._manifest.lingering, self._manifest.lingering_since = 0, None
@@ -166,7 +170,11 @@ def _records(key: str, file: DocumentFile) -> Iterator[schema.Record]:
         names += (stem(file.path),)
     numbers = count()
     for page_number, page in enumerate(chain(first_pages, pages)):
-        for passage in split_page(page, file.source, schema.page_id(key, page_number)):
+        page_id = schema.page_id(key, page_number)
+        if page.redirect:
+            name = Passage(f"{page_id}.0", page.title, "", file.source)
+            yield schema.Record(name, next(numbers), redirect=page.redirect)
+        for passage in split_page(page, file.source, page_id):
             number = next(numbers)
             yield schema.Record(passage, number, names if number == 0 else ())
 
@@ -185,6 +193,7 @@ def _report(
     manifest: Manifest,
     read: Mapping[str, DocumentFile],
     skipped: Sequence[Skipped],
+    redirects: int,
 ) -> IndexReport:
     held_before = {key for key, entry in before.items() if entry.problem is None}
     held = {key for key, entry in manifest.files.items() if entry.problem is None}
@@ -194,6 +203,6 @@ def _report(
         changed=len(held & held_before & read.keys()),
         removed=len(held_before - manifest.files.keys()),
         unchanged=len(held - read.keys()),
-        passages=manifest.passages,
+        passages=manifest.passages - redirects,
         skipped=sorted([*skipped, *unreadable], key=lambda skip: skip.source),
     )

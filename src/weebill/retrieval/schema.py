@@ -8,13 +8,14 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from tantivy import Document, Index, Query, SchemaBuilder, Searcher
+from tantivy import Document, FieldType, Index, Occur, Query, SchemaBuilder, Searcher
 
 from weebill.retrieval.manifest import Manifest
 from weebill.retrieval.source import Passage
 from weebill.retrieval.words import spaced_words, stemmer
 
 _MANIFEST_KEY = "manifest"
+_REDIRECT_KEY = "redirect"
 _LONGEST_NAME = 1000
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -43,6 +44,8 @@ class Record(NamedTuple):
     """Its place among the file's passages, from 0."""
     file_names: tuple[str, ...] = ()
     """The names under which its page stands for the whole file."""
+    redirect: str | None = None
+    """The title that its own title leads to. It then has no text, and no search finds it."""
 
     @property
     def page_id(self) -> str:
@@ -77,9 +80,11 @@ def holding(field: str, value: str) -> Query:
 
 def passage_document(record: Record) -> Document:
     passage = record.passage
+    if record.redirect:
+        return _redirect_document(record)
     title, heading = spaced_words(passage.title), spaced_words(passage.heading) if passage.heading else ""
     file, page_number, place = passage.id.split(".")
-    file_words, source_hash = _describe_source(passage.source)
+    file_words = _describe_source(passage.source)[0]
     if page_number != "0":  # in every record of a collection, the name would only drown that word
         file_words = ""
     document = Document()
@@ -93,18 +98,43 @@ def passage_document(record: Record) -> Document:
         document.add_text("page_name", name_key(passage.title))
     for name in record.file_names:
         document.add_text("file_name", name_key(name))
+    return _stored_in(document, record)
+
+
+def _redirect_document(record: Record) -> Document:
+    document = Document()
+    document.add_text("file", record.passage.id.partition(".")[0])
+    document.add_text("page", _REDIRECT_KEY)
+    document.add_text("page_name", name_key(record.passage.title))
+    return _stored_in(document, record)
+
+
+def _stored_in(document: Document, record: Record) -> Document:
+    passage = record.passage
     # Breaks ties between equal scores: the earlier in its file the better, wherever the folder lies.
-    document.add_unsigned("order", record.number << 32 | source_hash)
+    document.add_unsigned("order", record.number << 32 | _describe_source(passage.source)[1])
     fields = [passage.id, passage.title, passage.text, passage.source]
     fields_and_place = [*fields, passage.location, passage.heading, passage.url]
-    stored = _to_json([fields_and_place, record.number, record.file_names])
+    stored = _to_json([fields_and_place, record.number, record.file_names, record.redirect])
     document.add_bytes("stored", stored.encode(errors="replace"))
     return document
 
 
 def read_record(document: Document) -> Record:
-    fields, number, file_names = json.loads(document["stored"][0])
-    return Record(Passage(*fields), number, tuple(file_names))
+    fields, number, file_names, redirect = json.loads(document["stored"][0])
+    return Record(Passage(*fields), number, tuple(file_names), redirect)
+
+
+def numbered(key: str, start: int, stop: int) -> Query:
+    """A file's records from one number up to another."""
+    span = Query.range_query(SCHEMA, "order", FieldType.Unsigned, start << 32, (stop << 32) - 1)
+    return Query.boolean_query([(Occur.Must, holding("file", key)), (Occur.Must, span)])
+
+
+def count_redirects(searcher: Searcher) -> int:
+    """The manifest counts them among the passages."""
+    found = searcher.search(holding("page", _REDIRECT_KEY), 1)
+    return int(found.count)  # type: ignore[attr-defined]  # tantivy's stubs lack it
 
 
 def manifest_query() -> Query:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from weebill.cache import cache_root
 from weebill.core.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 """Raised when the schema, the manifest, the terms or the cutting of passages changes."""
 
 Progress = Callable[[str], None]

@@ -8,10 +8,11 @@ from pathlib import Path
 from weebill.retrieval.readers.decoding import clean, is_clean
 from weebill.retrieval.readers.page import Block, Page, UnreadableError, extension, one_line
 from weebill.retrieval.readers.rows import WORKBOOK_EXTENSIONS
+from weebill.retrieval.readers.wiki_dump import is_dump, read_dump
 
-__all__ = ["READER_VERSION", "Block", "Page", "UnreadableError", "read_pages"]
+__all__ = ["READER_VERSION", "Block", "Page", "UnreadableError", "cleaned", "read_pages"]
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raise it when the same file would give different pages: indexes then read their files again."""
 
 # By name, so that a format's library is imported only when a file needs it.
@@ -37,7 +38,7 @@ _SAVE_AS = {
 
 
 def read_pages(path: Path) -> Iterator[Page]:
-    """The pages that have text, as they are read. An empty file has none.
+    """The pages that have text and the redirects, as they are read. An empty file has none.
 
     Whatever the file holds, the only exception is UnreadableError. It can come after some pages,
     as when a gzipped file has been cut short.
@@ -46,7 +47,7 @@ def read_pages(path: Path) -> Iterator[Page]:
         if not stat.S_ISREG(path.stat().st_mode):
             raise UnreadableError("not a regular file")
         for page in _reader(path)(path):
-            if (page := _cleaned(page)).blocks:
+            if (page := cleaned(page)).blocks or page.redirect:
                 yield page
     except UnreadableError:
         raise
@@ -60,6 +61,8 @@ def _reader(path: Path) -> Callable[[Path], Iterator[Page]]:
         kind = "legacy" if suffix in (".doc", ".xls", ".ppt", ".pps") else "unsupported"
         raise UnreadableError(f"{kind} {suffix} format; save it as {_SAVE_AS[suffix]}")
     if suffix not in _READER_OF:
+        if is_dump(path):
+            return read_dump
         with path.open("rb") as file:
             if file.read(5) == b"%PDF-":  # A download that lost its extension would pass for text.
                 suffix = ".pdf"
@@ -77,7 +80,8 @@ def _reason(error: Exception) -> str:
     return f"corrupt file ({detail})"
 
 
-def _cleaned(page: Page) -> Page:
+def cleaned(page: Page) -> Page:
+    """Without the characters that no index or terminal takes."""
     parts = [page.title, page.url or ""]
     for block in page.blocks:
         parts += (block.text, block.heading or "", block.location or "")
@@ -90,4 +94,4 @@ def _cleaned(page: Page) -> Page:
         for block in page.blocks
         if (text := clean(block.text)).strip()
     ]
-    return Page(clean(page.title), blocks, page.url and clean(page.url), page.prose)
+    return Page(clean(page.title), blocks, page.url and clean(page.url), page.prose, page.redirect)

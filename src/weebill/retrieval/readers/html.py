@@ -77,7 +77,7 @@ class _Flow:
             self._outline.add(_raw_text(element).strip("\n"))
         elif element.tag == "table" and _is_data_table(element):
             self._flush()
-            for text in _table_texts(element):
+            for text in table_rows(element):
                 self._outline.add(text)
         else:
             return False
@@ -163,7 +163,7 @@ def _is_data_table(table: Any) -> bool:
     return not stray and len(cells) > len(rows) and all(row.tag in ("tr", "thead") for row in rows)
 
 
-def _table_texts(table: Any) -> list[str]:
+def table_rows(table: Any) -> list[str]:
     rows = [cells for row in table.iter("tr", "thead") if (cells := list(row.iterchildren("td", "th")))]
     grid: list[list[str]] = []
     spanning: dict[int, tuple[int, str]] = {}  # By column: the last row that a cell covers, and its text.

@@ -27,6 +27,8 @@ class Page:
     url: str | None = None
     prose: bool = True
     """False where a newline ends a unit, as in code. In prose, hard-wrapped lines are one paragraph."""
+    redirect: str | None = None
+    """The title of the page that this one stands for. It then has no blocks."""
 
 
 class UnreadableError(Exception):
