@@ -1,12 +1,16 @@
 """`index` and `cache`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from weebill.cli.commands import command_group, register
 from weebill.cli.options import Json
+
+if TYPE_CHECKING:
+    from weebill.cli.stored import Item
 
 
 def index(paths: Annotated[list[Path], Argument(metavar="PATH...")], as_json: Json = False) -> None:
@@ -30,19 +34,18 @@ def index(paths: Annotated[list[Path], Argument(metavar="PATH...")], as_json: Js
 
 
 def list_(as_json: Json = False) -> None:
-    """Show the stored models and indexes."""
+    """Show the stored models, indexes and replies."""
     from rich.filesize import decimal
 
     from weebill.cache import cache_root
-    from weebill.cli.stored import stored_items
     from weebill.cli.terminal import plain, print_json, results, say
 
-    items = stored_items()
+    items = _items(())
     if as_json:
         print_json([each.as_json() for each in items])
         return
     for each in items:
-        results.print(plain(f"{each.kind:<6} {decimal(each.size):>9}  {each.name}"))
+        results.print(plain(f"{each.kind:<7} {decimal(each.size):>9}  {each.name}"))
     say(f"{decimal(sum(each.size for each in items))} in {cache_root()}")
 
 
@@ -50,20 +53,20 @@ def clear(
     names: Annotated[
         list[str] | None,
         Argument(
-            metavar="[NAME]...", help="A model's id, an indexed path, or models, indexes, prompts or data."
+            metavar="[NAME]...",
+            help="A model's id, an indexed path, a service, or models, indexes, replies, prompts or data.",
         ),
     ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Don't ask before removing everything.")] = False,
 ) -> None:
-    """Remove stored models and indexes: the named ones, or all. Your own files are never touched."""
+    """Remove what is stored: the named things, or all. Your own files are never touched."""
     import sys
 
-    from weebill.cli.stored import items_named, stored_items
     from weebill.cli.terminal import plain, results, say
 
-    items = items_named(names) if names else stored_items()
+    items = _items(names or ())
     if items and not names and not yes and sys.stdin.isatty():
-        say(f"Remove all {len(items)} stored models and indexes? [y/N]", "bold")
+        say(f"Remove all {len(items)} things in the cache? [y/N]", "bold")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             return
     for each in items:
@@ -73,5 +76,26 @@ def clear(
         say("There is nothing to remove.")
 
 
-cache = command_group("See and remove stored models and indexes. An index holds a copy of your text.")
+def _items(names: Sequence[str]) -> "list[Item]":
+    """The named things in the cache, or all of them."""
+    import shutil
+    from functools import partial
+
+    from weebill.cli.stored import Item, items_named, stored_items
+    from weebill.retrieval.online.replies import stored_replies
+
+    replies = [
+        Item("replies", service, [service], folder, size, partial(shutil.rmtree, folder))
+        for service, folder, size in stored_replies()
+    ]
+    if not names:
+        return stored_items() + replies
+    chosen = [each for each in replies if {"replies", each.name}.intersection(names)]
+    taken = {"replies", *(each.name for each in chosen)}
+    return items_named([name for name in names if name not in taken]) + chosen
+
+
+cache = command_group(
+    "See and remove stored models, indexes and replies. An index holds a copy of your text."
+)
 register(cache, list_, clear)

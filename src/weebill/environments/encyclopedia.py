@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from weebill.core.episode import Action, Citation
 from weebill.core.toolset import Outcome, Parameter, ToolSpec
 from weebill.retrieval.sentences import split_sentences
-from weebill.retrieval.source import Source
+from weebill.retrieval.source import Passage, Source
 
 OPENING_SENTENCES = 5
 SIMILAR_TITLES = 5
+SHOWN_SNIPPETS = 3
 
 SEARCH = ToolSpec(
     "search",
@@ -25,13 +26,14 @@ LOOKUP = ToolSpec(
 
 
 class Encyclopedia:
-    """A search that misses leaves the open page and its lookup as they were."""
+    """A search that finds nothing to read leaves the open page and its lookup as they were."""
 
     tools: Sequence[ToolSpec] = (SEARCH, LOOKUP)
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._page: list[Citation] = []
+        self._page_name = ""
         self._keyword: str | None = None
         self._shown_matches = 0
 
@@ -46,12 +48,26 @@ class Encyclopedia:
     def _search(self, title: str) -> Outcome:
         passages = self._source.page(title) or self._source.page(title.strip("\"'"))
         if not passages:
-            titles = dict.fromkeys(hit.title for hit in self._source.search(title, 4 * SIMILAR_TITLES))
-            return Outcome(f"No page is called {title}. Similar: {list(titles)[:SIMILAR_TITLES]}")
-        self._page = [each.cite(sentence) for each in passages for sentence in split_sentences(each.text)]
-        self._keyword = None
+            return self._miss(title)
+        self._open(passages, passages[0].title)
         opening = tuple(self._page[:OPENING_SENTENCES])
         return Outcome(" ".join(sentence.quote for sentence in opening), evidence=opening)
+
+    def _miss(self, title: str) -> Outcome:
+        hits = self._source.search(title, 4 * SIMILAR_TITLES)
+        similar = list(dict.fromkeys(hit.title for hit in hits if not hit.is_snippet))[:SIMILAR_TITLES]
+        snippets = [hit for hit in hits if hit.is_snippet]
+        missed = f"No page is called {title}. Similar: {similar}"
+        if not snippets:
+            return Outcome(missed)
+        # The web has no titles to open, so its results together serve as the page.
+        self._open(snippets, "the search results")
+        shown = snippets[:SHOWN_SNIPPETS]
+        lines = [f"{each.title}: {each.text}" for each in shown]
+        return Outcome("\n".join([missed, *lines] if similar else lines), evidence=tuple(_sentences(shown)))
+
+    def _open(self, passages: Sequence[Passage], name: str) -> None:
+        self._page, self._page_name, self._keyword = _sentences(passages), name, None
 
     def _lookup(self, keyword: str) -> Outcome:
         if not self._page:
@@ -60,7 +76,11 @@ class Encyclopedia:
             self._keyword, self._shown_matches = keyword, 0
         matches = [sentence for sentence in self._page if keyword.casefold() in sentence.quote.casefold()]
         if self._shown_matches >= len(matches):
-            return Outcome(f"No more results in {self._page[0].title}.")
+            return Outcome(f"No more results in {self._page_name}.")
         match = matches[self._shown_matches]
         self._shown_matches += 1
         return Outcome(f"(Result {self._shown_matches} / {len(matches)}) {match.quote}", evidence=(match,))
+
+
+def _sentences(passages: Sequence[Passage]) -> list[Citation]:
+    return [each.cite(sentence) for each in passages for sentence in split_sentences(each.text)]

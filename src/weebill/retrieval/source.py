@@ -23,6 +23,8 @@ class Passage:
     """The heading that it stands under, if that is not the title."""
     url: str | None = None
     score: float = 0.0
+    is_snippet: bool = False
+    """It is what a search engine shows of a page, and that page can't be opened."""
 
     def cite(self, quote: str) -> Citation:
         """A citation of part of the text. Every citation is made here, so none quotes what isn't there."""
