@@ -1,15 +1,31 @@
-"""The embedded llama.cpp model, and fetching and converting its weights."""
+"""The embedded llama.cpp model, fetching and converting its weights, and models on servers."""
 
 import logging
 import os
+from typing import Protocol
 
 from weebill.core.errors import InputError
+from weebill.core.model import Model
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE, EmbeddedModel
-from weebill.models.locate import default_model, locate
+from weebill.models.locate import default_model, is_on_a_server, locate
+from weebill.models.servers.address import read_address
 
-__all__ = ["EmbeddedModel", "load_model"]
+__all__ = ["EmbeddedModel", "LoadedModel", "check_model_name", "load_model"]
 
 _SMALLEST_CONTEXT = 256
+
+
+class LoadedModel(Model, Protocol):
+    """A model that holds memory or connections until it is closed."""
+
+    def close(self) -> None:
+        """Free them."""
+
+
+def check_model_name(name: str) -> None:
+    """Raise InputError for a name that must not be stored or shown, such as a URL with a password in it."""
+    if is_on_a_server(name):
+        read_address(name)
 
 
 def load_model(
@@ -18,17 +34,23 @@ def load_model(
     revision: str | None = None,
     context_size: int | None = None,
     jobs: int = 1,
-) -> EmbeddedModel:
+) -> LoadedModel:
     """Load what `--model` takes, fetching and converting it first if need be. Agents can share the result.
 
     The default is `$WEEBILL_MODEL`, or else SmolLM2-1.7B-Instruct. `jobs` sets aside a whole window for each
-    of that many threads.
+    of that many threads; a server decides that for itself.
     """
     if jobs < 1:
         raise InputError("jobs must be at least 1.")
     if context_size is not None and context_size < _SMALLEST_CONTEXT:
         raise InputError(f"The context size must be at least {_SMALLEST_CONTEXT} tokens.")
     name = default_model() if name is None else os.fspath(name)
+    if is_on_a_server(name):
+        if revision:
+            raise InputError("A revision picks a commit on the hub, but this model is on a server.")
+        from weebill.models.servers.model import ServerModel  # httpx is slow to import.
+
+        return ServerModel(name, context_size)
     file = locate(name, revision)
     logging.getLogger("weebill").info("Loading %s", name)
     return EmbeddedModel(file, name, context_size or DEFAULT_CONTEXT_SIZE, jobs)

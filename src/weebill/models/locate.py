@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from weebill.core.errors import InputError
+from weebill.models.servers.address import names_a_server
 from weebill.models.store import Entry
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -17,6 +18,14 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 def default_model() -> str:
     """The model to use when none is named."""
     return os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL
+
+
+def is_on_a_server(name: str) -> bool:
+    """A path that exists wins."""
+    suffixed = _QUANTISATION_SUFFIX.fullmatch(name)
+    paths = (name, suffixed["source"]) if suffixed else (name,)
+    # pathlib would raise for a name that is too long, or for an unknown ~user.
+    return names_a_server(name) and not any(map(os.path.exists, map(os.path.expanduser, paths)))
 
 
 def locate(name: str, revision: str | None = None) -> Path:

@@ -1,0 +1,1 @@
+"""Models on a server: `NAME@URL`, `openai:NAME` and `ollama:NAME`."""

@@ -1,0 +1,93 @@
+"""What a server really does, found by asking it once. Many accept a field and then ignore it."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from weebill.core.errors import OutageError
+from weebill.core.model import Message
+from weebill.models.servers.api import Api, Call, Fields
+from weebill.models.servers.asking import Asker
+from weebill.models.servers.connection import Connection
+from weebill.models.servers.failures import ServerError
+from weebill.models.servers.gbnf import to_gbnf
+from weebill.models.servers.json_form import JsonForm
+
+GREETING = Call((Message("user", "Say hello."),), max_tokens=4)
+_NO_GREETING = "zq7"
+_ONE_TOKEN = "The"
+
+
+class Abilities:
+    """Each is probed when it is first needed. A probe that meets an outage is made again later."""
+
+    def __init__(self, api: Api, asker: Asker, connection: Connection) -> None:
+        self._api, self._asker, self._connection = api, asker, connection
+        self._known: dict[str, bool] = {}
+        self._probing = threading.Lock()
+
+    def prefill_route(self, deadline: float) -> str | None:
+        """The route on which the server continues an unfinished turn."""
+        return self._first(self._api.prefill_routes, self._continues, deadline)
+
+    def grammar_field(self, deadline: float) -> str | None:
+        """The field in which the server honours GBNF."""
+        return self._first(self._api.grammar_fields, self._honours_grammar, deadline)
+
+    def honours_schema(self, deadline: float) -> bool:
+        def probe() -> bool:
+            form = JsonForm({"type": "string", "enum": [_NO_GREETING]}, quoted=False)
+            reply = self._greeting(self._api.schema_fields(form.schema), deadline)
+            return form.unwrapped(reply) == _NO_GREETING
+
+        return self.once("schema", probe, deadline)
+
+    def once(self, question: str, probe: Callable[[], bool], deadline: float) -> bool:
+        """The probe's answer. Other threads wait for it, but no longer than they would for a reply."""
+        if question not in self._known:
+            left, timeout = deadline - time.monotonic(), self._connection.timeout
+            if not self._probing.acquire(timeout=max(min(left, timeout), 0)):
+                if left < timeout:
+                    raise TimeoutError
+                raise OutageError(f"{self._connection.server} gave no answer in {timeout:g} s.")
+            try:
+                if question not in self._known:
+                    self._known[question] = probe()
+            finally:
+                self._probing.release()
+        return self._known[question]
+
+    def _first(
+        self, names: Sequence[str], probe: Callable[[str, float], bool], deadline: float
+    ) -> str | None:
+        return next(
+            (name for name in names if self.once(name, partial(probe, name, deadline), deadline)), None
+        )
+
+    def _continues(self, route: str, deadline: float) -> bool:
+        """A server that closes the turn and opens another reads more tokens than the prefill's one."""
+        plain = self._asker.once(GREETING, deadline)
+        if plain.thought or not plain.usage.prompt_tokens:
+            return False
+        begun = (*GREETING.messages, Message("assistant", _ONE_TOKEN))
+        try:
+            reply = self._asker.once(replace(GREETING, messages=begun, continued_by=route), deadline)
+        except ServerError as error:
+            if error.cause != "request":
+                raise
+            return False
+        return reply.usage.prompt_tokens == plain.usage.prompt_tokens + 1 and not reply.thought
+
+    def _honours_grammar(self, field: str, deadline: float) -> bool:
+        return self._greeting(grammar_fields(field, to_gbnf(_NO_GREETING)), deadline) == _NO_GREETING
+
+    def _greeting(self, constraint: Fields, deadline: float) -> str:
+        call = replace(GREETING, constraint=constraint, max_tokens=24)
+        return self._asker.ask(call, deadline).text.strip()
+
+
+def grammar_fields(name: str, gbnf: str) -> Fields:
+    """What asks for the grammar in the field of that name."""
+    return {name: gbnf if name == "grammar" else {"grammar": gbnf}}

@@ -1,0 +1,145 @@
+"""A model on a server."""
+
+import logging
+import math
+import time
+from functools import lru_cache
+
+from weebill.core.errors import InputError, OutageError
+from weebill.core.model import Completion, Request
+from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
+from weebill.models.servers.abilities import GREETING, Abilities
+from weebill.models.servers.address import read_address
+from weebill.models.servers.api import Api, Call, Reply
+from weebill.models.servers.asking import Asker
+from weebill.models.servers.chat_api import ChatApi
+from weebill.models.servers.connection import Connection
+from weebill.models.servers.failures import ServerError
+from weebill.models.servers.ollama_api import OllamaApi
+from weebill.models.servers.text import estimate_tokens
+from weebill.models.servers.turn import Turn
+
+_OPENAI_CONTEXT_SIZE = 16_384
+_SMALLEST_GUESS = 1024
+_MEETING_SECONDS = 10
+_MOST_NAMES = 20
+# Every word is at least one token, so a count well below that of the words means a shortened prompt.
+_FEWEST_TOKENS_A_WORD, _FEWEST_WORDS = 0.75, 100
+
+log = logging.getLogger("weebill")
+
+
+class ServerModel:
+    """A wrong name or key is an InputError here and now. A server that is down fails each request instead,
+    so that a run counts outages, and carries on if it comes back.
+
+    `context_size` falls when the server turns out to take less.
+    """
+
+    def __init__(self, name: str, context_size: int | None = None) -> None:
+        address = read_address(name)
+        self.name, self._wanted_size = name, context_size
+        usual_size = _OPENAI_CONTEXT_SIZE if address.kind == "openai" else DEFAULT_CONTEXT_SIZE
+        self.context_size = context_size or usual_size
+        self._connection = connection = Connection(address)
+        self._api: Api = (
+            OllamaApi(connection, self.context_size) if address.kind == "ollama" else ChatApi(connection)
+        )
+        self._asker = Asker(self._api, connection, name)
+        self._abilities = Abilities(self._api, self._asker, connection)
+        self._count = lru_cache(maxsize=512)(self._api.count)
+        self._warned_of_cut = False
+        try:
+            # Lists are often incomplete or closed to a key, so only a refused request settles it.
+            if not self._meet(math.inf, _MEETING_SECONDS):
+                self._asker.once(GREETING, time.monotonic() + _MEETING_SECONDS)
+        except ServerError as error:
+            if error.cause in ("key", "missing"):
+                failure = InputError(self._explained(error))
+                self.close()
+                raise failure from None
+        except (OutageError, TimeoutError):
+            pass
+
+    @property
+    def follows_prefill(self) -> bool:
+        """Found by asking the server, so the first use can raise OutageError."""
+        try:
+            self._meet(math.inf)
+            return self._abilities.prefill_route(math.inf) is not None
+        except ServerError as error:
+            raise OutageError(self._explained(error)) from None
+
+    def count_tokens(self, text: str) -> int:
+        """Exact on llama.cpp and vLLM, and else an estimate on the high side."""
+        counted = self._count(text)
+        return estimate_tokens(text) if counted is None else counted
+
+    def generate(self, request: Request) -> Completion:
+        """Write the next turn."""
+        deadline = math.inf if request.timeout is None else time.monotonic() + request.timeout
+        try:
+            self._meet(deadline)
+            turn = Turn(request, self._api, self._abilities, deadline)
+            reply = self._asker.ask(turn.call, deadline)
+        except TimeoutError:
+            return Completion("", truncated=True)
+        except ServerError as error:
+            if error.cause == "too long":
+                self._narrow(request, error.complaint.window)
+            raise OutageError(self._explained(error)) from None
+        self._check_usage(turn.call, reply)
+        return turn.completion(reply)
+
+    def close(self) -> None:
+        """Drop the connections. The server keeps running."""
+        self._connection.close()
+
+    def _meet(self, deadline: float, timeout: float = math.inf) -> bool:
+        def meet() -> bool:
+            confirmed = self._api.meet(timeout, deadline)
+            if window := self._api.window:
+                self.context_size = min(self._wanted_size or window, window)
+                if self._wanted_size and window < self._wanted_size:
+                    log.warning("%s has a window of only %d tokens.", self.name, window)
+            return confirmed
+
+        return self._abilities.once("listed", meet, deadline)
+
+    def _narrow(self, request: Request, window: int | None) -> None:
+        """After a prompt was refused as too long, make sure that the next is fitted to less."""
+        size = min(self.context_size, window or self.context_size)
+        texts = (request.prefill, *(each.content for each in request.messages))
+        counted = sum(map(self.count_tokens, texts)) + request.max_tokens
+        if counted <= size:  # By our count it did fit.
+            size = min(size, max(counted * 3 // 4, _SMALLEST_GUESS))
+        self.context_size = size
+
+    def _explained(self, error: ServerError) -> str:
+        if error.cause == "too long":
+            return f"The prompt is too long. {error} Set a context size that the server has room for."
+        if error.cause != "missing":
+            return str(error)
+        address, names = self._connection.address, self._api.models()
+        if not names and address.kind != "ollama":
+            return f"{error} Check the name {address.model!r}, and the URL, which usually ends in /v1."
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        shown = sorted(names, key=lambda name: name[:3].lower() != address.model[:3].lower())[:_MOST_NAMES]
+        advice = f" To get it, run: ollama pull {address.model}" if address.kind == "ollama" else ""
+        return f"{error} Its models are: {', '.join(shown) or 'none'}{more}.{advice}"
+
+    def _check_usage(self, call: Call, reply: Reply) -> None:
+        """Fill in what the server didn't count, since an episode's budget depends on it."""
+        usage, prompt = reply.usage, "\n".join(each.content for each in call.messages)
+        words = len(prompt.split())
+        was_cut = words >= _FEWEST_WORDS and 0 < usage.prompt_tokens < words * _FEWEST_TOKENS_A_WORD
+        if was_cut and not self._warned_of_cut:
+            self._warned_of_cut = True
+            log.warning(
+                "%s read only %d tokens of a prompt of %d words, so it has truncated it, and the question "
+                "may be lost. Set a context size that it has room for. For Ollama, write ollama:NAME.",
+                *(self._connection.server, usage.prompt_tokens, words),
+            )
+        usage.prompt_tokens = usage.prompt_tokens or estimate_tokens(prompt)
+        usage.cached_tokens = min(usage.cached_tokens, usage.prompt_tokens)
+        usage.completion_tokens = usage.completion_tokens or estimate_tokens(reply.text)
