@@ -40,16 +40,19 @@ class Entry(NamedTuple):
             raise InputError(f"{self.path} can't be read: {error}") from None
 
 
-def entries(data: Path, name: str) -> Iterator[Entry]:
-    """Each file of this name. A folder without any stands for the archives in it. Nothing is unpacked."""
+def sources(data: Path, name: str) -> list[Path]:
+    """The files of this name in a folder or, if it has none, its archives. Any other file is an archive."""
     if not data.is_dir():
-        yield from _in_archive(data, name)
-    elif paths := list(_in_folder(data, name)):
-        yield from (Entry(path, path.read_bytes) for path in paths)
-    else:
-        for path in sorted(data.iterdir()):
-            if path.name.endswith(_ARCHIVES) and not path.name.startswith("."):
-                yield from _in_archive(path, name)
+        return [data]
+    return list(_in_folder(data, name)) or [
+        path for path in sorted(data.iterdir()) if path.name.endswith(_ARCHIVES) and path.name[0] != "."
+    ]
+
+
+def entries(data: Path, name: str) -> Iterator[Entry]:
+    """Each file of this name. Nothing is unpacked to disk."""
+    for path in sources(data, name):
+        yield from [Entry(path, path.read_bytes)] if path.name == name else _in_archive(path, name)
 
 
 def _in_folder(data: Path, name: str) -> Iterator[Path]:
@@ -58,7 +61,7 @@ def _in_folder(data: Path, name: str) -> Iterator[Path]:
         inner.sort()
         if (real := os.path.realpath(folder)) in visited:
             inner.clear()
-        elif name in names:
+        elif name in names and Path(folder, name).is_file():
             yield Path(folder, name)
         visited.add(real)
 

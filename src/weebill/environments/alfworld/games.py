@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from weebill.core.errors import InputError
-from weebill.environments.alfworld.files import Entry, entries
+from weebill.environments.alfworld.files import Entry, entries, sources
 
 _GAME_FILE = "game.tw-pddl"
 _PARTS = ("pddl_domain", "grammar", "pddl_problem")
@@ -51,8 +51,9 @@ def locate(data: Path | None) -> Path:
 
 def shared_games(data: Path, split: str | None) -> dict[str, Game]:
     """By task id, in a shuffled order that depends on nothing but the ids."""
+    version = hash(tuple((path, path.stat().st_mtime_ns) for path in sources(data, _GAME_FILE)))
     with _LOADING:
-        return _read_games(data, split, data.stat().st_mtime_ns)
+        return _read_games(data, split, version)
 
 
 @lru_cache(maxsize=4)

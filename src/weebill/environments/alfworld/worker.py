@@ -25,6 +25,7 @@ class Player:
         self.environment = PddlEnv()
 
     def start(self, domain: str, grammar: str, problem: str) -> dict[str, Any]:
+        gc.collect()
         self.environment.load({"pddl_domain": domain, "grammar": grammar, "pddl_problem": problem})
         _name_entities(self.environment._entity_infos)
         state = self.environment.reset()
@@ -84,8 +85,9 @@ def skip_repeated_work() -> None:
     # Nothing changes the values in a context, so they needn't be copied.
     textgen.copy_context = lambda old: old | {key: dict(old[key]) for key in ("variables", "mapping")}
 
-    # Translating makes a million short-lived objects, and few cycles.
-    gc.set_threshold(100_000, 2, 2)
+    # Translating makes a million short-lived objects and few cycles, so collecting once a game is enough.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def _end_with_parent() -> None:

@@ -54,10 +54,17 @@ def similar(first: str, second: str) -> bool:
     ours, theirs = _words(first), _words(second)
     if not ours or not theirs:
         return False
+    if ours <= theirs or theirs <= ours:
+        return True
     shared = sorted(ours & theirs)
     both, one, other = (" ".join(shared + sorted(rest)) for rest in ((), ours - theirs, theirs - ours))
-    pairs = (both, one), (both, other), (one, other)
-    return any(round(100 * SequenceMatcher(None, *pair).ratio()) > 85 for pair in pairs)
+    return _close(both, one) or _close(both, other) or _close(one, other)
+
+
+def _close(first: str, second: str) -> bool:
+    # No more can match than the shorter text, which settles most pairs without the slow comparison.
+    possible = 2 * min(len(first), len(second)) > 0.85 * (len(first) + len(second))
+    return possible and round(100 * SequenceMatcher(None, first, second).ratio()) > 85
 
 
 def _words(text: str) -> set[str]:
