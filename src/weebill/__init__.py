@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from weebill.evaluation.evaluate import evaluate
     from weebill.evaluation.run_folder import load_run
     from weebill.models import load_model
+    from weebill.training.improve import improve
+    from weebill.training.train import train
 
 __all__ = [
     "Action",
@@ -33,9 +35,11 @@ __all__ = [
     "Usage",
     "WeebillError",
     "evaluate",
+    "improve",
     "load_model",
     "load_run",
     "tool",
+    "train",
 ]
 
 # Each name is imported at its first use, so that `weebill --help` starts at once.
@@ -49,6 +53,8 @@ _HOMES = {
     "evaluation.evaluate": ("evaluate",),
     "evaluation.run_folder": ("load_run",),
     "models": ("load_model",),
+    "training.improve": ("improve",),
+    "training.train": ("train",),
 }
 
 

@@ -21,6 +21,8 @@ from weebill.environments.world import World
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
 from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
 from weebill.models import load_model
+from weebill.models.locate import default_model
+from weebill.models.tuned import manner_for
 from weebill.prompting.history import History, read_history
 from weebill.retrieval.grounding import cite_answer
 from weebill.strategies import acting, find_strategy
@@ -44,7 +46,7 @@ class Agent:
         workspace: A folder in which to read, edit and run commands.
         check_command: It must pass in the workspace before the task counts as done.
         environment: An `Environment`, or a class or function that makes one. A task is then one of its ids.
-        strategy: The name of a strategy.
+        strategy: The name of a strategy. By default a tuned model's own, or else `guided`.
         task_type: A claim is answered with SUPPORTS, REFUTES or NOT ENOUGH INFO.
         instructions: Added to the strategy's own.
         output_type: The answer must be valid for this Pydantic model. The instance is `episode.output`.
@@ -69,7 +71,7 @@ class Agent:
         workspace: StrPath | None = None,
         check_command: str | None = None,
         environment: EnvironmentSource | None = None,
-        strategy: str = "guided",
+        strategy: str | None = None,
         task_type: Literal["question", "claim"] = "question",
         instructions: str | None = None,
         output_type: type[BaseModel] | None = None,
@@ -92,10 +94,13 @@ class Agent:
         constrain: bool | None = None,
         force_answer: bool | None = None,
         examples: bool | None = None,
+        terse: bool | None = None,
         relevance_check: bool | None = None,
         grounding_check: bool | None = None,
     ) -> None:
-        self._strategy = find_strategy(strategy)
+        manner = manner_for(default_model() if model is None else model, strategy, environment is not None)
+        self._strategy = find_strategy(manner.strategy)
+        instructions = manner.instructions if instructions is None else instructions
         self._task_type = find_task_type(task_type)
         self._finish = Finish(output_type, self._task_type.answers)
         _check_callback("on_step", on_step)
@@ -133,6 +138,7 @@ class Agent:
             constrain=constrain,
             force_answer=force_answer,
             examples=examples,
+            terse=terse,
             relevance_check=relevance_check,
             grounding_check=grounding_check,
         )
@@ -140,7 +146,7 @@ class Agent:
 
         with ExitStack() as resources:
             self._equipment = Equipment(wanted, resources)
-            self.settings = self._defaults().changed(**changes)
+            self.settings = self._defaults().changed(**manner.settings).changed(**changes)
             # The model comes last: it is slow to load, and everything above may be refused.
             if not isinstance(model, Model):
                 if context_size is None and wanted.has_source and not wanted.has_tools:

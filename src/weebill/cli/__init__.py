@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from weebill.cli import caching, comparing, evaluating, solving
+from weebill.cli import caching, comparing, evaluating, solving, training
 from weebill.cli.commands import command_group, register
 
 app = command_group("A dependable ReAct agent on a small language model and an ordinary CPU.")
 register(app, solving.ask, solving.run, solving.chat, caching.index)
 register(app, evaluating.eval_, comparing.compare, comparing.agreement)
+register(app, training.train, training.improve)
 app.add_typer(caching.cache, name="cache")
 
 

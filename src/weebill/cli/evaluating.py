@@ -24,7 +24,7 @@ def eval_(
     ] = None,
     split: Annotated[str | None, Option(help="A benchmark's split, such as train or dev.")] = None,
     paper_subset: Annotated[bool, Option("--paper-subset", help="The ReAct paper's 500 items.")] = False,
-    compact: Annotated[bool, Option("--compact", help="An environment's shorter observations.")] = False,
+    compact: Annotated[bool | None, Option(help="An environment's shorter observations.")] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Only the first N items.")] = None,
     jobs: Annotated[int, Option(metavar="N", help="Episodes at once on one loaded model.")] = 1,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, or `local`.")] = None,

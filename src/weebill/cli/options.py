@@ -79,12 +79,12 @@ class AgentOptions:
         int | None, Option(help="The model's window in tokens. [default: 4096, or 2048 to read documents]")
     ] = None
     strategy: Annotated[
-        str,
+        str | None,
         Option(
             help="guided, research, rag, react, focused, act, standard, cot, cot-sc, "
-            "react-cot-sc, cot-sc-react or reflexion."
+            "react-cot-sc, cot-sc-react or reflexion. [default: guided, or a tuned model's own]"
         ),
-    ] = "guided"
+    ] = None
     instructions: Annotated[str | None, Option(help="Text to add to the strategy's instructions.")] = None
     max_steps: Annotated[
         int | None, Option(help="Steps in an episode, or searches in research. [default: 7]")
@@ -113,6 +113,9 @@ class AgentOptions:
     constrain: Annotated[bool | None, Option(help="Decode under a grammar of the valid actions.")] = None
     force_answer: Annotated[bool | None, Option(help="Ask for the answer when a limit is reached.")] = None
     examples: Annotated[bool | None, Option(help="Open the prompt with worked examples.")] = None
+    terse: Annotated[
+        bool | None, Option(help="In an environment, the shortest prompt: for tuned models.")
+    ] = None
     relevance_check: Annotated[bool | None, Option(help="In research, check that the draft answers.")] = None
     grounding_check: Annotated[
         bool | None, Option(help="In research, check the draft against its sources.")

@@ -15,10 +15,10 @@ def show_summary(summary: Mapping[str, Any]) -> None:
             (name, f"{each['mean']:.3f}", f"{each['low']:.3f} to {each['high']:.3f}", f"{counts[name]:,}")
             for name, each in metrics.items()
         )
-        _show_table(("metric", "mean", "95% interval", "n"), rows)
+        show_table(("metric", "mean", "95% interval", "n"), rows)
     if confusion := summary.get("confusion"):
         labels = sorted({*confusion, *(label for row in confusion.values() for label in row)})
-        _show_table(
+        show_table(
             ("label \\ answer", *labels),
             ((name, *(f"{row.get(label, 0):,}" for label in labels)) for name, row in confusion.items()),
         )
@@ -37,6 +37,8 @@ def show_summary(summary: Mapping[str, Any]) -> None:
     if "valid_actions" in summary:
         used = "were used, which is easier than" if summary["valid_actions"] else "were not used, as in"
         lines.append(f"The environment's valid actions {used} the ReAct paper's setting.")
+    if summary.get("trained_on"):
+        lines.append(f"The model was trained on {summary['trained_on']:,} of these items.")
     if summary.get("signal"):
         lines.append(
             f"The {summary['signal']} was the signal to try again. "
@@ -47,7 +49,7 @@ def show_summary(summary: Mapping[str, Any]) -> None:
     results.print(plain("\n".join(lines)))
 
 
-def _show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=None, pad_edge=False)
     for number, title in enumerate(header):
         table.add_column(plain(title), justify="right" if number else "left")

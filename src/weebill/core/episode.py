@@ -78,6 +78,8 @@ class Step(BaseModel):
     prompt: Prompt | None = None
     reply: str | None = None
     """The model's text, untouched. None when the strategy took the step without asking the model."""
+    tidied: str | None = None
+    """The reply in the form that the prompt asks for, if the model wrote it otherwise."""
     error: str | None = None
     repairs: list[str] = []
     """What had to be forgiven in order to read the reply."""

@@ -20,7 +20,7 @@ def shortened(prompt: Prompt, previous: Prompt | None) -> Prompt:
         kept += 1
     rest, characters = prompt.messages[kept:], 0
     if rest and kept < len(before) and before[kept][0] == rest[0][0]:
-        characters = len(commonprefix([before[kept][1], rest[0][1]]))
+        characters = len(commonprefix([before[kept][1], rest[0][1]]))  # noqa: RUF071
         rest[0] = (rest[0][0], rest[0][1][characters:])
     return prompt.model_copy(update={"kept": kept, "kept_characters": characters, "messages": rest})
 

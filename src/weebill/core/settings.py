@@ -19,6 +19,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     constrain: bool = False
     force_answer: bool = False
     examples: bool = True
+    terse: bool = False
     relevance_check: bool = True
     grounding_check: bool = True
 

@@ -47,7 +47,7 @@ def diagnose(kind: Kind, item: Item, episode: Episode) -> str | None:
     observed = _observed(lookups)
     if not _has_evidence(kind, item, episode, observed):
         return "evidence_not_retrieved"
-    if answer and _is_quotable(kind, answer) and not any(contains(text, answer) for text in observed):
+    if answer and is_quotable(kind, answer) and not any(contains(text, answer) for text in observed):
         return "answer_not_observed"
     return "evidence_retrieved_answer_wrong"
 
@@ -69,14 +69,14 @@ def _diagnose_play(episode: Episode) -> str | None:
 
 
 def _is_near(answer: str, gold: str) -> bool:
-    if not _is_quotable("question", gold):
+    if not is_quotable("question", gold):
         return normalise(answer).startswith(f"{normalise(gold)} ")  # "Yes, both are."
-    is_part = _is_quotable("question", answer) and contains(gold, answer)
+    is_part = is_quotable("question", answer) and contains(gold, answer)
     # Exactly half is what two people who share a first name get.
     return bool(is_part or contains(answer, gold) or f1(answer, gold) > _NEAR_F1)
 
 
-def _is_quotable(kind: Kind, answer: str) -> bool:
+def is_quotable(kind: Kind, answer: str) -> bool:
     """A verdict is concluded, so it means nothing whether a source has the word."""
     return kind == "question" and normalise(answer) not in ("yes", "no")
 
@@ -102,7 +102,7 @@ def _has_evidence(kind: Kind, item: Item, episode: Episode, observed: Sequence[s
         # A question needs all its pages. A claim's pages are mostly alternatives.
         recall = page_recall(item, episode)
         return recall > 0 if kind == "claim" else recall == 1
-    quotable = [gold for gold in item.answers if _is_quotable(kind, gold)]
+    quotable = [gold for gold in item.answers if is_quotable(kind, gold)]
     if not quotable:
         return bool(observed)
     return any(contains(text, gold) for text in observed for gold in quotable)

@@ -25,9 +25,10 @@ from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import OnProgress, Pool, Threads, record
 from weebill.evaluation.summary import FORMAT
 from weebill.evaluation.tasks import Item, TaskSet, load_tasks
-from weebill.evaluation.worlds import find_world, world_tasks
-from weebill.models import load_model
+from weebill.evaluation.worlds import WorldRecipe, find_world, world_tasks
+from weebill.models import check_model_name, load_model
 from weebill.models.locate import default_model
+from weebill.models.tuned import best_model, manner_for, read_tuning, task_hash
 
 log = logging.getLogger("weebill")
 
@@ -39,13 +40,14 @@ def evaluate(
     data: StrPath | None = None,
     split: str | None = None,
     paper_subset: bool = False,
-    compact: bool = False,
+    compact: bool | None = None,
     docs: StrPath | Iterable[StrPath] | None = None,
     tools: StrPath | Iterable[StrPath | Callable[..., Any]] | None = None,
     model: StrPath | Model | None = None,
     revision: str | None = None,
     context_size: int | None = None,
-    strategy: str = "guided",
+    strategy: str | None = None,
+    ids: Iterable[str] | None = None,
     limit: int | None = None,
     jobs: int = 1,
     ray: str | None = None,
@@ -64,6 +66,7 @@ def evaluate(
         out: The run folder.
         tools: Functions, Python files, or both.
         model: What `--model` takes, or a `Model`, which is left for its owner to close. So is `judge`.
+        ids: Only these items, in this order.
         limit: Only the first so many items.
         jobs: Episodes at once on one loaded model.
         ray: The address of a Ray cluster, or `local`.
@@ -78,21 +81,21 @@ def evaluate(
             raise InputError(f"{name} must be at least 1, not {count}.")
     if judge is None and judge_repeats != 1:
         raise InputError("Repeats need a judge. Name one with --judge MODEL.")
-    world = find_world(tasks, None if data is None else Path(data).expanduser().resolve(), split, compact)
-    if (world and paper_subset) or (compact and not world):
-        raise InputError("The paper's subset is for hotpotqa and fever, and --compact for environments.")
-    task_set, world_facts = (
-        world_tasks(world) if world else (_read_tasks(tasks, data, split, paper_subset), None)
-    )
-    items = task_set.items[:limit]
+    chosen = _as_model(model if model is not None else default_model())
+    manner = manner_for(chosen, strategy, find_world(tasks, None, None, False) is not None)
+    compact = manner.compact if compact is None else compact
+    given = {name: value for name, value in agent_options.items() if value is not None}
+    agent_options = {**manner.settings, "instructions": manner.instructions, **given}
+    task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, compact)
+    items = _chosen(task_set, ids)[:limit]
+    trained_on = _count_overlap(chosen, task_set, items)
     if judge is not None and not any(item.answers for item in items):
         raise InputError("A judge needs reference answers, and these tasks have none.")
-    chosen = _as_model(model if model is not None else default_model())
     judge = None if judge is None else _as_model(judge)
     doc_names = document_paths(docs)
     recipe = Recipe(
         kind=task_set.kind,
-        strategy=strategy,
+        strategy=manner.strategy,
         model=chosen,
         model_name=_name(chosen),
         revision=revision,
@@ -117,6 +120,7 @@ def evaluate(
         "paper_subset": paper_subset,
         "limit": limit,
         "items": len(items),
+        "trained_on": trained_on,
         "docs": doc_names,
         "environment": world_facts,
         **run_settings.describe_agent(player, any(item.answers for item in items)),
@@ -146,13 +150,47 @@ def evaluate(
         return writer.finish(item.id for item in items)
 
 
-def _read_tasks(tasks: Any, data: StrPath | None, split: str | None, paper_subset: bool) -> TaskSet:
+def read_task_set(
+    tasks: Any, data: StrPath | None, split: str | None, paper_subset: bool = False, compact: bool = False
+) -> tuple[TaskSet, WorldRecipe | None, dict[str, Any] | None]:
+    """With an environment's recipe, and what it says of itself."""
+    source = None if data is None else Path(data).expanduser()
+    world = find_world(tasks, source and source.resolve(), split, compact)
+    if (world and paper_subset) or (compact and not world):
+        raise InputError("The paper's subset is for hotpotqa and fever, and --compact for environments.")
+    if world:
+        task_set, facts = world_tasks(world)
+        return task_set, world, facts
     if isinstance(tasks, str | os.PathLike):
-        source = None if data is None else Path(data)
-        return load_tasks(os.fspath(tasks), source, split=split, paper_subset=paper_subset)
+        return load_tasks(os.fspath(tasks), source, split=split, paper_subset=paper_subset), None, None
     if data is not None or split is not None or paper_subset:
         raise InputError("data, split and paper_subset apply to benchmarks, not to a list of tasks.")
-    return listed_tasks(tasks)
+    return listed_tasks(tasks), None, None
+
+
+def _chosen(task_set: TaskSet, ids: Iterable[str] | None) -> Sequence[Item]:
+    if ids is None:
+        return task_set.items
+    by_id = {item.id: item for item in task_set.items}
+    try:
+        return [by_id[each] for each in dict.fromkeys(ids)]
+    except KeyError as error:
+        raise InputError(f"{task_set.name} has no item with the id {error}.") from None
+
+
+def _count_overlap(model: str | Model, task_set: TaskSet, items: Sequence[Item]) -> int:
+    if not (tuning := read_tuning(model)):
+        return 0
+    if task_set.kind == "environment":
+        count = len({item.id for item in items}.intersection(tuning.task_ids.get(task_set.name, ())))
+    else:
+        hashes = set(tuning.task_hashes)
+        count = sum(task_hash(item.question) in hashes for item in items)
+    if count:
+        log.warning(
+            "The model was trained on %d of these %d items, so its score is too high.", count, len(items)
+        )
+    return count
 
 
 def _claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item]) -> list[Item]:
@@ -172,7 +210,9 @@ def _claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item]) -> 
 def _merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:
     if stored is None:
         return wanted | run_settings.provenance()
-    return stored | {name: wanted[name] for name in ("limit", "items", "judge", "judge_repeats")}
+    return stored | {
+        name: wanted[name] for name in ("limit", "items", "trained_on", "judge", "judge_repeats")
+    }
 
 
 @contextmanager
@@ -213,7 +253,8 @@ def _loaded(model: str | Model, jobs: int, resources: ExitStack) -> Model:
 
 def _as_model(model: StrPath | Model) -> str | Model:
     if isinstance(model, str | os.PathLike):
-        return os.fspath(model)
+        check_model_name(os.fspath(model))
+        return best_model(os.fspath(model))
     if not isinstance(model, Model):
         raise InputError(f"A model must be a name, a path or a weebill.Model, not {type(model).__name__}.")
     return model

@@ -23,6 +23,8 @@ from weebill.evaluation.player import Code, Player
 from weebill.evaluation.worlds import WorldRecipe
 from weebill.models.cores import usable_cores
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
+from weebill.models.locate import is_on_a_server
+from weebill.models.tuned import GGUF_FILE, TUNING_FILE
 from weebill.retrieval.discovery import DocumentFile, discover
 from weebill.strategies import find_strategy
 from weebill.testing import ScriptedModel
@@ -55,6 +57,7 @@ def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
     scorers = [recipe.scorer] if recipe.scorer else []
     output_type = options.get("output_type")
     settings = _effective_settings(player)
+    default_window = None if named and is_on_a_server(recipe.model_name) else DEFAULT_CONTEXT_SIZE
     signal = "reward" if recipe.world else "gold answer" if has_answers else None
     return {
         "docs_hash": _documents_hash(document_files(recipe.docs)) if recipe.docs else None,
@@ -71,7 +74,7 @@ def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
         "model": recipe.model_name,
         "model_hash": _local_model_hash(recipe.model_name) if named else None,
         "revision": recipe.revision,
-        "context_size": getattr(recipe.model, "context_size", recipe.context_size or DEFAULT_CONTEXT_SIZE),
+        "context_size": getattr(recipe.model, "context_size", recipe.context_size or default_window),
         "strategy": recipe.strategy,
         "instructions": options.get("instructions"),
         "output_schema": output_type.model_json_schema() if output_type else None,
@@ -159,6 +162,8 @@ def _local_model_hash(name: str) -> str | None:
         path = Path(os.path.expanduser(spelling))  # noqa: PTH111 (Path.expanduser raises on "~$x")
         if path.exists():
             files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+            if path / TUNING_FILE in files:  # Its card may be given a score later.
+                files = [path / GGUF_FILE]
             return _hash([*map(_file_hash, files), name.removeprefix(spelling).upper()])
     return None
 

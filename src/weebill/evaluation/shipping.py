@@ -11,7 +11,7 @@ from pathlib import Path
 
 from weebill.evaluation.player import Code, Recipe
 from weebill.evaluation.run_settings import document_files
-from weebill.models.locate import locate
+from weebill.models.locate import is_on_a_server, locate
 
 _PART_BYTES = 32 << 20
 _DOCS, _DATA, _MODEL = Path("docs"), Path("data"), "model.gguf"
@@ -39,7 +39,7 @@ def pack(recipe: Recipe) -> Iterator[tuple[Recipe, Iterator[bytes]]]:
             world = replace(world, data=_DATA / world.data.name)
         maker = packed(world.maker) if isinstance(world.maker, Path) else world.maker
         recipe = replace(recipe, world=replace(world, maker=maker))
-    if isinstance(recipe.model, str):
+    if isinstance(recipe.model, str) and not is_on_a_server(recipe.model):
         # From the hub too: workers then need no network, and all have the same weights.
         files[Path(_MODEL)] = locate(recipe.model, recipe.revision)
         recipe = replace(recipe, model=_MODEL, revision=None)

@@ -93,6 +93,8 @@ def summarise(tally: Tally, settings: Mapping[str, Any]) -> dict[str, Any]:
     if settings.get("kind") == "environment":
         switches = settings["settings"]
         summary["valid_actions"] = bool(switches["list_actions"] or switches["constrain"])
+    if settings.get("trained_on"):
+        summary["trained_on"] = settings["trained_on"]
     if settings.get("signal"):
         summary["signal"] = settings["signal"]
     if settings.get("judge"):

@@ -1,12 +1,30 @@
 """How many threads the engine may keep busy."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from weebill.core.errors import InputError
 
 # Generation is bound by memory: more threads than this only wait for each other.
 _MOST_THREADS = 16
+# OpenMP threads spin for milliseconds by default while they wait for each other. Beside another busy
+# process they then burn the very time that the late thread needs, and generation slows down many times over.
+_SPINS_BEFORE_SLEEP = "1000"
+
+
+@contextmanager
+def sleeping_threads() -> Iterator[None]:
+    """For the import that loads OpenMP, which reads this once. Child processes don't inherit it."""
+    ours = "GOMP_SPINCOUNT" not in os.environ and "OMP_WAIT_POLICY" not in os.environ
+    if ours:
+        os.environ["GOMP_SPINCOUNT"] = _SPINS_BEFORE_SLEEP
+    try:
+        yield
+    finally:
+        if ours:
+            os.environ.pop("GOMP_SPINCOUNT", None)
 
 
 def usable_cores(root: Path = Path("/")) -> int | None:

@@ -15,6 +15,8 @@ from weebill.core.model import Completion, Message, Request
 from weebill.models import openings
 from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import to_lark
+from weebill.models.templates import defused, without_system, without_thinking
+from weebill.models.tuned import read_tuning
 
 DEFAULT_CONTEXT_SIZE = 4096
 _SHARING_SLOTS = 4
@@ -32,6 +34,7 @@ class EmbeddedModel:
         self, file: Path, name: str | None = None, context_size: int = DEFAULT_CONTEXT_SIZE, jobs: int = 1
     ) -> None:
         self.file, self.name = file, name or file.name
+        self.tuning = read_tuning(self.name)
         self._openings = openings.usable_folder()
         self._opened: set[tuple[Message, ...]] = set()
         slots = _SHARING_SLOTS if jobs == 1 else jobs
@@ -113,15 +116,8 @@ class EmbeddedModel:
         try:
             prompt = self._apply_template(turns)
         except RefusedError:
-            if len(turns) < 2 or turns[0]["role"] != "system":
-                raise
-            # Some templates have no system role.
-            opening = {"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}
-            prompt = self._apply_template([opening, *turns[2:]])
-        # A template that always opens a thinking block would put the grammar inside it.
-        if prompt.rstrip().endswith("<think>"):
-            prompt += "\n</think>\n\n"
-        body = {"content": prompt + self._defuse(prefill), "add_special": True}
+            prompt = self._apply_template(without_system(turns))
+        body = {"content": without_thinking(prompt) + self._defuse(prefill), "add_special": True}
         return list(self.engine.call("/tokenize", body)["tokens"])
 
     def close(self) -> None:
@@ -148,13 +144,17 @@ class EmbeddedModel:
         return str(self.engine.call("/apply-template", body)["prompt"])
 
     def _defuse(self, text: str) -> str:
-        """Break up control tokens such as `<|im_end|>`, so that a document can't end or fake a turn."""
         if "<" not in text and "[" not in text:
             return text
-        for piece in set(self._tokenize(text, control=True)) - set(self._tokenize(text)):
-            if piece and self._tokenize(piece, control=True) != self._tokenize(piece):
-                text = text.replace(piece, f"{piece[0]}\N{ZERO WIDTH SPACE}{piece[1:]}")
-        return text
+        suspects = set(self._tokenize(text, control=True)) - set(self._tokenize(text))
+        return defused(
+            text,
+            [
+                each
+                for each in suspects
+                if each and self._tokenize(each, control=True) != self._tokenize(each)
+            ],
+        )
 
     @contextmanager
     def _room_for(self, tokens: int) -> Iterator[None]:

@@ -14,13 +14,10 @@ from urllib.parse import urlsplit
 
 from weebill.core import stopping
 from weebill.core.errors import InputError, OutageError, WeebillError
-from weebill.models.cores import usable_cores
+from weebill.models.cores import sleeping_threads, usable_cores
 
 # The engine notices a cancelled request only between batches, and larger ones are no faster on a CPU.
 _BATCH_TOKENS = 128
-# OpenMP threads spin for milliseconds by default while they wait for each other. Beside another busy
-# process they then burn the very time that the late thread needs, and generation slows down many times over.
-_SPINS_BEFORE_SLEEP = "1000"
 
 
 class RefusedError(OutageError):
@@ -103,17 +100,11 @@ def _stop(running: list[Any], waiting: set[socket.socket]) -> None:
 
 
 def _import_llama() -> ModuleType:
-    # OpenMP reads this once, as it loads. It is taken out again so that child processes don't inherit it.
-    ours = "GOMP_SPINCOUNT" not in os.environ and "OMP_WAIT_POLICY" not in os.environ
-    if ours:
-        os.environ["GOMP_SPINCOUNT"] = _SPINS_BEFORE_SLEEP
     try:
-        import xllamacpp
+        with sleeping_threads():
+            import xllamacpp
     except ImportError as error:
         hint = " On Debian and Ubuntu, run: apt install libgomp1" if "libgomp" in str(error) else ""
         raise WeebillError(f"llama.cpp could not be loaded: {error}.{hint}") from error
-    finally:
-        if ours:
-            os.environ.pop("GOMP_SPINCOUNT", None)
     module: ModuleType = xllamacpp
     return module

@@ -1,12 +1,13 @@
 """Fill the model cache: download from the Hugging Face hub, and convert what is not yet GGUF."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from huggingface_hub import HfApi, hf_hub_download
+from huggingface_hub import HfApi, hf_hub_download, snapshot_download
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError, RevisionNotFoundError
 from tqdm import tqdm
 
@@ -16,6 +17,7 @@ from weebill.models.store import Entry, Record
 from weebill.models.vocabulary import UnconvertibleError
 
 _NEEDED = re.compile(r"(config|tokenizer|tokenizer_config)\.json|chat_template\.\w+|model[\w-]*\.safetensors")
+_FOR_TRAINING = ["config.json", "tokenizer*.json", "chat_template.*", "model*.safetensors*"]
 _LABEL = re.compile(r"(?<![A-Z0-9])(?:[IT]?Q\d\w*|B?F16|F32)(?![A-Z0-9])")
 # Q4_0 comes first because llama.cpp has its fastest CPU kernels for it.
 _PREFERRED = ("Q4_0", "Q4_K_M", "Q4_K_S", "Q5_K_M", "Q8_0")
@@ -43,6 +45,21 @@ def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | Non
             return file or entry.publish(
                 Path(hf_hub_download(repo, chosen, revision=commit, local_dir=scratch)), label, record
             )
+
+
+def safetensors_folder(name: str, revision: str | None) -> Path:
+    """A model's own files, for training. One that could not be converted afterwards is refused."""
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+    if not folder.exists() and re.fullmatch(r"[\w.-]+/[\w.-]+", name):
+        with _hub_errors(name):
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FOR_TRAINING))
+    if not any(folder.glob("model*.safetensors")):
+        raise InputError(
+            "Only safetensors weights can be tuned: name a Hugging Face id, or a folder of them."
+        )
+    with _conversion_errors(name):
+        check_config(json.loads((folder / "config.json").read_bytes()))
+    return folder
 
 
 def convert_folder(entry: Entry, folder: Path, source: str, version: str, quantisation: str | None) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from weebill.core.errors import InputError
 from weebill.models.servers.address import names_a_server
 from weebill.models.store import Entry
+from weebill.models.tuned import GGUF_FILE, TUNING_FILE, best_model
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
@@ -30,6 +31,7 @@ def is_on_a_server(name: str) -> bool:
 
 def locate(name: str, revision: str | None = None) -> Path:
     """The model's GGUF file. The network is used only when the cache doesn't have it."""
+    name = best_model(name)
     source, quantisation = name, None
     if not Path(name).exists() and (suffixed := _QUANTISATION_SUFFIX.fullmatch(name)):
         source, quantisation = suffixed["source"], suffixed["quantisation"].upper()
@@ -66,6 +68,8 @@ def _checked(file: Path) -> Path:
 def _from_folder(folder: Path, quantisation: str | None) -> Path:
     from weebill.models.fetch import choose_gguf, convert_folder
 
+    if quantisation is None and (folder / TUNING_FILE).exists() and (folder / GGUF_FILE).exists():
+        return _checked(folder / GGUF_FILE)
     files = sorted(file for file in folder.iterdir() if file.is_file())
     if not any(file.suffix == ".safetensors" for file in files):
         chosen, _ = choose_gguf(str(folder), [file.name for file in files], quantisation)

@@ -1,5 +1,6 @@
 """Prompts in which all that the model does is answer: from memory, or from documents found for it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -67,6 +68,13 @@ class AnswerPolicy(ModelPolicy):
 
     def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:
         return ANSWER_LABEL, answer_rule(finish)
+
+    def as_taught(self, step: Step, number: int) -> str:
+        if step.action is None or step.action.tool != FINISH:
+            return super().as_taught(step, number)
+        answer = step.action.arguments["answer"]
+        text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+        return f"Thought: {step.thought}\n" * bool(step.thought) + f"{ANSWER_LABEL} {text}"
 
     def read(self, run: Run, completion: Completion) -> Reading:
         reading = super().read(run, completion)

@@ -61,6 +61,11 @@ class ConsolePolicy(AnswerPolicy):
     def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:
         return _ANSWERING, answer_rule(finish)
 
+    def as_taught(self, step: Step, number: int) -> str:
+        if step.action and step.action.tool != FINISH:
+            return f"{_PROMPT} {write_call(step.action, keywords=True)}"
+        return f"{_CLOSE}\n{super().as_taught(Step(action=step.action), number)}"
+
     def read(self, run: Run, completion: Completion) -> Reading:
         text = completion.text
         if text.startswith(_PROMPT):

@@ -7,7 +7,7 @@ from weebill.core import stopping
 from weebill.core.episode import Step
 from weebill.core.errors import OutageError, WeebillError
 from weebill.core.grammar import Choice, Rule, Series, Text
-from weebill.core.model import Completion, Model, draw
+from weebill.core.model import Completion, Model, Request, draw
 from weebill.core.prompts import request_for, whole_prompt
 from weebill.core.run import Run
 from weebill.core.toolset import FINISH, ToolSpec
@@ -61,7 +61,7 @@ class ModelPolicy:
         for completion in self.draw(run, blank, *self.reply_form(run, valid), temperature, count):
             steps.append(step := blank.model_copy())
             note_reply(step, completion)
-            note_reading(step, self.read(run, completion))
+            self._note(run, step, self.read(run, completion))
         return steps
 
     def reflect(self, run: Run) -> Step:
@@ -70,6 +70,9 @@ class ModelPolicy:
         completion = self._generate(run, step, _LESSON, Series((" ", Text(_LONGEST_THOUGHT))))
         step.thought = completion.text.removeprefix(_LESSON).strip().partition("\n")[0]
         return step
+
+    def stops(self, run: Run, number: int) -> tuple[str, ...]:
+        return (*_STOPS, f"\nAction {number + 1}:")
 
     def listing(self, run: Run, valid: Sequence[ToolSpec]) -> list[str]:
         """The valid actions as the prompt lists them."""
@@ -111,8 +114,21 @@ class ModelPolicy:
         self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
     ) -> Reading:
         reading = self.read(run, self._generate(run, step, prefill, grammar, temperature))
-        note_reading(step, reading)
+        self._note(run, step, reading)
         return reading
+
+    def _note(self, run: Run, step: Step, reading: Reading) -> None:
+        note_reading(step, reading)
+        if step.prompt and (reading.action or reading.only_thought):
+            # Where the prompt asks for the action alone, a thought has no place.
+            alone = step.prompt.prefill and not step.prompt.prefill.startswith("Thought") and reading.action
+            bare = Step(kind=step.kind, thought=None if alone else step.thought, action=step.action)
+            tidied = self.as_taught(bare, len(run.steps) + 1)
+            step.tidied = None if tidied == (step.reply or "").strip() else tidied
+
+    def as_taught(self, step: Step, number: int) -> str:
+        """A thought and an action in the form that this policy asks for."""
+        return self.transcript.reply(step, number)
 
     def _generate(
         self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
@@ -126,41 +142,48 @@ class ModelPolicy:
     ) -> list[Completion]:
         """Replies for the upcoming step."""
         stopping.check()
-        settings = run.settings
-        reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
-        earlier = [each for each in run.steps if each.kind != "sample"]
-        whole = self.transcript.conversation(run.episode.task, earlier, step)
-        conversation = fit(
-            whole if settings.examples else replace(whole, examples=()), self.model, reply_tokens
-        )
-        step.prompt = whole_prompt(conversation.messages(), conversation.constant, prefill)
-        asked = request_for(step.prompt)
-        begun = asked.prefill.removesuffix(prefill)
+        window = self.model.context_size
         request = replace(
-            asked,
-            grammar=grammar if settings.constrain else None,
-            stop=(*_STOPS, f"\nAction {len(earlier) + 2}:"),
-            # The answer is worth asking for even when the episode's tokens are spent.
-            max_tokens=reply_tokens
-            if step.kind in ("answer", "draft")
-            else min(reply_tokens, max(run.tokens_left(), 1)),
-            temperature=settings.temperature if temperature is None else temperature,
-            # Neighbouring seeds must not share samples, and nor must the candidates of two steps.
-            seed=settings.seed * _SEEDS_PER_EPISODE
-            + sum(len(each.candidates) or 1 for each in run.episode.steps),
+            self._request(run, step, prefill),
+            grammar=grammar if run.settings.constrain else None,
+            temperature=run.settings.temperature if temperature is None else temperature,
             logprobs=count > 1 and step.kind != "sample",
-            timeout=max(run.seconds_left(), 0.001),
         )
         try:
             completions = draw(self.model, request, count)
+        except OutageError:
+            if self.model.context_size < window:  # A server told its real window by refusing the prompt.
+                return self.draw(run, step, prefill, grammar, temperature, count)
+            raise
         except WeebillError:
             raise
         except Exception as error:  # A user's own model may fail in any way.
             raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
+        earlier_steps = request.prefill.removesuffix(prefill)
         return [
-            replace(each, text=each.text.removeprefix(begun).encode(errors="replace").decode())
+            replace(each, text=each.text.removeprefix(earlier_steps).encode(errors="replace").decode())
             for each in completions
         ]
+
+    def _request(self, run: Run, step: Step, prefill: str) -> Request:
+        """Render the episode for the step, which keeps its prompt."""
+        settings = run.settings
+        reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
+        earlier = [each for each in run.steps if each.kind != "sample"]
+        whole = self.transcript.conversation(run.episode.task, earlier, step)
+        fitted = fit(whole if settings.examples else replace(whole, examples=()), self.model, reply_tokens)
+        step.prompt = whole_prompt(fitted.messages(), fitted.constant, prefill)
+        # The answer is worth asking for even when the episode's tokens are spent.
+        is_answer = step.kind in ("answer", "draft")
+        drawn = sum(len(each.candidates) or 1 for each in run.episode.steps)
+        return replace(
+            request_for(step.prompt),
+            stop=self.stops(run, len(earlier) + 1),
+            max_tokens=reply_tokens if is_answer else min(reply_tokens, max(run.tokens_left(), 1)),
+            # Neighbouring seeds must not share samples, and nor must the candidates of two steps.
+            seed=settings.seed * _SEEDS_PER_EPISODE + drawn,
+            timeout=max(run.seconds_left(), 0.001),
+        )
 
     def _correction(self, run: Run, error: str, valid: Sequence[ToolSpec]) -> str:
         label = self.transcript.label("Action", len(run.steps) + 2)

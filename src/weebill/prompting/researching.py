@@ -97,6 +97,7 @@ class ResearchPolicy(ModelPolicy):
         )
         note_reply(step, completions[best])
         note_reading(step, readings[best])
+        step.tidied = write_step(step) if step.action and write_step(step) != step.reply else None
         step.usage = sum((each.usage for each in completions), Usage())
         step.candidates = candidates if count > 1 else []
         return step

@@ -53,7 +53,7 @@ def statements_of(passage: Passage) -> tuple[Statement, ...]:
     about = frozenset(terms(f"{passage.title} {passage.heading or ''}"))
     sentences = [(text, frozenset(terms(text))) for text in split_sentences(passage.text)]
     # Where the passage opens by naming its subject, as an encyclopedia does, a pronoun means that subject.
-    subject = set(content_terms(_QUALIFIER.sub("", subject_of(passage))))
+    subject = set(content_terms(without_qualifier(subject_of(passage))))
     opening = sentences[0][1] if sentences else frozenset()
     has_subject = 2 * len(subject & opening) >= len(subject) and not opening <= about
     statements = []
@@ -87,4 +87,8 @@ def subject_of(passage: Passage) -> str:
 
 def bare_title(passage: Passage) -> str:
     """The title as a sentence would name it."""
-    return _QUALIFIER.sub("", passage.title)
+    return without_qualifier(passage.title)
+
+
+def without_qualifier(title: str) -> str:
+    return _QUALIFIER.sub("", title)

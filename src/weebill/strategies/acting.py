@@ -8,6 +8,7 @@ from weebill.core.episode import Step
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
 from weebill.environments.world import TRIED, World
+from weebill.prompting.game_log import INSTRUCTIONS, GameLog, GameLogPolicy
 from weebill.prompting.playing import PlayPolicy, Playthrough, describe_play
 from weebill.strategies.job import Job, Strategy
 
@@ -27,10 +28,14 @@ def defaults(strategy: Strategy, environment: Environment) -> Settings:
 def solve(job: Job, world: World, lessons: Sequence[str] = ()) -> PlayPolicy:
     """The policy is returned so that the model can be asked about what it did."""
     thoughts = job.run.settings.thoughts
-    layout = job.transcript(Playthrough, describe_play(world.instructions, thoughts))
-    layout = replace(layout, task_label="Task", lessons=lessons)
-    examples = tuple(layout.worked(each, thoughts) for each in world.start.examples if each.moves)
-    policy = PlayPolicy(job.model, replace(layout, examples=examples), world.tools)
+    if job.run.settings.terse:
+        log = replace(job.transcript(GameLog, INSTRUCTIONS), lessons=lessons)
+        policy: PlayPolicy = GameLogPolicy(job.model, log, world.tools)
+    else:
+        layout = job.transcript(Playthrough, describe_play(world.instructions, thoughts))
+        layout = replace(layout, task_label="Task", lessons=lessons)
+        examples = tuple(layout.worked(each, thoughts) for each in world.start.examples if each.moves)
+        policy = PlayPolicy(job.model, replace(layout, examples=examples), world.tools)
     run_loop(job.run, policy, world, _is_stuck)
     return policy
 

@@ -17,7 +17,7 @@ from weebill.environments.reading import SentenceSearch
 from weebill.prompting.answering import LONGEST_ANSWER
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.question import wants_yes_or_no
-from weebill.strategies import acting
+from weebill.strategies import acting, editing
 from weebill.strategies.job import Job, Strategy
 from weebill.strategies.searching import SearchFirst, fitting_policy, search
 from weebill.strategies.task_types import QUESTION
@@ -27,8 +27,6 @@ def solve(job: Job) -> None:
     if job.world:
         acting.solve(job, job.world)
     elif job.workspace:
-        from weebill.strategies import editing
-
         editing.solve(job)
     else:
         _answer(job)

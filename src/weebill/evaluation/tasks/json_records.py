@@ -13,13 +13,13 @@ _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
 
 def json_records(text: str) -> Iterator[Record]:
-    values = list(_values(text))
+    values = list(json_values(text))
     if len(values) == 1 and (entries := _entries(values[0][1])) is not None:
         return (_record(f"record {number}", entry) for number, entry in enumerate(entries, 1))
     return (_record(f"line {line}", value) for line, value in values)
 
 
-def _values(text: str) -> Iterator[tuple[int, Any]]:
+def json_values(text: str) -> Iterator[tuple[int, Any]]:
     """Each top-level value and the line that it starts on."""
     # Data frames write a missing value as NaN.
     decoder = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None, strict=False)

@@ -1,0 +1,38 @@
+"""Expert episodes with their observations, for training."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from weebill.core.errors import InputError
+from weebill.environments.alfworld.files import entries
+
+_EPISODE_FILE = "gt_traj.json"
+
+
+@dataclass(frozen=True)
+class Expert:
+    goal: str
+    room: str
+    moves: tuple[tuple[str, str], ...]
+    """Each a command and what the game said."""
+
+
+def expert_episodes(data: Path) -> dict[str, Expert]:
+    """By task id, from a folder or archive."""
+    episodes = {}
+    for entry in entries(Path(data).expanduser().resolve(), _EPISODE_FILE):
+        try:
+            opening, *turns = (turn["value"].strip() for turn in entry.json())
+            room, goal = opening.split("Your task is to:")
+            moves = tuple(zip(turns[::2], turns[1::2], strict=True))
+        except (TypeError, KeyError, AttributeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            raise InputError(
+                f'{entry.path} is not a list of turns with "from" and "value": the task, then each command '
+                "and its result."
+            ) from None
+        episodes[entry.task] = Expert(goal.strip(), room.strip().splitlines()[-1], moves)
+    if not episodes:
+        raise InputError(f"{data} has no expert episode: no file in it is called {_EPISODE_FILE}.")
+    return episodes

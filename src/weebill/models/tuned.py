@@ -1,0 +1,108 @@
+"""What a tuned model's folder says of itself. It becomes the agent's defaults when the model is loaded."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from weebill.core.answers import normalise
+from weebill.core.errors import InputError
+
+FORMAT = 1
+PROMPT_FORMAT = 1
+"""Of all that a model is shown: the prompt layouts, and the choice of evidence.
+
+tests/fixtures/prompts-1.json pins it. A change needs a new number, and must keep the old form for old models.
+"""
+TUNING_FILE, IMPROVEMENT_FILE, GGUF_FILE = "weebill.json", "improve.json", "model.gguf"
+
+
+class Manner(BaseModel, frozen=True):
+    """How an agent was set up when its episodes were made."""
+
+    strategy: str
+    in_environment: bool = False
+    settings: dict[str, Any] = {}
+    instructions: str | None = None
+    compact: bool = False
+
+
+class Tuning(BaseModel):
+    """weebill.json."""
+
+    format: int = FORMAT
+    prompt_format: int = PROMPT_FORMAT
+    base: str
+    manner: Manner
+    task_ids: dict[str, list[str]] = {}
+    """By the name of their set."""
+    task_hashes: list[str] = []
+    """Of the questions, which may come back in another file under other ids."""
+    data: dict[str, Any] = {}
+    training: dict[str, Any] = {}
+    scores: dict[str, Any] = {}
+
+
+def task_hash(question: str) -> str:
+    return hashlib.sha256(normalise(question).encode(errors="replace")).hexdigest()[:16]
+
+
+def read_tuning(model: object) -> Tuning | None:
+    """For what `--model` takes, or a loaded model. None if weebill did not tune it."""
+    if not isinstance(model, str | os.PathLike):
+        tuning = getattr(model, "tuning", None)
+        return tuning if isinstance(tuning, Tuning) else None
+    name = os.path.expanduser(best_model(os.fspath(model)))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+    if os.path.basename(name) == GGUF_FILE:  # noqa: PTH119
+        name = os.path.dirname(name) or "."  # noqa: PTH120
+    for folder in filter(None, (name, name.rpartition(":")[0])):
+        if (stored := _read(Path(folder, TUNING_FILE))) is not None:
+            try:
+                return Tuning.model_validate(stored)
+            except ValidationError as error:
+                raise InputError(
+                    f"{Path(folder, TUNING_FILE)} is damaged: {error.errors()[0]['msg']}."
+                ) from None
+    return None
+
+
+def manner_for(model: object, strategy: str | None, in_environment: bool) -> Manner:
+    """A tuned model's own, if it is used for the kind of job and with the strategy that it learnt."""
+    tuning = read_tuning(model)
+    if (
+        tuning
+        and tuning.manner.in_environment == in_environment
+        and strategy in (None, tuning.manner.strategy)
+    ):
+        return tuning.manner
+    return Manner(strategy="guided" if strategy is None else str(strategy), in_environment=in_environment)
+
+
+def best_model(name: str) -> str:
+    """An `improve` folder stands for its best model."""
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111
+    stored = _read(folder / IMPROVEMENT_FILE) if name else None
+    if stored is None:
+        return name
+    best = next((each for each in stored.get("rounds", ()) if each["round"] == stored.get("best")), None)
+    if best is None:
+        raise InputError(f"{name} has no model yet. Run the same `weebill improve` command to carry on.")
+    return str(folder / best["model"]) if best["round"] else str(best["model"])
+
+
+def _read(file: Path) -> dict[str, Any] | None:
+    try:
+        text = file.read_bytes()
+    except (OSError, ValueError):
+        return None
+    try:
+        stored = dict(json.loads(text))
+        too_new = stored["format"] > FORMAT or stored.get("prompt_format", 1) > PROMPT_FORMAT
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{file} is damaged: {error}.") from None
+    if too_new:
+        raise InputError(f"{file} is from a newer version of weebill. Upgrade to use it.")
+    return stored

@@ -1,0 +1,74 @@
+"""A tuned model's folder: Hugging Face files, a GGUF, a card, and weebill.json."""
+
+import copy
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from weebill.core.errors import InputError
+from weebill.models.convert import convert, default_quantisation
+from weebill.models.tuned import GGUF_FILE, TUNING_FILE, Tuning
+from weebill.training.lessons import Lesson
+from weebill.training.sequences import Encoder
+from weebill.training.student import Student
+
+
+def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
+    """The student is left as it is, so that it can train on."""
+    import torch
+
+    network = copy.deepcopy(student.network).cpu()
+    if student.lora_rank:
+        network = network.to(torch.bfloat16)
+        network.save_pretrained(folder / "adapter")
+        network = copy.deepcopy(student.network).cpu().merge_and_unload()
+    network.to(torch.bfloat16).save_pretrained(folder)
+    student.tokenizer.save_pretrained(folder)
+    convert(folder, folder / GGUF_FILE, default_quantisation(folder), lambda done, total: None)
+    write_description(tuning, folder)
+
+
+def write_description(tuning: Tuning, folder: Path) -> None:
+    """weebill.json comes last, because it is what makes the folder a finished model."""
+    (folder / "README.md").write_text(_card(tuning), encoding="utf-8")
+    write_whole(folder / TUNING_FILE, tuning.model_dump_json(indent=1))
+
+
+def write_whole(file: Path, text: str) -> None:
+    unfinished = file.with_suffix(".unfinished")
+    unfinished.write_text(text + "\n", encoding="utf-8")
+    unfinished.replace(file)
+
+
+def write_mixture(lessons: Iterable[Lesson], encoder: Encoder, file: Path) -> None:
+    """A row for each step. TRL puts the loss on `completion`, and adds the end token itself."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("w", encoding="utf-8") as opened:
+            for target in (each for lesson in lessons for each in lesson.targets):
+                row = {"prompt": encoder.prompt(target.request), "completion": encoder.text(target.text)}
+                opened.write(json.dumps(row) + "\n")
+    except OSError as error:
+        raise InputError(f"Can't write {file}: {error.strerror}.") from error
+
+
+def _card(tuning: Tuning) -> str:
+    sections = {
+        "Data": tuning.data,
+        "Training": tuning.training,
+        "The agent's defaults": tuning.manner.model_dump(),
+        "Scores": tuning.scores,
+    }
+    return "\n".join(
+        [
+            "---\nlibrary_name: transformers\ntags: [weebill, agent]\n---\n",
+            f"# A weebill `{tuning.manner.strategy}` agent\n",
+            f"Tuned from {json.dumps(tuning.base)}, whose licence applies, as do those of the data.",
+            f"Use the folder as weebill's `--model`, load it with Transformers, or run `{GGUF_FILE}`.",
+            "`held_out` scores the next step of episodes that were kept out of training, not whole tasks.\n",
+            *(
+                f"## {name}\n\n```json\n{json.dumps(part, indent=1)}\n```\n"
+                for name, part in sections.items()
+            ),
+        ]
+    )

@@ -1,0 +1,147 @@
+"""The stages of ReST. Each keeps its work in a folder of its own, and skips what is there already."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError, OutageError
+from weebill.core.model import Model
+from weebill.evaluation.evaluate import evaluate
+from weebill.evaluation.run_folder import StoredRun, load_run
+from weebill.evaluation.statistics import interval
+from weebill.models import load_model
+from weebill.models.tuned import read_tuning
+from weebill.training.export import write_description
+from weebill.training.improvement import Result, Score
+from weebill.training.lessons import Course
+from weebill.training.ranking import Ranker
+from weebill.training.selection import Trajectory, select
+from weebill.training.sources.runs import course_for, reward_name
+from weebill.training.train import announce
+from weebill.training.tuning import Plan, checkpoint_folders, tune
+
+ANSWERED = "answered"
+"""The metric where nothing can be scored: the share of answers that were given, and backed by any sources."""
+
+log = logging.getLogger("weebill")
+
+
+@dataclass(frozen=True)
+class Stages:
+    folder: Path
+    growing: Mapping[str, Any]
+    """The arguments of `evaluate` for the tasks to learn from."""
+    verifying: Mapping[str, Any]
+    """And for those that are held out."""
+    plan: Plan
+    trajectories: int
+    keep: int
+    labels: bool
+    ranker: str | Model | None
+    temperatures: Sequence[float]
+    also: Sequence[Course]
+
+    def grow(self, number: int, model: str | Model) -> None:
+        for count, place in enumerate(self._grown(number)):
+            log.info("Round %d: growing trajectory %d of %d", number, count + 1, self.trajectories)
+            # Each pass over the tasks must draw afresh.
+            seed = self.plan.seed * 1000 + number * self.trajectories + count
+            _complete(evaluate(**self.growing, out=place, model=model, seed=seed))
+
+    def courses(self, number: int) -> list[Course]:
+        """The best of all that was grown up to this round. Empty if nothing is good enough."""
+        runs = [load_run(place) for each in range(1, number + 1) for place in self._grown(each)]
+        grown = [
+            Trajectory.of(index, episode, self.labels)
+            for index, run in enumerate(runs)
+            for episode in run.episodes
+        ]
+        chosen = select(grown, number, self.keep)
+        course = replace(course_for(runs[-1]), name=f"rounds 1 to {number}")
+        course.left_out["episodes that were not selected"] = len(grown) - len(chosen)
+        with ExitStack() as resources:
+            ranker = self.ranker and Ranker(
+                lambda: _loaded(self.ranker, resources), self.folder / "rankings.jsonl", self.plan.seed
+            )
+            for each in chosen:
+                run = runs[each.run]
+                (episode,) = run.episodes.with_ids([each.task])
+                course.add(
+                    episode, swapped=ranker.winners(self._name(run.folder), episode) if ranker else None
+                )
+        announce(course)
+        return [course, *self.also] if course.lessons else []
+
+    def tune_and_verify(self, number: int, place: Path, model: str, courses: Sequence[Course]) -> Result:
+        """The best checkpoint at its best temperature. Later and cooler win ties."""
+        plan, out = replace(self.plan, model=model), place / "model"
+        parameters = tune(courses, plan, out).training["parameters"]
+        results = []
+        for checkpoint in reversed(checkpoint_folders(out, plan)):
+            for temperature in self.temperatures:
+                name = (
+                    "verify"
+                    + f"-{checkpoint.name}" * (checkpoint != out)
+                    + f"-at-{temperature:g}" * bool(temperature)
+                )
+                result = self.verify(number, place / name, str(checkpoint), temperature)
+                results.append(result.model_copy(update={"model": self._name(checkpoint)}))
+        best = max(results, key=lambda each: each.score.mean)
+        best.parameters, best.episodes = parameters, sum(len(each.lessons) for each in courses)
+        return best
+
+    def describe(self, result: Result, metric: str) -> None:
+        """Put the score on the model's card, and make the chosen temperature its default."""
+        folder = self.folder / result.model
+        if tuning := read_tuning(folder):
+            tuning.scores[metric] = result.score.model_dump() | {"n": result.n}
+            tuning.manner.settings["temperature"] = result.temperature
+            write_description(tuning, folder)
+
+    def verify(self, number: int, place: Path, model: str, temperature: float = 0.0) -> Result:
+        log.info("Verifying %s", model)
+        run = _complete(evaluate(**self.verifying, out=place, model=model, temperature=temperature))
+        metric = metric_of(run)
+        answered = (each.answer is not None and each.supported is not False for each in run.episodes)
+        score = (
+            interval([*map(float, answered)])._asdict()
+            if metric == ANSWERED
+            else run.summary["metrics"][metric]
+        )
+        return Result(
+            round=number,
+            model=model,
+            score=Score(**score),
+            n=run.summary["n"],
+            run=self._name(place),
+            temperature=temperature,
+        )
+
+    def _grown(self, number: int) -> list[Path]:
+        return [self.folder / f"round-{number}" / f"grow-{count + 1}" for count in range(self.trajectories)]
+
+    def _name(self, place: Path) -> str:
+        return place.relative_to(self.folder).as_posix()
+
+
+def metric_of(run: StoredRun) -> str:
+    return reward_name(run.summary["metrics"]) or ANSWERED
+
+
+def _complete(run: StoredRun) -> StoredRun:
+    """A round that went on with a part of its tasks would not be the one that a resumed run repeats."""
+    if run.summary["n"] < run.settings["items"] or run.summary.get("judge", {}).get("unjudged"):
+        raise OutageError(f"Errors left items of {run.folder} undone. The same command carries on.")
+    return run
+
+
+def _loaded(model: str | Model | None, resources: ExitStack) -> Model:
+    if isinstance(model, Model):
+        return model
+    if not isinstance(model, str):
+        raise InputError(f"The ranker must be a name, a path or a weebill.Model, not {model!r}.")
+    resources.callback((loaded := load_model(model)).close)
+    return loaded

@@ -1,0 +1,69 @@
+"""Lessons as tokens, exactly as the engine will see them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.core.model import Request
+from weebill.models.templates import defused, without_system, without_thinking
+from weebill.training.lessons import Lesson
+
+
+@dataclass
+class Sequence:
+    """After the token at each of `positions`, the model should give the label of the same index."""
+
+    tokens: list[int]
+    positions: list[int]
+    labels: list[int]
+    lengths: list[int]
+    """How many of the labels belong to each step."""
+
+
+class Encoder:
+    """Takes a Transformers tokenizer."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        if not tokenizer.chat_template or tokenizer.eos_token_id is None:
+            raise InputError("The student needs a chat template and an end token. Use an instruct model.")
+        self._tokenizer = tokenizer
+        self._controls = [each.content for each in tokenizer.added_tokens_decoder.values() if each.special]
+        self.end: int = tokenizer.eos_token_id
+
+    def prompt(self, request: Request) -> str:
+        turns = [{"role": each.role, "content": self.text(each.content)} for each in request.messages]
+        try:
+            prompt = self._apply_template(turns)
+        except Exception:  # A template raises what it likes at a system turn that it doesn't take.
+            prompt = self._apply_template(without_system(turns))
+        return without_thinking(prompt) + self.text(request.prefill)
+
+    def text(self, text: str) -> str:
+        return defused(text, self._controls)
+
+    def tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+
+    def sequences(self, lesson: Lesson, longest: int) -> Iterator[Sequence]:
+        """Steps share a sequence while each prompt extends the last. A step that is too long is left out."""
+        current: Sequence | None = None
+        for target in lesson.targets:
+            prompt, reply = self.tokens(self.prompt(target.request)), self.tokens(self.text(target.text))
+            if len(prompt) + len(reply) > longest:
+                continue
+            if current is None or prompt[: len(current.tokens)] != current.tokens or prompt == current.tokens:
+                if current:
+                    yield current
+                current = Sequence([], [], [], [])
+            current.tokens = prompt + reply
+            # The end token is always the last label, even where the next prompt goes on with a new line.
+            current.positions += range(len(prompt) - 1, len(current.tokens))
+            current.labels += [*reply, self.end]
+            current.lengths.append(len(reply) + 1)
+        if current:
+            yield current
+
+    def _apply_template(self, turns: list[dict[str, str]]) -> str:
+        apply = self._tokenizer.apply_chat_template
+        return str(apply(turns, tokenize=False, add_generation_prompt=True, enable_thinking=False))

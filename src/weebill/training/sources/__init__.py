@@ -1,0 +1,43 @@
+"""Each kind of thing that `train` learns from, read as a course of lessons."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from weebill.core.errors import InputError
+from weebill.evaluation.run_folder import SETTINGS_FILE
+from weebill.evaluation.tasks import BENCHMARKS
+from weebill.training.lessons import Course
+from weebill.training.sources import chats, experts, labelled, runs, shopping
+from weebill.training.sources.demonstrator import Reading
+
+__all__ = ["Reading", "read_courses"]
+
+
+def read_courses(sources: Sequence[str | os.PathLike[str]], reading: Reading) -> list[Course]:
+    """Raises InputError if one of them teaches nothing."""
+    courses = [_read(os.fspath(each), reading) for each in sources]
+    for course in courses:
+        if not course.lessons:
+            causes = ", ".join(f"{count:,} {cause}" for cause, count in course.left_out.items())
+            raise InputError(f"{course.name} has nothing to learn from. Left out: {causes or 'it is empty'}.")
+    return courses
+
+
+def _read(source: str, reading: Reading) -> Course:
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+    if (path / SETTINGS_FILE).is_file():
+        return runs.read_run(path, reading.keep_all, reading.limit)
+    if source.lower() == "alfworld":
+        if reading.data is None:
+            raise InputError("Name the folder or archive of ALFWorld's expert episodes with --data.")
+        return experts.read(reading.data, reading)
+    if source.lower() == "webshop":
+        return shopping.read(reading)
+    if source.lower() in BENCHMARKS:
+        return labelled.read(source.lower(), reading)
+    if not source or not path.exists():
+        raise InputError(f"{source!r} is no file or folder, and none of: hotpotqa, fever, alfworld, webshop.")
+    if path.is_dir() or path.name.endswith(experts.ARCHIVES):
+        return experts.read(path, reading)
+    return chats.read(path, reading) if chats.holds_chats(path) else labelled.read(path, reading)

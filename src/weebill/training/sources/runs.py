@@ -1,0 +1,78 @@
+"""A run folder's episodes, whichever model played them."""
+
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+
+from weebill.core.episode import Episode
+from weebill.core.settings import Settings
+from weebill.core.toolset import FINISH
+from weebill.evaluation.marks import Marks, read_marks
+from weebill.evaluation.run_folder import StoredRun, load_run
+from weebill.training.lessons import Course
+from weebill.training.sources.demonstrator import manner_of
+
+
+def reward_name(metrics: Collection[str]) -> str | None:
+    """The metric that says best how good an episode is. A long answer never matches exactly."""
+    names = ("reward", "accuracy", "judged", "contains" if "draft_contains" in metrics else "em")
+    return next((name for name in names if name in metrics), None)
+
+
+def reward_in(episode: Episode) -> float | None:
+    name = reward_name(episode.scores)
+    return None if name is None else episode.scores[name]
+
+
+def course_for(run: StoredRun) -> Course:
+    """An empty course in the run's manner."""
+    stored = run.settings
+    manner = manner_of(
+        stored["strategy"],
+        Settings(**stored["settings"]),
+        in_environment=stored["kind"] == "environment",
+        instructions=stored.get("instructions"),
+        compact=(stored.get("environment") or {}).get("compact", False),
+    )
+    return Course(run.folder.name, stored["tasks"], manner)
+
+
+def read_run(folder: Path, keep_all: bool, limit: int | None) -> Course:
+    """The episodes that went well. A reviewer's mark counts for more than a score."""
+    run, marks = load_run(folder), read_marks(folder)
+    course = course_for(run)
+    for episode in islice(run.episodes, limit):
+        mark = marks.get(episode.id)
+        if cause := _why_left_out(episode, mark, keep_all):
+            course.left_out[cause] += 1
+        elif mark:
+            bad = [index for index, verdict in mark.steps.items() if verdict == "bad"]
+            corrected = _corrected(episode, mark.answer) if mark.answer else {}
+            if mark.answer and not corrected:
+                course.left_out["corrections that fit no step"] += 1
+            else:
+                course.add(episode, skipped=set(bad) - set(corrected), swapped=corrected)
+        else:
+            course.add(episode)
+    return course
+
+
+def _why_left_out(episode: Episode, mark: Marks | None, keep_all: bool) -> str | None:
+    if episode.end == "error":
+        return "episodes that met an outage"
+    if mark and (mark.answer or mark.verdict):
+        return "episodes marked bad" if mark.verdict == "bad" and not mark.answer else None
+    reward = reward_in(episode)
+    went_well = (
+        episode.answer is not None and episode.supported is not False if reward is None else reward >= 1
+    )
+    return None if went_well or keep_all else "episodes that failed"
+
+
+def _corrected(episode: Episode, answer: str) -> dict[int, str]:
+    """The last reply with the right answer in the place of the model's."""
+    step = episode.steps[-1] if episode.steps else None
+    if not step or not step.reply or not step.action or step.action.tool != FINISH:
+        return {}
+    before, wrong, after = (step.tidied or step.reply).rpartition(str(step.action.arguments["answer"]))
+    return {len(episode.steps) - 1: f"{before}{answer}{after}".strip()} if wrong else {}

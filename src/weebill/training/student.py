@@ -1,0 +1,81 @@
+"""The model that is being tuned, in PyTorch."""
+
+import os
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.models.cores import sleeping_threads, usable_cores
+from weebill.models.fetch import safetensors_folder
+from weebill.training.sequences import Encoder, Sequence
+
+DEFAULT_STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+_LARGEST_FULLY_TUNED = 500_000_000
+_DEFAULT_RANK = 16
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, ("torch", "transformers", "peft", "accelerate"))):
+        raise InputError("Training needs more packages. Install them with: pip install 'weebill[train]'")
+
+
+@dataclass
+class Student:
+    network: Any
+    tokenizer: Any
+    encoder: Encoder
+    parameters: int
+    lora_rank: int
+
+    @property
+    def learning_rate(self) -> float:
+        """A default that suits a short run."""
+        return 1e-3 if self.lora_rank else min(3e-4, 3e-4 * (135e6 / self.parameters) ** 0.5)
+
+
+def load_student(name: str, revision: str | None, lora_rank: int | None, seed: int) -> Student:
+    """A rank of 0 tunes all weights but the embeddings, and None chooses by the model's size."""
+    folder: Path = safetensors_folder(name, revision)
+    with sleeping_threads():
+        torch, transformers = import_module("torch"), import_module("transformers")
+    if cores := usable_cores():
+        torch.set_num_threads(max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1))
+    torch.manual_seed(seed)
+    transformers.utils.logging.disable_progress_bar()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    network = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    parameters = network.num_parameters()
+    if lora_rank is None:
+        lora_rank = _DEFAULT_RANK if parameters > _LARGEST_FULLY_TUNED else 0
+    if lora_rank:
+        peft = import_module("peft")
+        config = peft.LoraConfig(
+            r=lora_rank, lora_alpha=2 * lora_rank, target_modules="all-linear", task_type="CAUSAL_LM"
+        )
+        network = peft.get_peft_model(network, config)
+        network.peft_config["default"].base_model_name_or_path = name
+    else:
+        # A fifth of a small model's weights, which a short run has little to teach.
+        network.get_input_embeddings().requires_grad_(False)
+        network.get_output_embeddings().requires_grad_(False)
+    return Student(network, tokenizer, Encoder(tokenizer), parameters, lora_rank)
+
+
+def losses(network: Any, sequence: Sequence, device: Any) -> tuple[Any, list[bool]]:
+    """Each label's loss, and for each step whether the model would write it exactly.
+
+    Sequences go one at a time, so nothing is padded. Logits are computed only where there is a label.
+    """
+    torch = import_module("torch")
+    tokens, positions, labels = (
+        torch.tensor(each, device=device) for each in ([sequence.tokens], sequence.positions, sequence.labels)
+    )
+    logits = network(input_ids=tokens, logits_to_keep=positions, use_cache=False).logits[0].float()
+    right = (logits.argmax(-1) == labels).split(sequence.lengths)
+    return torch.nn.functional.cross_entropy(logits, labels, reduction="none"), [
+        bool(each.all()) for each in right
+    ]

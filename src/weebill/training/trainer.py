@@ -1,0 +1,198 @@
+"""Gradient steps for as long as the time lasts."""
+
+import logging
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+
+from weebill.core.errors import InputError, WeebillError
+from weebill.training.lessons import Lesson
+from weebill.training.sequences import Sequence
+from weebill.training.student import Student, losses
+
+CHECKPOINT_FILE = "checkpoint.pt"
+
+_WARM_UP, _LAST_RATE = 0.05, 0.02
+_SECONDS_BETWEEN_CHECKPOINTS, _SECONDS_BETWEEN_REPORTS = 300, 20
+_FEWEST_CHECKPOINTS = 4
+_RECENT_STEPS = 10
+
+log = logging.getLogger("weebill")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    seconds: float
+    epochs: int
+    learning_rate: float
+    batch_tokens: int
+    longest: int
+    seed: int
+
+
+@dataclass
+class Progress:
+    """All that a resumed run needs besides the weights."""
+
+    seconds: float = 0.0
+    lessons: int = 0
+    steps: int = 0
+    tokens: int = 0
+    too_long: int = 0
+    """Steps that were left out of the first epoch."""
+    losses: list[float] = field(default_factory=list)
+
+
+class Trainer:
+    """The learning rate rises, then falls to almost nothing as the time or the epochs run out."""
+
+    def __init__(
+        self,
+        student: Student,
+        lessons: list[Lesson],
+        schedule: Schedule,
+        accelerator: Accelerator,
+        folder: Path,
+    ) -> None:
+        self._student, self._lessons, self._schedule = student, lessons, schedule
+        self._accelerator, self._file = accelerator, folder / CHECKPOINT_FILE
+        self._weights = {
+            name: each for name, each in student.network.named_parameters() if each.requires_grad
+        }
+        student.network.to(accelerator.device)
+        optimizer = torch.optim.AdamW(self._weights.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
+        self.progress = self._restore(optimizer)
+        self._network, self._optimizer = accelerator.prepare(student.network, optimizer)
+
+    @property
+    def share(self) -> float:
+        """How much of the run is done, from 0 to 1."""
+        by_lessons = self.progress.lessons / (self._schedule.epochs * len(self._lessons))
+        return min(max(self.progress.seconds / self._schedule.seconds, by_lessons), 1)
+
+    def run(self, after_step: Callable[[], None]) -> None:
+        progress, schedule = self.progress, self._schedule
+        interval = min(_SECONDS_BETWEEN_CHECKPOINTS, max(schedule.seconds / _FEWEST_CHECKPOINTS, 10))
+        saved = reported = progress.seconds
+        started = time.monotonic() - progress.seconds
+        self._network.train()
+        for batch in self._batches():
+            self._step(batch)
+            after_step()
+            # All processes must agree on when to stop.
+            elapsed = torch.tensor(time.monotonic() - started, device=self._accelerator.device)
+            progress.seconds = float(self._accelerator.reduce(elapsed, "mean"))
+            if self.share >= 1:
+                break
+            if progress.seconds - saved >= interval:
+                saved = progress.seconds
+                self._save()
+            if progress.steps == 1 or progress.seconds - reported >= _SECONDS_BETWEEN_REPORTS:
+                reported = progress.seconds
+                self._report()
+        if not progress.steps:
+            raise InputError(f"Every step is longer than the limit of {schedule.longest:,} tokens.")
+        self._save()
+
+    def measure(self, lessons: list[Lesson]) -> dict[str, float]:
+        """The loss a token, and the share of steps that the model would write exactly."""
+        network, token_losses, right = self._student.network, [], []
+        network.eval()
+        with torch.no_grad():
+            for sequence in (each for lesson in lessons for each in self._sequences(lesson)):
+                loss, exact = losses(network, sequence, self._accelerator.device)
+                token_losses += loss.tolist()
+                right += exact
+        return (
+            {"loss": fmean(token_losses), "exact_steps": fmean(right), "steps": len(right)} if right else {}
+        )
+
+    def _sequences(self, lesson: Lesson) -> list[Sequence]:
+        return list(self._student.encoder.sequences(lesson, self._schedule.longest))
+
+    def _batches(self) -> Iterator[list[Sequence]]:
+        """Every process makes the same batches, and takes its own part of each."""
+        progress, schedule, count = self.progress, self._schedule, len(self._lessons)
+        processes = self._accelerator.num_processes
+        batch: list[Sequence] = []
+        for epoch in range(progress.lessons // count, schedule.epochs):
+            order = random.Random(f"{schedule.seed} {epoch}").sample(self._lessons, count)
+            for lesson in order[progress.lessons - epoch * count :]:
+                batch += (sequences := self._sequences(lesson))
+                progress.lessons += 1
+                if epoch == 0:
+                    progress.too_long += len(lesson.targets) - sum(len(each.lengths) for each in sequences)
+                is_full = sum(len(each.tokens) for each in batch) >= schedule.batch_tokens
+                if len(batch) >= processes and (is_full or progress.lessons == schedule.epochs * count):
+                    yield batch
+                    batch = []
+
+    def _step(self, batch: list[Sequence]) -> None:
+        accelerator, progress = self._accelerator, self.progress
+        rising, falling = max(self.share, _WARM_UP / 5) / _WARM_UP, (1 - self.share) / (1 - _WARM_UP)
+        for group in self._optimizer.param_groups:
+            group["lr"] = self._schedule.learning_rate * max(min(rising, falling, 1), _LAST_RATE)
+        labels = sum(len(each.labels) for each in batch) / accelerator.num_processes
+        own, total = batch[accelerator.process_index :: accelerator.num_processes], 0.0
+        for sequence in own:
+            with nullcontext() if sequence is own[-1] else accelerator.no_sync(self._network):
+                loss = losses(self._network, sequence, accelerator.device)[0].sum() / labels
+                accelerator.backward(loss)
+            total += loss.item()
+        norm = accelerator.clip_grad_norm_(self._weights.values(), 1.0)
+        if norm is not None and not torch.isfinite(norm):
+            raise WeebillError(
+                "Training has diverged. Start again in a new folder with a lower learning rate."
+            )
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        progress.steps += 1
+        progress.tokens += sum(len(each.tokens) for each in batch)
+        progress.losses.append(round(total, 4))
+
+    def _report(self) -> None:
+        progress = self.progress
+        if self._accelerator.is_main_process:
+            left = timedelta(seconds=round(progress.seconds / self.share - progress.seconds))
+            log.info(
+                f"step {progress.steps:,}  epoch {progress.lessons / len(self._lessons):.2f}  "
+                f"loss {fmean(progress.losses[-_RECENT_STEPS:]):.3f}  "
+                f"{progress.tokens / progress.seconds:,.0f} tokens/s  {left} left"
+            )
+
+    def _save(self) -> None:
+        if self._accelerator.is_main_process:
+            # A finished run needs only the weights, and the optimiser's state is twice their size.
+            optimizer = self._optimizer.state_dict() if self.share < 1 else None
+            state = {"weights": self._weights, "optimizer": optimizer, "progress": asdict(self.progress)}
+            unfinished = self._file.with_suffix(".unfinished")
+            try:
+                torch.save(state, unfinished)
+                unfinished.replace(self._file)
+            except (OSError, RuntimeError) as error:
+                unfinished.unlink(missing_ok=True)
+                log.warning("No checkpoint could be written, so a kill would lose more: %s", error)
+
+    def _restore(self, optimizer: Any) -> Progress:
+        if not self._file.exists():
+            return Progress()
+        try:
+            state = torch.load(self._file, map_location="cpu", weights_only=True)
+        except Exception as error:  # A damaged file can fail in any part of the unpickler.
+            raise InputError(f"{self._file} is damaged. Delete it to train from the start.") from error
+        with torch.no_grad():
+            for name, weights in self._weights.items():
+                weights.copy_(state["weights"][name])
+        if state["optimizer"]:
+            optimizer.load_state_dict(state["optimizer"])
+        log.info("Carrying on from step %d", state["progress"]["steps"])
+        return Progress(**state["progress"])

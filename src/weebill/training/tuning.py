@@ -1,0 +1,189 @@
+"""Tune a student on courses, in a folder that can be resumed."""
+
+import hashlib
+import logging
+import math
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
+from weebill.models.tuned import TUNING_FILE, Tuning, read_tuning, task_hash
+from weebill.training.export import write_mixture, write_model
+from weebill.training.lessons import Course, Lesson
+from weebill.training.student import DEFAULT_STUDENT, Student, load_student
+from weebill.training.work_folder import check_folder, claimed
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 16
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 512, 2048
+_SHARE_TO_WRITE, _MOST_SECONDS_TO_WRITE = 0.1, 60
+
+log = logging.getLogger("weebill")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The `train` arguments of the same names."""
+
+    minutes: float
+    model: str = DEFAULT_STUDENT
+    revision: str | None = None
+    lora: int | None = None
+    learning_rate: float | None = None
+    epochs: int = 10
+    seed: int = 0
+    checkpoints: int = 1
+
+    def __post_init__(self) -> None:
+        for name in ("minutes", "learning_rate", "epochs", "checkpoints"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be above 0, not {value}.")
+        if self.lora is not None and self.lora < 0:
+            raise InputError(f"lora must be a rank above 0, or 0 to tune all weights, not {self.lora}.")
+
+
+def tune(
+    courses: Sequence[Course], plan: Plan, folder: Path, spent: float = 0, export: Path | None = None
+) -> Tuning:
+    """`spent` seconds of the plan's time have gone already. The first course sets the model's defaults."""
+    started = time.monotonic() - spent
+    lessons = [lesson for course in courses for lesson in course.lessons]
+    stored_plan = asdict(plan) | {"data": _digest(lessons)}
+    check_folder(folder, stored_plan)
+    finished = read_tuning(folder)
+    if finished and not export:
+        return finished
+    student = load_student(plan.model, plan.revision, plan.lora, plan.seed)
+    from accelerate import Accelerator
+
+    accelerator = Accelerator()
+    if export and accelerator.is_main_process:
+        write_mixture(lessons, student.encoder, export)
+    if finished:
+        return finished
+    with claimed(folder, stored_plan) if accelerator.is_main_process else nullcontext():
+        accelerator.wait_for_everyone()
+        tuning = _train(student, _described(courses, plan), lessons, plan, folder, accelerator, started)
+    accelerator.wait_for_everyone()
+    return tuning
+
+
+def checkpoint_folders(folder: Path, plan: Plan) -> list[Path]:
+    """The models that a run leaves, the finished one last."""
+    return [*(folder / f"checkpoint-{number}" for number in range(1, plan.checkpoints)), folder]
+
+
+def _train(
+    student: Student,
+    tuning: Tuning,
+    lessons: list[Lesson],
+    plan: Plan,
+    folder: Path,
+    accelerator: Any,
+    started: float,
+) -> Tuning:
+    from weebill.training.trainer import CHECKPOINT_FILE, Schedule, Trainer
+
+    taught, held_out = _divided(lessons, plan.seed)
+    whole = plan.minutes * 60
+    left = whole - (time.monotonic() - started) - min(whole * _SHARE_TO_WRITE, _MOST_SECONDS_TO_WRITE)
+    schedule = Schedule(
+        seconds=max(left, whole / 2),
+        epochs=plan.epochs,
+        learning_rate=plan.learning_rate or student.learning_rate,
+        batch_tokens=_CPU_BATCH_TOKENS if accelerator.device.type == "cpu" else _GPU_BATCH_TOKENS,
+        longest=DEFAULT_CONTEXT_SIZE,
+        seed=plan.seed,
+    )
+    trainer = Trainer(student, taught, schedule, accelerator, folder)
+
+    def write(place: Path) -> Tuning:
+        progress = trainer.progress
+        facts = asdict(replace(schedule, seconds=round(progress.seconds))) | {
+            "epochs": round(progress.lessons / len(taught), 2),
+            "steps": progress.steps,
+            "tokens": progress.tokens,
+            "steps_too_long": progress.too_long,
+            "episodes_not_reached": max(len(taught) - progress.lessons, 0),
+            "episodes_held_out": len(held_out),
+            "parameters": student.parameters,
+            "lora_rank": student.lora_rank,
+            "device": accelerator.device.type,
+            "processes": accelerator.num_processes,
+        }
+        scores = {"held_out": trainer.measure(held_out)} if held_out and place == folder else {}
+        described = tuning.model_copy(update={"training": facts, "scores": scores})
+        if accelerator.is_main_process:
+            log.info("Writing %s", place)
+            write_model(student, described, place)
+        return described
+
+    def write_checkpoints() -> None:
+        for place in checkpoint_folders(folder, plan)[:-1][: int(trainer.share * plan.checkpoints)]:
+            if not (place / TUNING_FILE).exists():
+                write(place)
+
+    if trainer.share < 1:
+        trainer.run(write_checkpoints)
+    write_checkpoints()
+    tuning = write(folder)
+    if accelerator.is_main_process:
+        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+    return tuning
+
+
+def _divided(lessons: list[Lesson], seed: int) -> tuple[list[Lesson], list[Lesson]]:
+    """By task, since several episodes of one task are much alike."""
+    tasks = sorted({(each.task_set, each.task_id) for each in lessons})
+    count = min(int(len(tasks) * _HELD_OUT_SHARE), _MOST_HELD_OUT)
+    held = set(random.Random(seed).sample(tasks, count))
+    return (
+        [each for each in lessons if (each.task_set, each.task_id) not in held],
+        [each for each in lessons if (each.task_set, each.task_id) in held],
+    )
+
+
+def _described(courses: Sequence[Course], plan: Plan) -> Tuning:
+    earlier = read_tuning(plan.model)
+    ids: defaultdict[str, set[str]] = defaultdict(set)
+    hashes = set(earlier.task_hashes if earlier else ())
+    for name, known in (earlier.task_ids if earlier else {}).items():
+        ids[name].update(known)
+    for lesson in (each for course in courses for each in course.lessons):
+        ids[lesson.task_set].add(lesson.task_id)
+        hashes.update([task_hash(lesson.question)] if lesson.question else [])
+    data = {
+        "sources": [
+            {
+                "name": course.name,
+                "episodes": len(course.lessons),
+                "steps": sum(len(each.targets) for each in course.lessons),
+            }
+            for course in courses
+        ],
+        "left_out": dict(sum((course.left_out for course in courses), Counter())),
+    }
+    # A local path would mean nothing to others, and say too much.
+    base = earlier.base if earlier else Path(plan.model).name if Path(plan.model).exists() else plan.model
+    return Tuning(
+        base=base,
+        manner=courses[0].manner,
+        task_ids={name: sorted(known) for name, known in ids.items()},
+        task_hashes=sorted(hashes),
+        data=data,
+    )
+
+
+def _digest(lessons: Sequence[Lesson]) -> str:
+    digest = hashlib.sha256()
+    for lesson in lessons:
+        digest.update(
+            ascii((lesson.task_id, lesson.targets[-1], [each.text for each in lesson.targets])).encode()
+        )
+    return digest.hexdigest()

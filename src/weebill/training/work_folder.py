@@ -1,0 +1,61 @@
+"""A folder that one long job owns, and that the same job can carry on in."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from weebill.core.errors import InputError, WeebillError
+from weebill.training.export import write_whole
+
+FORMAT = 1
+PLAN_FILE, _LOCK_FILE = "plan.json", ".lock"
+
+
+def check_folder(folder: Path, plan: Mapping[str, Any] | None = None) -> None:
+    """Refuse a folder that holds other files or, given a plan, the work of another one."""
+    file = folder / PLAN_FILE
+    if not file.exists():
+        ours = (_LOCK_FILE, "plan.unfinished")
+        if folder.is_file() or (folder.exists() and any(each.name not in ours for each in folder.iterdir())):
+            raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
+        return
+    try:
+        stored = dict(json.loads(file.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{file} is damaged: {error}.") from None
+    changes = [
+        f"{name} differs"
+        if name == "data"
+        else f"{name} was {json.dumps(stored.get(name))} and is now {json.dumps(new)}"
+        for name, new in json.loads(json.dumps(plan or {})).items()
+        if stored.get(name) != new
+    ]
+    if changes:
+        raise InputError(
+            f"{folder} holds work with other settings: {'; '.join(changes)}. "
+            "Use the same settings to carry on, or choose another folder."
+        )
+
+
+@contextmanager
+def claimed(folder: Path, plan: Mapping[str, Any]) -> Iterator[None]:
+    check_folder(folder, plan)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / _LOCK_FILE).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another process is working in {folder}.") from None
+    except OSError as error:
+        raise InputError(f"Can't write to {folder}: {error.strerror}.") from error
+    with lock:
+        try:
+            write_whole(folder / PLAN_FILE, json.dumps({"format": FORMAT, **plan}, indent=1))
+            yield
+        except OSError as error:
+            raise WeebillError(
+                f"Working in {folder} failed: {error}. The same command carries on."
+            ) from error
