@@ -67,7 +67,7 @@ def verify(name: str) -> bool:
 def attempt(name: str, model, setup: dict) -> dict:
     task = TASKS[name]
     check = task.get("check") if setup["checks"] else None
-    options = {key: setup[key] for key in ("strategy", "seed", "max_seconds")}
+    options = {key: setup[key] for key in ("strategy", "seed", "max_steps", "max_seconds")}
     with laid_out(task) as workspace:
         with Agent(
             model, workspace=workspace.root, check_command=check, approve=lambda _: True, **options
@@ -108,6 +108,7 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--strategy", default="guided")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--max-steps", type=int)
     parser.add_argument("--max-seconds", type=float, default=900)
     parser.add_argument("--no-checks", dest="checks", action="store_false", help="give no task its --check")
     parser.add_argument("--only", nargs="+", choices=sorted({*TASKS, *(t["kind"] for t in TASKS.values())}))
@@ -121,7 +122,10 @@ def main() -> None:
     if not (given.out and given.model):
         parser.error("give a file for the results, and --model")
 
-    setup = {key: getattr(given, key) for key in ("model", "strategy", "seed", "max_seconds", "checks")}
+    setup = {
+        key: getattr(given, key)
+        for key in ("model", "strategy", "seed", "max_steps", "max_seconds", "checks")
+    }
     rows = finished_rows(given.out, setup)
     given.out.parent.mkdir(parents=True, exist_ok=True)
     if left := [name for name in names if name not in rows]:

@@ -69,7 +69,7 @@ def test_an_edit_keeps_the_encoding_line_ends_and_mode(root, mark, encoding, end
     assert edited(root, "x = 1\ny = 2", "x = 1\nz = 'é'\ny = 3").error is None
     assert (root / "a.py").read_bytes() == saved("x = 1\nz = 'é'\ny = 3\n# café €")
     assert (root / "a.py").stat().st_mode & 0o777 == 0o750
-    assert os.listdir(root) == ["a.py"]
+    assert list(root.iterdir()) == [root / "a.py"]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_approval_sees_the_diff_or_the_command_and_a_refusal_changes_nothing(roo
         "--- /dev/null\n+++ b/new/b.py\n@@ -0,0 +1 @@\n+z\n",
         "touch c",
     ]
-    assert os.listdir(root) == ["a.py"] and (root / "a.py").read_text() == "x = 1\ny = 2\n"
+    assert list(root.iterdir()) == [root / "a.py"] and (root / "a.py").read_text() == "x = 1\ny = 2\n"
 
 
 def test_what_changes_while_the_user_decides_is_left_alone(root):

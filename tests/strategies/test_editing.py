@@ -15,7 +15,7 @@ CHECK = "grep -q 'x . 2' sums.py && grep -c 'x [*] 2' sums.py || { echo double i
 SITE = {
     "package.json": json.dumps({"dependencies": {"react": "19"}, "devDependencies": {"vite": "7"}}),
     "index.html": '<div id="root"></div><script type="module" src="/src/main.jsx"></script>',
-    "src/main.jsx": "import Home from './Home'\nimport Theme from './Theme'\nroot.render(<Theme><Home /></Theme>)",
+    "src/main.jsx": "import Home from './Home'\nimport Theme from './Theme'\nr(<Theme><Home /></Theme>)",
     "src/Home.jsx": "export default function Home() {\n  return <p>Hi</p>\n}\n",
     "src/Theme.jsx": "export default ({ children }) => children\n",
     "src/App.jsx": "export default function App() {}\n",
@@ -78,7 +78,8 @@ def test_what_the_model_forgot_is_put_back_unless_it_was_meant_to_go(task, draft
 
 def test_of_a_long_file_only_the_method_is_shown_and_changed(project):
     filler = "".join(f"def step_{n}(level):\n    return level + {n}\n\n\n" for n in range(40))
-    text = f'"""Tanks."""\n{filler}class Tank:\n    def fill(self):\n        pass\n\n    def drain(self):\n        pass\n'
+    tank = "class Tank:\n    def fill(self):\n        pass\n\n    def drain(self):\n        pass\n"
+    text = f'"""Tanks."""\n{filler}{tank}'
     root = project({"tank.py": text})
     reply = block(
         "import math\nclass Tank:\n    size = 1\n    def fill(self):\n        self.level = math.inf"
@@ -89,13 +90,21 @@ def test_of_a_long_file_only_the_method_is_shown_and_changed(project):
     assert (root / "tank.py").read_text() == expected
 
 
+def test_markdown_keeps_its_own_fences_and_gains_no_chatter(project):
+    root = project({"use.md": "# Use\n\n```sh\nmake\n```\n"})
+    work(
+        root, "Add a warning to use.md.", ["````markdown\n# Use\n\n```sh\nmake\n```\nSlow!\n```\nI added it."]
+    )
+    assert (root / "use.md").read_text() == "# Use\n\n```sh\nmake\n```\nSlow!\n"
+
+
 def test_bad_drafts_are_not_saved_and_the_next_is_sampled_differently(project):
     root = project({"sums.py": SUMS})
     drafts = [SUMS, "def double(x:", "# ... rest of the code", FIXED]
     episode, model = work(root, "Fix sums.py.", map(block, drafts))
     assert tools_of(episode) == ["read", "draft", "draft", "draft", "edit", "finish"]
     assert "not valid" in model.prompts[2] and (root / "sums.py").read_text() == FIXED
-    assert [request.temperature > 0 for request in model.requests] == [False, False, True, False]
+    assert [request.temperature > 0 for request in model.requests] == [False, False, True, True]
     assert len({request.seed for request in model.requests}) == 4
 
 
@@ -172,7 +181,9 @@ def test_a_model_may_call_the_tools_itself(project, strategy):
         ("Rename half() to halve().", "edit sums.py, edit use.py"),
         ("Make tests/test_sums.py pass.", "edit sums.py"),
         ("Write test_use.py for use.py.", "create tests/test_use.py, edit use.py"),
-        ("Delete use.py", "edit use.py, run "),
+        ("Delete use.py", "run "),
+        ("Delete the print in use.py", "edit use.py"),
+        ("Run use.py and fix it.", "edit use.py, run "),
         ("Add a title to the README.", "edit README.md"),
     ],
 )

@@ -118,7 +118,7 @@ def writing(brief: Brief, path: str, shown: str | None, is_whole: bool = True, f
 
 def thinking(prompt: Prompt) -> Prompt:
     """Asks for a sentence first. Shown code and asked for code, a small model often just copies it."""
-    return Prompt(prompt.conversation, _THINKING, Series((" ", Text(_LONGEST_THOUGHT))), ("\n",))
+    return Prompt(prompt.conversation, _THINKING, Series((" ", Text(_LONGEST_THOUGHT))), ("\n", " Here"))
 
 
 def after_thought(prompt: Prompt, thought: str) -> Prompt:
@@ -132,8 +132,8 @@ def read_code(reply: str) -> str | None:
         return None
     code = re.split(rf"^{opening[1]}`* *$", reply[opening.end() :], maxsplit=1, flags=re.MULTILINE)[0]
     # A long fence is often closed with a short one.
-    unpaired = len(re.findall(r"^```", code, re.MULTILINE)) % 2
-    return (re.sub(r"\n```\s*\Z", "", code) if unpaired else code).rstrip().lstrip("\n")
+    inner = [match.start() for match in re.finditer(r"^```", code, re.MULTILINE)]
+    return (code[: inner[-1]] if len(inner) % 2 else code).rstrip().lstrip("\n")
 
 
 def answering(brief: Brief) -> Prompt:
@@ -144,6 +144,16 @@ def answering(brief: Brief) -> Prompt:
 def quoted(heading: str, text: str, path: str = "") -> str:
     fence = _fence(text)
     return f"{heading}:\n{fence}{_language(path)}\n{text}\n{fence}"
+
+
+def shortened(output: str, length: int = 600) -> str:
+    """A command's output, without the stack frames of its runtime, which tell a model nothing."""
+    noise = ("node:internal", "node_modules/", "site-packages/", "It failed with exit status")
+    lines = [
+        line for line in output.split("\n") if line.strip(" ^~=-_") and not any(n in line for n in noise)
+    ]
+    text = "\n".join(lines) or output
+    return text if len(text) <= length else f"{text[: length // 3]}\n...\n{text[-length * 2 // 3 :]}"
 
 
 def _fence(text: str, path: str = "") -> str:

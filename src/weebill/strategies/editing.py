@@ -23,14 +23,16 @@ from weebill.prompting import coding
 from weebill.prompting.answering import ANSWER_LABEL
 from weebill.prompting.coding import Move
 from weebill.retrieval.evidence import Evidence
+from weebill.strategies.coder import Coder
 from weebill.strategies.job import Job
 from weebill.strategies.moves import is_question, offered_moves, suspects, wants_a_report
-from weebill.strategies.rewriting import Coder, Rewriter, brief_failure
+from weebill.strategies.rewriting import Rewriter
 from weebill.strategies.searching import fitting_policy
 
 _MOST_PLANS = 3
-_MOST_FRUITLESS_ROUNDS = 2
+_MOST_FRUITLESS_ROUNDS = 3
 _MOST_RELATED_FILES = 2
+_SHOWN_OUTPUT = 1500
 
 
 def solve(job: Job) -> None:
@@ -96,7 +98,7 @@ class _Editor:
             failure = yield from self._follow(plan)
             if edited := [move.target for move in plan if move.verb in ("edit", "create")]:
                 others = [move.target for move in offered if move.verb == "edit"]
-                yield from self._mend(edited, others, failure)
+                yield from self._mend(edited, others)
                 return
             if not failure:
                 failure = yield from self._finish()
@@ -104,7 +106,7 @@ class _Editor:
                     return
 
     def _plan(self, offered: list[Move], failure: str, attempt: int) -> Generator[Step, None, list[Move]]:
-        step, is_cut = self._coder.ask(coding.planning(self._coder.brief, offered, failure), attempt)
+        step, is_cut = self._coder.ask(coding.planning(self._coder.brief, offered, failure), attempt > 0)
         plan = [] if is_cut else coding.read_plan(step.reply or "", offered)
         if plan or not self._coder.accept_call(step):
             step.kind, step.observation = "thought", "OK." if plan else "That is no plan."
@@ -125,30 +127,38 @@ class _Editor:
             elif move.verb != "run":
                 yield from self._files.change(move.target, targets)
             else:
-                yield (step := Step(action=Action(tool=BASH.name, arguments={"command": move.target})))
-                output = step.observation or ""
-                # How a command that the user named fails may be just what they want to hear.
-                if step.error and not (
-                    wants_a_report(self._task) and _is_meant(move.target, self._task, output)
-                ):
-                    return coding.quoted(f"`{move.target}` failed", brief_failure(output))
-                self._commands.append(move.target)
-                if output != NO_OUTPUT:
-                    self._coder.note(
-                        coding.quoted(f"The output of `{move.target}`", brief_failure(output, 1500))
-                    )
+                return (yield from self._run(move.target, is_all=not targets))
         return ""
 
-    def _mend(self, edited: list[str], others: list[str], failure: str) -> Iterator[Step]:
+    def _run(self, command: str, is_all: bool) -> Generator[Step, None, str]:
+        yield (step := Step(action=Action(tool=BASH.name, arguments={"command": command})))
+        output = step.observation or ""
+        # How a command fails may be just what the user wants to hear.
+        is_news = wants_a_report(self._task) and _is_meant(command, self._task, output)
+        if step.error and is_all and not is_news:
+            return coding.quoted(f"`{command}` failed", coding.shortened(output))
+        self._commands.append(f"`{command}` failed." if step.error else f"Ran `{command}`.")
+        if output != NO_OUTPUT:
+            self._coder.note(
+                coding.quoted(f"The output of `{command}`", coding.shortened(output, _SHOWN_OUTPUT))
+            )
+        return ""
+
+    def _mend(self, edited: list[str], others: list[str]) -> Iterator[Step]:
         """Finish. For as long as that fails, change a file again."""
-        fruitless = 0
+        failure, fruitless = "", 0 if self._files.changed else 1
         for round_ in count():
-            if self._files.changed and not fruitless and not (failure and not round_):
+            if not fruitless:
                 failure = yield from self._finish()
             likely = suspects(self._project(), edited, failure, self._workspace.check or "")
-            # Each planned file gets two more tries before any other is touched.
-            pool = likely[: len(edited)] if round_ < 2 * len(edited) else list(dict.fromkeys(likely + others))
-            name = pool[round_ % len(pool)]
+            if not self._files.changed:
+                likely = [name for name in others if name not in edited] + likely
+            elif round_ < 2 * len(edited):
+                # Each planned file gets two more rounds before any other is touched.
+                likely = [name for name in likely if name in (*edited, *self._files.changed)]
+            else:
+                likely = list(dict.fromkeys(likely + others))
+            name = likely[round_ % len(likely)]
             fruitless = 0 if (yield from self._files.change(name, edited, failure)) else fruitless + 1
             if fruitless >= max(_MOST_FRUITLESS_ROUNDS, len(edited)):
                 return
@@ -166,11 +176,11 @@ class _Editor:
             step = Step(action=finish_with(self._summary()))
         yield step
         output = (step.observation or "").partition("\n")[2]
-        return coding.quoted("The last attempt failed the check", brief_failure(output))
+        return coding.quoted("The last attempt failed the check", coding.shortened(output))
 
     def _summary(self) -> str:
         """Code says what was done, so the answer can't claim more."""
-        return " ".join([*self._files.report(), *(f"Ran `{command}`." for command in self._commands)])
+        return " ".join([*self._files.report(), *self._commands])
 
     def _project(self) -> Project:
         return Project(self._workspace.root)

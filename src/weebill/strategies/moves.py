@@ -24,9 +24,11 @@ _CHANGES = _words(
 _COMMANDS = _words(
     r"^(run|execute|copy|count|sort|zip|compress|unpack)|(then|and|by|to) run(ning)?|shell|bash|chmod|git"
     r"|executable|(director|folder)\w*|how many|(tests?|build) (pass|fail|work)\w*\?"
-    r"|(delete|remove|rename|move|copy) (all |every |the )*(\S+ )?files?|(delete|remove|rename|move|copy) \S*\.\w+"
+    r"|(delete|remove|rename|move|copy) (all |every |the )*(\S+ )?files?"
+    r"|(delete|remove|rename|move|copy) \S*\.\w+"
 )
 _CREATES = _words(r"(create|write|add|make) (an?|a new|new) (\w+ )?(file|script|module|program)|^create")
+_OPERATES = _words("run|execute|copy|delete|count|zip|compress|unpack")
 _MAKES = _words("create|write|add")
 _PASSES = _words("pass|passes|fails?|failing")
 _MENDS_A_TEST = _words(r"(add|write|update|change|correct)( \w+){0,2} tests?")
@@ -57,6 +59,8 @@ def offered_moves(project: Project, task: str) -> tuple[list[Move], bool]:
         likeliest = matches.named or matches.holding_identifiers() or matches.ranked
         reads = [Move("read", name) for name in likeliest[:_MOST_READ_FILES]]
         return reads + commands, not commands
+    if commands and _OPERATES.match(plain) and not _CHANGES.search(task):
+        return commands, False
     if is_renaming(task) and not (commands or matches.named) and (holders := matches.holding_identifiers()):
         return [Move("edit", name) for name in holders[:_MOST_RENAMED_FILES]], True
     candidates = matches.candidates(may_guess=not (matches.new and _MAKES.match(plain)))
@@ -74,7 +78,7 @@ def offered_moves(project: Project, task: str) -> tuple[list[Move], bool]:
 
 
 def suspects(project: Project, planned: list[str], failure: str, check: str) -> list[str]:
-    """The files that may have made a check fail, the likeliest first. The check's own are never among them."""
+    """The files that may have made a check fail, the likeliest first. A check's own are not added."""
     blamed, own = Matches(project, failure), Matches(project, check).named
     traced = [name for name in reversed(blamed.named) if name in project.files]
     others = [

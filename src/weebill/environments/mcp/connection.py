@@ -55,10 +55,10 @@ class Connection:
 
     def call(self, name: str, arguments: dict[str, Any], seconds: float) -> CallToolResult:
         """Raises DeadlineError, OutageError if the server is gone, or whatever else the SDK finds wrong."""
+        future, (loop, _) = None, self._scope.result()
         with self._lock:
-            loop, _ = self._scope.result()
-            calling = self._call(name, arguments, seconds) if self.is_open else None
-            future = calling and asyncio.run_coroutine_threadsafe(calling, loop)
+            if self.is_open:
+                future = asyncio.run_coroutine_threadsafe(self._call(name, arguments, seconds), loop)
         if future is None:
             raise self._outage("has stopped")
         try:

@@ -8,7 +8,7 @@ import tomllib
 import warnings
 from collections.abc import Callable, Collection
 from difflib import SequenceMatcher
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import PurePosixPath
 
 from weebill.environments.workspace.excerpts import CLOSES, Excerpt, defined_name
@@ -26,6 +26,19 @@ _FIXTURE = re.compile(r"export default\b|if __name__\b|\"\"\"|#!")
 _FIRST_IN_A_FILE = ('"""', "#!", "from __future__", "'use ", '"use ')
 _ELISION = re.compile(r"^\W*(#|//|/\*|<!--) *(\.\.\.|…|(the )?rest of|(your|existing) code).*", re.I | re.M)
 _LEAST_KEPT_SHARE = 0.6
+_MOST_RELIED_ON, _LONGEST_RELIED_ON = 4, 200
+
+
+def relied_on(excerpt: Excerpt) -> str:
+    """The imports and short definitions above a part that it uses."""
+    used = set(re.findall(r"\w+", excerpt.inner))
+    found = (
+        block.strip()
+        for block in _blocks(excerpt.before)
+        if len(block) <= _LONGEST_RELIED_ON
+        and {name.removeprefix("import ") for name in _names(block)} & used
+    )
+    return "\n".join(islice(found, _MOST_RELIED_ON))
 
 
 def completed(name: str, excerpt: Excerpt, draft: str, task: str) -> str:

@@ -38,6 +38,10 @@ class Excerpt:
         return not (self.before or self.after)
 
     @property
+    def whole(self) -> str:
+        return self.before + self.inner + self.after
+
+    @property
     def line(self) -> int:
         return self.before.count("\n") + 1
 
@@ -49,7 +53,7 @@ class Excerpt:
     def filled(self, text: str) -> str:
         """The whole file with `text` in the place of `shown`."""
         if text == self.shown:
-            return self.before + self.inner + self.after
+            return self.whole
         body = self.inner.strip("\n")
         if not self.is_whole:
             margin = len(body.partition("\n")[0]) - len(self.shown.partition("\n")[0])

@@ -104,7 +104,7 @@ class Project:
             if components:
                 return max(components, key=lambda file: source.rfind(f"<{components[file]}"))
             if re.search(r"\.render\(|\.innerHTML\b", source):
-                return posixpath.normpath(entry)
+                return posixpath.normpath(str(entry))
         return "index.html"
 
     def imported(self, importer: str, module: str) -> str | None:

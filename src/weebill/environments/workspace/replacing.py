@@ -2,7 +2,7 @@
 
 import re
 from difflib import SequenceMatcher, unified_diff
-from os.path import commonprefix
+from itertools import takewhile
 
 from weebill.environments.workspace.files import FileError, TextFile, split_lines
 
@@ -32,8 +32,8 @@ def replace_once(file: TextFile, old: str, new: str) -> str:
 def smallest_edit(before: str, after: str) -> tuple[str, str]:
     """The fewest whole lines that `replace_once` can swap to turn one text into the other."""
     old, new = split_lines(before), split_lines(after)
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _lines_alike(old, new)
+    tail = _lines_alike(old[head:][::-1], new[head:][::-1])
     while (head or tail) and not _is_unique("".join(old[head : len(old) - tail]), before):
         head, tail = max(head - 1, 0), max(tail - 1, 0)
     return "".join(old[head : len(old) - tail]), "".join(new[head : len(new) - tail])
@@ -47,6 +47,10 @@ def diff(before: TextFile, after: TextFile, context: int = 3) -> str:
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )
+
+
+def _lines_alike(old: list[str], new: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, old, new)))
 
 
 def _is_unique(part: str, text: str) -> bool:

@@ -87,7 +87,7 @@ def _walls(root: Path) -> list[str]:
 
 
 def _toolchains(root: Path) -> Iterator[Path]:
-    """The folders on PATH and what their programs need, as with nvm, pyenv, conda or a virtual environment."""
+    """The folders on PATH and what their programs need, as with nvm, pyenv or a virtual environment."""
     folders = {Path(os.path.normpath(each)) for each in os.get_exec_path() if each.startswith("/")}
     for folder in [*folders, root / ".venv" / "bin", root / "venv" / "bin"]:
         if not any(map(folder.is_relative_to, _SYSTEM)):

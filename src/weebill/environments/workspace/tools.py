@@ -189,7 +189,7 @@ class WorkspaceTools:
         return self._approval.carry_out(action, run, preview=command)
 
     def _finished(self, action: Action) -> Outcome:
-        """Giving up needs no check, since it gives no answer. The check is the user's, so it needs no leave."""
+        """The check is the user's own, so it needs no approval. Giving up claims nothing, so it skips it."""
         outcome = self._finish.step(action)
         if self.check is None or outcome.answer is None:
             return outcome

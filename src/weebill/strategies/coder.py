@@ -1,0 +1,75 @@
+"""Put the prompts of a workspace task to the model, within the episode's limits."""
+
+from weebill.core.episode import Step
+from weebill.core.errors import OutageError, WeebillError
+from weebill.core.model import Request
+from weebill.environments.workspace import WorkspaceTools
+from weebill.prompting import coding
+from weebill.prompting.budget import fit
+from weebill.prompting.parsing import parse_reply
+from weebill.prompting.policy import note_reading, note_reply
+from weebill.strategies.job import Job
+
+_RETRY_TEMPERATURE = 0.7
+_SEEDS_PER_EPISODE = 10_007
+_CODE_TOKENS = 2048
+
+
+class Coder:
+    """The model, asked one self-contained prompt at a time."""
+
+    def __init__(self, job: Job, workspace: WorkspaceTools) -> None:
+        self._job, self._tools = job, workspace.tools
+        earlier = [
+            f"Earlier request: {turn.question}\nResult: {turn.answer or 'none'}" for turn in job.history
+        ]
+        self.brief = coding.Brief(job.run.episode.task, workspace.briefing, job.instructions, earlier)
+        self.makes_own_calls = False
+
+    def ask(self, prompt: coding.Prompt, varies: bool = False, is_code: bool = False) -> tuple[Step, bool]:
+        """A step that holds the reply, and whether the reply was cut off."""
+        run, model, settings = self._job.run, self._job.model, self._job.run.settings
+        tokens = min(max(settings.reply_tokens, _CODE_TOKENS * is_code), model.context_size // 4)
+        conversation = fit(prompt.conversation, model, tokens)
+        request = Request(
+            messages=conversation.messages(),
+            constant=conversation.constant,
+            prefill=prompt.prefill,
+            grammar=prompt.grammar if settings.constrain else None,
+            stop=prompt.stop,
+            max_tokens=min(tokens, run.tokens_left()),
+            temperature=max(settings.temperature, _RETRY_TEMPERATURE * varies),
+            seed=settings.seed * _SEEDS_PER_EPISODE + len(run.episode.steps),
+            timeout=max(run.seconds_left(), 0.001),
+        )
+        try:
+            completion = model.generate(request)
+        except WeebillError:
+            raise
+        except Exception as error:
+            raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
+        note_reply(step := Step(), completion)
+        step.reply = completion.text.encode(errors="replace").decode()
+        return step, completion.truncated
+
+    def write(self, prompt: coding.Prompt, retries: int, thinks: bool) -> tuple[Step, bool]:
+        """The same for code. Each retry departs further: a thought, a sampled one, then sampled code too."""
+        if not (thinks and getattr(self._job.model, "follows_prefill", True)):
+            return self.ask(prompt, retries > 0, is_code=True)
+        first, is_cut = self.ask(thinking := coding.thinking(prompt), retries > 1)
+        if not (first.reply or "").startswith(thinking.prefill):
+            return first, is_cut
+        step, is_cut = self.ask(coding.after_thought(prompt, first.reply or ""), retries > 2, is_code=True)
+        step.thought, step.usage = first.reply, step.usage + first.usage
+        return step, is_cut
+
+    def accept_call(self, step: Step) -> bool:
+        """A model that calls a tool instead, as a large one may, is left to call them from then on."""
+        reading = parse_reply(step.reply or "", self._tools)
+        if reading.action:
+            note_reading(step, reading)
+            self.makes_own_calls = True
+        return self.makes_own_calls
+
+    def note(self, text: str) -> None:
+        self.brief.notes.append(text)
