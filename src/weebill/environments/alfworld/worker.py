@@ -25,7 +25,7 @@ class Player:
         self.environment = PddlEnv()
 
     def start(self, domain: str, grammar: str, problem: str) -> dict[str, Any]:
-        gc.collect()
+        _free_earlier_games()
         self.environment.load({"pddl_domain": domain, "grammar": grammar, "pddl_problem": problem})
         _name_entities(self.environment._entity_infos)
         state = self.environment.reset()
@@ -35,6 +35,14 @@ class Player:
     def step(self, command: str) -> dict[str, Any]:
         state, _score, _done = self.environment.step(command)
         return _view(state.feedback, state)
+
+
+def _free_earlier_games() -> None:
+    from mementos import core
+
+    # TextWorld interns every fact here for ever, about 1 MB a game. Facts compare by value, so it can go.
+    core._memento_cache.clear()
+    gc.collect()
 
 
 def _name_entities(entities: dict[str, Any]) -> None:
