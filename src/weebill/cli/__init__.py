@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from weebill.cli import caching, comparing, evaluating, solving, training
+from weebill.cli import caching, comparing, evaluating, serving, showing, solving, training
 from weebill.cli.commands import command_group, register
 
 app = command_group("A dependable ReAct agent on a small language model and an ordinary CPU.")
 register(app, solving.ask, solving.run, solving.chat, caching.index)
 register(app, evaluating.eval_, comparing.compare, comparing.agreement)
 register(app, training.train, training.improve)
+register(app, serving.serve, showing.show)
 app.add_typer(caching.cache, name="cache")
 
 

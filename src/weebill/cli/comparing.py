@@ -47,7 +47,9 @@ def agreement(
     labels: Annotated[
         Path | None,
         Option(
-            metavar="FILE", help="CSV, XLSX or JSON with the columns id, label and, for several runs, run."
+            metavar="FILE",
+            help="CSV, XLSX or JSON with the columns id, label and, for several runs, run. "
+            "[default: the runs' review marks]",
         ),
     ] = None,
     judge: Annotated[

@@ -6,7 +6,6 @@ import sys
 import threading
 from functools import cache
 from importlib import import_module
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -90,4 +89,6 @@ def _setting(name: str) -> str:
 
 @cache
 def _version() -> str:
+    from importlib.metadata import version  # It is slow to import.
+
     return version("weebill")

@@ -12,7 +12,7 @@ from typing import Any
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError, OutageError
 from weebill.evaluation.judge import Judge
-from weebill.evaluation.labels import read_labels
+from weebill.evaluation.labels import marked_labels, read_labels
 from weebill.evaluation.run_folder import load_run
 from weebill.evaluation.run_names import run_names
 from weebill.evaluation.statistics import Interval, interval, kappa, pearson, spearman
@@ -82,24 +82,27 @@ def measure_agreement(
     labels_file: Path | None = None,
     load_judge: Callable[[], Judge] | None = None,
 ) -> Agreement:
-    """Rate the labelled episodes, or all without a file. Without `load_judge` the stored verdicts are used.
+    """Rate the episodes that the file labels. Without one, rate all, and take the runs' marks as labels.
 
-    The judge is loaded only once the runs and the labels have been found usable.
+    Without `load_judge` the stored verdicts are used. The judge is loaded only once the runs and the labels
+    have been found usable.
     """
     runs = [load_run(folder) for folder in folders]
     if len({run.folder.resolve() for run in runs}) < len(runs):
         raise InputError("A run is named twice, so its items would count double.")
-    names = run_names([run.folder for run in runs])
-    labels = read_labels(labels_file, [run.folder for run in runs]) if labels_file else None
+    paths = [run.folder for run in runs]
+    names = run_names(paths)
+    labels = read_labels(labels_file, paths) if labels_file else marked_labels(paths)
 
     def chosen() -> Iterator[tuple[str, Episode, bool | None]]:
         for name, run in zip(names, runs, strict=True):
             for episode in run.episodes:
-                label = labels.get((name, episode.id)) if labels else None
-                if episode.end != "error" and episode.expected and (labels is None or label is not None):
+                label = labels.get((name, episode.id))
+                if episode.end != "error" and episode.expected and (not labels_file or label is not None):
                     yield name, episode, label
 
-    if not (total := sum(1 for _ in chosen())):
+    labelled = [label is not None for _, _, label in chosen()]
+    if not (total := len(labelled)):
         which = f"id in {labels_file} names a" if labels_file else "run has a"
         raise InputError(f"No {which} scored episode with a reference answer.")
     judge = load_judge() if load_judge else None
@@ -117,9 +120,13 @@ def measure_agreement(
     if not rated:
         raise InputError("The runs hold no verdicts on these items. Name a judge with --judge MODEL.")
     if not (pairs := list(_pairs(rated))):
-        raise InputError("The runs have no exact match to set the judge against. Give --labels FILE.")
+        raise InputError(
+            "The runs have no exact match to set the judge against. Give --labels FILE, or mark episodes."
+        )
     counts = {
-        "Labels left out, as they name no scored episode with a reference answer": len(labels or ()) - total,
+        "Labels taken from the runs' review marks": 0 if labels_file else sum(labelled),
+        "Labels left out, as they name no scored episode with a reference answer": len(labels)
+        - sum(labelled),
         "Items left out, as the judge gave no verdict": total - len(rated),
         "Items with no answer, which are wrong without asking the judge": sum(not r.answer for r in rated),
     }

@@ -1,4 +1,4 @@
-"""A user's file that says which answers are right."""
+"""Which answers are right, by a user's file or by the marks on the runs."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -6,6 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from weebill.core.errors import InputError
+from weebill.evaluation.marks import read_marks
 from weebill.evaluation.run_names import run_names
 from weebill.evaluation.tasks.columns import listed, plain
 from weebill.evaluation.tasks.files import errors_naming
@@ -26,6 +27,16 @@ def read_labels(path: Path, folders: Sequence[Path]) -> Labels:
     """Rows with an empty label are skipped. Rows of a run that is not among `folders` keep its name."""
     with errors_naming(path):
         return _labels(_records(path.expanduser()), folders)
+
+
+def marked_labels(folders: Sequence[Path]) -> Labels:
+    """An answer that was corrected is wrong, unless its episode is marked good."""
+    return {
+        (name, episode_id): marks.verdict == "good"
+        for name, folder in zip(run_names(folders), folders, strict=True)
+        for episode_id, marks in read_marks(folder).items()
+        if marks.verdict or marks.answer
+    }
 
 
 def _records(path: Path) -> Iterable[Record]:

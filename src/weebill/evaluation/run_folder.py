@@ -96,7 +96,7 @@ class Episodes(Sequence[Episode]):
                 pass  # Torn by a crash. Its item counts as not yet done.
             else:
                 if outcome.format > EPISODE_FORMAT:
-                    raise _too_new(self.file, outcome.format)
+                    raise too_new(self.file, outcome.format)
                 yield offset, outcome
             offset += len(line)
 
@@ -138,9 +138,9 @@ def read_settings(folder: Path) -> dict[str, Any]:
     if not isinstance(settings, dict) or not isinstance(settings.get("format"), int):
         raise InputError(f"{folder} is not a run: its {SETTINGS_FILE} has no format number.")
     if settings["format"] > FORMAT:
-        raise _too_new(file, settings["format"])
+        raise too_new(file, settings["format"])
     return settings
 
 
-def _too_new(file: Path, found: int) -> InputError:
+def too_new(file: Path, found: int) -> InputError:
     return InputError(f"{file} has format {found}, from a newer version of weebill. Upgrade to read it.")

@@ -1,0 +1,90 @@
+"""The runs and `improve` folders under one folder. A request names them only as they are listed here."""
+
+import json
+import os
+import time
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.evaluation.marks import MARKS_FILE
+from weebill.evaluation.run_folder import EPISODES_FILE, SETTINGS_FILE, SUMMARY_FILE, read_settings
+from weebill.web.improvement import IMPROVE_FILE
+from weebill.web.run_index import RunIndex, main_metric
+
+_FILES = (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE, MARKS_FILE, IMPROVE_FILE)
+_DEEPEST = 5
+_OPEN_RUNS, _KEPT_SUMMARIES = 8, 1024
+# A run's lock can't be tested without turning away a process that is just starting.
+_QUIET_SECONDS = 600
+
+
+class Shelf:
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().resolve()
+        if not self.root.is_dir():
+            raise InputError(f"There is no folder {root}.")
+        self.index = lru_cache(_OPEN_RUNS)(RunIndex)
+        self._summary = lru_cache(_KEPT_SUMMARIES)(self._read_summary)
+        self._known: dict[str, Path] = {}
+
+    def scan(self) -> dict[str, Path]:
+        """Each folder by its path below the root. Links to other folders are not followed."""
+        found = {}
+        for parent, folders, files in os.walk(self.root):
+            below = Path(parent).relative_to(self.root)
+            if (SETTINGS_FILE in files or IMPROVE_FILE in files) and self._is_inside(Path(parent)):
+                found[below.as_posix().encode(errors="replace").decode()] = Path(parent)
+            goes_on = len(below.parts) < _DEEPEST
+            folders[:] = sorted(name for name in folders if goes_on and not name.startswith("."))
+        self._known = found
+        return found
+
+    def find(self, name: str) -> Path | None:
+        folder = self._known.get(name) or self.scan().get(name)
+        return folder if folder and folder.is_dir() and self._is_inside(folder) else None
+
+    def card(self, name: str, folder: Path) -> dict[str, Any]:
+        """What a list of runs shows of one."""
+        settings = read_settings(folder)
+        stamps = [_stamp(folder / each) for each in (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE)]
+        summary = self._summary(folder, tuple(stamps))
+        changed = max((stamp[0] for stamp in stamps if stamp), default=0)
+        is_recent = time.time() - changed < _QUIET_SECONDS
+        return {
+            "name": name,
+            "title": self.title(name),
+            "state": "finished" if stamps[-1] else "running" if is_recent else "unfinished",
+            "changed": changed,
+            "settings": settings,
+            "summary": summary,
+            "metric": main_metric(summary["metrics"]),
+        }
+
+    def title(self, name: str) -> str:
+        return self.root.name if name == "." else name
+
+    def _read_summary(self, folder: Path, stamps: object) -> dict[str, Any]:
+        """The stamps are there for the cache. A run removes its summary before it changes anything."""
+        try:
+            stored = json.loads((folder / SUMMARY_FILE).read_bytes())
+        except (OSError, ValueError):
+            stored = None
+        if isinstance(stored, dict) and {"n", "errors", "seconds", "metrics", "counts", "usage"} <= set(
+            stored
+        ):
+            return stored
+        return self.index(folder).summary(read_settings(folder))
+
+    def _is_inside(self, folder: Path) -> bool:
+        """A run from someone else may hold links to anywhere."""
+        return all(Path(os.path.realpath(folder / name)).is_relative_to(self.root) for name in _FILES)
+
+
+def _stamp(file: Path) -> tuple[float, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime, status.st_size

@@ -1,0 +1,48 @@
+// An answer with its sources, each of which opens its passage.
+import { post } from "./api.js";
+import { h } from "./dom.js";
+import { dotted } from "./format.js";
+import { showDialog } from "./widgets.js";
+
+export function answerCard(episode) {
+  const sources = episode.citations.map((citation, index) => {
+    const place = h("span.place", `[${index + 1}] ${dotted(citation.source, citation.location)}`);
+    return h("li", h("button", { onclick: () => showPassage(episode, citation) }, place, h("q", citation.quote)));
+  });
+  return h(
+    "section.answer",
+    { "aria-label": "Answer" },
+    h(episode.answer === null ? "p.result.none" : "p.result", withMarkers(episode)),
+    episode.caveats.map((caveat) => h("p.caveat", caveat)),
+    h("ol.sources", sources),
+  );
+}
+
+/** The answer, with a button for each [n] that names a citation. */
+function withMarkers(episode) {
+  return episode.result.split(/( ?\[\d+(?:, ?\d+)*\])/).map((piece, index) => {
+    const numbers = index % 2 ? piece.match(/\d+/g) : [];
+    if (!numbers.length || !numbers.every((number) => episode.citations[number - 1])) return piece;
+    return numbers.map((number) => {
+      const onclick = () => showPassage(episode, episode.citations[number - 1]);
+      return h("button.marker", { "aria-label": `Source ${number}`, onclick }, number);
+    });
+  });
+}
+
+async function showPassage(episode, citation) {
+  const { quote, url } = citation;
+  const found = await post("passage", citation).catch(() => ({}));
+  // The documents may not be at hand, but the episode has what the model was shown of them.
+  const observed = episode.steps.map((step) => step.observation).find((text) => text?.includes(quote));
+  const text = found.text ?? observed ?? quote;
+  const start = text.indexOf(quote);
+  const highlight = h("mark", quote);
+  showDialog(
+    citation.title ?? citation.source,
+    h("p.muted.small", dotted(citation.source, citation.location, found.heading, !found.text && "as the model saw it")),
+    /^https?:\/\//i.test(url ?? "") && h("a.small", { href: url, target: "_blank", rel: "noopener noreferrer" }, url),
+    h("blockquote.passage", text.slice(0, start), highlight, text.slice(start + quote.length)),
+  );
+  highlight.scrollIntoView({ block: "nearest" });
+}

@@ -1,0 +1,26 @@
+// Numbers and names, as they are shown.
+
+export const count = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const score = (value) => value?.toFixed(3).replace("-", "−") ?? "n/a";
+export const signed = (value) => (value > 0 ? "+" : "") + score(value);
+export const range = ({ low, high }, show = score) => `${show(low)} to ${show(high)}`;
+export const words = (name) => name.replaceAll("_", " ");
+export const lastName = (path) => String(path ?? "").replace(/@http.*/, "").split(/[\\/]/).filter(Boolean).at(-1) ?? "";
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+export const compact = (number) => number.toLocaleString("en", { notation: "compact" });
+
+export function duration(seconds) {
+  if (seconds < 0.1) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 100) return `${seconds.toFixed(1)} s`;
+  return seconds < 6000 ? `${(seconds / 60).toFixed(1)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+export function tokens({ prompt_tokens: read, cached_tokens: cached, completion_tokens: written }) {
+  if (!read) return "";
+  return `${count(read)} tokens read${cached ? ` (${count(cached)} cached)` : ""}, ${count(written)} written`;
+}
+
+/** Text in which nothing is invisible, or runs backwards. */
+export const spelledOut = (text) =>
+  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (found) => `\\u{${found.codePointAt(0).toString(16)}}`);

@@ -1,0 +1,45 @@
+// A key presses whichever control names it in aria-keyshortcuts.
+import { h, link } from "./dom.js";
+import { showDialog } from "./widgets.js";
+
+const HELP = [
+  ["/", "Go to the question or search box"],
+  ["a, r", "Ask, Runs"],
+  ["j, k", "Next or previous row, or episode"],
+  ["g, b", "Mark the episode good or bad"],
+  ["c", "Correct the answer"],
+  ["Esc", "Stop the agent, or close a passage"],
+];
+
+function showHelp() {
+  const keys = (text) => text.split(", ").map((key) => [h("kbd", key), " "]);
+  showDialog("Keyboard shortcuts", h("dl.facts", HELP.map(([text, job]) => [h("dt", keys(text)), h("dd", job)])));
+}
+
+function moveAmongRows(by) {
+  const rows = [...document.querySelectorAll("a.opens")];
+  rows[Math.max(rows.indexOf(document.activeElement) + by, 0)]?.focus();
+}
+
+const EVERYWHERE = {
+  "?": showHelp,
+  a: () => location.assign(link("ask")),
+  r: () => location.assign(link("runs")),
+  j: () => moveAmongRows(1),
+  k: () => moveAmongRows(-1),
+};
+
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog")) return;
+  const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
+  // While a view loads, the controls in sight are still the last one's.
+  if ((isTyping && event.key !== "Escape") || document.querySelector("[aria-busy=true]")) return;
+  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]:not([hidden])`);
+  if (control?.matches("input, textarea")) control.focus();
+  else if (control) control.click();
+  else if (isTyping) event.target.blur();
+  else if (Object.hasOwn(EVERYWHERE, event.key)) EVERYWHERE[event.key]();
+  else return;
+  event.preventDefault();
+});
+document.getElementById("help").addEventListener("click", showHelp);
