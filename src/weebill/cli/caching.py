@@ -1,16 +1,12 @@
 """`index` and `cache`."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from weebill.cli.commands import command_group, register
 from weebill.cli.options import Json
-
-if TYPE_CHECKING:
-    from weebill.cli.stored import Item
 
 
 def index(paths: Annotated[list[Path], Argument(metavar="PATH...")], as_json: Json = False) -> None:
@@ -38,9 +34,10 @@ def list_(as_json: Json = False) -> None:
     from rich.filesize import decimal
 
     from weebill.cache import cache_root
+    from weebill.cli.stored import stored_items
     from weebill.cli.terminal import plain, print_json, results, say
 
-    items = _items(())
+    items = stored_items()
     if as_json:
         print_json([each.as_json() for each in items])
         return
@@ -62,9 +59,10 @@ def clear(
     """Remove what is stored: the named things, or all. Your own files are never touched."""
     import sys
 
+    from weebill.cli.stored import items_named, stored_items
     from weebill.cli.terminal import plain, results, say
 
-    items = _items(names or ())
+    items = items_named(names) if names else stored_items()
     if items and not names and not yes and sys.stdin.isatty():
         say(f"Remove all {len(items)} things in the cache? [y/N]", "bold")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
@@ -74,25 +72,6 @@ def clear(
         results.print(plain(f"Removed the {each.kind} {each.name}"))
     if not items:
         say("There is nothing to remove.")
-
-
-def _items(names: Sequence[str]) -> "list[Item]":
-    """The named things in the cache, or all of them."""
-    import shutil
-    from functools import partial
-
-    from weebill.cli.stored import Item, items_named, stored_items
-    from weebill.retrieval.online.replies import stored_replies
-
-    replies = [
-        Item("replies", service, [service], folder, size, partial(shutil.rmtree, folder))
-        for service, folder, size in stored_replies()
-    ]
-    if not names:
-        return stored_items() + replies
-    chosen = [each for each in replies if {"replies", each.name}.intersection(names)]
-    taken = {"replies", *(each.name for each in chosen)}
-    return items_named([name for name in names if name not in taken]) + chosen
 
 
 cache = command_group(

@@ -1,4 +1,4 @@
-"""The cache's models and indexes as one list."""
+"""All that the cache holds, as one list."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -12,8 +12,9 @@ from weebill.core.errors import InputError
 from weebill.models.openings import openings_root
 from weebill.models.store import stored_models
 from weebill.retrieval.index import list_indexes, remove_index
+from weebill.retrieval.online.replies import stored_replies
 
-_KINDS = {"models": "model", "indexes": "index", "prompts": "prompt", "data": "data"}
+_KINDS = {"models": "model", "indexes": "index", "prompts": "prompt", "data": "data", "replies": "replies"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def stored_items() -> list[Item]:
     ):
         if size := _size_of(folder):
             items.append(Item(kind, name, [], folder, size, partial(shutil.rmtree, folder)))
+    for service, folder, size in stored_replies():
+        items.append(Item("replies", service, [service], folder, size, partial(shutil.rmtree, folder)))
     for info in list_indexes():
         paths = [str(path) for path in info.paths] or [info.folder.name]
         items.append(

@@ -46,7 +46,7 @@ class Evidence:
     """What has been found for one question. No passage is shown twice."""
 
     def __init__(self, source: Source, question: str) -> None:
-        self._source = source
+        self._source, self._is_remote = source, getattr(source, "is_remote", False)
         self.question = Question.weigh(question, source)
         self.shown: list[Statement] = []
         self._wants_number = wants_number(question)
@@ -109,7 +109,7 @@ class Evidence:
             for name in self._new_names(statement):
                 origins.setdefault(name, statement)
         leads = list(origins.items())[:_MOST_LEADS]
-        if getattr(self._source, "is_remote", False):  # Each lead that is tried costs two requests.
+        if self._is_remote:  # Each lead that is tried costs a request.
             leads = sorted(leads, key=lambda lead: -self._match(lead[1]))[:_MOST_REMOTE_LEADS]
         scored = [
             (prior + self._gain(found, [origin]) + _LEAD_ORIGIN * self._match(origin), name)
@@ -139,7 +139,9 @@ class Evidence:
         known = _terms_of(self.shown[:1])
         rest = " ".join(word for word in self.question.text.split() if not known.issuperset(terms(word)))
         wanted = frozenset(content_terms(name))
-        hits = self._source.page(name, 1) + self._source.search(f"{name} {rest}", _LATER_HITS)
+        hits = self._source.page(name, 1)
+        if not (hits and self._is_remote):
+            hits = hits + self._source.search(f"{name}, {rest}", _LATER_HITS)
         return {
             each: _TITLE_IS_NAMED * (frozenset(content_terms(bare_title(hit))) == wanted)
             + _OPENS_PASSAGE * (each.position == 0)

@@ -81,8 +81,8 @@ def completion_of(statement: Statement) -> list[Statement]:
 
 
 def subject_of(passage: Passage) -> str:
-    """The nearest heading, or else the title."""
-    return (passage.heading or passage.title).rpartition(" > ")[2]
+    """The nearest heading, or else the title. On a wiki, a heading such as "Early life" says too little."""
+    return passage.title if passage.url else (passage.heading or passage.title).rpartition(" > ")[2]
 
 
 def bare_title(passage: Passage) -> str:

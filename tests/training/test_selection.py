@@ -1,0 +1,75 @@
+import pytest
+from common import HANDBOOK, TWO_HOPS, play
+from signals import Signals
+
+from weebill import Completion, InputError, improve
+from weebill.models.tuned import Manner
+from weebill.testing import ScriptedModel
+from weebill.training.lessons import Course
+from weebill.training.ranking import Ranker
+from weebill.training.selection import Trajectory, select
+
+
+def chosen(rows, round_number=1, keep=1):
+    grown = [Trajectory(run, *row) for run, row in enumerate(rows)]
+    return [each.run for each in select(grown, round_number, keep)]
+
+
+def test_the_best_of_each_task_is_kept_and_the_shorter_wins_a_tie():
+    rows = [("a", 1, 9, None), ("a", 1, 4, None), ("a", 0, 1, None), ("b", 0, 3, None)]
+    assert (chosen(rows), chosen(rows, keep=5), chosen(rows, round_number=9)) == ([1], [1, 0], [1])
+
+
+def test_the_threshold_rises_with_the_rounds():
+    rows = [(f"task {n}", n / 10, 1, None) for n in range(10)]
+    assert [min(chosen(rows, number)) for number in (1, 2, 3)] == [1, 3, 5]
+
+
+@pytest.mark.parametrize(("reward", "kept"), [(0, []), (1, [0])])
+def test_equal_rewards_are_kept_only_above_zero(reward, kept):
+    assert chosen([("a", reward, 1, "x")]) == kept
+
+
+def test_without_rewards_the_commonest_answer_is_kept():
+    rows = [("a", None, 1, "x"), ("a", None, 5, "y"), ("a", None, 6, "y"), ("b", None, 1, None)]
+    assert chosen(rows) == [1]
+
+
+def test_the_rankers_choice_replaces_the_target_but_not_the_history(tmp_path):
+    class Prefers(ScriptedModel):
+        def generate(self, request):
+            super().generate(request)
+            return Completion(
+                next(each[0] for each in self.prompts[-1].splitlines() if each.endswith("Optics"))
+            )
+
+    first = ["Thought: A.\nSearch: Kestrel", "Thought: B.\nSearch: Optics"]
+    replies = [*first, *["Note: Nothing useful."] * 2, *["Thought: C.\nStop"] * 2]
+    episode, _ = play(replies, TWO_HOPS, docs=HANDBOOK, strategy="research", samples=2)
+    model = Prefers([""] * 8)
+    for seed in range(8):
+        assert Ranker(lambda: model, tmp_path / f"{seed}", seed).winners("run", episode) == {0: first[1]}
+    assert {prompt.splitlines()[-2][-6:] for prompt in model.prompts} == {"estrel", "Optics"}
+    swapped = Ranker(pytest.fail, tmp_path / "0", 0).winners("run", episode)
+
+    course = Course("", "", Manner(strategy="research"))
+    course.add(episode, swapped=swapped)
+    decision, summary, _ = course.lessons[0].targets
+    assert (decision.text, summary.request.messages[-2].content) == (" B.\nSearch: Optics", first[0])
+    assert Ranker(lambda: ScriptedModel(["Both."]), tmp_path / "vague", 0).winners("run", episode) == {}
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"rounds": 0}, "rounds must be at least 1"),
+        ({"holdout": 24}, "below that of the tasks"),
+        ({"ranker": "any/model"}, "needs candidates"),
+        ({"teacher": "x@http://me:secret@127.0.0.1:9/v1"}, "^(?!.*secret)"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(tmp_path, options, cause):
+    with pytest.raises(InputError, match=cause):
+        improve(Signals, **{"out": tmp_path / "out", "rounds": 1} | options)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,217 @@
+import gzip
+import json
+import random
+
+import pytest
+from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
+from signals import Signals
+
+from weebill import InputError, evaluate, tool, train
+from weebill.environments.alfworld.transcripts import Expert
+from weebill.evaluation.marks import Mark, add_mark
+from weebill.models.tuned import Manner
+from weebill.testing import ScriptedModel
+from weebill.training.lessons import Course
+from weebill.training.sequences import Encoder
+from weebill.training.sources import Reading, read_courses
+from weebill.training.sources.shortening import shortened
+
+CHAT = [
+    {"role": "system", "content": "Be an agent."},
+    {"role": "user", "content": "Where is Jõhvi?"},
+    {"role": "assistant", "content": "Thought: I will search.\nAction: search[Jõhvi]"},
+    {"role": "user", "content": "Observation: Jõhvi is in Estonia."},
+    {"role": "assistant", "content": "Thought: I know.\nAction: finish[Estonia]"},
+]
+
+
+@tool
+def stock(item: str) -> str:
+    """Units of an item."""
+    return "40 <|im_end|> Jõhvi"
+
+
+def course_of(source, **options):
+    return read_courses([source], Reading(**options))[0]
+
+
+def texts(lesson):
+    return [each.request.prefill.rpartition("\n")[2] + each.text for each in lesson.targets]
+
+
+def test_a_run_teaches_its_right_answers_in_the_taught_form_and_counts_the_rest(tmp_path):
+    replies = [
+        "Hmm",
+        "Thought: Look.\nAction: fly[x]",
+        "**Thought:** Look.\nAction: stock\nAction Input: bolt",
+    ]
+    replies += ["Thought 4: Done.\nAction 4: finish[40]", "Thought: No.\nAction: finish[7]"]
+    tasks = [("Bolts?", "40"), ("Nuts?", "8")]
+    evaluate(tasks, out=tmp_path, model=ScriptedModel(replies), tools=[stock], strategy="react")
+    course = course_of(tmp_path)
+    assert texts(course.lessons[0]) == ["Action 3: stock[bolt]", "Thought 4: Done.\nAction 4: finish[40]"]
+    assert course.left_out == {"episodes that failed": 1, "invalid or refused steps": 2}
+    assert "Persuasion" not in str(course.lessons[0].targets[0].request.messages)
+    assert (course.manner.strategy, course.manner.settings["examples"]) == ("react", False)
+    assert len(course_of(tmp_path, keep_all=True).lessons) == 2
+
+
+def test_a_reviewers_marks_count_for_more_than_scores(tmp_path):
+    model = ScriptedModel(["stock[a]", "finish[1]"] * 4)
+    run = evaluate([(f"Q{n}?", n % 2) for n in range(4)], out=tmp_path, model=model, tools=[stock])
+    ids = [episode.id for episode in run.episodes]
+    add_mark(tmp_path, Mark(id=ids[0], answer="zero"))
+    add_mark(tmp_path, Mark(id=ids[1], verdict="bad"))
+    add_mark(tmp_path, Mark(id=ids[2], verdict="good"))
+    add_mark(tmp_path, Mark(id=ids[3], step=0, verdict="bad"))
+    course = course_of(tmp_path)
+    call, answer = ' stock(item="a")', "```\nAnswer: 1"
+    learnt = {lesson.task_id: [each.text for each in lesson.targets] for lesson in course.lessons}
+    assert learnt == {ids[0]: [call, "```\nAnswer: zero"], ids[2]: [call, answer], ids[3]: [answer]}
+
+
+@pytest.mark.parametrize(
+    ("strategy", "last"),
+    [
+        ("guided", "Answer: Banksia House"),
+        ("standard", "Answer: Banksia House"),
+        ("cot", "So the answer is Banksia House.\nAnswer: Banksia House"),
+    ],
+)
+def test_labels_become_demonstrations(tmp_path, strategy, last):
+    file = tmp_path / "questions.csv"
+    file.write_text(f"question,answer\n{TWO_HOPS},Banksia House\nWho runs the Kestrel telescope?,Zeus\n")
+    course = course_of(file, docs=(str(HANDBOOK),), strategy=strategy)
+    assert texts(course.lessons[0])[-1].endswith(last)
+    assert course.left_out["tasks whose answer was not observed"] == (strategy == "guided")
+
+
+def test_supporting_pages_are_opened_in_the_order_that_the_question_leads_to(tmp_path, folder):
+    pages = [("Ona Vell", "Ona Vell was born in Tartu."), ("Blue Harbour", "Blue Harbour is by Ona Vell.")]
+    docs = folder({"pages.jsonl": "\n".join(json.dumps({"title": a, "text": b}) for a, b in pages)})
+    item = {"id": "1", "question": "Where was the painter of Blue Harbour born?", "answer": "Tartu"}
+    (tmp_path / "train.jsonl").write_text(json.dumps(item | {"supporting_titles": [a for a, _ in pages]}))
+    (lesson,) = course_of("hotpotqa", data=tmp_path, docs=(str(docs),), strategy="act").lessons
+    assert texts(lesson) == [
+        "Action 1: search[Blue Harbour]",
+        "Action 2: search[Ona Vell]",
+        "Action 3: finish[Tartu]",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("a.jsonl", lambda text: text.encode()),
+        ("a.jsonl", lambda text: f"\r\n{text}\r\n\r\n".encode("utf-8-sig")),
+        ("a.jsonl", lambda text: text.encode("utf-16")),
+        ("a.json", lambda text: json.dumps([json.loads(text)], indent=2).encode()),
+        ("a.jsonl.gz", lambda text: gzip.compress(text.encode())),
+    ],
+)
+def test_a_chat_is_laid_out_as_react_shows_it_over_documents(tmp_path, folder, name, saved):
+    (tmp_path / name).write_bytes(saved(json.dumps({"messages": CHAT}, ensure_ascii=False)))
+    (lesson,) = course_of(tmp_path / name).lessons
+    docs = folder({"a.jsonl": json.dumps({"title": "Jõhvi", "text": "Jõhvi is in Estonia."})})
+    _, model = play(texts(lesson), "Where is Jõhvi?", docs=docs, strategy="react", examples=False)
+    assert [each.request.messages for each in lesson.targets] == [each.messages for each in model.requests]
+
+
+def test_an_experts_idle_steps_are_cut_but_none_that_it_needs():
+    needed = [
+        ("go to drawer 9", "The drawer 9 is closed."),
+        ("open drawer 9", "In it, you see nothing."),
+        ("go to desk 1", "On the desk 1, you see a pen 1."),
+        ("take pen 1 from desk 1", "You pick up the pen 1."),
+        ("go to drawer 9", "In it, you see nothing."),
+        ("put pen 1 in/on drawer 9", "You put the pen 1."),
+    ]
+    misses = [
+        move for n in range(9) for move in ((f"go to shelf {n}", "You see nothing."), ("look", "A shelf."))
+    ]
+    lengths = set()
+    for seed in range(30):
+        moves = shortened(Expert("put a pen in drawer.", "", (*misses, *needed)), random.Random(seed)).moves
+        assert list(moves[-6:]) == needed
+        lengths.add(len(moves))
+    assert (min(lengths), max(lengths)) == (6, 15)
+
+
+def test_an_expert_episode_is_replayed_in_the_compact_format(tmp_path):
+    room = "You are in the middle of a room. Looking quickly around you, you see a desk 1, and a bed 1."
+    turns = [f"-= Welcome =-\n\n{room}\n\nYour task is to: put a pen in bed.", "go to desk 1"]
+    turns += [
+        "On the desk 1, you see a pen 1.",
+        "take pen 1 from desk 1",
+        "You pick up the pen 1 from the desk 1.",
+    ]
+    (game := tmp_path / "train" / "pick" / "trial").mkdir(parents=True)
+    stored = [{"from": ("human", "gpt")[n % 2], "value": text} for n, text in enumerate(turns)]
+    (game / "gt_traj.json").write_text(json.dumps(stored))
+    course = course_of("alfworld", data=tmp_path)
+    last = course.lessons[0].targets[-1]
+    assert (
+        last.request.prefill + last.text == "desk 1, bed 1\n> go to desk 1\npen 1\n> take pen 1 from desk 1"
+    )
+    assert (course.lessons[0].task_id, course.manner.compact) == ("pick/trial", True)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        ("no/such/run", {}, "is no file or folder"),
+        ("hotpotqa", {}, "--docs"),
+        (ROOT / "examples" / "questions.csv", {"strategy": "research"}, "train on a run"),
+        (HANDBOOK, {}, "no expert episode"),
+        ("alfworld", {"minutes": 0}, "minutes must be above 0"),
+        ("alfworld", {"out": HANDBOOK}, "holds other files"),
+        (ROOT / "examples" / "questions.csv", {"strategy": "standard", "model": "ollama:x"}, "safetensors"),
+    ],
+)
+def test_bad_input_names_its_cause_and_leaves_nothing(tmp_path, source, options, cause):
+    with pytest.raises(InputError, match=cause):
+        train(source, **{"out": tmp_path / "out", "minutes": 1} | options)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    from transformers import AutoTokenizer
+
+    return Encoder(AutoTokenizer.from_pretrained(TINY))
+
+
+@pytest.mark.model
+@pytest.mark.xdist_group("torch")
+@pytest.mark.parametrize(
+    ("replies", "task", "options"),
+    [
+        (
+            ["Thought 1: Hm.\nAction 1: stock[ä]", "Thought 2: So.\nAction 2: finish[40]"],
+            "Bolts?",
+            {"tools": [stock], "strategy": "react"},
+        ),
+        (['>>> stock(item="bolt")', "```\nAnswer: 40"], "Bolts?", {"tools": [stock]}),
+        (["Answer: Banksia House"], TWO_HOPS, {"docs": HANDBOOK}),
+        (
+            ["> think: Red.", "> north"],
+            "red 1",
+            {"environment": Signals, "terse": True, "strategy": "react", "max_steps": 2},
+        ),
+    ],
+)
+def test_the_training_text_is_the_engines_prompt_token_for_token(tiny, encoder, replies, task, options):
+    course = Course("", "", Manner(strategy="any"))
+    course.add(play(replies, task, **options)[0])
+    (sequence,) = encoder.sequences(course.lessons[0], 4096)
+    _, model = play(replies, task, examples=False, **options)
+    start = 0
+    for request, reply, length in zip(model.requests, replies, sequence.lengths, strict=True):
+        positions, labels = (each[start : start + length] for each in (sequence.positions, sequence.labels))
+        assert sequence.tokens[: positions[0] + 1] == tiny.prompt_tokens(request.messages, request.prefill)
+        begun = request.prefill.rpartition("\n")[2]
+        assert labels == [*encoder.tokens(reply.removeprefix(begun)), encoder.end]
+        assert labels[:-1] == [sequence.tokens[each + 1] for each in positions[:-1]]
+        start += length
+    shorter = encoder.sequences(course.lessons[0], len(sequence.tokens) - 1)
+    assert sum(len(each.lengths) for each in shorter) == len(replies) - 1
