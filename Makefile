@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/weebill ask "In which building is the group that maintains the Kestrel telescope?" --docs examples/handbook
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -24,5 +24,5 @@ lint: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --group dev
+	$(BIN)/pip install --quiet --group dev --editable ".[all]"
 	touch $@

@@ -7,7 +7,7 @@ from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
 from signals import Signals
 
 from weebill import InputError, evaluate, tool, train
-from weebill.environments.alfworld.transcripts import Expert
+from weebill.environments.alfworld.experts import Expert
 from weebill.evaluation.marks import Mark, add_mark
 from weebill.models.tuned import Manner
 from weebill.testing import ScriptedModel
@@ -182,7 +182,6 @@ def encoder():
 
 
 @pytest.mark.model
-@pytest.mark.xdist_group("torch")
 @pytest.mark.parametrize(
     ("replies", "task", "options"),
     [

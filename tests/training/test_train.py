@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ from signals import Signalman, Signals
 from weebill import Agent, InputError, OutageError, evaluate, improve, train
 from weebill.training import trainer
 
-pytestmark = [pytest.mark.model, pytest.mark.xdist_group("torch")]
+pytestmark = pytest.mark.model
 
 TERSE = {"terse": True, "list_actions": False, "reiterate": False}
 TUNING = {"minutes": 30, "epochs": 14, "learning_rate": 0.002}
@@ -62,12 +63,15 @@ def test_a_killed_run_carries_on_and_the_model_learns_what_it_could_not_do(
 
 
 def test_two_processes_tune_one_adapter(stub, lessons, tmp_path):
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
-    launch += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    # Without a GPU, --multi_gpu is what starts several processes.
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
+    launch += ["--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
     command = ["-m", "weebill", "train", lessons, "--model", stub, "--out", tmp_path, "--minutes", 30]
     done = subprocess.run(
         [*launch, *map(str, [*command, "--lora", 2, "--epochs", 1])],
-        env=os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"},
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
         capture_output=True,
         text=True,
         timeout=600,

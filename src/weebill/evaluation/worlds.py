@@ -66,7 +66,7 @@ def world_tasks(recipe: WorldRecipe) -> tuple[TaskSet, dict[str, Any]]:
         environment = pool.first
         group = getattr(environment, "group", None)
         items = [Item(task, task, fields={"group": str(group(task))} if group else {}) for task in pool.tasks]
-        facts = getattr(environment, "describe", dict)()
+        facts: dict[str, Any] = getattr(environment, "describe", dict)()
     maker = recipe.maker
     name = Path(maker).name if isinstance(maker, str | Path) else type(environment).__name__
     return TaskSet(name, "environment", items, hash_items(items)), {**facts, "compact": recipe.compact}

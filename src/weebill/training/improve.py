@@ -234,6 +234,6 @@ def _reading(manner: Manner, options: dict[str, Any], seed: int) -> Reading:
 
 def _name(model: StrPath | Model | None) -> str | None:
     if model is None or isinstance(model, Model):
-        return model and model.name
+        return None if model is None else model.name
     check_model_name(os.fspath(model))
     return os.fspath(model)

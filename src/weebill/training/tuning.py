@@ -60,9 +60,11 @@ def tune(
     if finished and not export:
         return finished
     student = load_student(plan.model, plan.revision, plan.lora, plan.seed)
+    import torch
     from accelerate import Accelerator
 
-    accelerator = Accelerator()
+    # Several processes share their gradients on a CPU only when told that it is one.
+    accelerator = Accelerator(cpu=not torch.accelerator.is_available())
     if export and accelerator.is_main_process:
         write_mixture(lessons, student.encoder, export)
     if finished:

@@ -7,7 +7,7 @@ from pathlib import Path
 from weebill.agent import Agent
 from weebill.core.environment import Feedback, Start
 from weebill.environments.alfworld import AlfWorld
-from weebill.environments.alfworld.transcripts import Expert, expert_episodes
+from weebill.environments.alfworld.experts import Expert, expert_episodes
 from weebill.environments.alfworld.wording import shown
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, manner_of

@@ -4,7 +4,7 @@ import random
 import re
 from dataclasses import replace
 
-from weebill.environments.alfworld.transcripts import Expert
+from weebill.environments.alfworld.experts import Expert
 from weebill.environments.alfworld.wording import NAME
 
 _IDLE = ("look", "inventory", "examine ", "close ")
