@@ -125,6 +125,14 @@ def test_work_that_fails_its_check_never_has_an_answer(project, max_steps):
     assert episode.answer is None and episode.end in ("step_limit", "not_found")
 
 
+@pytest.mark.parametrize(("check", "answer"), [(CHECK, "Changed sums.py."), (None, None)])
+def test_at_a_limit_only_a_check_can_show_that_the_work_is_done(project, check, answer):
+    episode, _ = work(
+        project({"sums.py": SUMS}), "Fix double.", [block(FIXED)], check_command=check, max_steps=2
+    )
+    assert (episode.answer, episode.end) == (answer, "step_limit")
+
+
 def test_a_check_that_passes_anyway_does_not_make_nothing_into_something(project):
     episode, _ = work(project({"sums.py": SUMS}), "Fix double.", [block(SUMS)] * 9, check_command="true")
     assert (episode.answer, episode.end) == (None, "not_found")
@@ -181,7 +189,7 @@ def test_a_model_may_call_the_tools_itself(project, strategy):
         ("Rename half() to halve().", "edit sums.py, edit use.py"),
         ("Make tests/test_sums.py pass.", "edit sums.py"),
         ("Write test_use.py for use.py.", "create tests/test_use.py, edit use.py"),
-        ("Delete use.py", "run "),
+        ("Rename use.py to main.py", "run "),
         ("Delete the print in use.py", "edit use.py"),
         ("Run use.py and fix it.", "edit use.py, run "),
         ("Add a title to the README.", "edit README.md"),

@@ -18,7 +18,7 @@ from weebill.environments.reading import SentenceSearch
 from weebill.environments.workspace import WorkspaceTools
 from weebill.environments.workspace.matching import Matches
 from weebill.environments.workspace.project import Project
-from weebill.environments.workspace.tools import BASH, NO_OUTPUT, READ
+from weebill.environments.workspace.tools import BASH, EDIT, NO_OUTPUT, READ, WRITE
 from weebill.prompting import coding
 from weebill.prompting.answering import ANSWER_LABEL
 from weebill.prompting.coding import Move
@@ -76,12 +76,9 @@ class _Editor:
         if self._coder.makes_own_calls:
             return self._calling.conclude(run, finish)
         # Only a check can tell that work which a limit cut short is complete all the same.
-        if (
-            self._workspace.check
-            and run.steps[-1].approved
-            and not run.steps[-1].error
-            and self._is_last_move
-        ):
+        last = run.steps[-1]
+        is_change = last.action is not None and last.action.tool in (EDIT.name, WRITE.name) and not last.error
+        if self._workspace.check and is_change and self._is_last_move:
             return Step(kind="answer", action=finish_with(self._summary()))
         return Step(kind="answer", observation="The work is not complete, so there is no answer.")
 

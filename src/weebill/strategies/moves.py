@@ -28,7 +28,7 @@ _COMMANDS = _words(
     r"|(delete|remove|rename|move|copy) \S*\.\w+"
 )
 _CREATES = _words(r"(create|write|add|make) (an?|a new|new) (\w+ )?(file|script|module|program)|^create")
-_OPERATES = _words("run|execute|copy|delete|count|zip|compress|unpack")
+_OPERATES = _words("run|execute|copy|delete|remove|rename|move|count|zip|compress|unpack")
 _MAKES = _words("create|write|add")
 _PASSES = _words("pass|passes|fails?|failing")
 _MENDS_A_TEST = _words(r"(add|write|update|change|correct)( \w+){0,2} tests?")
@@ -59,7 +59,7 @@ def offered_moves(project: Project, task: str) -> tuple[list[Move], bool]:
         likeliest = matches.named or matches.holding_identifiers() or matches.ranked
         reads = [Move("read", name) for name in likeliest[:_MOST_READ_FILES]]
         return reads + commands, not commands
-    if commands and _OPERATES.match(plain) and not _CHANGES.search(task):
+    if commands and (verb := _OPERATES.match(plain)) and not _CHANGES.search(plain, verb.end()):
         return commands, False
     if is_renaming(task) and not (commands or matches.named) and (holders := matches.holding_identifiers()):
         return [Move("edit", name) for name in holders[:_MOST_RENAMED_FILES]], True

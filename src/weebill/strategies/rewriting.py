@@ -74,6 +74,9 @@ class Rewriter:
     def _drafts(
         self, file: _File, part: Excerpt, planned: Sequence[str], failure: str, most: int
     ) -> Iterator[Step]:
+        later = [f"`{name}`" for name in planned if name not in self._files]
+        if later:
+            failure = f"{failure}\nLeave out what belongs in {', '.join(later)}. That comes next.".lstrip()
         hint = failure
         for _ in range(most):
             # The fault may lie outside the function that the task names.
@@ -89,8 +92,11 @@ class Rewriter:
                 fault = fault_in(project, file.name, part.whole, text, self._task, planned)
                 if not (fault := fault or ("It has been tried already." if text in file.versions else None)):
                     step.action = _change_to(file.name, self._current(file.name), text)
+                    # Beforehand, since a limit may end the work at this step.
+                    file.versions.append(text)
                     yield step
-                    file.versions += [] if step.error else [text]
+                    if step.error:
+                        file.versions.pop()
                     return
             step.kind, step.observation = "draft", f"Not saved to {file.name}. {fault}"
             yield step
