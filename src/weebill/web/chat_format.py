@@ -95,7 +95,8 @@ def usage_of(usage: Usage) -> dict[str, Any]:
 
 def _bare(content: str) -> str:
     """An earlier answer without what `content_of` put around it, which a small model would copy."""
-    return without_markers(_APPENDIX.split(content, maxsplit=1)[0])
+    answer, *appendix = _APPENDIX.split(content, maxsplit=1)
+    return without_markers(answer) if appendix else answer
 
 
 def _unsupported(param: str, message: str) -> ApiError:

@@ -104,9 +104,10 @@ class RunIndex:
 
 
 def _row(line: bytes) -> Row | None:
-    # The steps are most of a line, and cutting them out is many times faster than parsing them.
+    # The steps are most of a line, and cutting them out is faster than parsing them.
     start, end = line.find(b',"steps":['), line.rfind(b'],"usage":{')
-    can_cut = 0 < start < end and line.find(b'},"attempts":', end) > 0
+    # A line that was torn after a step must not pass for a whole one.
+    can_cut = 0 < start < end and line.find(b',"verdicts":[', end) > 0
     for text in (line[:start] + line[end + 1 :], line) if can_cut else (line,):
         try:
             return Row.model_validate_json(text)

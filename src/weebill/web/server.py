@@ -10,6 +10,8 @@ from weebill.web.app import Site, create_app
 from weebill.web.guards import Access, is_loopback
 
 _SHUTDOWN_SECONDS = 5
+# Longer than clients keep an idle connection, so that one is never closed just as it is used again.
+_IDLE_SECONDS = 120
 
 
 def access_for(host: str, key: str | None, allowed_hosts: Sequence[str] = ()) -> Access:
@@ -56,6 +58,7 @@ class Server(uvicorn.Server):
             access_log=False,
             lifespan="off",
             ws="none",
+            timeout_keep_alive=_IDLE_SECONDS,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         super().__init__(config)

@@ -51,7 +51,8 @@ class Shelf:
         stamps = [_stamp(folder / each) for each in (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE)]
         summary = self._summary(folder, tuple(stamps))
         changed = max((stamp[0] for stamp in stamps if stamp), default=0)
-        is_recent = time.time() - changed < _QUIET_SECONDS
+        usual_seconds = summary["seconds"] / max(summary["n"], 1)
+        is_recent = time.time() - changed < max(_QUIET_SECONDS, 3 * usual_seconds)
         return {
             "name": name,
             "title": self.title(name),

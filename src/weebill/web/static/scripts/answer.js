@@ -6,7 +6,9 @@ import { showDialog } from "./widgets.js";
 
 export function answerCard(episode) {
   const sources = episode.citations.map((citation, index) => {
-    const place = h("span.place", `[${index + 1}] ${dotted(citation.source, citation.location)}`);
+    const { title, source, location } = citation;
+    const addsNothing = source.toLowerCase().includes(title?.toLowerCase());
+    const place = h("span.place", `[${index + 1}] ${dotted(!addsNothing && title, source, location)}`);
     return h("li", h("button", { onclick: () => showPassage(episode, citation) }, place, h("q", citation.quote)));
   });
   return h(

@@ -25,7 +25,7 @@ export function approvalCard(ticket, { id, tool, call, preview }) {
   const card = h(
     "div.card.approval",
     { role: "group", "aria-label": "Approval" },
-    h("b", `Let ${tool} run?`),
+    h("b", "Let ", h("code", tool), " run?"),
     h("span.muted", " It has side effects."),
     h("pre", lines),
     h("div.bar", code, h("button.primary", { onclick: () => decide(true) }, "Approve"), h("button", { onclick: () => decide(false) }, "Refuse")),

@@ -124,7 +124,7 @@ class Exchange {
       this.steps.append(...event.parts.filter(({ kind }) => kind !== "finish").map(part));
     } else if (event.type === "approval") {
       this.status.before((this.approval = approvalCard(this.ticket, event)));
-      this.say("Working, once you decide…");
+      this.say("Waiting for your decision…");
     } else if (event.type === "episode") {
       const { episode } = event;
       const inspect = h("button.quiet.small", { onclick: () => showDialog("Every step in full", stepList(episode)) }, "Inspect");

@@ -17,7 +17,7 @@ export function intervalBar({ mean, low, high }) {
   );
 }
 
-export const scoreCell = (found, ...after) => [h("b", score(found.mean)), after, h("span.sub", range(found))];
+export const scoreCell = (found, rangeClasses = "") => [h("b", score(found.mean)), h(`span.sub.${rangeClasses}`, range(found))];
 
 /** Points are {x, mean, low, high, label, href, classes}; `ticks` are [x, text]; `curve` joins some points. */
 export function plot(chart, caption) {
@@ -65,7 +65,7 @@ function marks({ points, curve = [], ticks, xTitle, yTitle }, width) {
 
 /** Beside its point, clear of the labels that are `taken`. Nothing if there is no room. */
 function freePlace(taken, x, y, length, width) {
-  for (const rise of [8, 8 + LINE, -16, 8 + 2 * LINE]) {
+  for (const rise of [8, -16]) {
     for (const left of [x + 10, x - 10 - length]) {
       const place = { left, right: left + length, top: y - rise };
       const clashes = (other) => Math.abs(other.top - place.top) < LINE && other.left < place.right && left < other.right;

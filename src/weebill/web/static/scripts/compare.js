@@ -47,7 +47,7 @@ function scoreTable(runs, names) {
   const cost = (name, show) => ({ name, cells: runs.map(show) });
   const rows = [
     ...Object.entries(runs[1].metrics).map(([name, { difference }]) => (
-      { name, difference, cells: runs.map((run) => scoreCell(run.metrics[name])) }
+      { name, difference, cells: runs.map((run) => scoreCell(run.metrics[name], "wide")) }
     )),
     cost("Time an item", (run) => duration(run.seconds_per_item)),
     cost("Tokens an item", (run) => count(Math.round(run.tokens_per_item))),
@@ -60,15 +60,21 @@ function scoreTable(runs, names) {
   return table([
     ["", "tight", (row) => row.name],
     ...runs.map((run, index) => [heading(run, index), "figure", (row) => row.cells[index]]),
-    ["Difference", "figure", ({ difference }) => difference && [h("b", signed(difference.mean)), h("span.sub", range(difference, signed))]],
-    ["Paired test", "figure", ({ difference }) => difference && verdict(difference)],
+    ["Difference", "figure", ({ difference }) => difference && [
+      h("b", signed(difference.mean)),
+      h("span.sub.wide", range(difference, signed)),
+      h("div.narrow.muted.small", pValue(difference.p)),
+    ]],
+    ["Paired test", "wide.figure", ({ difference }) => difference && verdict(difference)],
   ], rows);
 }
 
 function verdict({ mean, p }) {
   const said = p >= SIGNIFICANT ? h("span.badge", "could be chance") : h(`span.badge.${mean > 0 ? "good" : "bad"}`, mean > 0 ? "higher" : "lower");
-  return [said, h("span.sub", p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`)];
+  return [said, h("span.sub", pValue(p))];
 }
+
+const pValue = (p) => (p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`);
 
 export async function pairView({ query: { a, b, id, metric = "" }, signal }) {
   const sides = await Promise.all([a, b].map((name) => get("episode", { name, id, metric }, signal)));

@@ -2,7 +2,7 @@
 import { get, live } from "./api.js";
 import { intervalBar, plot, scoreCell } from "./charts.js";
 import { fill, h, link, setTitle } from "./dom.js";
-import { compact, count, dotted, lastName, score } from "./format.js";
+import { compact, count, dotted, score } from "./format.js";
 import { crumbs, opener, table } from "./widgets.js";
 
 // Students of one round stand a little to its right, so that the intervals don't hide each other.
@@ -31,7 +31,7 @@ const runLink = ({ run }) => run && link("run", { name: run });
 const size = ({ parameters }) => (parameters ? compact(parameters) : "");
 
 function curveByRound({ rounds, students, metric }, best) {
-  const point = (each, more) => ({ ...each.score, x: each.round, name: lastName(each.model), href: runLink(each), ...more });
+  const point = (each, more) => ({ ...each.score, x: each.round, name: each.model, href: runLink(each), ...more });
   const own = rounds.filter((each) => each.score).map((each) => {
     const isKept = each.promoted || each === rounds[0];
     return point(each, { label: each === best ? "best" : "", classes: isKept ? "" : "hollow" });
@@ -52,7 +52,7 @@ function curveByRound({ rounds, students, metric }, best) {
 const columns = (metric, best) => [
   ["Round", "tight", (each) => String(each.round)],
   ["Model", "", (each) => [
-    each.run ? opener(runLink(each), lastName(each.model)) : lastName(each.model),
+    each.run ? opener(runLink(each), each.model) : each.model,
     each === best && [" ", h("span.badge.good", "best")],
     h("span.sub", dotted(each.parameters && `${size(each)} parameters`, best && each.round > 0 && (each.promoted ? "promoted" : "not promoted"))),
   ]],

@@ -12,23 +12,23 @@ export function progress({ state, summary, settings }) {
   return state !== "finished" && settings.items ? `${count(summary.n)} of ${count(settings.items)}` : count(summary.n);
 }
 
-export function runsHeading(current, ...more) {
+export function runsHeading(current) {
   const tab = (view, text) => h("a", { href: link(view), "aria-current": view === current && "page" }, text);
   const tabs = h("nav.tabs", { "aria-label": "Views" }, tab("runs", "List"), tab("tradeoff", "Accuracy against time"));
-  return h("div.bar.heading", h("h1", "Runs"), tabs, more);
+  return h("div.bar.heading", h("h1", "Runs"), tabs);
 }
 
 export async function runsView({ signal, about }) {
   const view = h("div");
   let chosen = [];
-  const compare = h("a.button.push");
+  const tray = h("div.card.bar.chosen", { role: "status" });
 
   function choose(name, isChosen) {
     chosen = [...chosen.filter((each) => each !== name), ...(isChosen ? [name] : [])].slice(-2);
     for (const box of view.querySelectorAll("input")) box.checked = chosen.includes(box.value);
-    compare.textContent = chosen.length === 2 ? "Compare these two" : "Tick two to compare";
-    if (chosen.length === 2) compare.href = link("compare", { a: chosen[0], b: chosen[1] });
-    else compare.removeAttribute("href");
+    const [a, b] = chosen;
+    const compare = h("a.button", { href: b && link("compare", { a, b }), "data-focus": "compare" }, "Compare");
+    fill(tray, b ? "Two runs are ticked." : "Tick one more.", compare).hidden = !a;
   }
 
   function tick({ name, title }) {
@@ -44,10 +44,12 @@ export async function runsView({ signal, about }) {
     }
     fill(
       view,
-      runsHeading("runs", runs.length > 1 && compare),
+      runsHeading("runs"),
       improvements.length > 0 && table(IMPROVEMENT_COLUMNS, improvements),
       runs.length > 0 && table([["", "tight", tick], ...RUN_COLUMNS], runs),
+      runs.length > 1 && h("p.muted.small", "Tick two runs to compare them item by item."),
       problems,
+      tray,
     );
     choose(null, false);
   });
@@ -62,7 +64,7 @@ const RUN_COLUMNS = [
     run.state !== "finished" && [" ", badge(run.state)],
     h("span.sub", describe(run)),
   ]],
-  ["Score", "figure", (run) => (run.metric ? scoreCell(mainScore(run), h("span.muted", ` ${run.metric}`)) : h("span.muted", "none"))],
+  ["Score", "figure", (run) => (run.metric ? [h("span.muted", `${run.metric} `), scoreCell(mainScore(run))] : h("span.muted", "none"))],
   ["95% interval", "wide.tight", (run) => run.metric && intervalBar(mainScore(run))],
   ["Items", "wide.figure", (run) => [progress(run), run.summary.errors > 0 && h("span.sub", counted(run.summary.errors, "error"))]],
   ["Time an item", "wide.figure", (run) => run.summary.n > 0 && duration(secondsPerItem(run))],

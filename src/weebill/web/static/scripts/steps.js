@@ -24,7 +24,7 @@ function heading(step, index, controls) {
   return h(
     "div.step-head.bar",
     h("b", `Step ${index + 1}`),
-    h("span", { title: `${duration(modelSeconds)} in the model` }, cost),
+    h("span.cost", { title: `${duration(modelSeconds)} in the model` }, cost),
     step.reward > 0 && h("span.badge.good", `reward ${+step.reward.toFixed(2)}`),
     step.approved && badge("approved"),
     step.constraint_held === false && h("span.badge.partial", "broke the grammar"),
@@ -33,12 +33,12 @@ function heading(step, index, controls) {
 }
 
 function insides({ prompt, reply, repairs, candidates, offered }) {
-  return [
-    repairs.length > 0 && h("div.inner.muted", `Repaired: ${repairs.join("; ")}`),
+  return h("div.inner.bar", [
+    repairs.length > 0 && h("div.muted", `Repaired: ${repairs.join("; ")}`),
     reply !== null && fold(prompt ? "Prompt and raw reply" : "Raw reply", () => [prompt && turns(prompt), turn("raw reply", reply, "taken")]),
     candidates.length > 0 && fold(counted(candidates.length, "candidate"), () => candidateTurns(candidates, reply)),
     offered.length > 0 && fold(counted(offered.length, "valid action"), () => turn("offered", offered.join("\n"))),
-  ];
+  ]);
 }
 
 const turn = (label, text, classes = "") => h(`div.turn.${classes}`, h("b", label), h("pre", text));
