@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from weebill.core.episode import Action, Citation, Episode, Step, Usage
     from weebill.core.errors import InputError, OutageError, WeebillError
     from weebill.core.model import Completion, Message, Model, Request
+    from weebill.core.toolset import Proposal
     from weebill.environments.tools import tool
     from weebill.evaluation.evaluate import evaluate
     from weebill.evaluation.run_folder import load_run
@@ -29,6 +30,7 @@ __all__ = [
     "Message",
     "Model",
     "OutageError",
+    "Proposal",
     "Request",
     "Start",
     "Step",
@@ -49,6 +51,7 @@ _HOMES = {
     "core.episode": ("Action", "Citation", "Episode", "Step", "Usage"),
     "core.errors": ("InputError", "OutageError", "WeebillError"),
     "core.model": ("Completion", "Message", "Model", "Request"),
+    "core.toolset": ("Proposal",),
     "environments.tools": ("tool",),
     "evaluation.evaluate": ("evaluate",),
     "evaluation.run_folder": ("load_run",),

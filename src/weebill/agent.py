@@ -11,11 +11,12 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from weebill.core import stopping, tracing
-from weebill.core.episode import Action, Episode, Step, reward_of
+from weebill.core.episode import Episode, Step, reward_of
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.core.run import Run
 from weebill.core.settings import Settings, Thoughts
+from weebill.core.toolset import Proposal
 from weebill.environments.finish import Finish
 from weebill.environments.world import World
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
@@ -30,6 +31,7 @@ from weebill.strategies.job import Job
 from weebill.strategies.task_types import QUESTION, find_task_type
 
 LONGEST_TASK = 100_000
+_WORKSPACE_STEPS = 16
 
 
 class Agent:
@@ -76,7 +78,7 @@ class Agent:
         instructions: str | None = None,
         output_type: type[BaseModel] | None = None,
         on_step: Callable[[Step], object] | None = None,
-        approve: Callable[[Action], bool] | None = None,
+        approve: Callable[[Proposal], bool] | None = None,
         revision: str | None = None,
         context_size: int | None = None,
         max_steps: int | None = None,
@@ -164,7 +166,7 @@ class Agent:
         *,
         check: Callable[[Episode], bool] | None = None,
         on_step: Callable[[Step], object] | None = None,
-        approve: Callable[[Action], bool] | None = None,
+        approve: Callable[[Proposal], bool] | None = None,
         stop: threading.Event | None = None,
     ) -> Episode:
         """Solve one task.
@@ -218,7 +220,7 @@ class Agent:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _solve(self, job: Job, approve: Callable[[Action], bool] | None) -> None:
+    def _solve(self, job: Job, approve: Callable[[Proposal], bool] | None) -> None:
         equipment, run, episode = self._equipment, job.run, job.run.episode
         equipment.refresh()
         tools = equipment.tools(run, approve, self._strategy.repeats_side_effects)
@@ -250,6 +252,8 @@ class Agent:
     def _defaults(self) -> Settings:
         if worlds := self._equipment.worlds:
             return acting.defaults(self._strategy, worlds.first)
+        if self._equipment.workspace:
+            return self._strategy.settings.changed(max_steps=_WORKSPACE_STEPS)
         return self._strategy.defaults(self._task_type, self._finish.output_type is not None)
 
     def _check_fit(self, wanted: Wanted) -> None:

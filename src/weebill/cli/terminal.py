@@ -11,8 +11,8 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from weebill.core.episode import Action, Episode, Step
-from weebill.core.toolset import FINISH
+from weebill.core.episode import Episode, Step
+from weebill.core.toolset import FINISH, Proposal
 from weebill.prompting.calls import write_call
 
 _SHOWN_CHARACTERS = 700
@@ -106,7 +106,7 @@ class Activity:
         with self._spinner:
             yield
 
-    def ask_approval(self, action: Action) -> bool:
+    def ask_approval(self, action: Proposal) -> bool:
         if not (sys.stdin and sys.stdin.isatty()):
             say(
                 f"{action.tool} has side effects, and there is no terminal to ask. --yes approves it.",
@@ -114,7 +114,7 @@ class Activity:
             )
             return False
         self._spinner.stop()
-        if preview := getattr(action, "preview", None):
+        if preview := action.preview:
             for line in preview.splitlines():
                 progress.print(plain(line, _DIFF_STYLES.get(line[:1], "")))
         asked = f"this {action.tool}" if preview else write_call(action)

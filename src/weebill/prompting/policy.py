@@ -3,22 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from weebill.core import stopping
 from weebill.core.episode import Step
-from weebill.core.errors import OutageError, WeebillError
 from weebill.core.grammar import Choice, Rule, Series, Text
-from weebill.core.model import Completion, Model, Request, draw
-from weebill.core.prompts import request_for, whole_prompt
+from weebill.core.model import Completion, Model
 from weebill.core.run import Run
 from weebill.core.toolset import FINISH, ToolSpec
-from weebill.prompting.budget import fit
+from weebill.prompting.asking import Form, ask, note_reply
 from weebill.prompting.calls import call_form, calls_rule, example_of, usage_of
 from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading, parse_reply
 from weebill.prompting.render import Transcript
 
 _LONGEST_THOUGHT = 300
 _LESSON = "Lesson:"
-_SEEDS_PER_EPISODE = 10_007
 # A model that starts on a label of the next step has ended this one.
 _STOPS = ("\nObservation", "\nResult", "\nThought", "\nQuestion:")
 
@@ -141,49 +137,11 @@ class ModelPolicy:
         self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None, count: int = 1
     ) -> list[Completion]:
         """Replies for the upcoming step."""
-        stopping.check()
-        window = self.model.context_size
-        request = replace(
-            self._request(run, step, prefill),
-            grammar=grammar if run.settings.constrain else None,
-            temperature=run.settings.temperature if temperature is None else temperature,
-            logprobs=count > 1 and step.kind != "sample",
-        )
-        try:
-            completions = draw(self.model, request, count)
-        except OutageError:
-            if self.model.context_size < window:  # A server told its real window by refusing the prompt.
-                return self.draw(run, step, prefill, grammar, temperature, count)
-            raise
-        except WeebillError:
-            raise
-        except Exception as error:  # A user's own model may fail in any way.
-            raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
-        earlier_steps = request.prefill.removesuffix(prefill)
-        return [
-            replace(each, text=each.text.removeprefix(earlier_steps).encode(errors="replace").decode())
-            for each in completions
-        ]
-
-    def _request(self, run: Run, step: Step, prefill: str) -> Request:
-        """Render the episode for the step, which keeps its prompt."""
-        settings = run.settings
-        reply_tokens = min(settings.reply_tokens, self.model.context_size // 4)
-        earlier = [each for each in run.steps if each.kind != "sample"]
-        whole = self.transcript.conversation(run.episode.task, earlier, step)
-        fitted = fit(whole if settings.examples else replace(whole, examples=()), self.model, reply_tokens)
-        step.prompt = whole_prompt(fitted.messages(), fitted.constant, prefill)
-        # The answer is worth asking for even when the episode's tokens are spent.
-        is_answer = step.kind in ("answer", "draft")
-        drawn = sum(len(each.candidates) or 1 for each in run.episode.steps)
-        return replace(
-            request_for(step.prompt),
-            stop=self.stops(run, len(earlier) + 1),
-            max_tokens=reply_tokens if is_answer else min(reply_tokens, max(run.tokens_left(), 1)),
-            # Neighbouring seeds must not share samples, and nor must the candidates of two steps.
-            seed=settings.seed * _SEEDS_PER_EPISODE + drawn,
-            timeout=max(run.seconds_left(), 0.001),
-        )
+        settings, earlier = run.settings, [each for each in run.steps if each.kind != "sample"]
+        temperature = settings.temperature if temperature is None else temperature
+        form = Form(prefill, grammar, self.stops(run, len(earlier) + 1), settings.reply_tokens, temperature)
+        conversation = self.transcript.conversation(run.episode.task, earlier, step)
+        return ask(self.model, run, step, conversation, form, count)
 
     def _correction(self, run: Run, error: str, valid: Sequence[ToolSpec]) -> str:
         label = self.transcript.label("Action", len(run.steps) + 2)
@@ -193,11 +151,6 @@ class ModelPolicy:
             f"{error} The actions are {', '.join(tool.name for tool in self.tools)}. For example:"
             f" {label} {example_of((named or valid)[0], run.episode.task)}"
         )
-
-
-def note_reply(step: Step, completion: Completion) -> None:
-    step.reply, step.constraint_held = completion.text, completion.constraint_held
-    step.usage = completion.usage.model_copy()
 
 
 def note_reading(step: Step, reading: Reading) -> None:

@@ -11,9 +11,10 @@ from weebill.core.episode import Candidate, Step, Usage
 from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Completion, Message
 from weebill.core.run import Run
+from weebill.prompting.asking import note_reply
 from weebill.prompting.budget import Conversation, Exchange
 from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading
-from weebill.prompting.policy import ModelPolicy, note_reading, note_reply
+from weebill.prompting.policy import ModelPolicy, note_reading
 from weebill.prompting.render import Transcript
 from weebill.prompting.research_replies import NOT_FOUND, NOTHING_USEFUL, read_step, write_step
 

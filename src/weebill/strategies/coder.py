@@ -1,17 +1,14 @@
 """Put the prompts of a workspace task to the model, within the episode's limits."""
 
 from weebill.core.episode import Step
-from weebill.core.errors import OutageError, WeebillError
-from weebill.core.model import Request
 from weebill.environments.workspace import WorkspaceTools
 from weebill.prompting import coding
-from weebill.prompting.budget import fit
+from weebill.prompting.asking import Form, ask, note_reply
 from weebill.prompting.parsing import parse_reply
-from weebill.prompting.policy import note_reading, note_reply
+from weebill.prompting.policy import note_reading
 from weebill.strategies.job import Job
 
 _RETRY_TEMPERATURE = 0.7
-_SEEDS_PER_EPISODE = 10_007
 _CODE_TOKENS = 2048
 
 
@@ -28,28 +25,12 @@ class Coder:
 
     def ask(self, prompt: coding.Prompt, varies: bool = False, is_code: bool = False) -> tuple[Step, bool]:
         """A step that holds the reply, and whether the reply was cut off."""
-        run, model, settings = self._job.run, self._job.model, self._job.run.settings
-        tokens = min(max(settings.reply_tokens, _CODE_TOKENS * is_code), model.context_size // 4)
-        conversation = fit(prompt.conversation, model, tokens)
-        request = Request(
-            messages=conversation.messages(),
-            constant=conversation.constant,
-            prefill=prompt.prefill,
-            grammar=prompt.grammar if settings.constrain else None,
-            stop=prompt.stop,
-            max_tokens=min(tokens, run.tokens_left()),
-            temperature=max(settings.temperature, _RETRY_TEMPERATURE * varies),
-            seed=settings.seed * _SEEDS_PER_EPISODE + len(run.episode.steps),
-            timeout=max(run.seconds_left(), 0.001),
-        )
-        try:
-            completion = model.generate(request)
-        except WeebillError:
-            raise
-        except Exception as error:
-            raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
-        note_reply(step := Step(), completion)
-        step.reply = completion.text.encode(errors="replace").decode()
+        run, settings, step = self._job.run, self._job.run.settings, Step()
+        tokens = max(settings.reply_tokens, _CODE_TOKENS * is_code)
+        temperature = max(settings.temperature, _RETRY_TEMPERATURE * varies)
+        form = Form(prompt.prefill, prompt.grammar, prompt.stop, tokens, temperature)
+        (completion,) = ask(self._job.model, run, step, prompt.conversation, form)
+        note_reply(step, completion)
         return step, completion.truncated
 
     def write(self, prompt: coding.Prompt, retries: int, thinks: bool) -> tuple[Step, bool]:
