@@ -26,7 +26,12 @@ def test_later_marks_override_and_null_takes_one_back(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("line", "words"), [('{"format": 2}', "newer version"), ('{"id": "a", "verdict": "ok"}', "line 1")]
+    ("line", "words"),
+    [
+        ('{"format": 2}', "newer version"),
+        ('{"id": "a", "verdict": "ok"}', "line 1"),
+        ('{"id": "a",}', "not JSON"),
+    ],
 )
 def test_a_line_that_is_not_understood_is_named(tmp_path, line, words):
     (tmp_path / "marks.jsonl").write_text(line)

@@ -93,8 +93,11 @@ def test_the_index_follows_a_file_that_grows_is_torn_and_is_rewritten(tmp_path):
         return {name: row.answer for name, row in index.rows().items()}
 
     first, second = line("a", "one"), line("b", "two")
-    for length in range(len(second) - 1):
-        assert answers(first + second[:length]) == {"a": "one"}
+    assert answers(first) == {"a": "one"}
+    with file.open("ab", buffering=0) as growing:
+        for byte in second[:-2]:
+            growing.write(bytes([byte]))
+            assert list(index.rows()) == ["a"]
     assert answers(first + second + line("a", "anew")) == {"a": "anew", "b": "two"}
     spaced = json.dumps(json.loads(line("c", "three"))).encode()
     assert answers(second + line("d", "four") * 3 + spaced) == {"b": "two", "d": "four", "c": "three"}

@@ -7,7 +7,11 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from opentelemetry import trace
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from web.served import chat, serving
 
 from weebill import Agent
@@ -84,6 +88,16 @@ def test_a_served_outage_is_an_error_in_the_callers_trace(spans, model):
         client.post("/v1/chat/completions", json=chat("break"), headers=parent)
     found = [(span.trace_id.hex(), span.status.code, attributes(span)["error.type"]) for span in spans()]
     assert found == [("ab" * 16, 2, "OutageError")] * 2
+
+
+def test_an_applications_own_provider_is_used(model, monkeypatch):
+    provider, exporter = TracerProvider(shutdown_on_exit=False), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    with provider.get_tracer("shop").start_as_current_span("checkout"):
+        run(model, "say hello")
+    *_, agent, theirs = exporter.get_finished_spans()
+    assert (agent.name, agent.parent) == ("invoke_agent react", theirs.context)
 
 
 @pytest.mark.parametrize(("name", "value"), [("OTEL_SDK_DISABLED", "TRUE"), ("OTEL_TRACES_EXPORTER", "none")])

@@ -1,5 +1,6 @@
 """`serve`."""
 
+import gc
 import signal
 import sys
 from contextlib import ExitStack, redirect_stdout, suppress
@@ -73,6 +74,7 @@ def serve(
         address = address_of(listener)
         if has_agent:
             say(f"The API is at {address}/v1. Ctrl-C stops it. The page:")
+        gc.freeze()  # Else all that was imported is searched again and again as a large run is read.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             print(f"{address}/" + (f"#/?code={site.approval_code}" if site.approval_code else ""), flush=True)

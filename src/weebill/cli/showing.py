@@ -10,7 +10,7 @@ from weebill.cli.options import Json
 
 def show(
     run: Annotated[Path, Argument(metavar="RUN", help="A run folder, or an improve folder.")],
-    episode_id: Annotated[str | None, Argument(metavar="[ID]", help="One of its episodes.")] = None,
+    episode_id: Annotated[str | None, Argument(metavar="ID", help="One of its episodes.")] = None,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write one self-contained page instead.", dir_okay=False)
     ] = None,

@@ -82,6 +82,11 @@ def add_mark(folder: Path, mark: Mark) -> None:
         raise WeebillError(f"Can't store the mark in {folder}: {error.strerror}.") from error
 
 
+def _is_torn(line: bytes) -> bool:
+    """As a crash leaves one: empty, or only the start of an object."""
+    return not line or (line.startswith(b"{") and not line.rstrip(b",").endswith(b"}"))
+
+
 def _stored(file: Path) -> Iterator[Mark]:
     try:
         content = file.read_bytes()
@@ -97,7 +102,9 @@ def _stored(file: Path) -> Iterator[Mark]:
         except UnicodeDecodeError:
             raise InputError(f"{file}, line {number}, is not UTF-8 text.") from None
         except ValueError:
-            continue  # Blank, or torn by a crash.
+            if _is_torn(line.strip(b"\0 \t").removeprefix(codecs.BOM_UTF8)):
+                continue
+            raise InputError(f"{file}, line {number}, is not JSON. Each line holds one whole mark.") from None
         if isinstance(record, dict) and isinstance(found := record.get("format"), int) and found > FORMAT:
             raise InputError(
                 f"{file} has format {found}, from a newer version of weebill. Upgrade to read it."

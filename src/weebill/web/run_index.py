@@ -40,7 +40,8 @@ class RunIndex:
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / EPISODES_FILE
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
+        self._tally: Tally | None
         self._forget()
 
     def rows(self) -> dict[str, Row]:
@@ -69,7 +70,7 @@ class RunIndex:
     def _forget(self) -> None:
         self._rows: dict[str, Row] = {}
         self._offsets: dict[str, int] = {}
-        self._tally: Tally | None = None
+        self._tally = None
         self._inode, self._end, self._last_line = 0, 0, b""
 
     def _catch_up(self, wanted: str | None = None) -> bytes | None:

@@ -9,7 +9,6 @@ from fastapi.concurrency import run_in_threadpool
 
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError
-from weebill.evaluation.compare import compare
 from weebill.evaluation.diagnosis import DIAGNOSES
 from weebill.evaluation.marks import Mark, Marks, add_mark, read_marks
 from weebill.web import views
@@ -102,7 +101,7 @@ def _episode_in_its_run(shelf: Shelf, name: str, episode_id: str, chosen: views.
 
 def _comparison(shelf: Shelf, a: str, b: str, wanted: str, side: str, page: int) -> dict[str, Any]:
     folders = [_folder(shelf, name) for name in (a, b)]
-    comparison = compare(folders)
+    comparison = shelf.comparison(*folders)
     metric = main_metric(comparison.runs[0].metrics, wanted)
     first, second = (shelf.index(folder).rows() for folder in folders)
     differing = [

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from weebill.core.errors import InputError
+from weebill.evaluation.compare import Comparison, compare
 from weebill.evaluation.marks import MARKS_FILE
 from weebill.evaluation.run_folder import EPISODES_FILE, SETTINGS_FILE, SUMMARY_FILE, read_settings
 from weebill.web.improvement import IMPROVE_FILE
@@ -27,6 +28,7 @@ class Shelf:
             raise InputError(f"There is no folder {root}.")
         self.index = lru_cache(_OPEN_RUNS)(RunIndex)
         self._summary = lru_cache(_KEPT_SUMMARIES)(self._read_summary)
+        self._comparison = lru_cache(_OPEN_RUNS)(lambda folders, stamps: compare(folders))
         self._known: dict[str, Path] = {}
 
     def scan(self) -> dict[str, Path]:
@@ -48,8 +50,8 @@ class Shelf:
     def card(self, name: str, folder: Path) -> dict[str, Any]:
         """What a list of runs shows of one."""
         settings = read_settings(folder)
-        stamps = [_stamp(folder / each) for each in (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE)]
-        summary = self._summary(folder, tuple(stamps))
+        stamps = _stamps(folder)
+        summary = self._summary(folder, stamps)
         changed = max((stamp[0] for stamp in stamps if stamp), default=0)
         usual_seconds = summary["seconds"] / max(summary["n"], 1)
         is_recent = time.time() - changed < max(_QUIET_SECONDS, 3 * usual_seconds)
@@ -62,6 +64,10 @@ class Shelf:
             "summary": summary,
             "metric": main_metric(summary["metrics"]),
         }
+
+    def comparison(self, *folders: Path) -> Comparison:
+        """It reads every episode, so it is kept until one of the runs changes."""
+        return self._comparison(folders, tuple(map(_stamps, folders)))
 
     def title(self, name: str) -> str:
         return self.root.name if name == "." else name
@@ -81,6 +87,10 @@ class Shelf:
     def _is_inside(self, folder: Path) -> bool:
         """A run from someone else may hold links to anywhere."""
         return all(Path(os.path.realpath(folder / name)).is_relative_to(self.root) for name in _FILES)
+
+
+def _stamps(folder: Path) -> tuple[tuple[float, int] | None, ...]:
+    return tuple(_stamp(folder / name) for name in (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE))
 
 
 def _stamp(file: Path) -> tuple[float, int] | None:

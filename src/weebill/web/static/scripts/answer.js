@@ -9,7 +9,10 @@ export function answerCard(episode) {
     const { title, source, location } = citation;
     const addsNothing = source.toLowerCase().includes(title?.toLowerCase());
     const place = h("span.place", `[${index + 1}] ${dotted(!addsNothing && title, source, location)}`);
-    return h("li", h("button", { onclick: () => showPassage(episode, citation) }, place, h("q", citation.quote)));
+    return h(
+      "li",
+      h("button", { onclick: () => showPassage(episode, citation) }, place, h("q", citation.quote)),
+    );
   });
   return h(
     "section.answer",
@@ -42,8 +45,12 @@ async function showPassage(episode, citation) {
   const highlight = h("mark", quote);
   showDialog(
     citation.title ?? citation.source,
-    h("p.muted.small", dotted(citation.source, citation.location, found.heading, !found.text && "as the model saw it")),
-    /^https?:\/\//i.test(url ?? "") && h("a.small", { href: url, target: "_blank", rel: "noopener noreferrer" }, url),
+    h(
+      "p.muted.small",
+      dotted(citation.source, citation.location, found.heading, !found.text && "as the model saw it"),
+    ),
+    /^https?:\/\//i.test(url ?? "") &&
+      h("a.small", { href: url, target: "_blank", rel: "noopener noreferrer" }, url),
     h("blockquote.passage", text.slice(0, start), highlight, text.slice(start + quote.length)),
   );
   highlight.scrollIntoView({ block: "nearest" });

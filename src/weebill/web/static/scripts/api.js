@@ -35,7 +35,9 @@ export async function* stream(path, body) {
 
 /** Draw what `load` gives, now and whenever it changes, until `signal`. Returns a way to load at once. */
 export async function live(signal, load, draw) {
-  let shown, latest = 0, loading = 0;
+  let shown,
+    latest = 0,
+    loading = 0;
   async function refresh() {
     const turn = ++latest;
     loading++;

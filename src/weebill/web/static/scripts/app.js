@@ -11,16 +11,18 @@ import { runsView } from "./runs.js";
 import { tradeoffView } from "./tradeoff.js";
 import { empty } from "./widgets.js";
 
-const VIEWS = new Map(Object.entries({
-  ask: askView,
-  runs: runsView,
-  run: runView,
-  episode: episodeView,
-  compare: compareView,
-  pair: pairView,
-  tradeoff: tradeoffView,
-  improve: improveView,
-}));
+const VIEWS = new Map(
+  Object.entries({
+    ask: askView,
+    runs: runsView,
+    run: runView,
+    episode: episodeView,
+    compare: compareView,
+    pair: pairView,
+    tradeoff: tradeoffView,
+    improve: improveView,
+  }),
+);
 
 const main = document.querySelector("main");
 let about, leaving;
@@ -50,12 +52,21 @@ async function build(path, query, signal) {
     tab.ariaCurrent = (tab.dataset.section === "ask") === (name === "ask") ? "page" : null;
   }
   setTitle(name === "ask" ? "Ask" : "Runs");
-  if (!VIEWS.has(name)) return empty("No such page", "The address may be mistyped.", h("a", { href: link("") }, "Start again"));
+  if (!VIEWS.has(name))
+    return empty("No such page", "The address may be mistyped.", h("a", { href: link("") }, "Start again"));
   if (name === "ask" && !about.agent) {
-    return empty("No model is loaded", "To ask questions, start the server with documents or tools.", h("code", "weebill serve --docs handbook"));
+    return empty(
+      "No model is loaded",
+      "To ask questions, start the server with documents or tools.",
+      h("code", "weebill serve --docs handbook"),
+    );
   }
   if (name !== "ask" && about.runs === null) {
-    return empty("No runs to show", "To browse and review evaluations, start the server with their folder.", h("code", "weebill serve --runs runs"));
+    return empty(
+      "No runs to show",
+      "To browse and review evaluations, start the server with their folder.",
+      h("code", "weebill serve --runs runs"),
+    );
   }
   return VIEWS.get(name)({ query, signal, about });
 }
@@ -63,19 +74,33 @@ async function build(path, query, signal) {
 function failure(error) {
   if (error.status === 401) return keyForm();
   const isFinal = error.status < 500;
-  const way = isFinal ? h("a", { href: link("runs") }, "See all runs") : h("button", { onclick: show }, "Try again");
+  const way = isFinal
+    ? h("a", { href: link("runs") }, "See all runs")
+    : h("button", { onclick: show }, "Try again");
   return empty(error.status === 404 ? "Not found" : "This can't be shown", error.message, way);
 }
 
 function keyForm() {
-  const field = h("input", { type: "password", "aria-label": "Key", required: true, pattern: "\\s*[!-~]+\\s*", "data-first": true });
+  const field = h("input", {
+    type: "password",
+    "aria-label": "Key",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    "data-first": true,
+  });
   function onsubmit(event) {
     event.preventDefault();
     sessionStorage.apiKey = field.value.trim();
     show();
   }
-  const text = sessionStorage.apiKey ? "That key is wrong." : "It is the one that weebill serve was started with.";
-  return empty("This server needs its key", text, h("form.bar", { onsubmit }, field, h("button.primary", "Unlock")));
+  const text = sessionStorage.apiKey
+    ? "That key is wrong."
+    : "It is the one that weebill serve was started with.";
+  return empty(
+    "This server needs its key",
+    text,
+    h("form.bar", { onsubmit }, field, h("button.primary", "Unlock")),
+  );
 }
 
 addEventListener("hashchange", show);

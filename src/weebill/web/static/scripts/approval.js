@@ -6,9 +6,15 @@ import { spelledOut } from "./format.js";
 const DIFF_TONES = { "+": "good", "-": "bad" };
 
 export function approvalCard(ticket, { id, tool, call, preview }) {
-  const lines = spelledOut(preview ?? call).split("\n").map((line) => h(`span.${DIFF_TONES[line[0]] ?? ""}`, `${line}\n`));
+  const lines = spelledOut(preview ?? call)
+    .split("\n")
+    .map((line) => h(`span.${DIFF_TONES[line[0]] ?? ""}`, `${line}\n`));
   const problem = h("p.caveat", { role: "alert" });
-  const code = h("input.grow", { hidden: true, "aria-label": "Approval code", placeholder: "The code, or the whole link" });
+  const code = h("input.grow", {
+    hidden: true,
+    "aria-label": "Approval code",
+    placeholder: "The code, or the whole link",
+  });
 
   async function decide(approved) {
     if (code.value) localStorage.approvalCode = code.value.trim().split("code=").at(-1);
@@ -28,7 +34,12 @@ export function approvalCard(ticket, { id, tool, call, preview }) {
     h("b", "Let ", h("code", tool), " run?"),
     h("span.muted", " It has side effects."),
     h("pre", lines),
-    h("div.bar", code, h("button.primary", { onclick: () => decide(true) }, "Approve"), h("button", { onclick: () => decide(false) }, "Refuse")),
+    h(
+      "div.bar",
+      code,
+      h("button.primary", { onclick: () => decide(true) }, "Approve"),
+      h("button", { onclick: () => decide(false) }, "Refuse"),
+    ),
     problem,
   );
   return card;

@@ -13,12 +13,23 @@ let view;
 export const askView = ({ about }) => (view ??= conversation(about.agent));
 
 function conversation(agent) {
-  let turns = [], current = null;
+  let turns = [],
+    current = null;
   const exchanges = h("div.exchanges", { "aria-live": "polite" });
   const welcome = greeting(agent);
-  const box = h("textarea", { rows: 1, "aria-label": "Question", "aria-keyshortcuts": "/", "data-first": true, onkeydown });
+  const box = h("textarea", {
+    rows: 1,
+    "aria-label": "Question",
+    "aria-keyshortcuts": "/",
+    "data-first": true,
+    onkeydown,
+  });
   const send = h("button.primary", "Ask");
-  const stop = h("button", { type: "button", "aria-keyshortcuts": "Escape", onclick: () => current.stop() }, "Stop");
+  const stop = h(
+    "button",
+    { type: "button", "aria-keyshortcuts": "Escape", onclick: () => current.stop() },
+    "Stop",
+  );
   const afresh = h("button.quiet.push", { type: "button", onclick: forget }, "New conversation");
 
   function update() {
@@ -74,7 +85,10 @@ function greeting({ sources, tools }) {
     tools.length && `The agent can use ${listed(tools)}.`,
   ].filter(Boolean);
   const title = tools.length ? "What needs doing?" : "What would you like to know?";
-  return empty(title, abilities.join(" ") || "There are no documents or tools, so answers come from the model's memory.");
+  return empty(
+    title,
+    abilities.join(" ") || "There are no documents or tools, so answers come from the model's memory.",
+  );
 }
 
 /** One question, and what comes of it. */
@@ -97,7 +111,11 @@ class Exchange {
       throw new Error("The connection to the server was lost.");
     } catch (error) {
       const result = error.code === "stopped" ? "Stopped." : "No answer.";
-      const card = h("section.answer", h("p.result.none", result), error.code !== "stopped" && h("p.caveat", error.message));
+      const card = h(
+        "section.answer",
+        h("p.result.none", result),
+        error.code !== "stopped" && h("p.caveat", error.message),
+      );
       this.approval?.remove();
       following(this.element, () => this.status.replaceWith(card));
     }
@@ -127,8 +145,17 @@ class Exchange {
       this.say("Waiting for your decision…");
     } else if (event.type === "episode") {
       const { episode } = event;
-      const inspect = h("button.quiet.small", { onclick: () => showDialog("Every step in full", stepList(episode)) }, "Inspect");
-      const cost = h("p.status", dotted(duration(episode.usage.seconds), tokens(episode.usage)), " ", inspect);
+      const inspect = h(
+        "button.quiet.small",
+        { onclick: () => showDialog("Every step in full", stepList(episode)) },
+        "Inspect",
+      );
+      const cost = h(
+        "p.status",
+        dotted(duration(episode.usage.seconds), tokens(episode.usage)),
+        " ",
+        inspect,
+      );
       this.status.replaceWith(answerCard(episode), cost);
     }
   }

@@ -2,7 +2,13 @@
 import { fill, h, svg } from "./dom.js";
 import { range, score } from "./format.js";
 
-const HEIGHT = 340, LEFT = 42, TOP = 26, BOTTOM = 44, INSET = 28, LINE = 14, LETTER = 6.6;
+const HEIGHT = 340,
+  LEFT = 42,
+  TOP = 26,
+  BOTTOM = 44,
+  INSET = 28,
+  LINE = 14,
+  LETTER = 6.6;
 
 /** Only for a score from 0 to 1: any other has no natural scale. */
 export function intervalBar({ mean, low, high }) {
@@ -17,11 +23,18 @@ export function intervalBar({ mean, low, high }) {
   );
 }
 
-export const scoreCell = (found, rangeClasses = "") => [h("b", score(found.mean)), h(`span.sub.${rangeClasses}`, range(found))];
+export const scoreCell = (found, rangeClasses = "") => [
+  h("b", score(found.mean)),
+  h(`span.sub.${rangeClasses}`, range(found)),
+];
 
 /** Points are {x, mean, low, high, label, href, classes}; `ticks` are [x, text]; `curve` joins some points. */
 export function plot(chart, caption) {
-  const drawing = svg("svg.plot", { height: HEIGHT, role: "group", "aria-label": `${chart.yTitle} by ${chart.xTitle}` });
+  const drawing = svg("svg.plot", {
+    height: HEIGHT,
+    role: "group",
+    "aria-label": `${chart.yTitle} by ${chart.xTitle}`,
+  });
   const figure = h("figure.card", drawing, h("figcaption", caption));
   // It is drawn at its true width, so that the type keeps its size on a phone.
   const observer = new ResizeObserver(() => {
@@ -33,7 +46,10 @@ export function plot(chart, caption) {
 }
 
 function marks({ points, curve = [], ticks, xTitle, yTitle }, width) {
-  const levels = roundLevels(Math.min(0, ...points.map((each) => each.low)), Math.max(...points.map((each) => each.high)));
+  const levels = roundLevels(
+    Math.min(0, ...points.map((each) => each.low)),
+    Math.max(...points.map((each) => each.high)),
+  );
   const x = scale(ticks[0][0], ticks.at(-1)[0], LEFT + INSET, width - INSET);
   const y = scale(levels[0], levels.at(-1), HEIGHT - BOTTOM, TOP);
   const every = Math.ceil((ticks.length * 45) / (width - LEFT));
@@ -44,7 +60,9 @@ function marks({ points, curve = [], ticks, xTitle, yTitle }, width) {
       svg("line.grid", { x1: LEFT, x2: width, y1: y(level), y2: y(level) }),
       text(LEFT - 8, y(level) + 4, "end", String(level)),
     ]),
-    ticks.map(([at, words], index) => index % every === 0 && text(x(at), HEIGHT - BOTTOM + 20, "middle", words)),
+    ticks.map(
+      ([at, words], index) => index % every === 0 && text(x(at), HEIGHT - BOTTOM + 20, "middle", words),
+    ),
     text(0, 10, "start", yTitle),
     text((LEFT + width) / 2, HEIGHT - 4, "middle", xTitle),
     svg("polyline.curve", { points: curve.map((each) => `${x(each.x)},${y(each.mean)}`).join(" ") }),
@@ -68,7 +86,8 @@ function freePlace(taken, x, y, length, width) {
   for (const rise of [8, -16]) {
     for (const left of [x + 10, x - 10 - length]) {
       const place = { left, right: left + length, top: y - rise };
-      const clashes = (other) => Math.abs(other.top - place.top) < LINE && other.left < place.right && left < other.right;
+      const clashes = (other) =>
+        Math.abs(other.top - place.top) < LINE && other.left < place.right && left < other.right;
       const isInside = left >= LEFT && place.right <= width && place.top <= HEIGHT - BOTTOM;
       if (isInside && !taken.some(clashes)) return taken[taken.push(place) - 1];
     }
@@ -76,11 +95,14 @@ function freePlace(taken, x, y, length, width) {
   return null;
 }
 
-const scale = (from, to, start, end) => (value) => start + (to === from ? 0.5 : (value - from) / (to - from)) * (end - start);
+const scale = (from, to, start, end) => (value) =>
+  start + (to === from ? 0.5 : (value - from) / (to - from)) * (end - start);
 
 function roundLevels(low, high) {
-  const rough = (high - low || 1) / 5, power = 10 ** Math.floor(Math.log10(rough));
+  const rough = (high - low || 1) / 5,
+    power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((each) => each >= rough);
-  const first = Math.floor(low / step), last = Math.max(Math.ceil(high / step), first + 1);
+  const first = Math.floor(low / step),
+    last = Math.max(Math.ceil(high / step), first + 1);
   return Array.from({ length: last - first + 1 }, (_, index) => +((first + index) * step).toPrecision(6));
 }

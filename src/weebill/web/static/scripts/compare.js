@@ -17,12 +17,25 @@ export async function compareView({ query, signal }) {
   const go = (changes) => location.assign(link("compare", { ...query, page: "", ...changes }));
   const chip = (side, run) => {
     const onclick = () => go({ side: query.side === side ? "" : side });
-    return toggle("button", query.side === side, { onclick }, `${run.name} is better`, h("span", count(found.better[side])));
+    return toggle(
+      "button",
+      query.side === side,
+      { onclick },
+      `${run.name} is better`,
+      h("span", count(found.better[side])),
+    );
   };
-  const outcome = (run, index) => [run.name, "third", (rows) => [
-    h("span.narrow.muted", `${run.name}: `), badge(rows[index].result), " ", answerOf(rows[index]),
-    rows[index].diagnosis && h("span.sub", words(rows[index].diagnosis)),
-  ]];
+  const outcome = (run, index) => [
+    run.name,
+    "third",
+    (rows) => [
+      h("span.narrow.muted", `${run.name}: `),
+      badge(rows[index].result),
+      " ",
+      answerOf(rows[index]),
+      rows[index].diagnosis && h("span.sub", words(rows[index].diagnosis)),
+    ],
+  ];
   const task = ([row]) => [
     opener(link("pair", { a: query.a, b: query.b, metric: found.metric, id: row.id }), row.task, "plain"),
     row.expected && h("span.sub", `Expected: ${row.expected}`),
@@ -32,13 +45,26 @@ export async function compareView({ query, signal }) {
   return h(
     "div",
     h("div.crumbs", crumbs()),
-    h("div.bar", h("h1", `${b.name} against ${a.name}`), h("a.button.push", { href: link("compare", { a: query.b, b: query.a }) }, "Swap")),
+    h(
+      "div.bar",
+      h("h1", `${b.name} against ${a.name}`),
+      h("a.button.push", { href: link("compare", { a: query.b, b: query.a }) }, "Swap"),
+    ),
     h("p.muted", `Paired on the ${counted(found.n, "item")} that both scored.`),
     scoreTable(found.runs, [query.a, query.b]),
     found.notes.map((note) => h("p.muted.small", note)),
     h("h2", "Where they differ"),
-    found.metric && h("div.bar.chips", select("Metric", metrics, found.metric, (metric) => go({ metric })), chip("a", a), chip("b", b)),
-    table([["Task", "", task], outcome(a, 0), outcome(b, 1)], found.rows, { ifEmpty: "There is no such item.", stacks: true }),
+    found.metric &&
+      h(
+        "div.bar.chips",
+        select("Metric", metrics, found.metric, (metric) => go({ metric })),
+        chip("a", a),
+        chip("b", b),
+      ),
+    table([["Task", "", task], outcome(a, 0), outcome(b, 1)], found.rows, {
+      ifEmpty: "There is no such item.",
+      stacks: true,
+    }),
     pager(found, (page) => go({ page })),
   );
 }
@@ -46,9 +72,11 @@ export async function compareView({ query, signal }) {
 function scoreTable(runs, names) {
   const cost = (name, show) => ({ name, cells: runs.map(show) });
   const rows = [
-    ...Object.entries(runs[1].metrics).map(([name, { difference }]) => (
-      { name, difference, cells: runs.map((run) => scoreCell(run.metrics[name], "wide")) }
-    )),
+    ...Object.entries(runs[1].metrics).map(([name, { difference }]) => ({
+      name,
+      difference,
+      cells: runs.map((run) => scoreCell(run.metrics[name], "wide")),
+    })),
     cost("Time an item", (run) => duration(run.seconds_per_item)),
     cost("Tokens an item", (run) => count(Math.round(run.tokens_per_item))),
     cost("Right a minute", (run) => run.right_per_minute?.toFixed(1) ?? "n/a"),
@@ -57,20 +85,31 @@ function scoreTable(runs, names) {
     h("a", { href: link("run", { name: names[index] }) }, run.name),
     h("span.sub.wide", dotted(run.strategy, lastName(run.model))),
   ];
-  return table([
-    ["", "tight", (row) => row.name],
-    ...runs.map((run, index) => [heading(run, index), "figure", (row) => row.cells[index]]),
-    ["Difference", "figure", ({ difference }) => difference && [
-      h("b", signed(difference.mean)),
-      h("span.sub.wide", range(difference, signed)),
-      h("div.narrow.muted.small", pValue(difference.p)),
-    ]],
-    ["Paired test", "wide.figure", ({ difference }) => difference && verdict(difference)],
-  ], rows);
+  return table(
+    [
+      ["", "tight", (row) => row.name],
+      ...runs.map((run, index) => [heading(run, index), "figure", (row) => row.cells[index]]),
+      [
+        "Difference",
+        "figure",
+        ({ difference }) =>
+          difference && [
+            h("b", signed(difference.mean)),
+            h("span.sub.wide", range(difference, signed)),
+            h("div.narrow.muted.small", pValue(difference.p)),
+          ],
+      ],
+      ["Paired test", "wide.figure", ({ difference }) => difference && verdict(difference)],
+    ],
+    rows,
+  );
 }
 
 function verdict({ mean, p }) {
-  const said = p >= SIGNIFICANT ? h("span.badge", "could be chance") : h(`span.badge.${mean > 0 ? "good" : "bad"}`, mean > 0 ? "higher" : "lower");
+  const said =
+    p >= SIGNIFICANT
+      ? h("span.badge", "could be chance")
+      : h(`span.badge.${mean > 0 ? "good" : "bad"}`, mean > 0 ? "higher" : "lower");
   return [said, h("span.sub", pValue(p))];
 }
 
@@ -84,12 +123,17 @@ export async function pairView({ query: { a, b, id, metric = "" }, signal }) {
     "div",
     h("div.crumbs", crumbs(["Comparison", link("compare", { a, b, metric })])),
     h("h1", task),
-    h("div.sides", sides.map((side, index) => h(
-      "section",
-      h("h2", h("a", { href: link("episode", { name: [a, b][index], id, metric }) }, side.title)),
-      answerCard(side.episode),
-      episodeFacts(side),
-      stepList(side.episode),
-    ))),
+    h(
+      "div.sides",
+      sides.map((side, index) =>
+        h(
+          "section",
+          h("h2", h("a", { href: link("episode", { name: [a, b][index], id, metric }) }, side.title)),
+          answerCard(side.episode),
+          episodeFacts(side),
+          stepList(side.episode),
+        ),
+      ),
+    ),
   );
 }

@@ -22,7 +22,8 @@ function build(create, tag, rest) {
   return element;
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
 
 /** Replace an element's children. The focus stays on whichever has the same `data-focus`. */
 export function fill(element, ...children) {
@@ -34,7 +35,9 @@ export function fill(element, ...children) {
 
 /** The address of a view. Empty parameters are left out. */
 export function link(view, parameters = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null && value !== ""));
+  const query = new URLSearchParams(
+    Object.entries(parameters).filter(([, value]) => value != null && value !== ""),
+  );
   return `#/${view}${query.size ? `?${query}` : ""}`;
 }
 

@@ -13,14 +13,23 @@ export async function episodeView({ query, signal }) {
   const { id, ...chosen } = query;
   const review = episode.end !== "error" && new Review(query.name, episode, found.marks);
   const neighbour = (text, key, to) =>
-    h("a.button", { href: to !== null && link("episode", { ...chosen, id: to }), "aria-keyshortcuts": key }, text);
+    h(
+      "a.button",
+      { href: to !== null && link("episode", { ...chosen, id: to }), "aria-keyshortcuts": key },
+      text,
+    );
   setTitle(episode.task);
   return h(
     "div",
     h(
       "div.crumbs.bar",
       crumbs([found.title, link("run", chosen)]),
-      h("span.bar.push", `${count(found.position)} of ${count(found.total)}`, neighbour("Previous", "k", found.previous), neighbour("Next", "j", found.next)),
+      h(
+        "span.bar.push",
+        `${count(found.position)} of ${count(found.total)}`,
+        neighbour("Previous", "k", found.previous),
+        neighbour("Next", "j", found.next),
+      ),
     ),
     h("h1", episode.task),
     h(
@@ -38,7 +47,9 @@ export function episodeFacts({ episode, result, meaning }) {
     Outcome: badge(result),
     Expected: lines(episode.expected),
     Diagnosis: episode.diagnosis && [words(episode.diagnosis), h("span.sub", meaning)],
-    Scores: dotted(...Object.entries(episode.scores).map(([name, value]) => `${name}\u00a0${+value?.toFixed(2)}`)),
+    Scores: dotted(
+      ...Object.entries(episode.scores).map(([name, value]) => `${name}\u00a0${+value?.toFixed(2)}`),
+    ),
     Judge: episode.verdicts.map((verdict) => (verdict ? "yes" : "no")).join(", "),
     Attempts: lines(episode.attempts.map((answer, index) => `${index + 1}. ${answer ?? "no answer"}`)),
     Ended: words(episode.end),

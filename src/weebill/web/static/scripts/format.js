@@ -6,7 +6,12 @@ export const score = (value) => value?.toFixed(3).replace("-", "−") ?? "n/a";
 export const signed = (value) => (value > 0 ? "+" : "") + score(value);
 export const range = ({ low, high }, show = score) => `${show(low)} to ${show(high)}`;
 export const words = (name) => name.replaceAll("_", " ");
-export const lastName = (path) => String(path ?? "").replace(/@http.*/, "").split(/[\\/]/).filter(Boolean).at(-1) ?? "";
+export const lastName = (path) =>
+  String(path ?? "")
+    .replace(/@http.*/, "")
+    .split(/[\\/]/)
+    .filter(Boolean)
+    .at(-1) ?? "";
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const compact = (number) => number.toLocaleString("en", { notation: "compact" });
 

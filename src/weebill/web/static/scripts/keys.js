@@ -13,7 +13,13 @@ const HELP = [
 
 function showHelp() {
   const keys = (text) => text.split(", ").map((key) => [h("kbd", key), " "]);
-  showDialog("Keyboard shortcuts", h("dl.facts", HELP.map(([text, job]) => [h("dt", keys(text)), h("dd", job)])));
+  showDialog(
+    "Keyboard shortcuts",
+    h(
+      "dl.facts",
+      HELP.map(([text, job]) => [h("dt", keys(text)), h("dd", job)]),
+    ),
+  );
 }
 
 function moveAmongRows(by) {
@@ -30,7 +36,8 @@ const EVERYWHERE = {
 };
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog"))
+    return;
   const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
   // While a view loads, the controls in sight are still the last one's.
   if ((isTyping && event.key !== "Escape") || document.querySelector("[aria-busy=true]")) return;

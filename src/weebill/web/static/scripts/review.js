@@ -6,12 +6,21 @@ import { showFailure, toggle } from "./widgets.js";
 export class Review {
   constructor(run, episode, marks) {
     Object.assign(this, { run, episode, marks, buttons: [], saving: Promise.resolve() });
-    this.status = h("p.status.muted.small", { role: "status" }, "Training and the judge's check use these marks.");
+    this.status = h(
+      "p.status.muted.small",
+      { role: "status" },
+      "Training and the judge's check use these marks.",
+    );
   }
 
   panel() {
     const label = "The right answer";
-    const field = h("input.grow", { value: this.marks.answer, placeholder: label, "aria-label": label, "aria-keyshortcuts": "c" });
+    const field = h("input.grow", {
+      value: this.marks.answer,
+      placeholder: label,
+      "aria-label": label,
+      "aria-keyshortcuts": "c",
+    });
     const onsubmit = (event) => {
       event.preventDefault();
       field.blur();
@@ -20,18 +29,32 @@ export class Review {
     // In an environment there is no answer to correct.
     const hasAnswer = this.episode.steps.every((step) => step.reward === null);
     const correction = hasAnswer && h("form.bar", { onsubmit }, field, h("button", "Save"));
-    return h("div.card.review", h("h2", "Review"), h("div.bar", this.verdictButtons(null)), correction, this.status);
+    return h(
+      "div.card.review",
+      h("h2", "Review"),
+      h("div.bar", this.verdictButtons(null)),
+      correction,
+      this.status,
+    );
   }
 
   /** For a step, or with null for the episode. Pressing one again takes the mark back. */
   verdictButtons(step) {
-    return [["good", "Good"], ["bad", "Bad"]].map(([verdict, text]) => {
+    return [
+      ["good", "Good"],
+      ["bad", "Bad"],
+    ].map(([verdict, text]) => {
       const isOn = () => (step === null ? this.marks.verdict : this.marks.steps[step]) === verdict;
-      const button = toggle(`button.${verdict}.${step === null ? "grow" : ""}`, isOn(), {
-        "aria-label": `Mark ${step === null ? "the episode" : `step ${step + 1}`} ${verdict}`,
-        "aria-keyshortcuts": step === null && verdict[0],
-        onclick: () => this.save(() => ({ step: step ?? undefined, verdict: isOn() ? null : verdict })),
-      }, text);
+      const button = toggle(
+        `button.${verdict}.${step === null ? "grow" : ""}`,
+        isOn(),
+        {
+          "aria-label": `Mark ${step === null ? "the episode" : `step ${step + 1}`} ${verdict}`,
+          "aria-keyshortcuts": step === null && verdict[0],
+          onclick: () => this.save(() => ({ step: step ?? undefined, verdict: isOn() ? null : verdict })),
+        },
+        text,
+      );
       this.buttons.push([button, isOn]);
       return button;
     });

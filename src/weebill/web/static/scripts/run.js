@@ -7,7 +7,13 @@ import { describe, progress } from "./runs.js";
 import { badge, crumbs, opener, pager, select, showFailure, table, toggle } from "./widgets.js";
 
 const RESULTS = ["right", "partial", "wrong", "error", "unscored"];
-const MARKS = [["", "Any mark"], ["unmarked", "Not marked"], ["good", "Marked good"], ["bad", "Marked bad"], ["corrected", "Only corrected"]];
+const MARKS = [
+  ["", "Any mark"],
+  ["unmarked", "Not marked"],
+  ["good", "Marked good"],
+  ["bad", "Marked bad"],
+  ["corrected", "Only corrected"],
+];
 const TYPING_MILLISECONDS = 150;
 
 export async function runView({ query, signal }) {
@@ -32,19 +38,38 @@ export async function runView({ query, signal }) {
   function chipRow(title, key, counts, meanings = {}) {
     const buttons = counts.map(([name, number]) => {
       const isOn = query[key] === name;
-      const attributes = { title: meanings[name], "data-focus": name, onclick: () => change({ [key]: isOn ? "" : name }) };
-      return toggle(key === "result" ? `button.${name}` : "button", isOn, attributes, words(name), h("span", count(number)));
+      const attributes = {
+        title: meanings[name],
+        "data-focus": name,
+        onclick: () => change({ [key]: isOn ? "" : name }),
+      };
+      return toggle(
+        key === "result" ? `button.${name}` : "button",
+        isOn,
+        attributes,
+        words(name),
+        h("span", count(number)),
+      );
     });
     return buttons.length > 0 && h("div.bar.chips", h("span.muted.small", title), buttons);
   }
 
   function draw(run) {
     setTitle(run.title);
-    fill(head, heading(run), scoreCards(run, (metric) => change({ metric })), notes(run.summary));
+    fill(
+      head,
+      heading(run),
+      scoreCards(run, (metric) => change({ metric })),
+      notes(run.summary),
+    );
     const results = RESULTS.filter((name) => run.results[name] || name === query.result);
     fill(
       chips,
-      chipRow("Outcome", "result", results.map((name) => [name, run.results[name] ?? 0])),
+      chipRow(
+        "Outcome",
+        "result",
+        results.map((name) => [name, run.results[name] ?? 0]),
+      ),
       chipRow("Diagnosis", "diagnosis", Object.entries(run.summary.diagnoses ?? {}), run.meanings),
     );
     const { page, ...chosen } = query;
@@ -52,23 +77,55 @@ export async function runView({ query, signal }) {
     fill(
       list,
       table(columns(chosen), run.rows, { ifEmpty, stacks: true }),
-      h("div.bar", h("span.muted.small.grow", dotted(counted(run.total, "episode"), run.marked && `${count(run.marked)} marked in the run`)),
-        pager(run, (to) => (change({ page: to }), chips.scrollIntoView()))),
+      h(
+        "div.bar",
+        h(
+          "span.muted.small.grow",
+          dotted(counted(run.total, "episode"), run.marked && `${count(run.marked)} marked in the run`),
+        ),
+        pager(run, (to) => (change({ page: to }), chips.scrollIntoView())),
+      ),
     );
     settings.textContent = JSON.stringify(run.settings, null, 2);
   }
 
   const refresh = await live(signal, async () => ({ ...(await get("run", query, signal)), query }), draw);
   const label = "Search questions, answers and ids";
-  const search = h("input.grow", { type: "search", value: query.q, placeholder: label, "aria-label": label, "aria-keyshortcuts": "/", oninput });
-  const filters = h("div.bar", search, select("Marks", MARKS, query.mark ?? "", (mark) => change({ mark })));
-  return h("div", head, h("h2", "Episodes"), filters, chips, list, h("details.settings", h("summary", "Settings"), settings));
+  const search = h("input.grow", {
+    type: "search",
+    value: query.q,
+    placeholder: label,
+    "aria-label": label,
+    "aria-keyshortcuts": "/",
+    oninput,
+  });
+  const filters = h(
+    "div.bar",
+    search,
+    select("Marks", MARKS, query.mark ?? "", (mark) => change({ mark })),
+  );
+  return h(
+    "div",
+    head,
+    h("h2", "Episodes"),
+    filters,
+    chips,
+    list,
+    h("details.settings", h("summary", "Settings"), settings),
+  );
 }
 
 function heading(run) {
   const { summary, state, settings } = run;
-  const meter = settings.items > 0 && h("progress", { value: summary.n, max: settings.items, "aria-label": "Items done" });
-  const totals = dotted(`${progress(run)} scored`, summary.errors && counted(summary.errors, "error"), duration(summary.seconds), tokens(summary.usage));
+  const meter =
+    settings.items > 0 &&
+    h("progress", { value: summary.n, max: settings.items, "aria-label": "Items done" });
+  const totals = dotted(
+    `${progress(run)} scored`,
+    summary.errors && counted(summary.errors, "error"),
+    duration(summary.seconds),
+    tokens(summary.usage),
+  );
   return [
     h("div.crumbs", crumbs()),
     h("div.bar", h("h1", run.title), state !== "finished" && [badge(state), meter]),
@@ -77,28 +134,52 @@ function heading(run) {
 }
 
 function scoreCards({ summary, metric }, choose) {
-  return h("div.scores", Object.entries(summary.metrics).map(([name, found]) => {
-    const title = `On ${counted(summary.counts[name], "item")}, with its 95% interval. Press to sort right from wrong by it.`;
-    const texts = [h("span.name", name), h("span.value", score(found.mean)), h("span.range", range(found))];
-    return toggle("button.score", name === metric, { title, "data-focus": name, onclick: () => choose(name) }, texts, intervalBar(found));
-  }));
+  return h(
+    "div.scores",
+    Object.entries(summary.metrics).map(([name, found]) => {
+      const title = `On ${counted(summary.counts[name], "item")}, with its 95% interval. Press to sort right from wrong by it.`;
+      const texts = [h("span.name", name), h("span.value", score(found.mean)), h("span.range", range(found))];
+      return toggle(
+        "button.score",
+        name === metric,
+        { title, "data-focus": name, onclick: () => choose(name) },
+        texts,
+        intervalBar(found),
+      );
+    }),
+  );
 }
 
 function notes({ valid_actions: hadValidActions, signal }) {
   return [
-    hadValidActions && "The agent had the environment's valid actions, which is easier than the ReAct paper's setting.",
+    hadValidActions &&
+      "The agent had the environment's valid actions, which is easier than the ReAct paper's setting.",
     signal && `The ${signal} was the signal to try again. The first_ metrics had no such help.`,
   ].map((note) => note && h("p.muted.small", note));
 }
 
 const columns = (chosen) => [
   ["Outcome", "tight", (row) => badge(row.result)],
-  ["Task", "", (row) => [
-    opener(link("episode", { ...chosen, id: row.id }), row.task, "plain"),
-    row.mark !== "unmarked" && [" ", h(`span.badge.${row.mark}`, row.mark === "corrected" ? row.mark : `marked ${row.mark}`)],
-    row.diagnosis && h("span.sub", words(row.diagnosis)),
-  ]],
-  ["Answer", "third", (row) => [answerOf(row), row.expected && row.result !== "right" && h("span.sub", `Expected: ${row.expected}`)]],
+  [
+    "Task",
+    "",
+    (row) => [
+      opener(link("episode", { ...chosen, id: row.id }), row.task, "plain"),
+      row.mark !== "unmarked" && [
+        " ",
+        h(`span.badge.${row.mark}`, row.mark === "corrected" ? row.mark : `marked ${row.mark}`),
+      ],
+      row.diagnosis && h("span.sub", words(row.diagnosis)),
+    ],
+  ],
+  [
+    "Answer",
+    "third",
+    (row) => [
+      answerOf(row),
+      row.expected && row.result !== "right" && h("span.sub", `Expected: ${row.expected}`),
+    ],
+  ],
   ["Time", "wide.figure", (row) => h("span.muted", duration(row.seconds))],
 ];
 

@@ -3,7 +3,8 @@ import { h } from "./dom.js";
 import { counted, dotted, duration, tokens } from "./format.js";
 import { badge, fold } from "./widgets.js";
 
-export const part = ({ kind, label, text }) => h(`div.part.${kind}`, h("span.label", label), h("div.text", text));
+export const part = ({ kind, label, text }) =>
+  h(`div.part.${kind}`, h("span.label", label), h("div.text", text));
 
 /** `controls(index)` gives what goes at the end of a step's heading. */
 export function stepList(episode, controls = () => null) {
@@ -12,7 +13,9 @@ export function stepList(episode, controls = () => null) {
     "div.steps",
     episode.briefing && part({ kind: "observation", label: "Briefing", text: episode.briefing }),
     episode.steps.map((step, index) => [
-      hasAttempts && step.attempt !== episode.steps[index - 1]?.attempt && h("h2.attempt", `Attempt ${step.attempt}`),
+      hasAttempts &&
+        step.attempt !== episode.steps[index - 1]?.attempt &&
+        h("h2.attempt", `Attempt ${step.attempt}`),
       h("section.step", heading(step, index, controls(index)), step.parts.map(part), insides(step)),
     ]),
   );
@@ -35,9 +38,15 @@ function heading(step, index, controls) {
 function insides({ prompt, reply, repairs, candidates, offered }) {
   return h("div.inner.bar", [
     repairs.length > 0 && h("div.muted", `Repaired: ${repairs.join("; ")}`),
-    reply !== null && fold(prompt ? "Prompt and raw reply" : "Raw reply", () => [prompt && turns(prompt), turn("raw reply", reply, "taken")]),
-    candidates.length > 0 && fold(counted(candidates.length, "candidate"), () => candidateTurns(candidates, reply)),
-    offered.length > 0 && fold(counted(offered.length, "valid action"), () => turn("offered", offered.join("\n"))),
+    reply !== null &&
+      fold(prompt ? "Prompt and raw reply" : "Raw reply", () => [
+        prompt && turns(prompt),
+        turn("raw reply", reply, "taken"),
+      ]),
+    candidates.length > 0 &&
+      fold(counted(candidates.length, "candidate"), () => candidateTurns(candidates, reply)),
+    offered.length > 0 &&
+      fold(counted(offered.length, "valid action"), () => turn("offered", offered.join("\n"))),
   ]);
 }
 
@@ -48,7 +57,8 @@ function turns({ messages, constant, prefill }) {
   // Worked examples are the same at every step, and would bury what is new.
   const folded = constant > 1 ? all.splice(0, constant) : [];
   return [
-    folded.length > 0 && fold(`Instructions and examples (${counted(folded.length, "message")})`, () => folded),
+    folded.length > 0 &&
+      fold(`Instructions and examples (${counted(folded.length, "message")})`, () => folded),
     all,
     prefill && turn("the reply was begun with", prefill),
   ];
@@ -57,7 +67,12 @@ function turns({ messages, constant, prefill }) {
 function candidateTurns(candidates, reply) {
   const taken = candidates.findIndex((each) => each.reply === reply);
   return candidates.map(({ reply: text, perplexity, error }, index) => {
-    const label = dotted(`${index + 1}`, perplexity !== null && `perplexity ${perplexity.toFixed(2)}`, error, index === taken && "taken");
+    const label = dotted(
+      `${index + 1}`,
+      perplexity !== null && `perplexity ${perplexity.toFixed(2)}`,
+      error,
+      index === taken && "taken",
+    );
     return turn(label, text, index === taken ? "taken" : "");
   });
 }

@@ -15,32 +15,55 @@ export const toggle = (tag, isOn, attributes, ...children) =>
 /** Each column is [heading, classes, a function from an item to its cell]. */
 export function table(columns, items, { ifEmpty = "Nothing yet.", stacks = false } = {}) {
   if (!items.length) return h("div.table.nothing", ifEmpty);
-  const rows = items.map((item) => h("tr", columns.map(([, classes, cell]) => h(`td.${classes}`, cell(item)))));
-  const head = h("tr", columns.map(([heading, classes]) => h(`th.${classes}`, { scope: "col" }, heading)));
+  const rows = items.map((item) =>
+    h(
+      "tr",
+      columns.map(([, classes, cell]) => h(`td.${classes}`, cell(item))),
+    ),
+  );
+  const head = h(
+    "tr",
+    columns.map(([heading, classes]) => h(`th.${classes}`, { scope: "col" }, heading)),
+  );
   return h("div.table", h(stacks ? "table.stacks" : "table", h("thead", head), h("tbody", rows)));
 }
 
 /** A link that the whole of its row opens. */
-export const opener = (href, text, classes = "") => h(`a.opens.${classes}`, { href, "data-focus": href }, text);
+export const opener = (href, text, classes = "") =>
+  h(`a.opens.${classes}`, { href, "data-focus": href }, text);
 
 export function pager({ page, pages }, go) {
-  const turn = (label, to, disabled) => h("button", { disabled, "data-focus": label, onclick: () => go(to) }, label);
+  const turn = (label, to, disabled) =>
+    h("button", { disabled, "data-focus": label, onclick: () => go(to) }, label);
   const place = h("span.muted.small", `Page ${count(page)} of ${count(pages)}`);
-  return pages > 1 && h("div.bar.pager", place, turn("Previous", page - 1, page === 1), turn("Next", page + 1, page === pages));
+  return (
+    pages > 1 &&
+    h("div.bar.pager", place, turn("Previous", page - 1, page === 1), turn("Next", page + 1, page === pages))
+  );
 }
 
 export function select(label, options, chosen, onchange) {
   const choices = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
-  return h("select", { "aria-label": label, "data-focus": label, onchange: (event) => onchange(event.target.value) }, choices);
+  return h(
+    "select",
+    { "aria-label": label, "data-focus": label, onchange: (event) => onchange(event.target.value) },
+    choices,
+  );
 }
 
 export function crumbs(...links) {
   const all = [["Runs", link("runs")], ...links];
-  return h("span", all.map(([text, href]) => [h("a", { href }, text), " / "]));
+  return h(
+    "span",
+    all.map(([text, href]) => [h("a", { href }, text), " / "]),
+  );
 }
 
 export const facts = (pairs) =>
-  h("dl.facts", Object.entries(pairs).map(([name, value]) => Boolean(value) && [h("dt", name), h("dd", value)]));
+  h(
+    "dl.facts",
+    Object.entries(pairs).map(([name, value]) => Boolean(value) && [h("dt", name), h("dd", value)]),
+  );
 
 /** Its content is made when it is first opened. */
 export function fold(label, content) {
