@@ -43,7 +43,9 @@ def main(count: int = 10_000, repeats: int = 5) -> None:
         for _ in range(repeats):
             with served("--runs", folder) as (address, _), browser.new_page() as page:
                 page.goto(f"{address}health")
-                with timed("Load the page and open the run", "a.opens"):
+                with timed("Load the page, on a view that reads no run", ".empty"):
+                    page.goto(f"{address}#/ask")
+                with timed("Open the run", "a.opens"):
                     page.goto(f"{address}#/run?name=.")
                 last = f"item-{count - 1}"
                 with timed("Search, with the pause after typing", f"a[href$='id={last}']"):
