@@ -2,9 +2,9 @@
 
 python benchmarks/tables.py OUT hotpotqa react react-forced early-stop --limit 150 --model MODEL
 
-Each row is an ordinary run folder in OUT, with the answers that its own `weebill eval` would give. `react` and
-its variants send the same requests until one of them stops, so a request is computed once and then remembered.
-An episode's `seconds` therefore mean nothing. Its `model_seconds` are the processor time of all its requests.
+Each row is an ordinary run folder in OUT, with the answers that its own `weebill eval` would give. `react`
+and its variants send the same requests until one of them stops, so each request is computed only once. An
+episode's `seconds` therefore mean nothing: its `model_seconds` are the processor time of all its requests.
 """
 
 import argparse

@@ -8,9 +8,9 @@ from common import ROOT, play
 from signals import Signals
 
 from weebill import Agent, InputError, tool
+from weebill.evaluation.improvement import read_improvement
 from weebill.models.tuned import best_model, read_tuning
 from weebill.testing import ScriptedModel
-from weebill.training.improvement import Improvement
 
 FIXTURES = ROOT / "tests" / "fixtures"
 QUESTION = "Where was the painter of Blue Harbour born?"
@@ -78,7 +78,7 @@ def test_a_tuned_models_manner_is_the_default_for_its_own_kind_of_job():
 def test_an_improve_folder_means_its_best_model():
     folder = FIXTURES / "improved-1"
     assert best_model(str(folder)) == str(folder / "round-1" / "model")
-    assert len(Improvement.model_validate_json((folder / "improve.json").read_bytes()).rounds) == 3
+    assert len(read_improvement(folder).rounds) == 3
 
 
 @pytest.mark.parametrize(

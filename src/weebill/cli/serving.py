@@ -2,19 +2,15 @@
 
 import gc
 import signal
-import sys
-from contextlib import ExitStack, redirect_stdout, suppress
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from weebill.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
-
-if TYPE_CHECKING:
-    from weebill.agent import Agent
 
 
 @dataclass(frozen=True)
@@ -47,6 +43,7 @@ def serve(
     """Serve a page to ask and to review runs, and an OpenAI-compatible API."""
     import secrets
 
+    from weebill.cli.session import open_agent
     from weebill.cli.terminal import say
     from weebill.core.errors import InputError
 
@@ -67,7 +64,7 @@ def serve(
     with ExitStack() as resources:
         listener = resources.enter_context(listen(server.host, server.port))
         if has_agent:
-            agent = resources.enter_context(_agent(sources, tools, workspace, options))
+            agent = resources.enter_context(open_agent(options, sources, tools, workspace))
             desk = Desk(agent, server.jobs or (2 if workspace.workspace is None else 1), server.queue)
             code = secrets.token_urlsafe(12) if about["tools"] and not tools.yes else None
             site = Site(desk, site.shelf, Passages(sources.docs or ()), code, about)
@@ -81,31 +78,19 @@ def serve(
             Server(site, access).run([listener])
 
 
-def _agent(
-    sources: SourceOptions, tools: ToolOptions, workspace: WorkspaceOptions, options: AgentOptions
-) -> "Agent":
-    from weebill.agent import Agent
-    from weebill.environments.tool_file import load_tools
-
-    with redirect_stdout(sys.stderr):
-        functions = [tool for file in tools.tools or () for tool in load_tools(file)]
-    approve = (lambda action: True) if tools.yes else None
-    rest = sources.arguments() | asdict(workspace) | asdict(options)
-    return Agent(tools=functions, mcp=tools.mcp, allow=tools.allow, approve=approve, **rest)
-
-
 def _about(
     sources: SourceOptions, tools: ToolOptions, workspace: WorkspaceOptions, options: AgentOptions
 ) -> dict[str, Any]:
     """Names only: a command or a URL may hold a secret."""
     from weebill.models.locate import default_model
+    from weebill.models.tuned import manner_for
 
     given = sources.arguments()
     online = [name for name, key in (("Wikipedia", "wikipedia"), ("the web", "web")) if given[key]]
     paths = [*(tools.tools or ()), *([] if workspace.workspace is None else [workspace.workspace])]
     return {
         "model": (options.model or default_model()).partition("@http")[0],
-        "strategy": options.strategy,
+        "strategy": manner_for(options.model or default_model(), options.strategy, False).strategy,
         "sources": [*(Path(each).resolve().name for each in sources.docs or ()), *online],
         "tools": [*(Path(each).resolve().name for each in paths), *["MCP"] * bool(tools.mcp)],
     }

@@ -1,7 +1,7 @@
 """An agent at the terminal."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict, dataclass, field
 
@@ -11,9 +11,10 @@ from weebill.agent import Agent, checked_task
 from weebill.cli import terminal
 from weebill.cli.commands import FAILED
 from weebill.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
-from weebill.core.episode import Episode
+from weebill.core.episode import Episode, Step
 from weebill.core.errors import InputError
 from weebill.environments.tool_file import load_tools
+from weebill.equipment import Approve
 
 _REMEMBERED_TURNS = 6
 
@@ -71,18 +72,9 @@ class Session:
             raise typer.Exit(FAILED)
 
     def _start(self) -> Agent:
-        # What a user's tools print must not mix with the result.
-        with redirect_stdout(sys.stderr):
-            tools = [tool for file in self.tools.tools or () for tool in load_tools(file)]
-        return Agent(
-            tools=tools,
-            mcp=self.tools.mcp,
-            allow=self.tools.allow,
-            on_step=None if self.quiet else terminal.show_step,
-            approve=(lambda action: True) if self.tools.yes else self._activity.ask_approval,
-            **self.sources.arguments(),
-            **asdict(self.workspace),
-            **asdict(self.options),
+        on_step = None if self.quiet else terminal.show_step
+        return open_agent(
+            self.options, self.sources, self.tools, self.workspace, on_step, self._activity.ask_approval
         )
 
     def _solve(self, agent: Agent, task: str, history: Sequence[Episode]) -> Episode:
@@ -93,6 +85,29 @@ class Session:
         if not self.as_json or episode.end == "error":
             terminal.show_result(episode)
         return episode
+
+
+def open_agent(
+    options: AgentOptions,
+    sources: SourceOptions,
+    tools: ToolOptions,
+    workspace: WorkspaceOptions,
+    on_step: Callable[[Step], object] | None = None,
+    approve: Approve | None = None,
+) -> Agent:
+    # What a user's tools print must not mix with the result.
+    with redirect_stdout(sys.stderr):
+        functions = [tool for file in tools.tools or () for tool in load_tools(file)]
+    return Agent(
+        tools=functions,
+        mcp=tools.mcp,
+        allow=tools.allow,
+        on_step=on_step,
+        approve=(lambda action: True) if tools.yes else approve,
+        **sources.arguments(),
+        **asdict(workspace),
+        **asdict(options),
+    )
 
 
 def _next_line(interactive: bool) -> str:

@@ -21,7 +21,7 @@ def show(
     """Show a run or one of its episodes."""
     from weebill.cli import showing_report as shown
     from weebill.core.errors import InputError
-    from weebill.web.improvement import IMPROVE_FILE
+    from weebill.models.tuned import IMPROVEMENT_FILE
 
     if html and as_json:
         raise InputError("Choose one of --html and --json.")
@@ -30,7 +30,7 @@ def show(
     run = run.expanduser()
     if episode_id is not None:
         shown.episode(run, episode_id, html, as_json, prompts)
-    elif (run / IMPROVE_FILE).exists():
+    elif (run / IMPROVEMENT_FILE).exists():
         shown.improvement(run, html, as_json)
     else:
         shown.run(run, html, as_json, limit)

@@ -12,10 +12,10 @@ from weebill.cli.terminal import plain, print_json, results, say
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError
 from weebill.core.prompts import prompts_of
+from weebill.evaluation.improvement import read_improvement
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.run_folder import load_run, read_settings
 from weebill.web import report
-from weebill.web.improvement import read_improvement
 from weebill.web.run_index import RunIndex, main_metric
 from weebill.web.telling import caveats_of, cost_of, parts_of, place_of, result_of
 
@@ -79,7 +79,7 @@ def improvement(folder: Path, html: Path | None, as_json: bool) -> None:
         for each in rounds
         if (score := each.score)
     ]
-    best = [] if found.best is None else [f"The best is round {found.best}."]
+    best = [f"The best is round {found.best}."]
     return print_report([Table(("model", "round", found.metric, "95% interval", "n"), rows), *best])
 
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from weebill.cli.run_report import show_table
 from weebill.cli.terminal import plain, print_json, results
+from weebill.evaluation.improvement import Improvement
 from weebill.models.tuned import read_tuning
-from weebill.training.improvement import PLOT_FILE, Improvement, size_of
+from weebill.training.plot import PLOT_FILE, size_of
 
 
 def show_tuning(folder: Path, as_json: bool) -> None:

@@ -105,10 +105,14 @@ class ResearchPolicy(ModelPolicy):
 
     def _form(self, run: Run, step: Step, citable: Sequence[int]) -> tuple[str, Rule]:
         if step.kind == "action":
-            search = Series(("Search: ", Text(_LONGEST_QUERY)))
-            # Stopping before the first search would leave nothing to cite.
-            choice = Choice((search, "Stop")) if run.steps else search
-            return "Thought:", Series((" ", Text(_LONGEST_THOUGHT), "\n", choice))
+            thought, search = Text(_LONGEST_THOUGHT), Series(("\nSearch: ", Text(_LONGEST_QUERY)))
+            if not run.steps:  # Stopping before the first search would leave nothing to cite.
+                return "Thought:", Series((" ", thought, search))
+            # Left free, a small model writes its first thought again, and then its first search.
+            stopping = Choice((Series((" I know ", thought)), " The results do not say."))
+            return "Thought:", Choice(
+                (Series((" Now I need ", thought, search)), Series((stopping, "\nStop")))
+            )
         cited = _cited_sentences(citable, _MOST_SENTENCES[step.kind])
         if step.kind == "summary":
             return "Note:", Choice((f" {NOTHING_USEFUL}", cited))
@@ -123,11 +127,12 @@ class ResearchPolicy(ModelPolicy):
 
 
 def _cited_sentences(numbers: Sequence[int], most: int) -> Rule:
-    marker = Choice(tuple(f"[{number}]" for number in numbers))
-    sentence = Series((" ", Text(_LONGEST_SENTENCE, without="\n[]"), marker, Choice(("", marker)), "."))
-    rule: Rule = sentence
-    for _ in range(most - 1):
-        rule = Series((sentence, Choice(("", rule))))
+    """The last may lack its number: a model that has forgotten it would write on until it was cut off."""
+    marker, text = Choice(tuple(f"[{number}]" for number in numbers)), Text(_LONGEST_SENTENCE, without="\n[]")
+    rule: Rule = ""
+    for _ in range(most):
+        cited = Series((marker, Choice(("", marker)), ".", Choice(("", rule))))
+        rule = Series((" ", text, Choice(("", cited))))
     return rule
 
 

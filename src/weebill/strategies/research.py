@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from weebill.core import tracing
 from weebill.core.answers import normalise, without_markers
-from weebill.core.episode import Step
+from weebill.core.episode import Action, Step
 from weebill.core.errors import OutageError
 from weebill.core.guards import is_unreadable
 from weebill.core.loop import take_step
@@ -57,9 +58,9 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
             run.record(step)
             return selected, "early_stop"
         queries.add(normalise(query))
-        if found := [each.number for each in _search(run, step, snippets, query)]:
-            note = policy.write(run, Step(kind="summary"), found)
-            useful = [n for n in note.action.arguments["selected"] if n in found] if note.action else []
+        if found := _search(run, step, snippets, query):
+            note = policy.write(run, Step(kind="summary"), [each.number for each in found])
+            useful = _useful(note.action, found, snippets) if note.action else []
             note.observation = note.error or f"Kept {useful or 'nothing'}."
             run.record(note)
             selected += useful
@@ -68,17 +69,26 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
 
 def _search(run: Run, step: Step, snippets: Snippets, query: str) -> list[Snippet]:
     try:
-        found = snippets.search(query)
+        with tracing.tool_span(step):
+            found = snippets.search(query)
+            step.observation = numbered(
+                (each.number, each.subject, " ".join(quoted.quote for quoted in each.quotes))
+                for each in found
+            )
+            step.evidence = [quoted for each in found for quoted in each.quotes]
     except OutageError as error:
         step.error, step.observation = str(error), f"The action did not complete: {error}"
-        run.record(step)
         raise
-    step.observation = numbered(
-        (each.number, each.subject, " ".join(quoted.quote for quoted in each.quotes)) for each in found
-    )
-    step.evidence = [quoted for each in found for quoted in each.quotes]
-    run.record(step)
+    finally:
+        run.record(step)
     return found
+
+
+def _useful(summary: Action, found: list[Snippet], snippets: Snippets) -> list[int]:
+    """The results that the summary cites, and those that back it though it doesn't."""
+    quotes = set(verify(summary.arguments["summary"], found, snippets.question).citations)
+    cited = summary.arguments["selected"]
+    return [each.number for each in found if each.number in cited or quotes.intersection(each.quotes)]
 
 
 def _write(run: Run, policy: ResearchPolicy, selected: list[int]) -> list[str]:

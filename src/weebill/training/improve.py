@@ -13,12 +13,14 @@ from weebill.core.errors import InputError
 from weebill.core.model import Model
 from weebill.equipment import StrPath, document_paths
 from weebill.evaluation.evaluate import read_task_set
+from weebill.evaluation.improvement import Improvement, read_improvement
 from weebill.evaluation.run_folder import load_run
 from weebill.evaluation.tasks import TaskSet
 from weebill.models import check_model_name
 from weebill.models.fetch import safetensors_folder
-from weebill.models.tuned import IMPROVEMENT_FILE, Manner, best_model, manner_for, task_hash
-from weebill.training.improvement import Improvement
+from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, Manner, best_model, manner_for, task_hash
+from weebill.training.export import write_whole
+from weebill.training.plot import PLOT_FILE, plot
 from weebill.training.rounds import ANSWERED, Stages, metric_of
 from weebill.training.sources import Reading, read_courses
 from weebill.training.student import DEFAULT_STUDENT, require_extra
@@ -132,11 +134,11 @@ def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Seq
     # Even on a resume, since this is what refuses other tools, documents or settings.
     first = stages.verify(0, folder / "round-0" / "verify", start)
     if (folder / IMPROVEMENT_FILE).exists():
-        record = Improvement.model_validate_json((folder / IMPROVEMENT_FILE).read_bytes())
+        record = read_improvement(folder)
     else:
         first.promoted, first.model = True, str(Path(start).resolve()) if Path(start).exists() else start
-        record = Improvement(metric=metric_of(load_run(folder / first.run)), rounds=[first])
-        record.write(folder)
+        record = Improvement(format=FORMAT, metric=metric_of(load_run(folder / first.run)), rounds=[first])
+        _write(record, folder)
     if record.metric == ANSWERED:
         log.warning(
             "The held-out tasks have no answers, so a model counts as better if it answers more of them."
@@ -158,7 +160,7 @@ def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Seq
             record.rounds[0].parameters = result.parameters
             record.rounds.append(result)
             record.best = number if result.promoted else record.best
-        record.write(folder)
+        _write(record, folder)
 
     last = len(record.rounds) - 1
     courses = stages.courses(last) if students else []
@@ -167,8 +169,13 @@ def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Seq
         if not any(each.model.startswith(f"{name}/") for each in record.students):
             record.students.append(stages.tune_and_verify(last, folder / name, student, courses))
             stages.describe(record.students[-1], record.metric)
-            record.write(folder)
+            _write(record, folder)
     return record
+
+
+def _write(record: Improvement, folder: Path) -> None:
+    write_whole(folder / PLOT_FILE, plot(record))
+    write_whole(folder / IMPROVEMENT_FILE, record.model_dump_json(indent=1))
 
 
 def _in_manner(manner: Manner, options: dict[str, Any]) -> dict[str, Any]:

@@ -10,12 +10,12 @@ from typing import Any
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.evaluation.evaluate import evaluate
+from weebill.evaluation.improvement import Round, Score
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.evaluation.statistics import interval
 from weebill.models import load_model
 from weebill.models.tuned import read_tuning
 from weebill.training.export import write_description
-from weebill.training.improvement import Result, Score
 from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
@@ -75,7 +75,7 @@ class Stages:
         announce(course)
         return [course, *self.also] if course.lessons else []
 
-    def tune_and_verify(self, number: int, place: Path, model: str, courses: Sequence[Course]) -> Result:
+    def tune_and_verify(self, number: int, place: Path, model: str, courses: Sequence[Course]) -> Round:
         """The best checkpoint at its best temperature. Later and cooler win ties."""
         plan, out = replace(self.plan, model=model), place / "model"
         parameters = tune(courses, plan, out).training["parameters"]
@@ -93,7 +93,7 @@ class Stages:
         best.parameters, best.episodes = parameters, sum(len(each.lessons) for each in courses)
         return best
 
-    def describe(self, result: Result, metric: str) -> None:
+    def describe(self, result: Round, metric: str) -> None:
         """Put the score on the model's card, and make the chosen temperature its default."""
         folder = self.folder / result.model
         if tuning := read_tuning(folder):
@@ -101,7 +101,7 @@ class Stages:
             tuning.manner.settings["temperature"] = result.temperature
             write_description(tuning, folder)
 
-    def verify(self, number: int, place: Path, model: str, temperature: float = 0.0) -> Result:
+    def verify(self, number: int, place: Path, model: str, temperature: float = 0.0) -> Round:
         log.info("Verifying %s", model)
         run = _complete(evaluate(**self.verifying, out=place, model=model, temperature=temperature))
         metric = metric_of(run)
@@ -111,7 +111,7 @@ class Stages:
             if metric == ANSWERED
             else run.summary["metrics"][metric]
         )
-        return Result(
+        return Round(
             round=number,
             model=model,
             score=Score(**score),

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, tostring
 
 from weebill.core.episode import Episode, Prompt, Step
 from weebill.core.prompts import prompts_of
+from weebill.evaluation.improvement import Improvement
 from weebill.evaluation.marks import Marks
-from weebill.web.improvement import Improvement
 from weebill.web.run_index import Row, main_metric
 from weebill.web.telling import caveats_of, cost_of, parts_of, place_of, result_of
 
@@ -54,10 +54,10 @@ def episode_report(episode: Episode, marks: Marks) -> Iterator[str]:
 def improvement_report(title: str, found: Improvement) -> Iterator[str]:
     def body() -> Iterator[Element]:
         for heading, rounds in (("Rounds", found.rounds), ("Students", found.students)):
-            if scored := [(f"{each.round}: {each.model}", each.score) for each in rounds if each.score]:
+            if scored := [(f"{each.round}: {each.model}", each.score) for each in rounds]:
                 yield _tag("h2", "", f"{heading}, by {found.metric}")
                 yield _tag("div", "scores", *(_score(name, **dict(score)) for name, score in scored))
-        yield _tag("p", "muted", None if found.best is None else f"The best is round {found.best}.")
+        yield _tag("p", "muted", f"The best is round {found.best}.")
 
     return _document(title, body())
 

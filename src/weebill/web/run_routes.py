@@ -10,10 +10,11 @@ from fastapi.concurrency import run_in_threadpool
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError
 from weebill.evaluation.diagnosis import DIAGNOSES
+from weebill.evaluation.improvement import read_improvement
 from weebill.evaluation.marks import Mark, Marks, add_mark, read_marks
+from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.web import views
 from weebill.web.errors import ApiError, read_body
-from weebill.web.improvement import IMPROVE_FILE, read_improvement
 from weebill.web.replies import JsonReply
 from weebill.web.run_index import main_metric
 from weebill.web.shelf import Shelf
@@ -61,7 +62,7 @@ def _listing(shelf: Shelf) -> dict[str, list[Any]]:
     listing: dict[str, list[Any]] = {"runs": [], "improvements": [], "unreadable": []}
     for name, folder in shelf.scan().items():
         try:
-            if (folder / IMPROVE_FILE).exists():
+            if (folder / IMPROVEMENT_FILE).exists():
                 listing["improvements"].append(_improvement(shelf, name, folder))
             else:
                 listing["runs"].append(shelf.card(name, folder))

@@ -11,10 +11,10 @@ from weebill.core.errors import InputError
 from weebill.evaluation.compare import Comparison, compare
 from weebill.evaluation.marks import MARKS_FILE
 from weebill.evaluation.run_folder import EPISODES_FILE, SETTINGS_FILE, SUMMARY_FILE, read_settings
-from weebill.web.improvement import IMPROVE_FILE
+from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.web.run_index import RunIndex, main_metric
 
-_FILES = (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE, MARKS_FILE, IMPROVE_FILE)
+_FILES = (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE, MARKS_FILE, IMPROVEMENT_FILE)
 _DEEPEST = 5
 _OPEN_RUNS, _KEPT_SUMMARIES = 8, 1024
 # A run's lock can't be tested without turning away a process that is just starting.
@@ -36,7 +36,7 @@ class Shelf:
         found = {}
         for parent, folders, files in os.walk(self.root):
             below = Path(parent).relative_to(self.root)
-            if (SETTINGS_FILE in files or IMPROVE_FILE in files) and self._is_inside(Path(parent)):
+            if (SETTINGS_FILE in files or IMPROVEMENT_FILE in files) and self._is_inside(Path(parent)):
                 found[below.as_posix().encode(errors="replace").decode()] = Path(parent)
             goes_on = len(below.parts) < _DEEPEST
             folders[:] = sorted(name for name in folders if goes_on and not name.startswith("."))

@@ -1,60 +1,20 @@
-"""What an `improve` folder records: each round's model and score."""
+"""An `improve` folder's scores as a picture."""
 
 import html
-from pathlib import Path
 
-from pydantic import BaseModel
-
-from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE
-from weebill.training.export import write_whole
+from weebill.evaluation.improvement import Improvement, Round
 
 PLOT_FILE = "improve.svg"
 
 _WIDTH, _HEIGHT, _MARGIN = 560, 320, 50
 
 
-class Score(BaseModel):
-    mean: float
-    low: float
-    high: float
-
-
-class Result(BaseModel):
-    """One model on the held-out tasks."""
-
-    round: int
-    model: str
-    """Relative to the folder, except in round 0, which is the model that was given."""
-    parameters: int | None = None
-    score: Score
-    n: int
-    run: str
-    promoted: bool = False
-    temperature: float = 0.0
-    episodes: int = 0
-    """How many it was tuned on."""
-
-
-class Improvement(BaseModel):
-    """improve.json. `best` is a round."""
-
-    format: int = FORMAT
-    metric: str
-    best: int = 0
-    rounds: list[Result] = []
-    students: list[Result] = []
-
-    def write(self, folder: Path) -> None:
-        write_whole(folder / PLOT_FILE, _plot(self))
-        write_whole(folder / IMPROVEMENT_FILE, self.model_dump_json(indent=1))
-
-
-def size_of(result: Result) -> str:
+def size_of(result: Round) -> str:
     count = result.parameters
     return "" if not count else f"{count / 1e9:.1f}B" if count >= 1e9 else f"{count / 1e6:.0f}M"
 
 
-def _plot(improvement: Improvement) -> str:
+def plot(improvement: Improvement) -> str:
     """Score by round, with intervals. Students follow the last round."""
     results = [*improvement.rounds, *improvement.students]
     top = max(1.0, *(each.score.high for each in results))

@@ -1,4 +1,4 @@
-"""What is shown of an `improve` folder: each round's model and its score."""
+"""What is recorded in an `improve` folder: each round's model and its score."""
 
 from pathlib import Path
 
@@ -6,9 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from weebill.core.errors import InputError
 from weebill.evaluation.run_folder import too_new
-
-IMPROVE_FILE = "improve.json"
-_FORMAT = 1
+from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE
 
 
 class Score(BaseModel):
@@ -18,14 +16,20 @@ class Score(BaseModel):
 
 
 class Round(BaseModel):
+    """One model on the held-out tasks."""
+
     round: int
     model: str
+    """Relative to the folder, except in round 0, which is the model that was given."""
     parameters: int | None = None
-    score: Score | None = None
+    score: Score
     n: int = 0
     promoted: bool = False
-    run: str | None = None
+    run: str
     """The run that gave the score, relative to the folder."""
+    temperature: float = 0.0
+    episodes: int = 0
+    """How many it was tuned on."""
 
 
 class _Versioned(BaseModel):
@@ -34,16 +38,17 @@ class _Versioned(BaseModel):
 
 class Improvement(_Versioned):
     metric: str
-    best: int | None = None
+    best: int = 0
+    """A round."""
     rounds: list[Round] = []
     students: list[Round] = []
 
 
 def read_improvement(folder: Path) -> Improvement:
-    file = folder / IMPROVE_FILE
+    file = folder / IMPROVEMENT_FILE
     try:
         text = file.read_bytes()
-        if (found := _Versioned.model_validate_json(text).format) > _FORMAT:
+        if (found := _Versioned.model_validate_json(text).format) > FORMAT:
             raise too_new(file, found)
         return Improvement.model_validate_json(text)
     except OSError as error:
