@@ -80,6 +80,10 @@ def test_each_check_can_be_switched_off(research, off, left):
         "She was born in 1899",
         "Ona Vell, the painter of the 1921 picture Blue Harbour, was born in Tartu to Carl Vell",
         "She married",
+        "She was not born in Tartu",
+        "Microsoft made Blue Harbour, a 1921 picture by the painter Ona Vell",
+        "Blue Harbour is a 19.21 picture",
+        "Blue Harbour is a picture by the painter Ona Vell, in forty parts",
     ],
 )
 def test_a_sentence_that_no_source_backs_is_taken_out(research, invented):
@@ -88,7 +92,7 @@ def test_a_sentence_that_no_source_backs_is_taken_out(research, invented):
     assert episode.unsupported == [f"{invented}."]
 
 
-@pytest.mark.parametrize("cited", [" [1].", " [9].", ".", ". [2]", " [1, 2].", " [2][2]"])
+@pytest.mark.parametrize("cited", [" [1].", " [9].", ".", ". [2]", " [1, 2].", "[2].", " [2][2]"])
 def test_a_citation_ends_up_on_the_source_that_holds_the_sentence(research, cited):
     episode, _ = research(*SEARCHES, f"Answer: She was born in Tartu{cited}", "Yes.", "Yes.")
     assert episode.answer == "She was born in Tartu [1]."
@@ -100,6 +104,41 @@ def test_a_summary_that_forgets_its_number_still_selects_its_source(research):
         SEARCHES[0], "Note: It is by Ona Vell.", "Stop", "Answer: Ona Vell.", "Yes.", "Yes."
     )
     assert (episode.steps[1].observation, episode.answer) == ("Kept [1].", "Ona Vell [1].")
+
+
+@pytest.mark.parametrize("premise", ["is by Carl Oja", "was painted in 1975"])
+def test_a_false_premise_of_the_question_is_not_confirmed(folder, premise):
+    replies = [*SEARCHES[:2], "Stop", f"Answer: Blue Harbour {premise} [1].", "Yes.", "Yes."]
+    episode, _ = play(
+        replies,
+        f"Is it true that the picture Blue Harbour {premise}?",
+        docs=folder(FILES),
+        strategy="research",
+    )
+    assert episode.answer is None
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Blue Harbour does not contain blue [1].", "Blue Harbour does not contain blue [1]."),
+        (
+            "According to [1], it is kept in shelf[3] of the cellar.",
+            "It is kept in shelf[3] of the cellar [1].",
+        ),
+    ],
+)
+def test_a_sentence_that_the_source_holds_is_kept_as_it_is(research, written, kept):
+    files = {"a.txt": "Blue Harbour does not contain blue. Blue Harbour is kept in shelf[3] of the cellar."}
+    episode, _ = research(
+        SEARCHES[0], "Note: See [1].", "Stop", f"Answer: {written}", "Yes.", "Yes.", files=files
+    )
+    assert episode.answer == kept
+
+
+@pytest.mark.parametrize("replies", [["?"] * 3, [*SEARCHES, ""]])
+def test_unreadable_replies_do_not_pass_for_not_found(research, replies):
+    assert research(*replies)[0].end == "unreadable"
 
 
 def test_a_revision_with_nothing_behind_it_gives_way_to_the_draft(research):
@@ -115,7 +154,6 @@ def test_a_revision_with_nothing_behind_it_gives_way_to_the_draft(research):
         [*SEARCHES, DRAFT, "No.\nAnswer: Not found."],
         [*SEARCHES, "Answer: It was Riga [2].", "Yes.", "Yes."],
         [*SEARCHES, "Answer: The results do not say where Ona Vell was born [2].", "Yes.", "Yes."],
-        ["?", "?", "?"],
     ],
 )
 def test_without_a_backed_sentence_there_is_no_answer(research, replies):
@@ -189,6 +227,7 @@ def test_draft_and_final_are_scored_and_judged_apart(folder, tmp_path):
     scores = run.episodes[0].scores
     names = ("contains", "draft_contains", "judged", "draft_judged", "cited")
     assert [scores[name] for name in names] == [1, 0, 1, 0, 0.5]
+    assert run.episodes[0].diagnosis is None
 
 
 def test_each_step_of_the_examples_reads_back_as_itself():

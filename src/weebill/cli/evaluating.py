@@ -29,6 +29,9 @@ def eval_(
     jobs: Annotated[int, Option(metavar="N", help="Episodes at once on one loaded model.")] = 1,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, or `local`.")] = None,
     scorer: Annotated[Path | None, Option(metavar="FILE.py", help="Score by your own rule too.")] = None,
+    rescore: Annotated[
+        bool, Option("--rescore", help="Apply a changed scorer to the stored episodes.")
+    ] = False,
     judge: Annotated[
         str | None, Option(metavar="MODEL", help="Ask this model whether each answer implies the reference.")
     ] = None,
@@ -75,6 +78,7 @@ def eval_(
                 jobs=jobs,
                 ray=ray,
                 scorer=scorer,
+                rescore=rescore,
                 judge=judge,
                 judge_repeats=judge_repeats,
                 on_progress=show_progress if on_terminal else None,

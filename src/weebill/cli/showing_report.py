@@ -7,8 +7,8 @@ from pathlib import Path
 from rich.text import Text
 
 from weebill.cli.run_report import show_summary
-from weebill.cli.tables import Table, print_report
 from weebill.cli.terminal import plain, print_json, results, say
+from weebill.cli.training_report import show_improvement
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError
 from weebill.core.prompts import prompts_of
@@ -65,22 +65,7 @@ def improvement(folder: Path, html: Path | None, as_json: bool) -> None:
     found = read_improvement(folder)
     if html:
         return _write(html, folder, report.improvement_report(folder.resolve().name, found))
-    if as_json:
-        return print_json(found.model_dump())
-    rows = [
-        (
-            each.model,
-            f"{kind}{each.round}",
-            f"{score.mean:.3f}",
-            f"{score.low:.3f} to {score.high:.3f}",
-            f"{each.n:,}",
-        )
-        for kind, rounds in (("", found.rounds), ("student of ", found.students))
-        for each in rounds
-        if (score := each.score)
-    ]
-    best = [f"The best is round {found.best}."]
-    return print_report([Table(("model", "round", found.metric, "95% interval", "n"), rows), *best])
+    return show_improvement(found, folder, as_json)
 
 
 def _show_steps(found: Episode, marks: Marks, with_prompts: bool) -> None:

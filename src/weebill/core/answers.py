@@ -3,7 +3,9 @@
 import re
 import string
 
-MARKER = re.compile(r" ?\[\d{1,4}(?:, ?\d{1,4}){0,9}\]")
+BRACKETED = r"\[\d{1,4}(?:, ?\d{1,4}){0,9}\]"
+# Between a word and a space, as in `argv[1] holds`, brackets belong to the word.
+MARKER = re.compile(rf"(?: |(?<!\w)){BRACKETED}|{BRACKETED}(?! )")
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")

@@ -6,7 +6,7 @@ from weebill.core.answers import normalise
 from weebill.core.episode import Episode, Step, reward_of
 from weebill.core.guards import is_looping
 from weebill.core.toolset import FINISH
-from weebill.evaluation.metrics import bare_answer, contains, exact_match, f1, page_recall
+from weebill.evaluation.metrics import bare_answer, contains, f1, page_recall, right_or_wrong, score
 from weebill.evaluation.tasks.items import Item, Kind
 
 DIAGNOSES = {
@@ -32,14 +32,17 @@ def diagnose(kind: Kind, item: Item, episode: Episode) -> str | None:
     answer = bare_answer(episode)
     if not item.answers or episode.end == "error":
         return None
-    if answer is not None and any(exact_match(answer, gold) for gold in item.answers):
+    scores = score(kind, item, episode)
+    if scores[right_or_wrong(scores) or "em"]:
         return None
     if answer and kind == "question" and any(_is_near(answer, gold) for gold in item.answers):
         return "near_miss"
     last_attempt = [step for step in episode.steps if step.attempt == episode.steps[-1].attempt]
     if episode.end == "early_stop" or (episode.end != "finished" and _has_loop(last_attempt)):
         return "loop"
-    if episode.end == "unreadable" or (answer is None and last_attempt and _is_unreadable(last_attempt[-1])):
+    if episode.end == "unreadable" or (
+        answer is None and episode.end != "time_limit" and last_attempt and _is_unreadable(last_attempt[-1])
+    ):
         return "unreadable_action"
     lookups = [step for step in episode.steps if step.action and step.action.tool != FINISH]
     if not lookups:

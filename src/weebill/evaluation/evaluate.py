@@ -52,6 +52,7 @@ def evaluate(
     jobs: int = 1,
     ray: str | None = None,
     scorer: StrPath | Callable[..., Any] | None = None,
+    rescore: bool = False,
     judge: StrPath | Model | None = None,
     judge_repeats: int = 1,
     on_progress: OnProgress | None = None,
@@ -71,6 +72,7 @@ def evaluate(
         jobs: Episodes at once on one loaded model.
         ray: The address of a Ray cluster, or `local`.
         scorer: A function or a Python file that scores an episode.
+        rescore: Score the stored episodes again, so that the scorer may change.
         on_progress: Called with a line of text for each episode. Without it, the `weebill` logger gets some.
         agent_options: Any other argument of `Agent`.
 
@@ -107,6 +109,11 @@ def evaluate(
         world=world,
         options=agent_options,
     )
+    has_nothing = not (
+        world or recipe.docs or recipe.tools or any(map(agent_options.get, ("wikipedia", "web", "mcp")))
+    )
+    if has_nothing and manner.strategy not in ("standard", "cot", "cot-sc"):
+        log.warning("There is nothing to search, so the model answers from memory. --docs names a corpus.")
     cluster = None if ray is None else Cluster(ray, recipe)
     folder = Path(out).expanduser()
     _keep_answers_out_of_docs(recipe.docs, folder, [tasks, data])
@@ -132,7 +139,7 @@ def evaluate(
 
     with RunWriter(folder) as writer, _freed_unless_interrupted() as resources:
         # A new folder is made only once the models have loaded, so that a slip leaves nothing behind.
-        to_play = _claim(writer, wanted, items) if folder.exists() else items
+        to_play = _claim(writer, wanted, items, rescore) if folder.exists() else items
         loaded = player.load(resources) if to_play and not cluster else None
         judging = None
         if judge is not None and (to_play or writer.tally.without_verdict):
@@ -140,8 +147,10 @@ def evaluate(
             judge_model = loaded if loaded and shared else _loaded(judge, jobs, resources)
             judging = Judge(judge_model, judge_repeats, wanted["settings"]["seed"])
         with cluster.started() if cluster and to_play else nullcontext():
-            to_play = _claim(writer, wanted, items)
-            writer.begin(_merged(writer.settings if writer.episodes else None, wanted))
+            to_play = _claim(writer, wanted, items, rescore)
+            if rescore and writer.settings and writer.tally.scored:
+                _rescore(writer, player, items)
+            writer.begin(_merged(writer.settings if writer.tally.scored else None, wanted))
             if to_play:
                 pool: Pool[Item] = cluster or Threads(player.play, jobs)
                 record(to_play, pool, writer, on_progress, partial(_annotations, task_set.kind))
@@ -193,11 +202,12 @@ def _count_overlap(model: str | Model, task_set: TaskSet, items: Sequence[Item])
     return count
 
 
-def _claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item]) -> list[Item]:
+def _claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], rescore: bool) -> list[Item]:
     """The items still to be played. Those that met an outage come last, so that they can't block others."""
     writer.claim()
-    if writer.settings is not None and writer.episodes:
-        run_settings.refuse_changes(writer.settings, wanted, writer.folder)
+    if writer.settings is not None and writer.tally.scored:
+        stored = writer.settings | ({"scorer_hash": wanted["scorer_hash"]} if rescore else {})
+        run_settings.refuse_changes(stored, wanted, writer.folder, bool(writer.tally.verdicts))
     if writer.episodes.offsets.keys() - {item.id for item in items}:
         raise InputError(
             f"{writer.folder} holds episodes beyond these {len(items):,} items. "
@@ -207,11 +217,22 @@ def _claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item]) -> 
     return sorted(waiting, key=lambda item: item.id in writer.tally.failed)
 
 
+def _rescore(writer: RunWriter, player: Player, items: Sequence[Item]) -> None:
+    """Until it is complete, no scorer fits the run, so that two can't be mixed in it."""
+    assert writer.settings is not None
+    writer.begin(writer.settings | {"scorer_hash": "changing"})
+    done = [item for item in items if writer.is_done(item.id)]
+    for item, episode in zip(done, writer.episodes.with_ids([item.id for item in done]), strict=True):
+        writer.amend(player.scored(item, episode))
+    writer.episodes = StoredRun(writer.folder).episodes  # A running tally can't take a score back.
+
+
 def _merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:
     if stored is None:
         return wanted | run_settings.provenance()
     return stored | {
-        name: wanted[name] for name in ("limit", "items", "trained_on", "judge", "judge_repeats")
+        name: wanted[name]
+        for name in ("limit", "items", "trained_on", "scorer", "scorer_hash", "judge", "judge_repeats")
     }
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from weebill.core.errors import InputError
-from weebill.evaluation.tasks import TaskSet, hash_items
+from weebill.evaluation.tasks import TaskSet
 from weebill.evaluation.tasks.files import items_from
+from weebill.evaluation.tasks.items import own_tasks
 from weebill.evaluation.tasks.records import Record
 
 
@@ -16,8 +17,7 @@ def listed_tasks(tasks: Iterable[Any]) -> TaskSet:
     records = [_record(task, f"task {number}") for number, task in enumerate(tasks, 1)]
     if not records:
         raise InputError("The list of tasks is empty.")
-    kind, items = items_from(records)
-    return TaskSet("list", kind, items, hash_items(items))
+    return own_tasks("list", *items_from(records))
 
 
 def _record(task: Any, place: str) -> Record:

@@ -1,9 +1,11 @@
 """The scores of one episode against its item."""
 
 import html
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from decimal import Decimal
 
 from weebill.core.answers import normalise, without_markers
 from weebill.core.episode import Episode, reward_of
@@ -14,6 +16,7 @@ from weebill.strategies.research import RESEARCH
 NO_LABEL = "none"
 
 _ALL_OR_NOTHING = {"yes", "no", "noanswer"}
+_PLAIN_NUMBER = re.compile(r"[$€£]?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)[%.]?", re.ASCII)
 _LABEL_OF = {normalise(label): label for label in LABELS}
 
 
@@ -23,20 +26,28 @@ def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
         success = float(reward_of(episode) == 1)
         by_type = {f"success_{item.fields['group']}": success} if "group" in item.fields else {}
         return {"success": success, "reward": reward_of(episode), **by_type}
-    if not item.answers:
-        return {}
-    metrics = (
-        {"accuracy": exact_match} if kind == "claim" else {"em": exact_match, "f1": f1, "contains": contains}
-    )
-    scores = {name: _best(metric, bare_answer(episode), item) for name, metric in metrics.items()}
-    if episode.strategy == RESEARCH.name:
-        scores["draft_contains"] = _best(contains, episode.draft and without_markers(episode.draft), item)
-        kept = len(split_sentences(bare_answer(episode) or ""))
-        if kept or episode.unsupported:
-            scores["cited"] = kept / (kept + len(episode.unsupported))
-    if item.supporting_titles:
+    scores = {}
+    is_research, answer = episode.strategy == RESEARCH.name, bare_answer(episode)
+    if item.answers and kind == "claim":
+        scores["accuracy"] = _best(exact_match, answer, item)
+    elif item.answers:
+        scores = {
+            name: _best(metric, answer, item)
+            for name, metric in (("em", exact_match), ("f1", f1), ("contains", contains))
+        }
+        if is_research:
+            scores["draft_contains"] = _best(contains, episode.draft and without_markers(episode.draft), item)
+    if is_research and (written := len(split_sentences(answer or "")) + len(episode.unsupported)):
+        scores["cited"] = 1 - len(episode.unsupported) / written
+    if item.answers and item.supporting_titles:
         scores["page_recall"] = page_recall(item, episode)
     return scores
+
+
+def right_or_wrong(metrics: Collection[str]) -> str | None:
+    """The metric that says whether an episode went well. A long answer never matches exactly."""
+    names = ("accuracy", "success", "contains" if "draft_contains" in metrics else "em")
+    return next((name for name in names if name in metrics), None)
 
 
 def bare_answer(episode: Episode) -> str | None:
@@ -45,7 +56,20 @@ def bare_answer(episode: Episode) -> str | None:
 
 
 def _best(metric: Callable[[str, str], float], answer: str | None, item: Item) -> float:
-    return 0.0 if answer is None else max(metric(answer, gold) for gold in item.answers)
+    if answer is None:
+        return 0.0
+    given = _as_number(answer) if item.has_exact_numbers else None
+    return max(
+        metric(answer, gold)
+        if given is None or _as_number(gold) is None
+        else float(given == _as_number(gold))
+        for gold in item.answers
+    )
+
+
+def _as_number(text: str) -> Decimal | None:
+    found = _PLAIN_NUMBER.fullmatch(text.strip())
+    return Decimal(found[1].replace(",", "")) if found else None
 
 
 def exact_match(prediction: str, gold: str) -> float:

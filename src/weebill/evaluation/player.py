@@ -19,6 +19,7 @@ from weebill.evaluation.scorer import apply_scorer, load_scorer
 from weebill.evaluation.tasks import Item, Kind
 from weebill.evaluation.worlds import WorldRecipe
 from weebill.models import load_model
+from weebill.models.locate import is_on_a_server
 from weebill.strategies import find_strategy
 
 Code = Path | Callable[..., Any]
@@ -89,10 +90,16 @@ class Player:
             docs_lost = not all(map(os.path.exists, self.recipe.docs))
             episode = unplayed(item, self.recipe, "error" if docs_lost else "refused", str(error))
         episode.id, episode.model, episode.expected = item.id, self.recipe.model_name, list(item.answers)
-        if episode.end == "error":
-            return episode
+        is_silent = episode.end == "time_limit" and not episode.usage.completion_tokens
+        if is_silent and is_on_a_server(self.recipe.model_name):
+            episode.end, episode.error = "error", "The model's server sent nothing within the time limit."
+        return episode if episode.end == "error" else self.scored(item, episode)
+
+    def scored(self, item: Item, episode: Episode) -> Episode:
+        """A judge's scores are kept, and all others are made afresh."""
+        judged = {name: value for name, value in episode.scores.items() if name.endswith("judged")}
         try:
-            episode.scores = self._scores(item, episode)
+            episode.scores = self._scores(item, episode) | (judged if episode.verdicts else {})
         except OutageError as error:
             episode.answer, episode.end, episode.error = None, "error", str(error)
         else:

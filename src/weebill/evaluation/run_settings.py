@@ -24,6 +24,7 @@ from weebill.evaluation.worlds import WorldRecipe
 from weebill.models.cores import usable_cores
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.locate import is_on_a_server
+from weebill.models.servers.address import read_address
 from weebill.models.tuned import GGUF_FILE, TUNING_FILE
 from weebill.retrieval.discovery import DocumentFile, discover
 from weebill.strategies import find_strategy
@@ -34,14 +35,24 @@ _CONTENT = {
     "data_hash": "the data (the tasks' content)",
     "docs_hash": "the content of the documents (--docs)",
     "tools_hash": "the content of the tools (--tools)",
-    "scorer_hash": "the content of the scorer (--scorer)",
+    "scorer_hash": "the content of the scorer (--rescore applies the new one to the stored episodes)",
     "model_hash": "the content of the model's files (--model)",
     "output_schema": "output_type",
     "environment": "the environment's data, version or options",
     "environment_hash": "the environment's code",
     "mcp_hash": "the list of MCP servers (--mcp)",
 }
-_VALUES = ("kind", "revision", "context_size", "strategy", "instructions", "approve", "online", "allow")
+_VALUES = (
+    "kind",
+    "revision",
+    "context_size",
+    "strategy",
+    "instructions",
+    "approve",
+    "online",
+    "allow",
+    "server",
+)
 # One is the tasks' kind, and items must not share a workspace.
 _NOT_OPTIONS = {"task_type", "environment", "workspace", "check_command"}
 _JUDGING = ("judge", "judge_repeats")
@@ -57,7 +68,8 @@ def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
     scorers = [recipe.scorer] if recipe.scorer else []
     output_type = options.get("output_type")
     settings = _effective_settings(player)
-    default_window = None if named and is_on_a_server(recipe.model_name) else DEFAULT_CONTEXT_SIZE
+    on_server = named and is_on_a_server(recipe.model_name)
+    default_window = None if on_server else DEFAULT_CONTEXT_SIZE
     signal = "reward" if recipe.world else "gold answer" if has_answers else None
     return {
         "docs_hash": _documents_hash(document_files(recipe.docs)) if recipe.docs else None,
@@ -73,6 +85,7 @@ def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
         "scorer_hash": _code_hash(scorers),
         "model": recipe.model_name,
         "model_hash": _local_model_hash(recipe.model_name) if named else None,
+        "server": read_address(recipe.model_name).url if on_server else None,
         "revision": recipe.revision,
         "context_size": getattr(recipe.model, "context_size", recipe.context_size or default_window),
         "strategy": recipe.strategy,
@@ -111,12 +124,14 @@ def _effective_settings(player: Player) -> dict[str, Any]:
         log.removeFilter(not_a_warning)
 
 
-def refuse_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any], folder: Path) -> None:
+def refuse_changes(
+    stored: Mapping[str, Any], wanted: Mapping[str, Any], folder: Path, is_judged: bool
+) -> None:
     """Raise InputError, naming each setting that would make one run out of two kinds of episode."""
     names = [*_VALUES]
     if not (stored.get("model_hash") and wanted["model_hash"]):
         names.append("model")
-    if stored.get("judge"):  # A run without a judge can be given one later.
+    if is_judged:  # Until there is a verdict, a run can be given a judge, or another.
         names += _JUDGING
     before = {name: stored[name] for name in names if name in stored} | stored.get("settings", {})
     after = {**wanted, **wanted["settings"]}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from weebill.core.answers import MARKER
+from weebill.core.answers import BRACKETED, MARKER
 from weebill.core.episode import Candidate, Step, Usage
 from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Completion, Message
@@ -26,7 +26,7 @@ TEMPERATURE = 0.5
 
 _LONGEST_THOUGHT, _LONGEST_QUERY, _LONGEST_SENTENCE = 160, 120, 260
 _MOST_SENTENCES = {"summary": 2, "draft": 4, "check": 4}
-_FOOTNOTE = re.compile(MARKER.pattern.removeprefix(" ?"))
+_FOOTNOTE = re.compile(BRACKETED)
 
 
 def numbered(results: Iterable[tuple[int, str, str]]) -> str:

@@ -33,8 +33,18 @@ _ITEM_GAP = re.compile(r"[,;] | and ")
 # Words that join an answer to its question, or spell out a sign, and so need not stand in the source.
 _FILLER = frozenset(terms("yes no only because approximately around dollars euros percent"))
 _CONCLUDING = frozenset(terms("so therefore thus hence answer both"))
-_NUMBER_WORDS = terms("zero one two three four five six seven eight nine ten eleven twelve")
-_DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS)}
+_SMALL_NUMBERS = terms(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = terms("twenty thirty forty fifty sixty seventy eighty ninety")
+_DIGITS = {
+    word: str(number)
+    for number, word in (*enumerate(_SMALL_NUMBERS), *zip(range(20, 100, 10), _TENS, strict=True))
+}
+_NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)*")
+_PADDING = re.compile(r",|\.0+$|^0+(?=\d)")
+_OPENING_WORD = re.compile(r"\w+\b(?!,)")
 # Only English is stemmed. In other alphabets, a word's start stands for all its forms.
 _ROOT_LENGTH = 5
 
@@ -93,18 +103,27 @@ class Grounds:
         )
 
     def of_sentence(self, claim: str) -> list[Citation]:
-        """The sentences that hold one sentence of a longer answer, with every name in it. Maybe none."""
+        """The sentences that hold one sentence of a longer answer, with each name and number. Maybe none."""
         if not self._held:
             return []
-        if not _comparable(set(content_terms(claim)) - _FILLER - _CONCLUDING) - self._asked:
-            # A conclusion in the question's own words is a verdict.
-            return self._backing(claim) or self.of("yes")
         backing = self._backing(claim)
-        known = self._asked.union(*(self._comparable[each] for each in backing))
-        return backing if all(_comparable(content_terms(name)) <= known for name in names_in(claim)) else []
+        if not backing and not _comparable(set(content_terms(claim)) - _FILLER - _CONCLUDING) - self._asked:
+            backing = self.of("yes")  # A conclusion in the question's own words is a verdict.
+        elif _denies(claim, backing):
+            return []
+        # The question's own names may be a false premise, so they too must be in the quotes.
+        for quotes in (backing, self._with_links(backing, tied=True)) if backing else ():
+            held = frozenset().union(*(self._comparable[each] for each in quotes))
+            if _names(claim) <= held and _numbers(claim) <= _numbers_in(quotes):
+                return quotes
+        return []
 
     def _backing(self, text: str) -> list[Citation]:
-        """The one or two sentences that hold a claim."""
+        """The one or two sentences that hold a claim. `2.1` has the words of `1.2`, but is another number."""
+        backing = self._by_words(text)
+        return backing if _numbers(text) - _numbers(self._question.text) <= _numbers_in(backing) else []
+
+    def _by_words(self, text: str) -> list[Citation]:
         claim = _comparable(set(content_terms(text)) - _FILLER or terms(text))
         # Repeating the question's words proves nothing.
         news = claim - self._asked or claim
@@ -169,6 +188,30 @@ def _contradicts(quote: str, claim: str) -> bool:
     """Whether the claim affirms a word that the quote denies."""
     denied = set(terms(" ".join(_NEGATED.findall(quote)))).intersection(content_terms(claim))
     return bool(denied) and not _NEGATED.search(claim) and "no" not in terms(claim)
+
+
+def _denies(claim: str, quotes: Sequence[Citation]) -> bool:
+    """Whether the claim has a negation that its quotes lack."""
+    negated = (bool(_NEGATED.search(text) or "no" in terms(text)) for text in (each.quote for each in quotes))
+    return bool(_NEGATED.search(claim)) and not any(negated)
+
+
+def _names(claim: str) -> frozenset[str]:
+    """The terms of its names. Its first word may be one, unless a comma shows that it only leads in."""
+    opening = found[0] if (found := _OPENING_WORD.match(claim)) else ""
+    named = set(terms(" ".join([opening, *names_in(claim)])))
+    return _comparable(named.intersection(content_terms(claim)) - _FILLER - _CONCLUDING)
+
+
+def _numbers(text: str) -> set[str]:
+    """Each in digits, without what only its way of writing adds."""
+    written = (_PADDING.sub("", each) for each in _NUMBER.findall(text))
+    return {*written, *(_DIGITS[term] for term in terms(text) if term in _DIGITS and term != "one")}
+
+
+def _numbers_in(quotes: Sequence[Citation]) -> set[str]:
+    text = " ".join(f"{each.title or ''} {each.quote}" for each in quotes)
+    return _numbers(text) | ({"1"} if "one" in terms(text) else set())
 
 
 def _comparable(found: Iterable[str]) -> frozenset[str]:

@@ -12,6 +12,7 @@ from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.snippets import Snippet
 
 _STOP_THEN_MARKERS = re.compile(rf"([.!?])((?:{MARKER.pattern})+)\.?")
+_ATTRIBUTION = re.compile(rf"^(?:According to|As stated in|Per)(?: results?)?(?:{MARKER.pattern})+,? ")
 _MARKER_THEN_STOP = re.compile(r"(?<=\][.!?])\s+")
 
 
@@ -29,15 +30,21 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
     result = Verified()
     everything = Grounds(question, [quote for snippet in snippets for quote in snippet.quotes])
     for written in _sentences(answer):
-        claim, numbers = without_markers(written).strip(), cited_numbers(written)
+        claim, numbers = without_markers(_ATTRIBUTION.sub("", written)).strip(), cited_numbers(written)
+        claim = claim[:1].upper() + claim[1:] if _ATTRIBUTION.match(written) else claim
         if not any(map(str.isalnum, claim)) or any(
             without_markers(each) == _ended(claim) for each in result.sentences
         ):
             continue
         named = [quote for snippet in snippets if snippet.number in numbers for quote in snippet.quotes]
-        quotes = [] if declines(claim) else Grounds(question, named).of_sentence(claim)
-        if not quotes and not declines(claim) and (quotes := everything.of_sentence(claim)):
-            result.repairs.append("wrong citation" if numbers else "missing citation")
+        quotes = Grounds(question, named).of_sentence(claim)
+        if not quotes and (quotes := everything.of_sentence(claim)):
+            result.repairs += (
+                [] if set(quotes) & set(named) else ["wrong citation" if numbers else "missing citation"]
+            )
+        # "The results do not say where…" shares its words with them, but is no fact.
+        if declines(claim) and not any(declines(each.quote) for each in quotes):
+            quotes = []
         if not quotes:
             result.removed.append(claim)
             continue

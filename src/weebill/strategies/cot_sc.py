@@ -42,4 +42,4 @@ def solve(job: Job) -> int:
     return votes
 
 
-COT_SC = Strategy("cot-sc", Settings(samples=SAMPLES), solve)
+COT_SC = Strategy("cot-sc", Settings(samples=SAMPLES, max_tokens=16384), solve)

@@ -34,8 +34,10 @@ def solve(job: Job) -> None:
     episode.citations, episode.unsupported = verified.citations, verified.removed
     if verified.sentences:
         episode.supported, episode.end = True, stopped or "finished"
+    elif stopped == "unreadable" or any(step.kind == "draft" and step.error for step in run.steps):
+        episode.end = run.spent() or "unreadable"
     else:
-        episode.end = "time_limit" if run.seconds_left() <= 0 else "not_found"
+        episode.end = run.spent() or "not_found"
 
 
 def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[int], str | None]:

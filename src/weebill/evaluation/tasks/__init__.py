@@ -5,7 +5,7 @@ from pathlib import Path
 from weebill.core.errors import InputError
 from weebill.evaluation.tasks.benchmarks import CATALOGUE
 from weebill.evaluation.tasks.files import read_items
-from weebill.evaluation.tasks.items import LABELS, Item, Kind, TaskSet, hash_items
+from weebill.evaluation.tasks.items import LABELS, Item, Kind, TaskSet, hash_items, own_tasks
 
 __all__ = ["BENCHMARKS", "LABELS", "Item", "Kind", "TaskSet", "hash_items", "load_tasks"]
 
@@ -32,5 +32,4 @@ def load_tasks(
             f"--data, a split and the paper's subset apply to benchmarks, and {tasks} is your own file. "
             "Documents to search go in --docs."
         )
-    kind, items = read_items(path)
-    return TaskSet(path.name, kind, items, hash_items(items))
+    return own_tasks(path.name, *read_items(path))

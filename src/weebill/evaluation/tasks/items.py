@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Kind = Literal["question", "claim", "environment"]
@@ -22,6 +22,8 @@ class Item:
     supporting_titles: tuple[str, ...] = ()
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """The record's other columns, for users' scorers."""
+    has_exact_numbers: bool = False
+    """A benchmark's rule drops all punctuation, so that 1.5 is 15. In a user's own tasks it must not be."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class TaskSet:
     kind: Kind
     items: Sequence[Item]
     data_hash: str
+
+
+def own_tasks(name: str, kind: Kind, items: Sequence[Item]) -> TaskSet:
+    return TaskSet(name, kind, [replace(item, has_exact_numbers=True) for item in items], hash_items(items))
 
 
 def hash_items(items: Sequence[Item]) -> str:

@@ -19,7 +19,7 @@ class Address:
 
 def read_address(text: object, expected: str) -> Address:
     """`expected` opens the error message."""
-    if isinstance(text, str) and is_web_address(text.strip()):
+    if isinstance(text, str) and is_web_address(text.strip()) and not _hides_a_password(text):
         url = httpx.URL(text.strip())
         login = (url.username, url.password) if url.userinfo else None
         return Address(url.copy_with(userinfo=b"", query=None, fragment=None), login)
@@ -27,6 +27,11 @@ def read_address(text: object, expected: str) -> Address:
     is_harmless = not isinstance(text, str) or (len(text) <= 20 and not set(text) & set("@?"))
     given = f", not {text!r}" if is_harmless else ""
     raise InputError(f"{expected} that starts with http:// or https://{given}.")
+
+
+def _hides_a_password(text: str) -> bool:
+    """One with a slash in it ends the host early, so that the rest would be kept as the path."""
+    return "@" in text.partition("://")[2].partition("/")[2]
 
 
 def is_web_address(text: str) -> bool:

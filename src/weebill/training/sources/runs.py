@@ -8,15 +8,17 @@ from weebill.core.episode import Episode
 from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH
 from weebill.evaluation.marks import Marks, read_marks
+from weebill.evaluation.metrics import right_or_wrong
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import manner_of
 
 
 def reward_name(metrics: Collection[str]) -> str | None:
-    """The metric that says best how good an episode is. A long answer never matches exactly."""
-    names = ("reward", "accuracy", "judged", "contains" if "draft_contains" in metrics else "em")
-    return next((name for name in names if name in metrics), None)
+    """The metric that says best how good an episode is."""
+    return next(
+        (name for name in ("reward", "accuracy", "judged") if name in metrics), right_or_wrong(metrics)
+    )
 
 
 def reward_in(episode: Episode) -> float | None:
