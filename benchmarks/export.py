@@ -15,7 +15,9 @@ if __name__ == "__main__":
     rows = (
         episode.model_dump(include={"id", "answer", "expected", "end", "diagnosis"})
         | {name: round(score, 3) for name, score in episode.scores.items()}
-        | {"steps": len(episode.steps), "seconds": round(episode.usage.seconds, 1)}
+        | {"steps": len(episode.steps), "generated": episode.usage.completion_tokens}
+        | {"read": episode.usage.prompt_tokens - episode.usage.cached_tokens}
+        | {"model_seconds": round(episode.usage.model_seconds, 1)}
         for episode in run.episodes
     )
     write_lines(Path(sys.argv[2]), rows)

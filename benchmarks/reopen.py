@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from weebill import Action, Citation, Episode, Step, load_run
+from weebill.core.episode import Prompt
 
 PASSAGE = "The weebill is a small bird of woodland and mallee, and feeds on insects in the canopy. " * 5
 
@@ -21,6 +22,7 @@ def write_run(folder: Path, count: int) -> None:
         evidence=[Citation(source="birds.md", quote=PASSAGE)],
     )
     episode = Episode(task="What does it eat?", strategy="react", model="none", end="finished")
+    step.prompt = Prompt(messages=[("user", PASSAGE * 4)])  # Three of them are as long as `react`'s.
     episode.steps, episode.answer, episode.expected = [step] * 3, "insects", ["insects"]
     (folder / "run.json").write_text(json.dumps({"format": 1}))
     with (folder / "episodes.jsonl").open("w") as lines:

@@ -12,6 +12,8 @@ def private_cache(tmp_path_factory):
     """No test touches the user's cache, or loads a model larger than the smallest."""
     os.environ["WEEBILL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["WEEBILL_MODEL"] = TINY
+    if "PYTEST_XDIST_WORKER" in os.environ:  # The other core has tests of its own.
+        os.environ["WEEBILL_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)

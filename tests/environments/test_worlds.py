@@ -143,6 +143,29 @@ def test_a_failure_is_diagnosed(tmp_path, replies, diagnosis):
     assert run.summary["diagnoses"] == {diagnosis: 1}
 
 
+@pytest.mark.parametrize("options", [{}, {"terse": True}, {"terse": True, "thoughts": "dense"}])
+def test_any_valid_command_can_be_played(options):
+    odd = ["-1", "#3", "*", "task: add milk", '"hi"', "think[x]", "click[size: 10]"]
+    opening = "> think: Hm.\n> " if "thoughts" in options else "> " if options else "Action: "
+    world = type("Odd", (Counter,), {"valid_actions": lambda self: odd})
+    episode, _ = play([opening + each for each in odd], "three", environment=world, max_steps=7, **options)
+    assert [step.action.arguments["command"] for step in episode.steps] == odd
+
+
+def test_a_run_is_resumed_with_the_same_split_only(tmp_path):
+    class Split(Counter):
+        def __init__(self, split):
+            pass
+
+        def describe(self):
+            return {"size": (3, 4)}
+
+    for _ in range(2):
+        evaluate(Split, split="a", out=tmp_path, model=ScriptedModel(["add"] * 3))
+    with pytest.raises(InputError, match="environment's data, version or options differs"):
+        evaluate(Split, split="b", out=tmp_path, model=ScriptedModel([]))
+
+
 def test_a_run_is_not_resumed_on_another_environment(tmp_path):
     file = tmp_path / "house.py"
     file.write_text(ROOMS.read_text())

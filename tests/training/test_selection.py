@@ -1,10 +1,11 @@
 import pytest
 from common import HANDBOOK, TWO_HOPS, play
-from signals import Signals
+from signals import Signalman, Signals
 
-from weebill import Completion, InputError, improve
+from weebill import Completion, InputError, evaluate, improve
 from weebill.models.tuned import Manner
 from weebill.testing import ScriptedModel
+from weebill.training.division import divide
 from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
@@ -33,6 +34,17 @@ def test_equal_rewards_are_kept_only_above_zero(reward, kept):
 def test_without_rewards_the_commonest_answer_is_kept():
     rows = [("a", None, 1, "x"), ("a", None, 5, "y"), ("a", None, 6, "y"), ("b", None, 1, None)]
     assert chosen(rows) == [1]
+
+
+def test_no_source_brings_a_held_out_task_into_training(tmp_path):
+    evaluate(Signals, out=tmp_path, model=Signalman())
+    division = divide(Signals, "any/model", 6, None, True, 0, {})
+    (course,) = division.demonstrations([str(tmp_path)], 0)
+    assert [each.task_id for each in course.lessons] == division.growing["ids"]
+    assert course.left_out == {"episodes of held-out tasks": 6}
+
+    division = divide([("Same?", "a"), ("same", "a"), ("Other?", "b")] * 2, "any/model", 1, None, True, 0, {})
+    assert len(division.growing["ids"]) in (2, 4)
 
 
 def test_the_rankers_choice_replaces_the_target_but_not_the_history(tmp_path):
@@ -64,6 +76,9 @@ def test_the_rankers_choice_replaces_the_target_but_not_the_history(tmp_path):
     ("options", "cause"),
     [
         ({"rounds": 0}, "rounds must be at least 1"),
+        ({"labels": False}, "Without labels"),
+        ({"teacher": "no/such/file.gguf"}, "No model"),
+        ({"temperatures": [-1]}, "temperature"),
         ({"holdout": 24}, "below that of the tasks"),
         ({"ranker": "any/model"}, "needs candidates"),
         ({"teacher": "x@http://me:secret@127.0.0.1:9/v1"}, "^(?!.*secret)"),

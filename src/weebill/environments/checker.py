@@ -1,6 +1,5 @@
 """Play an environment at random, to find where it breaks the protocol."""
 
-import json
 import random
 import re
 from contextlib import closing
@@ -13,6 +12,7 @@ from weebill.environments.world import (
     checked_feedback,
     checked_start,
     checked_state,
+    described,
     guarded,
 )
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
@@ -50,15 +50,13 @@ def _check_extras(environment: Environment) -> None:
     limit = getattr(environment, "max_steps", 1)
     if not isinstance(limit, int) or limit < 1:
         raise InputError(f"max_steps must be a whole number above 0, not {limit!r}.")
-    try:
-        json.dumps({**getattr(environment, "describe", dict)()})
-    except TypeError as error:
-        raise InputError(f"describe must return a JSON object: {error}.") from error
+    described(environment)
 
 
 def _play(environment: Environment, task: str, steps: int, seed: int) -> list[object]:
     chance = random.Random(seed)
     seen: list[object] = [checked_start(guarded(environment.reset, task))]
+    guarded(getattr(environment, "group", str), task)
     for command in _NONSENSE:
         seen.append(feedback := checked_feedback(guarded(environment.step, command)))
         if feedback.done or feedback.reward == 1:
@@ -68,9 +66,9 @@ def _play(environment: Environment, task: str, steps: int, seed: int) -> list[ob
         if not commands:
             raise InputError(f"Task {task!r} is not done, yet has no valid actions.")
         checked_state(guarded(getattr(environment, "state", tuple)))
-        command = re.sub(r"<(\w+)>", r"\1", chance.choice(commands))
+        command = re.sub(r"<\w+>", "1", listed := chance.choice(commands))
         feedback = checked_feedback(guarded(environment.step, command))
-        if feedback.invalid:
+        if feedback.invalid and command == listed:  # Not every text need fit a blank.
             raise InputError(f"In task {task!r}, {command!r} is listed as valid, but step calls it invalid.")
         seen += [commands, feedback]
         if feedback.done:

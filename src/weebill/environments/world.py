@@ -1,11 +1,12 @@
 """One task of an `Environment`, as a toolset with a single tool."""
 
+import json
 import math
 from collections.abc import Callable, Hashable, Sequence
 from numbers import Real
 from typing import Any, TypeVar
 
-from weebill.core.environment import Environment, Feedback, Start
+from weebill.core.environment import Environment, Example, Feedback, Start
 from weebill.core.episode import Action
 from weebill.core.errors import InputError, OutageError, WeebillError
 from weebill.core.toolset import Outcome, Parameter, ToolSpec
@@ -37,12 +38,12 @@ class World:
         self._look_around()
 
     def valid_actions(self) -> Sequence[ToolSpec]:
-        commands = self._untried() or self._commands
+        commands = self._untried() or self.commands
         rule = commands_rule(commands) if commands else None
         return [ToolSpec(DO, parameters=(Parameter(COMMAND, rule=rule, options=commands),))]
 
     def step(self, action: Action) -> Outcome:
-        command = listed_form(action.arguments[COMMAND], self._commands)
+        command = listed_form(action.arguments[COMMAND], self.commands)
         if self._rules_out and (self._state, command) in self._tried:
             if self._untried():
                 return Outcome(TRIED, error=TRIED, reward=self._reward)
@@ -58,20 +59,20 @@ class World:
             self._events.add((command, observation))
         if not feedback.done:
             self._look_around()
-        error = observation if feedback.invalid else None
+        error = (observation or "Invalid.") if feedback.invalid else None
         return Outcome(observation, error=error, done=bool(feedback.done), reward=self._reward)
 
     def _untried(self) -> tuple[str, ...]:
         return tuple(
-            each for each in self._commands if not (self._rules_out and (self._state, each) in self._tried)
+            each for each in self.commands if not (self._rules_out and (self._state, each) in self._tried)
         )
 
     def _look_around(self) -> None:
-        self._commands = checked_commands(guarded(self._environment.valid_actions))
+        self.commands = checked_commands(guarded(self._environment.valid_actions))
         state = getattr(self._environment, "state", None)
         # Without the environment's word for it, any result that was never seen before may be a change.
         self._state: Hashable = (
-            checked_state(guarded(state)) if callable(state) else (self._commands, len(self._events))
+            checked_state(guarded(state)) if callable(state) else (self.commands, len(self._events))
         )
 
 
@@ -80,7 +81,20 @@ def checked_start(start: object) -> Start:
         raise InputError(f"reset must return weebill.Start(goal, observation), not {start!r:.80}.")
     if not isinstance(start.goal, str) or not start.goal.strip():
         raise InputError(f"The goal that reset returns must be text and not empty, not {start.goal!r:.80}.")
+    for example in start.examples:
+        if not isinstance(example, Example) or any(len(move) != 3 for move in example.moves):
+            raise InputError(
+                "Each example must be a weebill.Example whose moves are (thought, command, result)."
+            )
     return start
+
+
+def described(environment: Environment) -> dict[str, Any]:
+    """As it will be read back from a run's settings."""
+    try:
+        return dict(json.loads(json.dumps(guarded(getattr(environment, "describe", dict)))))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"describe must return a JSON object: {error}.") from error
 
 
 def checked_feedback(feedback: object) -> Feedback:

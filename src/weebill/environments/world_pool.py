@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from weebill.core.environment import Environment
 from weebill.core.errors import InputError, WeebillError
+from weebill.environments.world import guarded
 
 EnvironmentSource: TypeAlias = Environment | Callable[[], Environment]
 """An environment, or a class or function that makes one."""
@@ -32,7 +33,7 @@ class WorldPool:
     @cached_property
     def tasks(self) -> dict[str, None]:
         """The ids, in order."""
-        listed = list(self.first.tasks())
+        listed = list(guarded(self.first.tasks))
         if not listed or not all(isinstance(each, str) and each.strip() for each in listed):
             raise InputError(f"tasks must return a list of ids as text, not {listed!r:.80}.")
         ids = dict.fromkeys(listed)

@@ -84,8 +84,10 @@ def evaluate(
     if judge is None and judge_repeats != 1:
         raise InputError("Repeats need a judge. Name one with --judge MODEL.")
     chosen = _as_model(model if model is not None else default_model())
-    manner = manner_for(chosen, strategy, find_world(tasks, None, None, False) is not None)
-    compact = manner.compact if compact is None else compact
+    world = find_world(tasks, None, None, False)
+    manner = manner_for(chosen, strategy, world is not None)
+    if compact is None:
+        compact = manner.compact and world is not None and world.can_be_compact()
     given = {name: value for name, value in agent_options.items() if value is not None}
     agent_options = {**manner.settings, "instructions": manner.instructions, **given}
     task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, compact)
@@ -191,7 +193,7 @@ def _count_overlap(model: str | Model, task_set: TaskSet, items: Sequence[Item])
     if not (tuning := read_tuning(model)):
         return 0
     if task_set.kind == "environment":
-        count = len({item.id for item in items}.intersection(tuning.task_ids.get(task_set.name, ())))
+        count = len({item.id for item in items}.intersection(tuning.task_ids.get(task_set.ids_of, ())))
     else:
         hashes = set(tuning.task_hashes)
         count = sum(task_hash(item.question) in hashes for item in items)

@@ -1,9 +1,11 @@
 """An environment as a set of tasks: a built-in one, the user's file, or an object."""
 
+import hashlib
 import inspect
 import os
+import re
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -13,9 +15,11 @@ from typing import Any
 from weebill.core.environment import Environment
 from weebill.core.errors import InputError
 from weebill.environments.user_file import run_file
+from weebill.environments.world import described, guarded
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
 from weebill.evaluation.tasks import Item, TaskSet, hash_items
 
+_ADDRESS = re.compile(r" at 0x[\da-f]+")
 _BUILT_IN = {"alfworld": "AlfWorld", "webshop": "WebShop"}
 
 
@@ -44,6 +48,10 @@ class WorldRecipe:
         assert callable(found)
         return partial(found, **given)
 
+    def can_be_compact(self) -> bool:
+        found = _defined_in(self.maker) if isinstance(self.maker, Path) else self.maker
+        return isinstance(found, str) or (callable(found) and _takes(found, "compact", True))
+
 
 def find_world(tasks: object, data: Path | None, split: str | None, compact: bool) -> WorldRecipe | None:
     """None if `tasks` are questions."""
@@ -61,15 +69,33 @@ def find_world(tasks: object, data: Path | None, split: str | None, compact: boo
 
 
 def world_tasks(recipe: WorldRecipe) -> tuple[TaskSet, dict[str, Any]]:
-    """An item for each of its ids, and what it says of itself."""
+    """An item for each of its ids, and all that tells it from another environment."""
     with closing(WorldPool(recipe.source())) as pool:
         environment = pool.first
         group = getattr(environment, "group", None)
-        items = [Item(task, task, fields={"group": str(group(task))} if group else {}) for task in pool.tasks]
-        facts: dict[str, Any] = getattr(environment, "describe", dict)()
-    maker = recipe.maker
-    name = Path(maker).name if isinstance(maker, str | Path) else type(environment).__name__
-    return TaskSet(name, "environment", items, hash_items(items)), {**facts, "compact": recipe.compact}
+        items = [
+            Item(task, task, fields={"group": str(guarded(group, task))} if group else {})
+            for task in pool.tasks
+        ]
+        facts: dict[str, Any] = described(environment) | {"compact": recipe.compact}
+    maker, kind = recipe.maker, type(environment).__name__
+    if isinstance(maker, str):
+        facts["ids_of"] = maker
+    else:
+        # The user's ids may be the same in every split, and its own description may say nothing.
+        bound = [*maker.args, *maker.keywords.items()] if isinstance(maker, partial) else []
+        given = [recipe.split, recipe.data and _content_hash(recipe.data), *bound]
+        facts["ids_of"] = _ADDRESS.sub("", " ".join([kind, *(str(each) for each in given if each)]))
+    name = Path(maker).name if isinstance(maker, str | Path) else kind
+    return TaskSet(name, "environment", items, hash_items(items), facts["ids_of"]), facts
+
+
+def _content_hash(data: Path) -> str:
+    digest = hashlib.sha256()
+    for file in sorted(filter(Path.is_file, data.rglob("*"))) if data.is_dir() else [data]:
+        with suppress(OSError), file.open("rb") as opened:
+            digest.update(hashlib.file_digest(opened, "sha256").digest())
+    return digest.hexdigest()[:16]
 
 
 def _defined_in(file: Path) -> EnvironmentSource:

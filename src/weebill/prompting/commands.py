@@ -1,7 +1,7 @@
 """An environment's text commands: as a grammar, and as read from a reply."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from weebill.core.episode import Action
 from weebill.core.grammar import Choice, Rule, Series, Text
@@ -16,6 +16,7 @@ _BLANK = re.compile(r"<\w+>")
 # The paper's prompts put `>` before each line that the agent writes, and models copy it.
 _MARKER = re.compile(r"^[>*#\s-]+")
 _LABEL = re.compile(r"(thought|think|action|command|observation|task|valid actions)[ \d*]*:[*>\s]*", re.I)
+_OPENING = re.compile(r"^(?:Action:|>) ")
 _THINK_CALL = re.compile(r"think\[(.*)\]", re.I)
 
 
@@ -48,7 +49,9 @@ def _bare(command: str) -> str:
     return " ".join(command.casefold().split()).rstrip(".!")
 
 
-def read_command(reply: str, tags: Sequence[tuple[str, str]] = DEFAULT_REASONING_TAGS) -> Reading:
+def read_command(
+    reply: str, tags: Sequence[tuple[str, str]] = DEFAULT_REASONING_TAGS, valid: Collection[str] = ()
+) -> Reading:
     """The first command and the thought before it. Anything that the model makes up after it is dropped."""
     try:
         text = strip_template_tokens(strip_reasoning(reply, tags))
@@ -57,7 +60,11 @@ def read_command(reply: str, tags: Sequence[tuple[str, str]] = DEFAULT_REASONING
     thoughts: list[str] = []
     within = None
     for written in text.splitlines():
+        # A valid command is taken as it stands, however much it looks like a label or a marker.
+        if (exact := _OPENING.sub("", written).rstrip()) in valid and (exact != written or not thoughts):
+            return Reading(" ".join(thoughts) or None, do(exact))
         line = _MARKER.sub("", written).strip()
+        marked = written.lstrip().startswith(">") and not _LABEL.match(line)
         # A prefilled label may be followed by another: `Action: think: ...`.
         while label := _LABEL.match(line):
             within, line = label[1].lower(), line[label.end() :]
@@ -65,7 +72,6 @@ def read_command(reply: str, tags: Sequence[tuple[str, str]] = DEFAULT_REASONING
             break
         if not line or line.startswith("```"):
             continue
-        marked = written.lstrip().startswith(">") and ":" not in written
         if thinking := _THINK_CALL.fullmatch(line):
             thoughts.append(thinking[1])
             within = None

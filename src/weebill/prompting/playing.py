@@ -1,6 +1,6 @@
 """Prompts for an environment, where an action is a line of text and no answer is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from weebill.core.environment import Example
@@ -50,18 +50,24 @@ class Playthrough(Transcript):
         )
 
 
+@dataclass(frozen=True)
 class PlayPolicy(ModelPolicy):
     """Whether a command is possible is for the environment to say, so any line can be read as one."""
 
+    valid_now: Callable[[], Collection[str]]
+
     def listing(self, run: Run, valid: Sequence[ToolSpec]) -> list[str]:
         commands = valid[0].parameters[0].options
-        return [] if run.settings.constrain and len(commands) > MOST_LISTED_UNDER_GRAMMAR else list(commands)
+        # A step that went wrong shows that this model is not held to the grammar.
+        is_held = run.settings.constrain and not any(step.error for step in run.steps)
+        return [] if is_held and len(commands) > MOST_LISTED_UNDER_GRAMMAR else list(commands)
 
     def action_rule(self, valid: Sequence[ToolSpec]) -> Rule:
         return valid[0].parameters[0].rule or Text(_LONGEST_COMMAND)
 
     def read(self, run: Run, completion: Completion) -> Reading:
-        reading = read_command(completion.text, getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS))
+        tags = getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
+        reading = read_command(completion.text, tags, self.valid_now())
         last_line = completion.text.rpartition("\n")[2].strip()
         # `take apple 1` may be the start of `take apple 12`.
         if completion.truncated and reading.action and last_line.endswith(reading.action.arguments[COMMAND]):

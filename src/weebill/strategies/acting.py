@@ -30,12 +30,14 @@ def solve(job: Job, world: World, lessons: Sequence[str] = ()) -> PlayPolicy:
     thoughts = job.run.settings.thoughts
     if job.run.settings.terse:
         log = replace(job.transcript(GameLog, INSTRUCTIONS), lessons=lessons)
-        policy: PlayPolicy = GameLogPolicy(job.model, log, world.tools)
+        policy: PlayPolicy = GameLogPolicy(job.model, log, world.tools, lambda: world.commands)
     else:
         layout = job.transcript(Playthrough, describe_play(world.instructions, thoughts))
         layout = replace(layout, task_label="Task", lessons=lessons)
         examples = tuple(layout.worked(each, thoughts) for each in world.start.examples if each.moves)
-        policy = PlayPolicy(job.model, replace(layout, examples=examples), world.tools)
+        policy = PlayPolicy(
+            job.model, replace(layout, examples=examples), world.tools, lambda: world.commands
+        )
     run_loop(job.run, policy, world, _is_stuck)
     return policy
 

@@ -56,7 +56,7 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
             continue
         query = step.action.arguments["query"]
         if run.settings.early_stop and normalise(query) in queries:
-            step.observation = "That search has been made."
+            step.observation = step.error = "That search has been made."
             run.record(step)
             return selected, "early_stop"
         queries.add(normalise(query))

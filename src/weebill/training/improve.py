@@ -1,35 +1,29 @@
 """`weebill.improve`: grow trajectories, keep the best, tune on them, verify, and repeat."""
 
-import hashlib
 import logging
 import os
-import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from weebill.core.errors import InputError
 from weebill.core.model import Model
-from weebill.equipment import StrPath, document_paths
-from weebill.evaluation.evaluate import read_task_set
+from weebill.core.settings import Settings
+from weebill.equipment import StrPath
 from weebill.evaluation.improvement import Improvement, read_improvement
 from weebill.evaluation.run_folder import load_run
-from weebill.evaluation.tasks import TaskSet
 from weebill.models import check_model_name
 from weebill.models.fetch import safetensors_folder
-from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, Manner, best_model, manner_for, task_hash
+from weebill.models.locate import is_on_a_server, locate
+from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash
+from weebill.training.division import divide
 from weebill.training.export import write_whole
 from weebill.training.plot import PLOT_FILE, plot
 from weebill.training.rounds import ANSWERED, Stages, metric_of
-from weebill.training.sources import Reading, read_courses
 from weebill.training.student import DEFAULT_STUDENT, require_extra
 from weebill.training.tuning import Plan
 from weebill.training.work_folder import claimed
-
-_HAVE_A_TRAIN_SPLIT = ("hotpotqa", "fever", "alfworld", "webshop")
-_DEFAULT_SHARE, _MOST_BY_DEFAULT = 0.2, 100
-_GROWING_TEMPERATURE = 0.7
 
 log = logging.getLogger("weebill")
 
@@ -40,15 +34,16 @@ def improve(
     out: StrPath,
     rounds: int,
     model: StrPath | None = None,
+    revision: str | None = None,
     teacher: StrPath | Model | None = None,
     ranker: StrPath | Model | None = None,
-    students: Iterable[StrPath] = (),
+    students: StrPath | Iterable[StrPath] = (),
     holdout: float | StrPath | None = None,
     limit: int | None = None,
     trajectories: int = 2,
     keep: int = 1,
     labels: bool = True,
-    also: Iterable[StrPath] = (),
+    also: StrPath | Iterable[StrPath] = (),
     minutes: float = 10,
     lora: int | None = None,
     learning_rate: float | None = None,
@@ -79,54 +74,45 @@ def improve(
     for name, count in (("rounds", rounds), ("trajectories", trajectories), ("keep", keep), ("limit", limit)):
         if count is not None and count < 1:
             raise InputError(f"{name} must be at least 1, not {count}.")
+    tried = sorted({Settings().changed(temperature=each).temperature for each in temperatures}) or [0]
     start = best_model(os.fspath(DEFAULT_STUDENT if model is None else model))
-    students = [os.fspath(each) for each in students]
-    plan = Plan(minutes, start, None, lora, learning_rate, epochs, seed, checkpoints)
-    for each in (start, *students):
-        safetensors_folder(each, None)
+    plan = Plan(minutes, start, revision, lora, learning_rate, epochs, seed, checkpoints)
     options = {name: value for name, value in options.items() if value is not None}
-    if isinstance(tasks, str) and tasks.lower() in _HAVE_A_TRAIN_SPLIT:
-        options.setdefault("split", "train")
-    task_set, _, _ = read_task_set(tasks, options.get("data"), options.get("split"))
-    manner = manner_for(start, options.get("strategy"), task_set.kind == "environment")
-    if ranker is not None and (manner.strategy != "research" or options.get("samples", 1) < 2):
+    tasks = list(tasks) if isinstance(tasks, Iterator) else tasks
+    division = divide(tasks, start, holdout, limit, labels, seed, options)
+    if ranker is not None and (division.manner.strategy != "research" or options.get("samples", 1) < 2):
         raise InputError(
             "A ranker needs candidates to rank: use --strategy research with --samples 2 or more."
         )
-    growing, verifying = _arguments(tasks, task_set, holdout, limit, seed, _in_manner(manner, options))
-    if not labels:
-        growing = {name: value for name, value in growing.items() if not name.startswith("judge")}
+    # A slip in a name must not show only after hours, in a folder that then refuses the right one.
+    teaching, ranking = _found(teacher), _found(ranker)
+    students, also = _listed(students), _listed(also)
+    for each, commit in ((start, revision), *((student, None) for student in students)):
+        safetensors_folder(each, commit)
 
     folder = Path(out).expanduser().resolve()
-    also = [os.fspath(each) for each in also]
     stages = Stages(
         folder,
-        growing,
-        verifying,
+        division.growing,
+        division.verifying,
         plan,
         trajectories,
         keep,
         labels,
-        ranker if ranker is None or isinstance(ranker, Model) else os.fspath(ranker),
-        sorted(set(temperatures)) or [0],
-        read_courses(also, _reading(manner, options, seed)),
+        ranking,
+        tried,
+        division.demonstrations(also, seed),
     )
     settings = asdict(plan) | {
-        "data": hashlib.sha256(
-            ascii((task_set.data_hash, growing["ids"], verifying["ids"])).encode()
-        ).hexdigest(),
-        "teacher": _name(teacher),
-        "ranker": _name(ranker),
+        "data": division.digest,
+        "teacher": getattr(teaching, "name", teaching),
+        "ranker": getattr(ranking, "name", ranking),
         "also": also,
+        **{name: division.growing.get(name) for name in ("temperature", "samples")},
         **{name: getattr(stages, name) for name in ("trajectories", "keep", "labels", "temperatures")},
     }
     with claimed(folder, settings):
-        return _run(
-            stages,
-            rounds,
-            teacher if teacher is None or isinstance(teacher, Model) else os.fspath(teacher),
-            students,
-        )
+        return _run(stages, rounds, teaching, students)
 
 
 def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Sequence[str]) -> Improvement:
@@ -164,6 +150,8 @@ def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Seq
 
     last = len(record.rounds) - 1
     courses = stages.courses(last) if students else []
+    if students and not courses:
+        log.warning("There is nothing to distil into a student.")
     for student in students if courses else ():
         name = f"student-{Path(student).name}-{task_hash(student)[:6]}-after-{last}"
         if not any(each.model.startswith(f"{name}/") for each in record.students):
@@ -178,69 +166,14 @@ def _write(record: Improvement, folder: Path) -> None:
     write_whole(folder / IMPROVEMENT_FILE, record.model_dump_json(indent=1))
 
 
-def _in_manner(manner: Manner, options: dict[str, Any]) -> dict[str, Any]:
-    """A teacher plays as the model does, so that all trajectories teach one form. It keeps its examples."""
-    shaping = {
-        name: value for name, value in manner.settings.items() if name not in ("examples", "temperature")
-    }
-    compact = {"compact": manner.compact} if manner.in_environment else {}
-    return {"strategy": manner.strategy, "instructions": manner.instructions, **shaping, **compact, **options}
-
-
-def _arguments(
-    tasks: Any,
-    task_set: TaskSet,
-    holdout: float | StrPath | None,
-    limit: int | None,
-    seed: int,
-    options: dict[str, Any],
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Those of `evaluate`, for growing and for verifying."""
-    items = list(task_set.items)
-    growing = {"tasks": tasks, **options}
-    verifying = {name: value for name, value in growing.items() if name != "temperature"}
-    if options["strategy"] == "research":
-        verifying.pop("samples", None)
-    if options["strategy"] != "research" or options.get("samples", 1) == 1:
-        growing.setdefault("temperature", _GROWING_TEMPERATURE)
-    if isinstance(holdout, str | os.PathLike):
-        held = read_task_set(holdout, None, None)[0].items
-        verifying |= {"tasks": holdout, "data": None, "split": None}
-    else:
-        held = random.Random(seed).sample(items, _count(holdout, len(items)))
-    # The same question may stand twice in a file.
-    taken = {task_hash(each.question) for each in held} if task_set.kind != "environment" else set()
-    held_ids = set() if isinstance(holdout, str | os.PathLike) and taken else {each.id for each in held}
-    rest = [each.id for each in items if each.id not in held_ids and task_hash(each.question) not in taken]
-    if not rest:
-        raise InputError("All of the tasks are held out, so there is none to learn from.")
-    return growing | {"ids": rest[:limit]}, verifying | {"ids": [each.id for each in held]}
-
-
-def _count(holdout: float | None, tasks: int) -> int:
-    if holdout is None:
-        return min(max(round(tasks * _DEFAULT_SHARE), 1), _MOST_BY_DEFAULT)
-    if not 0 < holdout < tasks:
-        raise InputError(
-            f"holdout must be a share, or a number below that of the tasks ({tasks:,}), not {holdout}."
-        )
-    return max(round(holdout * tasks if holdout < 1 else holdout), 1)
-
-
-def _reading(manner: Manner, options: dict[str, Any], seed: int) -> Reading:
-    data = options.get("data")
-    return Reading(
-        data=None if data is None else Path(data).expanduser(),
-        docs=tuple(document_paths(options.get("docs"))),
-        strategy=manner.strategy,
-        compact=options.get("compact", manner.compact),
-        seed=seed,
-        options=manner.settings,
-    )
-
-
-def _name(model: StrPath | Model | None) -> str | None:
+def _found(model: StrPath | Model | None) -> str | Model | None:
     if model is None or isinstance(model, Model):
-        return None if model is None else model.name
-    check_model_name(os.fspath(model))
-    return os.fspath(model)
+        return model
+    check_model_name(name := os.fspath(model))
+    if not is_on_a_server(name):
+        locate(name)
+    return name
+
+
+def _listed(given: StrPath | Iterable[StrPath]) -> list[str]:
+    return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]

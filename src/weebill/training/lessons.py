@@ -64,6 +64,8 @@ def _fault(episode: Episode, step: Step, prompt: Prompt | None, reply: str) -> s
         return "invalid or refused steps"
     if step.attempt != episode.steps[-1].attempt or step.kind == "lesson":
         return "steps of failed attempts"
+    if episode.unsupported and step.kind in ("draft", "check"):
+        return "drafts and checks of an answer with an unsupported sentence"
     if prompt is None:
         return "steps stored without their prompt"
     if not reply.startswith(prompt.prefill) or reply == prompt.prefill:

@@ -49,7 +49,7 @@ class Stages:
             log.info("Round %d: growing trajectory %d of %d", number, count + 1, self.trajectories)
             # Each pass over the tasks must draw afresh.
             seed = self.plan.seed * 1000 + number * self.trajectories + count
-            _complete(evaluate(**self.growing, out=place, model=model, seed=seed))
+            _complete(evaluate(**self.growing, out=place, seed=seed, **self._named(model)))
 
     def courses(self, number: int) -> list[Course]:
         """The best of all that was grown up to this round. Empty if nothing is good enough."""
@@ -73,11 +73,11 @@ class Stages:
                     episode, swapped=ranker.winners(self._name(run.folder), episode) if ranker else None
                 )
         announce(course)
-        return [course, *self.also] if course.lessons else []
+        return [each for each in (course, *self.also) if each.lessons]
 
     def tune_and_verify(self, number: int, place: Path, model: str, courses: Sequence[Course]) -> Round:
         """The best checkpoint at its best temperature. Later and cooler win ties."""
-        plan, out = replace(self.plan, model=model), place / "model"
+        plan, out = replace(self.plan, **self._named(model)), place / "model"
         parameters = tune(courses, plan, out).training["parameters"]
         results = []
         for checkpoint in reversed(checkpoint_folders(out, plan)):
@@ -103,7 +103,7 @@ class Stages:
 
     def verify(self, number: int, place: Path, model: str, temperature: float = 0.0) -> Round:
         log.info("Verifying %s", model)
-        run = _complete(evaluate(**self.verifying, out=place, model=model, temperature=temperature))
+        run = _complete(evaluate(**self.verifying, out=place, temperature=temperature, **self._named(model)))
         metric = metric_of(run)
         answered = (each.answer is not None and each.supported is not False for each in run.episodes)
         score = (
@@ -119,6 +119,9 @@ class Stages:
             run=self._name(place),
             temperature=temperature,
         )
+
+    def _named(self, model: str | Model) -> dict[str, Any]:
+        return {"model": model, "revision": self.plan.revision if model == self.plan.model else None}
 
     def _grown(self, number: int) -> list[Path]:
         return [self.folder / f"round-{number}" / f"grow-{count + 1}" for count in range(self.trajectories)]

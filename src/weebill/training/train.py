@@ -10,6 +10,7 @@ from typing import Any
 from weebill.core.errors import InputError
 from weebill.core.settings import Settings
 from weebill.equipment import StrPath, document_paths
+from weebill.evaluation.run_folder import SETTINGS_FILE
 from weebill.models.tuned import best_model
 from weebill.training.lessons import Course
 from weebill.training.sources import Reading, read_courses
@@ -68,6 +69,10 @@ def train(
     options = {name: value for name, value in agent_options.items() if value is not None}
     if unknown := options.keys() - {"instructions", *Settings.model_fields}:
         raise InputError(f"There is no option {', '.join(sorted(unknown))}.")
+    if (options or strategy or docs) and all(
+        Path(each, SETTINGS_FILE).expanduser().is_file() for each in listed
+    ):
+        raise InputError("A run is learnt as it was played. Options for the agent shape only demonstrations.")
     folder = Path(out).expanduser()
     check_folder(folder)
     place = None if data is None else Path(data).expanduser()

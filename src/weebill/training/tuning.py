@@ -65,11 +65,11 @@ def tune(
 
     # Several processes share their gradients on a CPU only when told that it is one.
     accelerator = Accelerator(cpu=not torch.accelerator.is_available())
-    if export and accelerator.is_main_process:
-        write_mixture(lessons, student.encoder, export)
-    if finished:
-        return finished
     with claimed(folder, stored_plan) if accelerator.is_main_process else nullcontext():
+        if export and accelerator.is_main_process:
+            write_mixture(lessons, student.encoder, export)
+        if finished:
+            return finished
         accelerator.wait_for_everyone()
         tuning = _train(student, _described(courses, plan), lessons, plan, folder, accelerator, started)
     accelerator.wait_for_everyone()

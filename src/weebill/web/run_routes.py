@@ -75,7 +75,7 @@ def _improvement(shelf: Shelf, name: str, folder: Path) -> dict[str, Any]:
     found = read_improvement(folder)
     for each in (*found.rounds, *found.students):
         run = posixpath.normpath(f"{name}/{each.run}")
-        each.run = run if each.run and shelf.find(run) else None
+        each.run = run if shelf.find(run) else ""
     return found.model_dump() | {"name": name, "title": shelf.title(name)}
 
 

@@ -19,6 +19,16 @@ _CLOSED = re.compile(rf"The {NAME} is closed\.")
 _DONE = re.compile(r"You (?:pick up|put|move|close|clean|heat|cool|turn on|sliced) the ")
 
 
+def instructions(verb: str) -> str:
+    placing = "move X to P" if verb == "move" else "put X in/on P"
+    return (
+        "You are in a room, with a household task. With P a place and X an object, the commands are: "
+        f"go to P, open P, close P, take X from P, {placing}, clean X with P, heat X with P, "
+        "cool X with P, use X, examine X, look, inventory. "
+        "Go to a place before you act there. You can carry one object at a time."
+    )
+
+
 def task_type(goal: str) -> str:
     return next((name for name, words in _TASK_TYPES.items() if re.search(words, goal)), "pick")
 

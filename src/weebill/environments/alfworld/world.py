@@ -14,7 +14,7 @@ from weebill.environments.alfworld.engine import Engine, View, versions
 from weebill.environments.alfworld.examples import examples
 from weebill.environments.alfworld.games import Game, locate, shared_games
 from weebill.environments.alfworld.refusals import why_not
-from weebill.environments.alfworld.wording import in_grammar, shown, task_type
+from weebill.environments.alfworld.wording import in_grammar, instructions, shown, task_type
 
 # Raise it when observations, commands or examples change, so that no run is resumed across that.
 _RULES_VERSION = 1
@@ -43,13 +43,7 @@ class AlfWorld:
 
     @cached_property
     def instructions(self) -> str:
-        placing = "move X to P" if "move" in self._verbs else "put X in/on P"
-        return (
-            "You are in a room, with a household task. With P a place and X an object, the commands are: "
-            f"go to P, open P, close P, take X from P, {placing}, clean X with P, heat X with P, "
-            "cool X with P, use X, examine X, look, inventory. "
-            "Go to a place before you act there. You can carry one object at a time."
-        )
+        return instructions("move" if "move" in self._verbs else "put")
 
     def tasks(self) -> list[str]:
         return list(self._games)

@@ -32,6 +32,8 @@ class TaskSet:
     kind: Kind
     items: Sequence[Item]
     data_hash: str
+    ids_of: str = ""
+    """Among which tasks an environment's ids are unique."""
 
 
 def own_tasks(name: str, kind: Kind, items: Sequence[Item]) -> TaskSet:

@@ -7,6 +7,7 @@ from pathlib import Path
 from weebill.core.errors import InputError
 from weebill.evaluation.run_folder import SETTINGS_FILE
 from weebill.evaluation.tasks import BENCHMARKS
+from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.training.lessons import Course
 from weebill.training.sources import chats, experts, labelled, runs, shopping
 from weebill.training.sources.demonstrator import Reading
@@ -28,6 +29,10 @@ def _read(source: str, reading: Reading) -> Course:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$x")
     if (path / SETTINGS_FILE).is_file():
         return runs.read_run(path, reading.keep_all, reading.limit)
+    if (path / IMPROVEMENT_FILE).is_file() or path.suffix == ".py":
+        raise InputError(
+            f"{source} holds no episodes itself. Name run folders, which `eval` and `improve` write."
+        )
     if source.lower() == "alfworld":
         if reading.data is None:
             raise InputError("Name the folder or archive of ALFWorld's expert episodes with --data.")

@@ -3,9 +3,10 @@
 import gzip
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, m
 _LARGEST_FILE = 1 << 30
 _NAMES_MESSAGES = re.compile(rb'"messages"\s*:\s*\[')
 _LABEL = re.compile(r"\s*(?:Question|Observation)[ \d]*:\s*")
-_FAILED = re.compile(r"reward = (?:False|0)\b")
+_FAILED = re.compile(r"reward = (?:False|0(?:\.0+)?)(?!\.?\d)")
 
 
 def holds_chats(file: Path) -> bool:
@@ -65,6 +66,7 @@ def read(file: Path, reading: Reading) -> Course:
         if len(moves) < len(replies) or episode.answer is None:
             course.left_out["episodes with an unreadable action, no answer or too many steps"] += 1
         else:
+            course.left_out += Counter({"steps after an answer": len(moves) - len(episode.steps)})
             course.add(episode)
     return course
 
@@ -83,7 +85,8 @@ def _conversations(file: Path) -> Iterator[list[tuple[str, str]]]:
         for record in value if isinstance(value, list) else [value]:
             try:
                 turns = [(each["role"], _text(each["content"])) for each in record["messages"]]
-                turns = [turn for turn in turns if turn[0] != "system"]
+                grouped = groupby((each for each in turns if each[0] != "system"), lambda each: each[0])
+                turns = [(role, "\n".join(text for _, text in same)) for role, same in grouped]
                 if turns[0][0] != "user":
                     raise KeyError
             except (KeyError, TypeError, IndexError):
@@ -94,7 +97,7 @@ def _conversations(file: Path) -> Iterator[list[tuple[str, str]]]:
 
 
 def _text(content: Any) -> str:
-    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+    return content if isinstance(content, str) else "".join(part["text"] for part in content or ())
 
 
 def _read(file: Path, size: int) -> bytes:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from weebill.agent import Agent
 from weebill.core.environment import Feedback, Start
+from weebill.core.errors import InputError
 from weebill.environments.alfworld import AlfWorld
 from weebill.environments.alfworld.experts import Expert, expert_episodes
-from weebill.environments.alfworld.wording import shown
+from weebill.environments.alfworld.wording import instructions, shown
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, manner_of
 from weebill.training.sources.shortening import shortened
@@ -17,6 +18,8 @@ ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 
 
 def read(data: Path, reading: Reading) -> Course:
+    if reading.options.get("list_actions"):
+        raise InputError("Expert episodes hold no valid actions to list. Use --no-list-actions.")
     experts = expert_episodes(data)
     chance = random.Random(reading.seed)
     chosen = chance.sample(sorted(experts), len(experts))[: reading.limit]
@@ -68,6 +71,8 @@ class _Recorded:
 
     def __init__(self, experts: dict[str, Expert], compact: bool) -> None:
         self.experts, self._compact = experts, compact
+        moving = any(command.startswith("move ") for each in experts.values() for command, _ in each.moves)
+        self.instructions = instructions("move" if moving else "put")
         self._left: list[tuple[str, str]] = []
 
     def tasks(self) -> Sequence[str]:

@@ -8,7 +8,7 @@ from weebill.core.episode import Episode
 from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH
 from weebill.evaluation.marks import Marks, read_marks
-from weebill.evaluation.metrics import right_or_wrong
+from weebill.evaluation.metrics import contains, right_or_wrong
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import manner_of
@@ -29,14 +29,15 @@ def reward_in(episode: Episode) -> float | None:
 def course_for(run: StoredRun) -> Course:
     """An empty course in the run's manner."""
     stored = run.settings
+    world = stored.get("environment") or {}
     manner = manner_of(
         stored["strategy"],
         Settings(**stored["settings"]),
         in_environment=stored["kind"] == "environment",
         instructions=stored.get("instructions"),
-        compact=(stored.get("environment") or {}).get("compact", False),
+        compact=world.get("compact", False),
     )
-    return Course(run.folder.name, stored["tasks"], manner)
+    return Course(run.folder.name, world.get("ids_of", stored["tasks"]), manner)
 
 
 def read_run(folder: Path, keep_all: bool, limit: int | None) -> Course:
@@ -77,4 +78,6 @@ def _corrected(episode: Episode, answer: str) -> dict[int, str]:
     if not step or not step.reply or not step.action or step.action.tool != FINISH:
         return {}
     before, wrong, after = (step.tidied or step.reply).rpartition(str(step.action.arguments["answer"]))
-    return {len(episode.steps) - 1: f"{before}{answer}{after}".strip()} if wrong else {}
+    if not wrong or contains(step.thought or "", wrong):  # A thought must not argue for the wrong answer.
+        return {}
+    return {len(episode.steps) - 1: f"{before}{answer}{after}".strip()}

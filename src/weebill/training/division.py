@@ -1,0 +1,145 @@
+"""Divide `improve`'s tasks into those to learn from and those that are held out."""
+
+import hashlib
+import os
+import random
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.core.settings import Settings
+from weebill.environments.world_pool import WorldPool
+from weebill.equipment import StrPath, document_paths
+from weebill.evaluation.evaluate import read_task_set
+from weebill.evaluation.tasks import Item, TaskSet
+from weebill.evaluation.worlds import WorldRecipe
+from weebill.models.tuned import Manner, manner_for, task_hash
+from weebill.strategies import acting, find_strategy
+from weebill.strategies.task_types import find_task_type
+from weebill.training.lessons import Course
+from weebill.training.sources import Reading, read_courses
+from weebill.training.sources.demonstrator import manner_of
+
+_HAVE_A_TRAIN_SPLIT = ("hotpotqa", "fever", "alfworld", "webshop")
+_DEFAULT_SHARE, _MOST_BY_DEFAULT = 0.2, 100
+_GROWING_TEMPERATURE = 0.7
+
+
+@dataclass(frozen=True)
+class Division:
+    manner: Manner
+    """The model's own. A teacher plays in it too, so that all trajectories teach one form."""
+    growing: dict[str, Any]
+    verifying: dict[str, Any]
+    """Each holds arguments for `evaluate`."""
+    held: frozenset[tuple[str, str]]
+    digest: str
+
+    def demonstrations(self, sources: Sequence[str], seed: int) -> list[Course]:
+        """Those sources, without the tasks that are held out."""
+        data = self.growing.get("data")
+        reading = Reading(
+            data=None if data is None else Path(data).expanduser(),
+            docs=tuple(document_paths(self.growing.get("docs"))),
+            strategy=self.manner.strategy,
+            compact=self.manner.compact,
+            seed=seed,
+            options=self.manner.settings | {"instructions": self.manner.instructions},
+        )
+        courses = read_courses(sources, reading)
+        for course in courses:
+            count = len(course.lessons)
+            course.lessons = [
+                each
+                for each in course.lessons
+                if _key(each.task_set, each.task_id, each.question) not in self.held
+            ]
+            course.left_out += Counter({"episodes of held-out tasks": count - len(course.lessons)})
+        return [each for each in courses if each.lessons]
+
+
+def divide(
+    tasks: Any,
+    model: str,
+    holdout: float | StrPath | None,
+    limit: int | None,
+    labels: bool,
+    seed: int,
+    options: dict[str, Any],
+) -> Division:
+    name = tasks.lower() if isinstance(tasks, str) else None
+    if name in _HAVE_A_TRAIN_SPLIT:
+        options = {"split": "train", **options}
+    task_set, world, _ = read_task_set(tasks, options.get("data"), options.get("split"))
+    manner = _manner(model, task_set, world, options)
+    if not labels and (world or find_strategy(manner.strategy).uses_check):
+        raise InputError("Without labels, neither an environment nor reflexion can tell what went well.")
+    shaping = {key: value for key, value in manner.settings.items() if key != "examples"}
+    shaping |= {"strategy": manner.strategy, "instructions": manner.instructions, "compact": manner.compact}
+    growing = {"tasks": tasks, **options, **shaping}
+    is_ranked = manner.strategy == "research" and options.get("samples", 1) > 1
+    for_growing = ("temperature", "samples") if is_ranked else ("temperature",)
+    verifying = {key: value for key, value in growing.items() if key not in for_growing}
+    if not is_ranked:
+        growing.setdefault("temperature", _GROWING_TEMPERATURE)
+    if not labels or not any(item.answers for item in task_set.items):
+        growing = {key: value for key, value in growing.items() if not key.startswith("judge")}
+
+    held_set = task_set
+    if isinstance(holdout, str | os.PathLike):
+        verifying |= {"tasks": holdout, "data": None, "split": None}
+        held_set = read_task_set(holdout, None, None)[0]
+        held = held_set.items
+    else:
+        if name == "webshop" and options["split"] == "train":  # Goals for one product are nearly alike.
+            verifying["split"] = "dev"
+            held_set = read_task_set(tasks, options.get("data"), "dev")[0]
+        held = random.Random(seed).sample(held_set.items, _count(holdout, len(held_set.items)))
+    keys = frozenset(_item_key(held_set, each) for each in held)
+    growing["ids"] = [each.id for each in task_set.items if _item_key(task_set, each) not in keys][:limit]
+    verifying["ids"] = [each.id for each in held]
+    if not growing["ids"]:
+        raise InputError("All of the tasks are held out, so there is none to learn from.")
+    digest = hashlib.sha256(ascii((task_set.data_hash, growing["ids"], verifying["ids"])).encode())
+    return Division(manner, growing, verifying, keys, digest.hexdigest())
+
+
+def _manner(model: str, task_set: TaskSet, world: WorldRecipe | None, options: dict[str, Any]) -> Manner:
+    learnt = manner_for(model, options.get("strategy"), world is not None)
+    strategy = find_strategy(learnt.strategy)
+    if world:
+        with closing(WorldPool(world.source())) as pool:
+            defaults = acting.defaults(strategy, pool.first)
+    else:
+        defaults = strategy.defaults(find_task_type(task_set.kind), options.get("output_type") is not None)
+    given = {key: value for key, value in options.items() if key in Settings.model_fields}
+    return manner_of(
+        strategy.name,
+        defaults.changed(**learnt.settings).changed(**given),
+        in_environment=world is not None,
+        instructions=options.get("instructions", learnt.instructions),
+        compact=options.get("compact", learnt.compact and world is not None and world.can_be_compact()),
+    )
+
+
+def _item_key(task_set: TaskSet, item: Item) -> tuple[str, str]:
+    return _key(task_set.ids_of, item.id, None if task_set.kind == "environment" else item.question)
+
+
+def _key(task_set: str, task_id: str, question: str | None) -> tuple[str, str]:
+    """The same question may stand in two files, or twice in one."""
+    return (task_set, task_id) if question is None else ("", task_hash(question))
+
+
+def _count(holdout: float | None, tasks: int) -> int:
+    if holdout is None:
+        return min(max(round(tasks * _DEFAULT_SHARE), 1), _MOST_BY_DEFAULT)
+    if not 0 < holdout < tasks:
+        raise InputError(
+            f"holdout must be a share, or a number below that of the tasks ({tasks:,}), not {holdout}."
+        )
+    return max(round(holdout * tasks if holdout < 1 else holdout), 1)
