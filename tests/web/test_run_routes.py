@@ -28,7 +28,7 @@ def test_runs_are_listed_with_their_scores_and_a_damaged_one_hides_no_other(api,
         "towns/old": "running",
     }
     assert found["runs"][2]["summary"] == load_run(runs / "towns" / "old").summary
-    assert [each["run"] for each in found["improvements"][0]["rounds"]] == ["towns/old", None]
+    assert [each["run"] for each in found["improvements"][0]["rounds"]] == ["towns/old", ""]
     assert "not valid JSON" in found["unreadable"][0]
     assert "only shows runs" in api.get("/v1/models").json()["error"]["message"]
 

@@ -17,18 +17,19 @@ from weebill.evaluation import run_settings
 from weebill.evaluation.cluster import Cluster
 from weebill.evaluation.judge import Judge
 from weebill.evaluation.judging import add_verdicts
-from weebill.evaluation.listed_tasks import listed_tasks
 from weebill.evaluation.metrics import predicted_label
 from weebill.evaluation.player import Code, Player, Recipe
+from weebill.evaluation.resuming import claim, merged, score_again
 from weebill.evaluation.run_folder import StoredRun
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import OnProgress, Pool, Threads, record
 from weebill.evaluation.summary import FORMAT
-from weebill.evaluation.tasks import Item, TaskSet, load_tasks
-from weebill.evaluation.worlds import WorldRecipe, find_world, world_tasks
+from weebill.evaluation.task_sets import chosen_items, count_overlap, read_task_set
+from weebill.evaluation.tasks import Item
+from weebill.evaluation.worlds import find_world
 from weebill.models import check_model_name, load_model
 from weebill.models.locate import default_model
-from weebill.models.tuned import best_model, manner_for, read_tuning, task_hash
+from weebill.models.tuned import best_model, manner_for
 
 log = logging.getLogger("weebill")
 
@@ -91,8 +92,8 @@ def evaluate(
     given = {name: value for name, value in agent_options.items() if value is not None}
     agent_options = {**manner.settings, "instructions": manner.instructions, **given}
     task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, compact)
-    items = _chosen(task_set, ids)[:limit]
-    trained_on = _count_overlap(chosen, task_set, items)
+    items = chosen_items(task_set, ids)[:limit]
+    trained_on = count_overlap(chosen, task_set, items)
     if judge is not None and not any(item.answers for item in items):
         raise InputError("A judge needs reference answers, and these tasks have none.")
     judge = None if judge is None else _as_model(judge)
@@ -141,7 +142,7 @@ def evaluate(
 
     with RunWriter(folder) as writer, _freed_unless_interrupted() as resources:
         # A new folder is made only once the models have loaded, so that a slip leaves nothing behind.
-        to_play = _claim(writer, wanted, items, rescore) if folder.exists() else items
+        to_play = claim(writer, wanted, items, rescore) if folder.exists() else items
         loaded = player.load(resources) if to_play and not cluster else None
         judging = None
         if judge is not None and (to_play or writer.tally.without_verdict):
@@ -149,93 +150,16 @@ def evaluate(
             judge_model = loaded if loaded and shared else _loaded(judge, jobs, resources)
             judging = Judge(judge_model, judge_repeats, wanted["settings"]["seed"])
         with cluster.started() if cluster and to_play else nullcontext():
-            to_play = _claim(writer, wanted, items, rescore)
+            to_play = claim(writer, wanted, items, rescore)
             if rescore and writer.settings and writer.tally.scored:
-                _rescore(writer, player, items)
-            writer.begin(_merged(writer.settings if writer.tally.scored else None, wanted))
+                score_again(writer, player, items)
+            writer.begin(merged(writer.settings if writer.tally.scored else None, wanted))
             if to_play:
                 pool: Pool[Item] = cluster or Threads(player.play, jobs)
                 record(to_play, pool, writer, on_progress, partial(_annotations, task_set.kind))
         if judging:
             add_verdicts(items, judging, writer, jobs, on_progress)
         return writer.finish(item.id for item in items)
-
-
-def read_task_set(
-    tasks: Any, data: StrPath | None, split: str | None, paper_subset: bool = False, compact: bool = False
-) -> tuple[TaskSet, WorldRecipe | None, dict[str, Any] | None]:
-    """With an environment's recipe, and what it says of itself."""
-    source = None if data is None else Path(data).expanduser()
-    world = find_world(tasks, source and source.resolve(), split, compact)
-    if (world and paper_subset) or (compact and not world):
-        raise InputError("The paper's subset is for hotpotqa and fever, and --compact for environments.")
-    if world:
-        task_set, facts = world_tasks(world)
-        return task_set, world, facts
-    if isinstance(tasks, str | os.PathLike):
-        return load_tasks(os.fspath(tasks), source, split=split, paper_subset=paper_subset), None, None
-    if data is not None or split is not None or paper_subset:
-        raise InputError("data, split and paper_subset apply to benchmarks, not to a list of tasks.")
-    return listed_tasks(tasks), None, None
-
-
-def _chosen(task_set: TaskSet, ids: Iterable[str] | None) -> Sequence[Item]:
-    if ids is None:
-        return task_set.items
-    by_id = {item.id: item for item in task_set.items}
-    try:
-        return [by_id[each] for each in dict.fromkeys(ids)]
-    except KeyError as error:
-        raise InputError(f"{task_set.name} has no item with the id {error}.") from None
-
-
-def _count_overlap(model: str | Model, task_set: TaskSet, items: Sequence[Item]) -> int:
-    if not (tuning := read_tuning(model)):
-        return 0
-    if task_set.kind == "environment":
-        count = len({item.id for item in items}.intersection(tuning.task_ids.get(task_set.ids_of, ())))
-    else:
-        hashes = set(tuning.task_hashes)
-        count = sum(task_hash(item.question) in hashes for item in items)
-    if count:
-        log.warning(
-            "The model was trained on %d of these %d items, so its score is too high.", count, len(items)
-        )
-    return count
-
-
-def _claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], rescore: bool) -> list[Item]:
-    """The items still to be played. Those that met an outage come last, so that they can't block others."""
-    writer.claim()
-    if writer.settings is not None and writer.tally.scored:
-        stored = writer.settings | ({"scorer_hash": wanted["scorer_hash"]} if rescore else {})
-        run_settings.refuse_changes(stored, wanted, writer.folder, bool(writer.tally.verdicts))
-    if writer.episodes.offsets.keys() - {item.id for item in items}:
-        raise InputError(
-            f"{writer.folder} holds episodes beyond these {len(items):,} items. "
-            "The limit of a run can be raised, but not lowered."
-        )
-    waiting = (item for item in items if not writer.is_done(item.id))
-    return sorted(waiting, key=lambda item: item.id in writer.tally.failed)
-
-
-def _rescore(writer: RunWriter, player: Player, items: Sequence[Item]) -> None:
-    """Until it is complete, no scorer fits the run, so that two can't be mixed in it."""
-    assert writer.settings is not None
-    writer.begin(writer.settings | {"scorer_hash": "changing"})
-    done = [item for item in items if writer.is_done(item.id)]
-    for item, episode in zip(done, writer.episodes.with_ids([item.id for item in done]), strict=True):
-        writer.amend(player.scored(item, episode))
-    writer.episodes = StoredRun(writer.folder).episodes  # A running tally can't take a score back.
-
-
-def _merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:
-    if stored is None:
-        return wanted | run_settings.provenance()
-    return stored | {
-        name: wanted[name]
-        for name in ("limit", "items", "trained_on", "scorer", "scorer_hash", "judge", "judge_repeats")
-    }
 
 
 @contextmanager

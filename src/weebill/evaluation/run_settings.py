@@ -1,4 +1,4 @@
-"""What run.json records, and which of it must stay the same when a run is resumed."""
+"""What run.json records."""
 
 import hashlib
 import inspect
@@ -30,32 +30,8 @@ from weebill.retrieval.discovery import DocumentFile, discover
 from weebill.strategies import find_strategy
 from weebill.testing import ScriptedModel
 
-# A hash stands for a path, so that the same files can be named another way or moved.
-_CONTENT = {
-    "data_hash": "the data (the tasks' content)",
-    "docs_hash": "the content of the documents (--docs)",
-    "tools_hash": "the content of the tools (--tools)",
-    "scorer_hash": "the content of the scorer (--rescore applies the new one to the stored episodes)",
-    "model_hash": "the content of the model's files (--model)",
-    "output_schema": "output_type",
-    "environment": "the environment's data, version or options",
-    "environment_hash": "the environment's code",
-    "mcp_hash": "the list of MCP servers (--mcp)",
-}
-_VALUES = (
-    "kind",
-    "revision",
-    "context_size",
-    "strategy",
-    "instructions",
-    "approve",
-    "online",
-    "allow",
-    "server",
-)
 # One is the tasks' kind, and items must not share a workspace.
 _NOT_OPTIONS = {"task_type", "environment", "workspace", "check_command"}
-_JUDGING = ("judge", "judge_repeats")
 _PACKAGES = ("weebill", "xllamacpp", "tantivy", "pydantic")
 
 log = logging.getLogger("weebill")
@@ -122,30 +98,6 @@ def _effective_settings(player: Player) -> dict[str, Any]:
             return agent.settings.model_dump(mode="json")
     finally:
         log.removeFilter(not_a_warning)
-
-
-def refuse_changes(
-    stored: Mapping[str, Any], wanted: Mapping[str, Any], folder: Path, is_judged: bool
-) -> None:
-    """Raise InputError, naming each setting that would make one run out of two kinds of episode."""
-    names = [*_VALUES]
-    if not (stored.get("model_hash") and wanted["model_hash"]):
-        names.append("model")
-    if is_judged:  # Until there is a verdict, a run can be given a judge, or another.
-        names += _JUDGING
-    before = {name: stored[name] for name in names if name in stored} | stored.get("settings", {})
-    after = {**wanted, **wanted["settings"]}
-    changes = [f"{label} differs" for key, label in _CONTENT.items() if stored.get(key) != wanted.get(key)]
-    changes += [
-        f"{name} was {json.dumps(old)} and is now {json.dumps(after[name])}"
-        for name, old in before.items()
-        if name in after and old != after[name]
-    ]
-    if changes:
-        raise InputError(
-            f"{folder} holds a run with other settings: {'; '.join(changes)}. "
-            "Use the same settings to carry on, or choose another folder."
-        )
 
 
 def document_files(docs: Sequence[Path]) -> list[DocumentFile]:

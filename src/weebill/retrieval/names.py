@@ -12,6 +12,7 @@ _NEVER_A_NAME = re.compile(
     r"I\b(?!\.)|^(?:Is|Are|Was|Were|Do|Does|Did|Can|Could|Should|Has|Have|Which|What)\b"
 )
 _QUOTED = re.compile(r'["“`]([^"“”`]{2,60})["”`]')
+_QUALIFIER = re.compile(r"\s*\([^()]*\)$")  # as in "Mercury (planet)"
 _IDENTIFIER = re.compile(r"[a-z]\S*[_\d]\S*")
 
 
@@ -40,3 +41,7 @@ def _capitalised_runs(sentence: str, words: list[re.Match[str]]) -> Iterator[lis
         if run:
             yield run
         run = [word] if word and capital else []
+
+
+def without_qualifier(title: str) -> str:
+    return _QUALIFIER.sub("", title)

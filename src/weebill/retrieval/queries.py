@@ -1,13 +1,13 @@
 """Asking one snapshot of an index. Queries are built from terms: no text ever reaches a query parser."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tantivy import DocAddress, Occur, Order, Query, Searcher
 
 from weebill.retrieval import schema
+from weebill.retrieval.names import without_qualifier
 from weebill.retrieval.source import Passage
 from weebill.retrieval.words import content_terms, terms
 
@@ -20,7 +20,6 @@ MOST_QUERY_TERMS = 64
 # Sums of the same term scores differ in their last bits from one segment layout to another.
 _SCORE_DIGITS = 3
 _MOST_REDIRECTS = 3
-_QUALIFIER = re.compile(r" \([^()]*\)$")  # as in "Mercury (planet)"
 
 
 def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
@@ -37,7 +36,7 @@ def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
     scored = []
     for score, address in _best_hits(searcher, Query.boolean_query(clauses), max(limit, FEWEST_CANDIDATES)):
         passage = _record(searcher, address).passage
-        name = terms(_QUALIFIER.sub("", passage.title))
+        name = terms(without_qualifier(passage.title))
         if f" {' '.join(name)} " in phrase:
             score += NAMED_TITLE_BOOST * sum(rarity(searcher, name).values())
         scored.append((round(score, _SCORE_DIGITS), passage))

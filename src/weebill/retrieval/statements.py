@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import takewhile
 
-from weebill.retrieval.names import names_in
+from weebill.retrieval.names import names_in, without_qualifier
 from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Passage
 from weebill.retrieval.words import content_terms, terms
 
 _LONGEST_REPLY = 3
-_QUALIFIER = re.compile(r"\s*\([^()]*\)$")  # as in "Mercury (planet)"
 _OPENS_WITH_PRONOUN = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|These|That)\b")
 _LIST_ITEM = re.compile(r"[-*+•◦▪‣–]\s|\(?\d{1,3}[.)]\s")
 _ROW = re.compile(r"[^:;]+: [^;]*; [^:;]+: ")
@@ -88,7 +87,3 @@ def subject_of(passage: Passage) -> str:
 def bare_title(passage: Passage) -> str:
     """The title as a sentence would name it."""
     return without_qualifier(passage.title)
-
-
-def without_qualifier(title: str) -> str:
-    return _QUALIFIER.sub("", title)

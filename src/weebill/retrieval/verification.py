@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from weebill.core.answers import MARKER, cited_numbers, without_markers
 from weebill.core.episode import Citation
-from weebill.retrieval.grounding import Grounds, declines
+from weebill.retrieval.claims import declines
+from weebill.retrieval.grounding import Grounds
 from weebill.retrieval.question import Question
 from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.snippets import Snippet

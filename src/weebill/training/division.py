@@ -14,7 +14,7 @@ from weebill.core.errors import InputError
 from weebill.core.settings import Settings
 from weebill.environments.world_pool import WorldPool
 from weebill.equipment import StrPath, document_paths
-from weebill.evaluation.evaluate import read_task_set
+from weebill.evaluation.task_sets import read_task_set
 from weebill.evaluation.tasks import Item, TaskSet
 from weebill.evaluation.worlds import WorldRecipe
 from weebill.models.tuned import Manner, manner_for, task_hash

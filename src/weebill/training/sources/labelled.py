@@ -12,9 +12,10 @@ from weebill.evaluation.diagnosis import is_quotable
 from weebill.evaluation.metrics import contains, page_recall
 from weebill.evaluation.tasks import Item, Kind, load_tasks
 from weebill.retrieval.index import DocumentIndex
+from weebill.retrieval.names import without_qualifier
 from weebill.retrieval.question import Question
 from weebill.retrieval.source import Source
-from weebill.retrieval.statements import statements_of, without_qualifier
+from weebill.retrieval.statements import statements_of
 from weebill.strategies.searching import search
 from weebill.strategies.task_types import CLAIM
 from weebill.training.lessons import Course

@@ -1,0 +1,96 @@
+"""Carry on in a run folder: what may have changed, and what is left to play."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.evaluation import run_settings
+from weebill.evaluation.player import Player
+from weebill.evaluation.run_folder import StoredRun
+from weebill.evaluation.run_writer import RunWriter
+from weebill.evaluation.tasks import Item
+
+# A hash stands for a path, so that the same files can be named another way or moved.
+_CONTENT = {
+    "data_hash": "the data (the tasks' content)",
+    "docs_hash": "the content of the documents (--docs)",
+    "tools_hash": "the content of the tools (--tools)",
+    "scorer_hash": "the content of the scorer (--rescore applies the new one to the stored episodes)",
+    "model_hash": "the content of the model's files (--model)",
+    "output_schema": "output_type",
+    "environment": "the environment's data, version or options",
+    "environment_hash": "the environment's code",
+    "mcp_hash": "the list of MCP servers (--mcp)",
+}
+_VALUES = (
+    "kind",
+    "revision",
+    "context_size",
+    "strategy",
+    "instructions",
+    "approve",
+    "online",
+    "allow",
+    "server",
+)
+_JUDGING = ("judge", "judge_repeats")
+
+
+def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], rescore: bool) -> list[Item]:
+    """The items still to be played. Those that met an outage come last, so that they can't block others."""
+    writer.claim()
+    if writer.settings is not None and writer.tally.scored:
+        stored = writer.settings | ({"scorer_hash": wanted["scorer_hash"]} if rescore else {})
+        refuse_changes(stored, wanted, writer.folder, bool(writer.tally.verdicts))
+    if writer.episodes.offsets.keys() - {item.id for item in items}:
+        raise InputError(
+            f"{writer.folder} holds episodes beyond these {len(items):,} items. "
+            "The limit of a run can be raised, but not lowered."
+        )
+    waiting = (item for item in items if not writer.is_done(item.id))
+    return sorted(waiting, key=lambda item: item.id in writer.tally.failed)
+
+
+def score_again(writer: RunWriter, player: Player, items: Sequence[Item]) -> None:
+    """Until it is complete, no scorer fits the run, so that two can't be mixed in it."""
+    assert writer.settings is not None
+    writer.begin(writer.settings | {"scorer_hash": "changing"})
+    done = [item for item in items if writer.is_done(item.id)]
+    for item, episode in zip(done, writer.episodes.with_ids([item.id for item in done]), strict=True):
+        writer.amend(player.scored(item, episode))
+    writer.episodes = StoredRun(writer.folder).episodes  # A running tally can't take a score back.
+
+
+def merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:
+    if stored is None:
+        return wanted | run_settings.provenance()
+    return stored | {
+        name: wanted[name]
+        for name in ("limit", "items", "trained_on", "scorer", "scorer_hash", "judge", "judge_repeats")
+    }
+
+
+def refuse_changes(
+    stored: Mapping[str, Any], wanted: Mapping[str, Any], folder: Path, is_judged: bool
+) -> None:
+    """Raise InputError, naming each setting that would make one run out of two kinds of episode."""
+    names = [*_VALUES]
+    if not (stored.get("model_hash") and wanted["model_hash"]):
+        names.append("model")
+    if is_judged:  # Until there is a verdict, a run can be given a judge, or another.
+        names += _JUDGING
+    before = {name: stored[name] for name in names if name in stored} | stored.get("settings", {})
+    after = {**wanted, **wanted["settings"]}
+    changes = [f"{label} differs" for key, label in _CONTENT.items() if stored.get(key) != wanted.get(key)]
+    changes += [
+        f"{name} was {json.dumps(old)} and is now {json.dumps(after[name])}"
+        for name, old in before.items()
+        if name in after and old != after[name]
+    ]
+    if changes:
+        raise InputError(
+            f"{folder} holds a run with other settings: {'; '.join(changes)}. "
+            "Use the same settings to carry on, or choose another folder."
+        )

@@ -1,0 +1,60 @@
+"""From whatever `evaluate` was given as tasks to the items to play."""
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from weebill.core.errors import InputError
+from weebill.core.model import Model
+from weebill.equipment import StrPath
+from weebill.evaluation.listed_tasks import listed_tasks
+from weebill.evaluation.tasks import Item, TaskSet, load_tasks
+from weebill.evaluation.worlds import WorldRecipe, find_world, world_tasks
+from weebill.models.tuned import read_tuning, task_hash
+
+log = logging.getLogger("weebill")
+
+
+def read_task_set(
+    tasks: Any, data: StrPath | None, split: str | None, paper_subset: bool = False, compact: bool = False
+) -> tuple[TaskSet, WorldRecipe | None, dict[str, Any] | None]:
+    """With an environment's recipe, and what it says of itself."""
+    source = None if data is None else Path(data).expanduser()
+    world = find_world(tasks, source and source.resolve(), split, compact)
+    if (world and paper_subset) or (compact and not world):
+        raise InputError("The paper's subset is for hotpotqa and fever, and --compact for environments.")
+    if world:
+        task_set, facts = world_tasks(world)
+        return task_set, world, facts
+    if isinstance(tasks, str | os.PathLike):
+        return load_tasks(os.fspath(tasks), source, split=split, paper_subset=paper_subset), None, None
+    if data is not None or split is not None or paper_subset:
+        raise InputError("data, split and paper_subset apply to benchmarks, not to a list of tasks.")
+    return listed_tasks(tasks), None, None
+
+
+def chosen_items(task_set: TaskSet, ids: Iterable[str] | None) -> Sequence[Item]:
+    if ids is None:
+        return task_set.items
+    by_id = {item.id: item for item in task_set.items}
+    try:
+        return [by_id[each] for each in dict.fromkeys(ids)]
+    except KeyError as error:
+        raise InputError(f"{task_set.name} has no item with the id {error}.") from None
+
+
+def count_overlap(model: str | Model, task_set: TaskSet, items: Sequence[Item]) -> int:
+    if not (tuning := read_tuning(model)):
+        return 0
+    if task_set.kind == "environment":
+        count = len({item.id for item in items}.intersection(tuning.task_ids.get(task_set.ids_of, ())))
+    else:
+        hashes = set(tuning.task_hashes)
+        count = sum(task_hash(item.question) in hashes for item in items)
+    if count:
+        log.warning(
+            "The model was trained on %d of these %d items, so its score is too high.", count, len(items)
+        )
+    return count
