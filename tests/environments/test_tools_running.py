@@ -54,7 +54,6 @@ class Place:
         (b"\xff", r"b'\xff'"),
         ("a\ud800", "a\ufffd"),
     ],
-    ids=ascii,
 )
 def test_results_become_text(result, text):
     outcome = run(lambda: result)

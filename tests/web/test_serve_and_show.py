@@ -25,7 +25,7 @@ def test_show_gives_a_run_an_episode_and_an_improve_folder(runs):
     assert re.search(r"\(system\).*Action +search\[Instruments\].*Result +Optics.*Marked +good", text, re.S)
     assert json.loads(weebill("show", runs / "played", "--json").stdout) == load_run(runs / "played").summary
     assert json.loads(weebill("show", runs / "played", PLAYED, "--json").stdout)["answer"] == "Optics Group"
-    assert re.search(r"m1 +1 +0\.750", weebill("show", runs / "better").stdout)
+    assert re.search(r"round 1 +0 +0\.750 .*best", weebill("show", runs / "better").stdout)
 
 
 def test_show_keeps_a_runs_text_from_acting_on_the_terminal(tmp_path):
