@@ -123,3 +123,15 @@ def test_a_new_process_loads_the_opening_from_disk_and_survives_its_damage():
     for file in openings_root().iterdir():
         file.write_bytes(file.read_bytes()[:5000])
     assert cached_tokens() == 0
+
+
+def test_every_job_finds_the_opening_that_the_first_has_read():
+    def ask(country):
+        messages = (Message("system", "Be exact. " * 30), Message("user", f"Name the capital of {country}."))
+        return model.generate(Request(messages, constant=1, max_tokens=8)).usage.cached_tokens
+
+    model = load_model(TINY, jobs=3, context_size=512)
+    with ThreadPoolExecutor(3) as threads:
+        cached = sorted(threads.map(ask, ["France", "Peru", "Chad"]))
+    model.close()
+    assert cached[1] > 90

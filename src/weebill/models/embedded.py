@@ -37,6 +37,7 @@ class EmbeddedModel:
         self.tuning = read_tuning(self.name)
         self._openings = openings.usable_folder()
         self._opened: set[tuple[Message, ...]] = set()
+        self._opening, self._jobs = threading.Lock(), jobs
         slots = _SHARING_SLOTS if jobs == 1 else jobs
         # With several jobs, the other slots are busy with episodes of their own.
         self._batch_size = slots if jobs == 1 else 1
@@ -86,7 +87,8 @@ class EmbeddedModel:
         if request.grammar is not None:
             body["grammar"] = to_lark(request.grammar, self._end_token)
         try:
-            opened = self._open(request, tokens)
+            with self._opening:  # Other jobs wait for it, or each would read it again.
+                opened = self._open(request, tokens)
             with self._room_for(min(len(tokens) + count * request.max_tokens, self.context_size)):
                 answered = self.engine.call("/completion", body, request.timeout)
         except TimeoutError:
@@ -136,7 +138,9 @@ class EmbeddedModel:
             ]
             if len(shared) >= openings.FEWEST_TOKENS:
                 with self._room_for(self._all_tokens):
-                    timings = openings.load_opening(self.engine, self._openings, shared, request.timeout)
+                    timings = openings.load_opening(
+                        self.engine, self._openings, shared, self._jobs, request.timeout
+                    )
         return timings or {"prompt_n": 0, "prompt_ms": 0}
 
     def _apply_template(self, turns: list[dict[str, str]]) -> str:

@@ -29,17 +29,13 @@ def usable_folder() -> Path | None:
     return openings_root().absolute()
 
 
-def load_opening(engine: Engine, folder: Path, tokens: Sequence[int], timeout: float | None) -> Any:
-    """Put the opening in the first slot of an idle engine. Returns the timings if it had to be read."""
+def load_opening(
+    engine: Engine, folder: Path, tokens: Sequence[int], slots: int, timeout: float | None
+) -> Any:
+    """Put the opening in the first `slots` of an idle engine. Returns the timings if it had to be read."""
     key = hashlib.sha256(ascii((engine.identity, tuple(tokens))).encode()).hexdigest()[:32]
-    # A damaged file would abort the whole process, so each name ends in a checksum.
-    with suppress(RefusedError, OSError):
-        for file in folder.glob(f"{key}.*"):
-            if file.suffix == _checksum(file):
-                engine.call("/slots/0?action=restore", {"filename": file.name})
-                file.touch()
-                return None
-            file.unlink()
+    if _restore(engine, folder, key, range(slots)):
+        return None
     timings = engine.call("/completion", {"prompt": tokens, "n_predict": 1, "id_slot": 0}, timeout)["timings"]
     unfinished = folder / secrets.token_hex(8)
     with suppress(RefusedError, OSError):
@@ -47,7 +43,22 @@ def load_opening(engine: Engine, folder: Path, tokens: Sequence[int], timeout: f
         if saved["n_written"] == unfinished.stat().st_size:
             unfinished.replace(folder / f"{key}{_checksum(unfinished)}")
         _drop_least_used(folder)
+    if slots > 1:
+        _restore(engine, folder, key, range(1, slots))
     return timings
+
+
+def _restore(engine: Engine, folder: Path, key: str, slots: range) -> bool:
+    # A damaged file would abort the whole process, so each name ends in a checksum.
+    with suppress(RefusedError, OSError):
+        for file in folder.glob(f"{key}.*"):
+            if file.suffix == _checksum(file):
+                for slot in slots:
+                    engine.call(f"/slots/{slot}?action=restore", {"filename": file.name})
+                file.touch()
+                return True
+            file.unlink()
+    return False
 
 
 def _checksum(file: Path) -> str:
