@@ -17,7 +17,7 @@ _CONTENT = {
     "data_hash": "the data (the tasks' content)",
     "docs_hash": "the content of the documents (--docs)",
     "tools_hash": "the content of the tools (--tools)",
-    "scorer_hash": "the content of the scorer (--scorer; --rescore applies the new one to the stored episodes)",
+    "scorer_hash": "the content of the scorer (--scorer; --rescore applies the new one to the run)",
     "model_hash": "the content of the model's files (--model)",
     "output_schema": "output_type",
     "environment": "the environment's data, version or options",
