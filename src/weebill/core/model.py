@@ -1,6 +1,7 @@
 """What the loop asks of a language model."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
@@ -72,9 +73,18 @@ def draw(model: Model, request: Request, count: int) -> list[Completion]:
     """`count` replies to one request. Their seeds count up from the request's."""
     if count > 1 and hasattr(model, "generate_many"):
         return list(model.generate_many(request, count))
+    return in_batches(lambda each, wanted: [model.generate(each)], request, count)
+
+
+def in_batches(
+    generate: Callable[[Request, int], list[Completion]], request: Request, count: int
+) -> list[Completion]:
+    """Call `generate`, with how many are still wanted, until there are `count`. All share one time limit."""
     deadline = None if request.timeout is None else time.monotonic() + request.timeout
-    completions = [model.generate(request)]
-    for number in range(1, count):
+    completions = generate(request, count)
+    while wanted := count - len(completions):
         timeout = None if deadline is None else max(deadline - time.monotonic(), 0.001)
-        completions.append(model.generate(replace(request, seed=request.seed + number, timeout=timeout)))
+        completions += generate(
+            replace(request, seed=request.seed + len(completions), timeout=timeout), wanted
+        )
     return completions

@@ -1,17 +1,15 @@
 """A GGUF model on the embedded engine."""
 
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from weebill.core.episode import Usage
-from weebill.core.model import Completion, Message, Request
+from weebill.core.model import Completion, Message, Request, in_batches
 from weebill.models import openings
 from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import to_lark
@@ -61,18 +59,14 @@ class EmbeddedModel:
 
     def generate_many(self, request: Request, count: int) -> list[Completion]:
         """Several turns in batches that read the prompt once. Their seeds count up from the request's."""
-        deadline = None if request.timeout is None else time.monotonic() + request.timeout
-        completions: list[Completion] = []
-        while wanted := count - len(completions):
-            timeout = None if deadline is None else max(deadline - time.monotonic(), 0.001)
-            batch = replace(request, seed=request.seed + len(completions), timeout=timeout)
-            completions += self._generate(batch, min(wanted, self._batch_size))
-        return completions
+        return in_batches(self._generate, request, count)
 
     def _generate(self, request: Request, most: int) -> list[Completion]:
         """As many turns as the window has room for, up to `most`."""
         tokens = self.prompt_tokens(request.messages, request.prefill)
-        count = max(1, min(most, (self.context_size - len(tokens)) // max(request.max_tokens, 1)))
+        count = max(
+            1, min(most, self._batch_size, (self.context_size - len(tokens)) // max(request.max_tokens, 1))
+        )
         body: dict[str, Any] = {
             "prompt": tokens,
             "n_cmpl": count,

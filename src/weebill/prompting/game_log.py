@@ -15,11 +15,11 @@ from weebill.core.toolset import ToolSpec
 from weebill.prompting.budget import Conversation, Exchange
 from weebill.prompting.commands import COMMAND
 from weebill.prompting.playing import PlayPolicy
+from weebill.prompting.policy import LONGEST_THOUGHT, wants_action_alone
 from weebill.prompting.render import Transcript, as_plain_text
 
 INSTRUCTIONS = "Play."
 
-_LONGEST_THOUGHT = 300
 _LOOKS_LIKE_A_COMMAND = re.compile(r"^(?=[ \t]*>)", re.MULTILINE)
 
 
@@ -45,10 +45,9 @@ class GameLogPolicy(PlayPolicy):
     def reply_form(self, run: Run, valid: Sequence[ToolSpec]) -> tuple[str, Rule]:
         command, thought = (
             Series((" ", self.action_rule(valid))),
-            Series((" think: ", Text(_LONGEST_THOUGHT))),
+            Series((" think: ", Text(LONGEST_THOUGHT))),
         )
-        has_thought = any(step.thought and not step.action for step in run.steps[-1:])
-        if run.settings.thoughts == "none" or has_thought:
+        if wants_action_alone(run):
             return ">", command
         if run.settings.thoughts == "dense":
             return "", Series((">", thought, "\n>", command))

@@ -12,7 +12,7 @@ from weebill.core.settings import Thoughts
 from weebill.core.toolset import ToolSpec
 from weebill.prompting.commands import COMMAND, do, read_command
 from weebill.prompting.instructions import TURNS
-from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading
+from weebill.prompting.parsing import Reading
 from weebill.prompting.policy import ModelPolicy
 from weebill.prompting.render import Transcript
 
@@ -66,8 +66,7 @@ class PlayPolicy(ModelPolicy):
         return valid[0].parameters[0].rule or Text(_LONGEST_COMMAND)
 
     def read(self, run: Run, completion: Completion) -> Reading:
-        tags = getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
-        reading = read_command(completion.text, tags, self.valid_now())
+        reading = read_command(completion.text, self.tags, self.valid_now())
         last_line = completion.text.rpartition("\n")[2].strip()
         # `take apple 1` may be the start of `take apple 12`.
         if completion.truncated and reading.action and last_line.endswith(reading.action.arguments[COMMAND]):

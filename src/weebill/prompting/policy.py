@@ -13,7 +13,7 @@ from weebill.prompting.calls import call_form, calls_rule, example_of, usage_of
 from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading, parse_reply
 from weebill.prompting.render import Transcript
 
-_LONGEST_THOUGHT = 300
+LONGEST_THOUGHT = 300
 _LESSON = "Lesson:"
 # A model that starts on a label of the next step has ended this one.
 _STOPS = ("\nObservation", "\nResult", "\nThought", "\nQuestion:")
@@ -26,6 +26,11 @@ class ModelPolicy:
     model: Model
     transcript: Transcript
     tools: Sequence[ToolSpec]
+
+    @property
+    def tags(self) -> Sequence[tuple[str, str]]:
+        """Those around the model's native reasoning."""
+        return getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
 
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         """The model's choice among the valid actions."""
@@ -63,7 +68,7 @@ class ModelPolicy:
     def reflect(self, run: Run) -> Step:
         """A lesson from the attempt that has just failed, as the step's thought."""
         step = Step(kind="lesson", observation="Kept for the next attempt.")
-        completion = self._generate(run, step, _LESSON, Series((" ", Text(_LONGEST_THOUGHT))))
+        completion = self._generate(run, step, _LESSON, Series((" ", Text(LONGEST_THOUGHT))))
         step.thought = completion.text.removeprefix(_LESSON).strip().partition("\n")[0]
         return step
 
@@ -80,10 +85,8 @@ class ModelPolicy:
     def reply_form(self, run: Run, valid: Sequence[ToolSpec]) -> tuple[str, Rule]:
         """How a reply begins, and what may follow."""
         thought, action = (self.transcript.label(name, len(run.steps) + 1) for name in ("Thought", "Action"))
-        thinking, call = Series((" ", Text(_LONGEST_THOUGHT))), Series((" ", self.action_rule(valid)))
-        # After a thought with no action, the action is asked for by itself.
-        has_thought = any(step.thought and not step.action for step in run.steps[-1:])
-        if run.settings.thoughts == "none" or has_thought:
+        thinking, call = Series((" ", Text(LONGEST_THOUGHT))), Series((" ", self.action_rule(valid)))
+        if wants_action_alone(run):
             return action, call
         if run.settings.thoughts == "dense":
             return thought, Series((thinking, f"\n{action}", call))
@@ -99,17 +102,16 @@ class ModelPolicy:
         """What a reply means."""
         # A value such as finish[answer] is queried once. A model that sends it again means it.
         insists = any("placeholder" in (step.error or "") for step in run.steps[-1:])
-        tags = getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
-        reading = parse_reply(completion.text, self.tools, reasoning_tags=tags, accept_placeholder=insists)
+        reading = parse_reply(
+            completion.text, self.tools, reasoning_tags=self.tags, accept_placeholder=insists
+        )
         if completion.truncated and not (reading.action and _is_closed(completion.text, reading)):
             error = "The reply was cut off before its action was complete. Keep it shorter."
             return replace(reading, action=None, error=error, only_thought=False)
         return reading
 
-    def _ask(
-        self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
-    ) -> Reading:
-        reading = self.read(run, self._generate(run, step, prefill, grammar, temperature))
+    def _ask(self, run: Run, step: Step, prefill: str, grammar: Rule) -> Reading:
+        reading = self.read(run, self._generate(run, step, prefill, grammar))
         self._note(run, step, reading)
         return reading
 
@@ -126,10 +128,8 @@ class ModelPolicy:
         """A thought and an action in the form that this policy asks for."""
         return self.transcript.reply(step, number)
 
-    def _generate(
-        self, run: Run, step: Step, prefill: str, grammar: Rule, temperature: float | None = None
-    ) -> Completion:
-        (completion,) = self.draw(run, step, prefill, grammar, temperature)
+    def _generate(self, run: Run, step: Step, prefill: str, grammar: Rule) -> Completion:
+        (completion,) = self.draw(run, step, prefill, grammar, None)
         note_reply(step, completion)
         return completion
 
@@ -151,6 +151,11 @@ class ModelPolicy:
             f"{error} The actions are {', '.join(tool.name for tool in self.tools)}. For example:"
             f" {label} {example_of((named or valid)[0], run.episode.task)}"
         )
+
+
+def wants_action_alone(run: Run) -> bool:
+    """After a thought with no action, the action is asked for by itself."""
+    return run.settings.thoughts == "none" or any(step.thought and not step.action for step in run.steps[-1:])
 
 
 def note_reading(step: Step, reading: Reading) -> None:

@@ -13,7 +13,7 @@ from weebill.core.model import Completion, Message
 from weebill.core.run import Run
 from weebill.prompting.asking import note_reply
 from weebill.prompting.budget import Conversation, Exchange
-from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading
+from weebill.prompting.parsing import Reading
 from weebill.prompting.policy import ModelPolicy, note_reading
 from weebill.prompting.render import Transcript
 from weebill.prompting.research_replies import NOT_FOUND, NOTHING_USEFUL, read_step, write_step
@@ -122,8 +122,7 @@ class ResearchPolicy(ModelPolicy):
         return "", Choice(("Yes.", Series(("No.\nAnswer:", answer))))
 
     def _read(self, step: Step, completion: Completion) -> Reading:
-        tags = getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
-        return read_step(step.kind, completion.text, completion.truncated, tags)
+        return read_step(step.kind, completion.text, completion.truncated, self.tags)
 
 
 def _cited_sentences(numbers: Sequence[int], most: int) -> Rule:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from weebill.core.errors import InputError
 
-_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
+ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 _DAMAGED = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 
 
@@ -45,7 +45,7 @@ def sources(data: Path, name: str) -> list[Path]:
     if not data.is_dir():
         return [data]
     return list(_in_folder(data, name)) or [
-        path for path in sorted(data.iterdir()) if path.name.endswith(_ARCHIVES) and path.name[0] != "."
+        path for path in sorted(data.iterdir()) if path.name.endswith(ARCHIVES) and path.name[0] != "."
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from weebill.core.errors import InputError
+from weebill.environments.alfworld.files import ARCHIVES
 from weebill.evaluation.run_folder import SETTINGS_FILE
 from weebill.evaluation.tasks import BENCHMARKS
 from weebill.models.tuned import IMPROVEMENT_FILE
@@ -43,6 +44,6 @@ def _read(source: str, reading: Reading) -> Course:
         return labelled.read(source.lower(), reading)
     if not source or not path.exists():
         raise InputError(f"{source!r} is no file or folder, and none of: hotpotqa, fever, alfworld, webshop.")
-    if path.is_dir() or path.name.endswith(experts.ARCHIVES):
+    if path.is_dir() or path.name.endswith(ARCHIVES):
         return experts.read(path, reading)
     return chats.read(path, reading) if chats.holds_chats(path) else labelled.read(path, reading)

@@ -14,8 +14,6 @@ from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, manner_of
 from weebill.training.sources.shortening import shortened
 
-ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
-
 
 def read(data: Path, reading: Reading) -> Course:
     if reading.options.get("list_actions"):
