@@ -34,6 +34,8 @@ class Engine:
         params.model.path = str(file)
         params.n_ctx, params.n_parallel, params.kv_unified = cache_tokens, slots, shared
         params.n_batch = params.n_ubatch = _BATCH_TOKENS
+        # An agent reads a few new tokens after a long history, and on a CPU flash attention is slower at that.
+        params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         if threads := usable_cores():
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
         # Weights are repacked for the CPU, so mapping the file as well would hold them twice.
@@ -52,7 +54,8 @@ class Engine:
                 "architecture that is newer than xllamacpp. Set WEEBILL_ENGINE_LOG=1 to see the details."
             ) from error
         self.port = urlsplit(running[0].listening_address).port
-        self.identity = (str(file.resolve()), file.stat().st_mtime_ns, llama.__version__, slots, shared)
+        layout = (slots, shared, int(params.flash_attn_type))
+        self.identity = (str(file.resolve()), file.stat().st_mtime_ns, llama.__version__, layout)
         """What a saved slot is valid for."""
         self._waiting: set[socket.socket] = set()
         self._stop = weakref.finalize(self, _stop, running, self._waiting)
