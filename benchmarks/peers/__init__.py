@@ -1,0 +1,1 @@
+"""weebill beside other agent frameworks. See README.md."""
