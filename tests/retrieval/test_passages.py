@@ -98,3 +98,10 @@ def test_no_text_is_lost_or_doubled(texts, repeats, prose, line):
     passages = cut(*(Block(text, line=line) for text in texts), prose=prose)
     assert "".join("".join(passage.text for passage in passages).split()) == "".join("".join(texts).split())
     assert all(passage.text.strip() for passage in passages)
+
+
+def test_the_gap_after_a_bullet_does_not_make_its_line_a_table_row():
+    (passage,) = cut(
+        Block("-   The lever will correct pages that were fed in at an angle by\n    turning them.")
+    )
+    assert passage.text.endswith("angle by turning them.")

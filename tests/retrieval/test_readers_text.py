@@ -136,3 +136,67 @@ def test_a_stray_nul_is_dropped(tmp_path):
 def test_lines_are_whole_across_chunks(tmp_path, encoding, line_end):
     lines = ["abc"] * 150_000 + ["café"]
     assert list(read_lines(write(tmp_path / "a", line_end.join(lines).encode(encoding)))) == lines
+
+
+RST_TABLE = """\
+.. _codes:
+
+.. list-table:: Exit codes
+    :header-rows: 1
+
+    *   - Code
+        - Meaning
+    *   - 0
+        - All
+          is well
+    *   - 2
+        - Either:
+
+          - no file
+
+After.
+"""
+MYST_TABLE = """\
+(codes)=
+
+:::{list-table} Exit codes
+:header-rows: 1
+
+* - Code
+  - Meaning
+* - 0
+  - All
+    is well
+* - 2
+  - Either:
+
+    - no file
+:::
+After.
+"""
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.rst", RST_TABLE), ("a.md", MYST_TABLE)])
+def test_a_sphinx_list_table_is_read_as_rows_on_their_own_lines(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    (page,) = read_pages(tmp_path / name)
+    assert [(block.line, block.text) for block in page.blocks] == [
+        (3, "Exit codes"),
+        (8, "Code: 0; Meaning: All is well"),
+        (11, "Code: 2; Meaning: Either: - no file"),
+        (16, "After."),
+    ]
+
+
+def test_a_comment_in_a_colon_fence_is_no_heading(tmp_path):
+    (tmp_path / "a.md").write_text("# Guide\n\n:::{code} bash\n# Or with pip\nls\n:::\n\nAfter.\n")
+    (page,) = read_pages(tmp_path / "a.md")
+    assert [block.heading for block in page.blocks] == [None, None]
+    assert "# Or with pip" in page.blocks[0].text
+
+
+@pytest.mark.parametrize("heading", ["at", "…move my files?", "``list``"])
+def test_underlined_headings_that_are_short_or_open_with_a_mark(tmp_path, heading):
+    (tmp_path / "a.rst").write_text(f"Guide\n=====\n\n{heading}\n{'*' * len(heading)}\n\nText.\n")
+    (page,) = read_pages(tmp_path / "a.rst")
+    assert page.blocks[-1].heading == heading

@@ -16,7 +16,10 @@ WHOLE_RECORD_LENGTH = 2000
 
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 # A table row, a heading or a rule is never part of a wrapped sentence.
-_STANDS_ALONE = re.compile(r"\s*(?:\||#{1,6} |[-=_*]{3,}\s*$)|.*(?:\S\t| \| |\S {3,}\S)")
+_STANDS_ALONE = re.compile(
+    r"\s*(?:\||#{1,6} |[-=_*]{3,}\s*$)"
+    r"|(?:\s*(?:[-*+•]|\d{1,3}[.)])\s+)?+.*(?:\S\t| \| |\S {3,}\S)"  # The gap after a bullet is no column.
+)
 _STARTS_ITEM = re.compile(
     r"\s*(?:[-*+•◦▪‣–>]\s|\(?(?:\d{1,3}|[a-z])[.)]\s"  # a list item or a quotation
     r"|\[?\d{4}-\d\d-\d\d[ T]\d"  # a log line

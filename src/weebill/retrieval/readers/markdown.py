@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from weebill.retrieval.readers.decoding import read_text
 from weebill.retrieval.readers.outline import Outline
 from weebill.retrieval.readers.page import Page, stem
+from weebill.retrieval.readers.sphinx import simplified
 from weebill.retrieval.readers.tables import row_text
 
 _FRONT_MATTER = re.compile(
@@ -23,7 +24,7 @@ _INLINE = MarkdownIt("commonmark")
 
 
 def read(path: Path) -> Iterator[Page]:
-    text = read_text(path)
+    text = simplified(read_text(path))
     outline = Outline()
     if (front := _FRONT_MATTER.match(text)) and re.search(r"^[\w\"'-]+ *[:=]", front[2], re.M):
         title = _TITLE_FIELD.search(front[2])

@@ -7,18 +7,19 @@ from pathlib import Path
 from weebill.retrieval.readers.decoding import read_text
 from weebill.retrieval.readers.outline import Outline
 from weebill.retrieval.readers.page import Block, Page, extension, stem
+from weebill.retrieval.readers.sphinx import simplified
 
 _PROSE_EXTENSIONS = frozenset({"", ".txt", ".text", ".rst", ".adoc", ".asciidoc", ".org", ".tex"})
 _CODE_NAMES = frozenset({"makefile", "dockerfile", "gemfile", "justfile", "cmakelists", "requirements"})
 _UNDERLINED = re.compile(
-    r"(?:([=~^#*-])\1{2,}\n)? *(?P<text>\w.{0,100})\n(?P<mark>[=~^#*-])(?P=mark){2,} *$", re.M
+    r"(?:([=~^#*-])\1{2,}\n)? *(?P<text>[`*…“\"(]{0,2}\w.{0,150})\n(?P<mark>[=~^#*-])(?P=mark)+ *$", re.M
 )
 
 
 def read(path: Path) -> Iterator[Page]:
     text = read_text(path)
     if extension(path) in _PROSE_EXTENSIONS and stem(path).lower() not in _CODE_NAMES and text[:2] != "#!":
-        yield _prose_page(stem(path), text)
+        yield _prose_page(stem(path), simplified(text))
     else:
         yield code_page(stem(path), text)
 
@@ -43,11 +44,15 @@ def _prose_page(name: str, text: str) -> Page:
     levels: dict[str, int] = {}
     for line, paragraph in paragraphs(text):
         underlined = _UNDERLINED.match(paragraph)
-        # A short rule under a long line is a separator, not an underline.
-        if underlined and 2 * len(underlined[0].rpartition("\n")[2]) >= len(underlined["text"]):
+        if underlined and _is_underline(underlined[0].rpartition("\n")[2].strip(), underlined["text"]):
             level = levels.setdefault(underlined["mark"], len(levels) + 1)
             outline.heading(underlined["text"], level, line + bool(underlined[1]))
             line += underlined[0].count("\n") + 1
             paragraph = paragraph[underlined.end() + 1 :]
         outline.add(paragraph, line=line)
     return outline.page(name)
+
+
+def _is_underline(rule: str, line: str) -> bool:
+    """A short rule under a long line is a separator, and two dashes open a signature."""
+    return 2 * len(rule) >= len(line) if len(rule) > 2 else len(line) == 2
