@@ -22,6 +22,7 @@ from weebill.environments.world import World
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
 from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
 from weebill.models import load_model
+from weebill.models.encoders import rate
 from weebill.models.locate import default_model
 from weebill.models.tuned import manner_for
 from weebill.prompting.history import History, read_history
@@ -99,6 +100,8 @@ class Agent:
         terse: bool | None = None,
         relevance_check: bool | None = None,
         grounding_check: bool | None = None,
+        embed: bool | None = None,
+        rerank: bool | None = None,
     ) -> None:
         manner = manner_for(default_model() if model is None else model, strategy, environment is not None)
         self._strategy = find_strategy(manner.strategy)
@@ -143,11 +146,14 @@ class Agent:
             terse=terse,
             relevance_check=relevance_check,
             grounding_check=grounding_check,
+            embed=embed,
+            rerank=rerank,
         )
-        Settings().changed(**changes)  # A bad value is refused before anything slow is opened.
+        # A bad value is refused before anything slow is opened.
+        chosen = Settings().changed(**manner.settings).changed(**changes)
 
         with ExitStack() as resources:
-            self._equipment = Equipment(wanted, resources)
+            self._equipment = Equipment(wanted, resources, chosen.embed)
             self.settings = self._defaults().changed(**manner.settings).changed(**changes)
             # The model comes last: it is slow to load, and everything above may be refused.
             if not isinstance(model, Model):
@@ -224,7 +230,7 @@ class Agent:
         equipment, run, episode = self._equipment, job.run, job.run.episode
         equipment.refresh()
         tools = equipment.tools(run, approve, self._strategy.repeats_side_effects)
-        job = replace(job, source=equipment.source, tools=tools)
+        job = replace(job, source=equipment.source, tools=tools, rate=rate if run.settings.rerank else None)
         if equipment.workspace:
             workspace = equipment.workspace.toolset(episode.task, approve, run.seconds_left)
             job, episode.briefing = replace(job, workspace=workspace), workspace.briefing

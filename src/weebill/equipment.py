@@ -14,6 +14,8 @@ from weebill.environments.combined import Combined
 from weebill.environments.python_tools import PythonTools
 from weebill.environments.tools import as_tool, check_names
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
+from weebill.models.encoders import Embedder
+from weebill.retrieval.hybrid import HybridSource
 from weebill.retrieval.index import DocumentIndex
 from weebill.retrieval.refresh import IndexReport
 from weebill.retrieval.source import Source
@@ -64,7 +66,7 @@ class Wanted:
 class Equipment:
     """Opened once, and shared by all of an agent's episodes. `resources` closes it."""
 
-    def __init__(self, wanted: Wanted, resources: ExitStack) -> None:
+    def __init__(self, wanted: Wanted, resources: ExitStack, embed: bool | None) -> None:
         self._functions = [as_tool(each) for each in wanted.tools]
         check_names(self._functions)
         self._allowed = frozenset(wanted.allow)
@@ -82,7 +84,7 @@ class Equipment:
             self._report_skipped(self._index.report)
             if not self._index.report.passages:
                 log.warning("There is no readable text in %s.", ", ".join(wanted.docs))
-        self.source = _merged([self._index, *online] if self._index else online)
+        self.source = _merged([searchable(self._index, embed), *online] if self._index else online)
 
     def tools(self, run: Run, approve: Approve | None, repeats_side_effects: bool) -> Toolset | None:
         """The user's functions and the MCP servers' tools, for one episode."""
@@ -108,6 +110,16 @@ class Equipment:
             if skipped.source not in self._reported:
                 self._reported.add(skipped.source)
                 log.warning("Skipped %s: %s", skipped.source, skipped.reason)
+
+
+def searchable(index: DocumentIndex, embed: bool | None) -> Source:
+    return index if embed is False else HybridSource(index, Embedder(), insists=bool(embed))
+
+
+def embed_ahead(index: DocumentIndex, embed: bool | None) -> None:
+    """Do now what would hold up the first search by meaning."""
+    if isinstance(source := searchable(index, embed), HybridSource):
+        source.prepare()
 
 
 def _open_workspace(wanted: Wanted) -> "Workspace | None":

@@ -6,18 +6,22 @@ from typing import Annotated
 from typer import Argument, Option
 
 from weebill.cli.commands import command_group, register
-from weebill.cli.options import Json
+from weebill.cli.options import Embed, Json
 
 
-def index(paths: Annotated[list[Path], Argument(metavar="PATH...")], as_json: Json = False) -> None:
+def index(
+    paths: Annotated[list[Path], Argument(metavar="PATH...")], embed: Embed = None, as_json: Json = False
+) -> None:
     """Build or refresh the index of some documents ahead of time."""
     from dataclasses import asdict
 
     from weebill.cli.terminal import print_json, say
+    from weebill.equipment import embed_ahead
     from weebill.retrieval.index import DocumentIndex
 
     with DocumentIndex.open(paths, say) as opened:
         report = opened.report
+        embed_ahead(opened, embed)
     for skipped in report.skipped:
         say(f"Skipped {skipped.source}: {skipped.reason}", "yellow")
     if as_json:

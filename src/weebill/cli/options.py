@@ -7,6 +7,10 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Embed = Annotated[
+    bool | None,
+    Option(help="Search documents by meaning as well. [default: if they hold up to 1 MB of text]"),
+]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Don't show the steps.")]
 
 
@@ -120,3 +124,5 @@ class AgentOptions:
     grounding_check: Annotated[
         bool | None, Option(help="In research, check the draft against its sources.")
     ] = None
+    embed: Embed = None
+    rerank: Annotated[bool | None, Option(help="Have a small model reorder what guided or rag found.")] = None

@@ -34,7 +34,11 @@ def stored_items() -> list[Item]:
     items = []
     for entry in stored_models():
         source = record.source if (record := entry.record) else entry.folder.name
-        name = f"{source} ({', '.join(file.stem for file in entry.files) or 'unfinished'})"
+        is_encoder = record and (entry.folder / "model.safetensors").exists()
+        forms = ", ".join(file.stem for file in entry.files) or (
+            "safetensors" if is_encoder else "unfinished"
+        )
+        name = f"{source} ({forms})"
         size = _size_of(entry.folder)
         items.append(Item("model", name, [source], entry.folder, size, entry.remove))
     for kind, name, folder in (

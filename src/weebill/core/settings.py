@@ -22,6 +22,9 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     terse: bool = False
     relevance_check: bool = True
     grounding_check: bool = True
+    embed: bool | None = None
+    """None leaves it to the size of the documents."""
+    rerank: bool = False
 
     max_steps: int = Field(default=7, gt=0)
     max_tokens: int = Field(default=4096, gt=0)

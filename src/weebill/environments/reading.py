@@ -6,8 +6,9 @@ from itertools import groupby
 from weebill.core.episode import Action
 from weebill.core.toolset import Outcome, Parameter, ToolSpec
 from weebill.retrieval.evidence import Evidence
-from weebill.retrieval.source import Passage, Source
-from weebill.retrieval.statements import statements_of, subject_of
+from weebill.retrieval.reranking import RERANKED, Rate, reranked
+from weebill.retrieval.source import Source
+from weebill.retrieval.statements import labelled, statements_of
 
 NOTHING_FOUND = "Nothing new was found."
 TOP_PASSAGES = 3
@@ -31,7 +32,7 @@ class SentenceSearch(_Search):
     def step(self, action: Action) -> Outcome:
         found = self._evidence.search(str(action.arguments["query"]))
         by_passage = groupby(found, lambda statement: statement.passage)
-        lines = [_labelled(passage, " ".join(each.text for each in group)) for passage, group in by_passage]
+        lines = [labelled(passage, " ".join(each.text for each in group)) for passage, group in by_passage]
         evidence = tuple(each.passage.cite(each.text) for each in found)
         return Outcome("\n".join(lines) or NOTHING_FOUND, evidence=evidence)
 
@@ -39,18 +40,12 @@ class SentenceSearch(_Search):
 class PassageSearch(_Search):
     """Shows the best passages whole."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, rate: Rate | None = None) -> None:
+        self._source, self._rate = source, rate
 
     def step(self, action: Action) -> Outcome:
-        hits = self._source.search(str(action.arguments["query"]), TOP_PASSAGES)
+        query = str(action.arguments["query"])
+        hits = self._source.search(query, RERANKED if self._rate else TOP_PASSAGES)
+        hits = reranked(self._rate, query, hits)[:TOP_PASSAGES] if self._rate else hits
         evidence = tuple(hit.cite(each.text) for hit in hits for each in statements_of(hit))
-        return Outcome(
-            "\n".join(_labelled(hit, hit.text) for hit in hits) or NOTHING_FOUND, evidence=evidence
-        )
-
-
-def _labelled(passage: Passage, text: str) -> str:
-    """The text after its subject, unless it names that itself."""
-    subject = subject_of(passage)
-    return text if subject.partition(" (")[0].casefold() in text.casefold() else f"{subject}: {text}"
+        return Outcome("\n".join(labelled(hit, hit.text) for hit in hits) or NOTHING_FOUND, evidence=evidence)

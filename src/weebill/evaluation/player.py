@@ -13,6 +13,7 @@ from weebill.core.episode import Episode, reward_of
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.environments.tool_file import load_tools
+from weebill.equipment import embed_ahead
 from weebill.evaluation.diagnosis import diagnose
 from weebill.evaluation.metrics import score
 from weebill.evaluation.scorer import apply_scorer, load_scorer
@@ -20,6 +21,7 @@ from weebill.evaluation.tasks import Item, Kind
 from weebill.evaluation.worlds import WorldRecipe
 from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
+from weebill.retrieval.index import DocumentIndex
 from weebill.strategies import find_strategy
 
 Code = Path | Callable[..., Any]
@@ -65,6 +67,9 @@ class Player:
             )
             resources.callback(model.close)
         self._agent = resources.enter_context(self.agent(model))
+        if recipe.docs:
+            with DocumentIndex.open(recipe.docs) as index:
+                embed_ahead(index, self._agent.settings.embed)
         return model
 
     def agent(self, model: Model) -> Agent:

@@ -34,7 +34,7 @@ class Engine:
         params.model.path = str(file)
         params.n_ctx, params.n_parallel, params.kv_unified = cache_tokens, slots, shared
         params.n_batch = params.n_ubatch = _BATCH_TOKENS
-        # An agent reads a few new tokens after a long history, and on a CPU flash attention is slower at that.
+        # An agent reads a few new tokens after a long history. On a CPU, flash attention is slower at that.
         params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         if threads := usable_cores():
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads

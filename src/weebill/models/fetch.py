@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ from weebill.models.vocabulary import UnconvertibleError
 
 _NEEDED = re.compile(r"(config|tokenizer|tokenizer_config)\.json|chat_template\.\w+|model[\w-]*\.safetensors")
 _FOR_TRAINING = ["config.json", "tokenizer*.json", "chat_template.*", "model*.safetensors*"]
+_ENCODER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _LABEL = re.compile(r"(?<![A-Z0-9])(?:[IT]?Q\d\w*|B?F16|F32)(?![A-Z0-9])")
 # Q4_0 comes first because llama.cpp has its fastest CPU kernels for it.
 _PREFERRED = ("Q4_0", "Q4_K_M", "Q4_K_S", "Q5_K_M", "Q8_0")
@@ -45,6 +47,16 @@ def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | Non
             return file or entry.publish(
                 Path(hf_hub_download(repo, chosen, revision=commit, local_dir=scratch)), label, record
             )
+
+
+def fetch_encoder(entry: Entry, repo: str) -> None:
+    """Bring an embedder or a reranker into the cache, as it is."""
+    with _hub_errors(repo), entry.building() as scratch:
+        if entry.record is None:  # Another process may just have fetched it.
+            # The hub's own cache serves without a network.
+            folder = Path(snapshot_download(repo, allow_patterns=list(_ENCODER_FILES)))
+            copies = [Path(shutil.copyfile(folder / name, scratch / name)) for name in _ENCODER_FILES]
+            entry.publish_all(copies, Record(source=repo, version=folder.name))
 
 
 def safetensors_folder(name: str, revision: str | None) -> Path:

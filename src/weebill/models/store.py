@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from weebill.cache import cache_root
 
 FORMAT = 1
+_RECORD_FILE = "model.json"
 
 
 class Record(BaseModel):
@@ -45,7 +46,7 @@ class Entry:
     def record(self) -> Record | None:
         """None if nothing has been stored."""
         try:
-            return Record.model_validate_json((self.folder / "model.json").read_bytes())
+            return Record.model_validate_json((self.folder / _RECORD_FILE).read_bytes())
         except (OSError, ValidationError):
             return None
 
@@ -82,14 +83,15 @@ class Entry:
                 stale.unlink()
         elif record.default is None:
             record = earlier
-        note = made.with_name("model.json")
-        note.write_text(record.model_dump_json(), encoding="utf-8")
         target = self.folder / f"{quantisation}.gguf"
-        for file, place in ((note, self.folder / note.name), (made, target)):
-            with file.open("rb+") as written:
-                os.fsync(written.fileno())
-            file.replace(place)
+        _move(_written(record, made.parent), self.folder / _RECORD_FILE)
+        _move(made, target)
         return target
+
+    def publish_all(self, made: Sequence[Path], record: Record) -> None:
+        """The same for a model of several files, which counts as stored once it has its record."""
+        for file in (*made, _written(record, made[0].parent)):
+            _move(file, self.folder / file.name)
 
     def remove(self) -> None:
         """Delete the entry, once no other process is building it."""
@@ -99,6 +101,17 @@ class Entry:
     def _lock(self) -> FileLock:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(f"{self.folder}.lock")
+
+
+def _written(record: Record, folder: Path) -> Path:
+    (folder / _RECORD_FILE).write_text(record.model_dump_json(), encoding="utf-8")
+    return folder / _RECORD_FILE
+
+
+def _move(file: Path, place: Path) -> None:
+    with file.open("rb+") as written:
+        os.fsync(written.fileno())
+    file.replace(place)
 
 
 def stored_models() -> list[Entry]:

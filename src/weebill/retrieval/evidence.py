@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from weebill.retrieval.names import names_in
 from weebill.retrieval.question import Question, heart_of, wants_explanation, wants_number
+from weebill.retrieval.reranking import RERANKED, Rate, relevance
 from weebill.retrieval.source import Passage, Source
 from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of
 from weebill.retrieval.words import content_terms, terms
@@ -17,6 +18,7 @@ FIRST_CHARACTERS, LATER_CHARACTERS = 600, 350
 _FIRST_HITS, _LATER_HITS = 6, 3
 _MOST_LEADS, _MOST_REMOTE_LEADS = 16, 2
 _MOST_SEQUELS = 6
+_HITS_BY_MEANING, _AROUND_CHARACTERS, _LEAST_ROOM = 2, 350, 200
 
 # A sentence's score is the share of the question that it holds, from 0 to 1, with these adjustments.
 _IN_CONTEXT = 0.6  # what a term counts for when only the title or heading has it
@@ -25,6 +27,7 @@ _RANK = 0.3
 _TITLE_IS_NAMED = 0.27
 _OPENS_PASSAGE = 0.1
 _HAS_NUMBER = 0.1
+_RELEVANCE = 0.6  # times the reranker's rating
 _SHARES_NAME = 0.1
 _SAME_PASSAGE = -0.05
 _ADDS_NOTHING = -0.15
@@ -36,6 +39,7 @@ _LEAD_ORIGIN = 0.5
 _WEAKEST_LEAD = 0.45
 # The share of the question below which the documents are taken to hold nothing on it.
 _LEAST_COVERAGE, _LEAST_WITHOUT_NAME = 0.15, 0.55
+_LEAST_SIMILARITY, _TELLING_SIMILARITY = 0.3, 0.4
 _TELLING_COVERAGE, _FEWEST_TELLING_TERMS = 0.85, 3
 
 _COPULA = re.compile(r" (?:is|are|was|were|=) |: ")
@@ -45,7 +49,8 @@ _NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|
 class Evidence:
     """What has been found for one question. No passage is shown twice."""
 
-    def __init__(self, source: Source, question: str) -> None:
+    def __init__(self, source: Source, question: str, rate: Rate | None = None) -> None:
+        self._rate = rate
         self._source, self._is_remote = source, getattr(source, "is_remote", False)
         self.question = Question.weigh(question, source)
         self.shown: list[Statement] = []
@@ -62,7 +67,8 @@ class Evidence:
         matched = len(shown.intersection(question.weights))
         if misses_name and matched < _FEWEST_TELLING_TERMS:
             return coverage < _LEAST_WITHOUT_NAME
-        return coverage < _LEAST_COVERAGE and matched < 2
+        is_meant = any(each.similarity >= _TELLING_SIMILARITY for each in self.shown)
+        return coverage < _LEAST_COVERAGE and matched < 2 and not is_meant
 
     def is_to_the_point(self) -> bool:
         """Whether one sentence holds so much of the question that it can hardly be about anything else."""
@@ -78,7 +84,9 @@ class Evidence:
         first = not self.shown
         candidates = (not first and self._naming(query)) or self._matching(query)
         room = FIRST_CHARACTERS if first else LATER_CHARACTERS
-        chosen: list[Statement] = []
+        # A paraphrase has few of the question's words, so their scores would pass it over.
+        chosen = _closest_in_meaning(candidates)
+        room = max(room - sum(len(each.text) for each in chosen), _LEAST_ROOM)
         floor = None
         while candidates:
             earlier = self.shown + chosen
@@ -92,7 +100,8 @@ class Evidence:
             if best in chosen or self._is_redundant(best, earlier):
                 continue
             for statement in self._with_neighbours(best, leading=not earlier):
-                if statement not in chosen and (len(statement.text) <= room or not chosen):
+                fits = len(statement.text) <= room or not chosen
+                if fits and statement.terms and statement not in chosen:
                     chosen.append(statement)
                     room -= len(statement.text)
             floor = score * (_FIRST_FLOOR if first else _LATER_FLOOR) if floor is None else floor
@@ -132,7 +141,17 @@ class Evidence:
             for each in statements_of(hit):
                 answers_query = own.covered_by(each.terms) if own else 0
                 candidates[each] = prior + _OPENS_PASSAGE * (each.position == 0) + answers_query
+        if self._rate:
+            self._rerank(candidates, query, self._rate)
         return candidates
+
+    def _rerank(self, candidates: dict[Statement, float], query: str, rate: Rate) -> None:
+        best = sorted(candidates, key=lambda each: -candidates[each] - self._gain(each, self.shown))[
+            :RERANKED
+        ]
+        ratings = relevance(rate, query, [(each.passage, each.text) for each in best])
+        for each, rating in zip(best, ratings, strict=True):
+            candidates[each] += _RELEVANCE * rating
 
     def _naming(self, name: str) -> dict[Statement, float]:
         """The sentences that are about a name, from passages that also fit the rest of the question."""
@@ -141,7 +160,9 @@ class Evidence:
         wanted = frozenset(content_terms(name))
         hits = self._source.page(name, 1)
         if not (hits and self._is_remote):
-            hits = hits + self._source.search(f"{name}, {rest}", _LATER_HITS)
+            hits = hits + getattr(self._source, "by_keywords", self._source).search(
+                f"{name}, {rest}", _LATER_HITS
+            )
         return {
             each: _TITLE_IS_NAMED * (frozenset(content_terms(bare_title(hit))) == wanted)
             + _OPENS_PASSAGE * (each.position == 0)
@@ -221,6 +242,20 @@ class Evidence:
     def _new_names(self, statement: Statement) -> dict[str, frozenset[str]]:
         known = statement.context.union(self.question.weights)
         return {name: its_terms for name, its_terms in statement.names.items() if not its_terms <= known}
+
+
+def _closest_in_meaning(candidates: Iterable[Statement]) -> list[Statement]:
+    """Of the best hits. The first also brings the sentences around, which often name what these describe."""
+    close = [each for each in candidates if each.similarity >= _LEAST_SIMILARITY]
+    best = list(dict.fromkeys(each.passage for each in close))[:_HITS_BY_MEANING]
+    chosen = [each for each in close if each.passage in best]
+    for passage in best[:1]:
+        middle = (passage.closest.start + passage.closest.stop - 1) / 2
+        room = _AROUND_CHARACTERS
+        for each in sorted(statements_of(passage), key=lambda each: abs(each.position - middle)):
+            if each.terms and not each.similarity and (room := room - len(each.text)) >= 0:
+                chosen.append(each)
+    return [each for each in chosen if each.terms]
 
 
 def _terms_of(statements: Iterable[Statement]) -> frozenset[str]:

@@ -10,7 +10,7 @@ from tantivy import Searcher
 
 from weebill.core.errors import InputError, OutageError, WeebillError
 from weebill.retrieval import queries
-from weebill.retrieval.discovery import discover
+from weebill.retrieval.discovery import DocumentFile, Skipped, discover
 from weebill.retrieval.readers import READER_VERSION
 from weebill.retrieval.refresh import IndexReport, refresh_folder
 from weebill.retrieval.source import Passage
@@ -34,6 +34,8 @@ class DocumentIndex:
 
     report: IndexReport
     """What the last refresh found."""
+    edition = 0
+    """It changes when a refresh finds other files than the last, whichever process indexed them."""
 
     def __init__(self, paths: Sequence[str | Path], on_progress: Progress | None = None) -> None:
         """Use `open`, which also builds the index."""
@@ -71,6 +73,10 @@ class DocumentIndex:
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         return self._ask(lambda searcher: queries.rarity(searcher, terms))
 
+    def passages(self) -> list[Passage]:
+        """All of them, so only for a small index."""
+        return self._ask(queries.every_passage)
+
     def close(self) -> None:
         with self._refreshing:
             self._searcher = None
@@ -102,7 +108,10 @@ class DocumentIndex:
     def _refresh(self, damaged: bool) -> IndexReport:
         try:
             with self._refreshing, locked(self.folder, self._say):
-                self._searcher, self.report = self._update_or_rebuild(damaged)
+                files, skipped = self._discover()
+                self._searcher, self.report = self._update_or_rebuild(files, skipped, damaged)
+                stamps = tuple((file.source, file.size, file.mtime_ns) for file in files)
+                self.edition = hash((stamps, self.report.passages))
                 return self.report
         except BaseException as error:
             if not _suggests_damage(error):
@@ -111,12 +120,15 @@ class DocumentIndex:
                 f"Could not write the index in {self.folder}: {error}. WEEBILL_CACHE chooses another place."
             ) from error
 
-    def _update_or_rebuild(self, damaged: bool) -> tuple[Searcher, IndexReport]:
+    def _discover(self) -> tuple[list[DocumentFile], Sequence[Skipped]]:
         files, skipped = discover(self._paths)
         # The cache may lie inside a folder of documents.
         own = tuple(f"{root}{os.sep}" for root in (indexes_root(), indexes_root().resolve()))
-        files = [file for file in files if not str(file.path).startswith(own)]
+        return [file for file in files if not str(file.path).startswith(own)], skipped
 
+    def _update_or_rebuild(
+        self, files: Sequence[DocumentFile], skipped: Sequence[Skipped], damaged: bool
+    ) -> tuple[Searcher, IndexReport]:
         if not damaged and self._folder.is_sound():
             try:
                 return refresh_folder(self._folder, files, skipped, self._say)

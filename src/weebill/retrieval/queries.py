@@ -55,6 +55,14 @@ def page(searcher: Searcher, title: str, limit: int | None = None) -> list[Passa
     return []
 
 
+def every_passage(searcher: Searcher) -> list[Passage]:
+    """In an order that no rebuild changes."""
+    clauses = [(Occur.Must, Query.all_query()), (Occur.MustNot, schema.manifest_query())]
+    hits = searcher.search(Query.boolean_query(clauses), searcher.num_docs or 1, count=False).hits
+    records = [record for _, address in hits if not (record := _record(searcher, address)).redirect]
+    return [each.passage for each in sorted(records, key=lambda each: (each.passage.source, each.number))]
+
+
 def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
     passages = max(searcher.num_docs - 1, 0)  # one document is the manifest
     # Deleted passages count towards a term's frequency until they are erased.

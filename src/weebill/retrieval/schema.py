@@ -5,7 +5,7 @@ import json
 import unicodedata
 import zlib
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from tantivy import Document, FieldType, Index, Occur, Query, SchemaBuilder, Searcher
@@ -21,7 +21,7 @@ _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 SCHEMA = (
     SchemaBuilder()
-    # Searched by words. `body` has the title, the heading and the file's name as well as the text.
+    # Searched by words. `body` has the title, the heading and the file's path as well as the text.
     .add_text_field("body", tokenizer_name="stems", index_option="freq")
     .add_text_field("title", tokenizer_name="stems", index_option="freq")
     .add_text_field("heading", tokenizer_name="stems", index_option="freq")
@@ -159,4 +159,4 @@ def read_manifest(searcher: Searcher) -> Manifest:
 
 @lru_cache(maxsize=16)
 def _describe_source(source: str) -> tuple[str, int]:
-    return spaced_words(PurePosixPath(source).name), zlib.crc32(source.encode())
+    return spaced_words(source), zlib.crc32(source.encode())

@@ -25,6 +25,10 @@ class Passage:
     score: float = 0.0
     is_snippet: bool = False
     """It is what a search engine shows of a page, and that page can't be opened."""
+    closest: range = range(0)
+    """After a search by meaning, the positions of its sentences that are closest to the query."""
+    similarity: float = 0.0
+    """How close they are, up to 1."""
 
     def cite(self, quote: str) -> Citation:
         """A citation of part of the text. Every citation is made here, so none quotes what isn't there."""

@@ -25,7 +25,7 @@ class Statement:
     text: str = field(compare=False)
     terms: frozenset[str] = field(compare=False)
     context: frozenset[str] = field(compare=False)
-    """Terms that it is about without holding them: those of its title and heading, or its antecedent."""
+    """Terms that it is about without holding them: of its folder, title and heading, or its antecedent."""
     leans_back: bool = field(compare=False)
     """It opens with a pronoun that only the sentence before it explains."""
 
@@ -39,6 +39,11 @@ class Statement:
         return bool(_ROW.match(self.text))
 
     @property
+    def similarity(self) -> float:
+        """To the query, if a search by meaning singled it out."""
+        return self.passage.similarity if self.position in self.passage.closest else 0
+
+    @property
     def is_item(self) -> bool:
         return bool(_LIST_ITEM.match(self.text))
 
@@ -49,7 +54,8 @@ class Statement:
 @lru_cache(maxsize=256)
 def statements_of(passage: Passage) -> tuple[Statement, ...]:
     """The passage's sentences in order."""
-    about = frozenset(terms(f"{passage.title} {passage.heading or ''}"))
+    folders = "" if passage.url else passage.source.rpartition("/")[0]
+    about = frozenset(terms(f"{folders} {passage.title} {passage.heading or ''}"))
     sentences = [(text, frozenset(terms(text))) for text in split_sentences(passage.text)]
     # Where the passage opens by naming its subject, as an encyclopedia does, a pronoun means that subject.
     subject = set(content_terms(without_qualifier(subject_of(passage))))
@@ -87,3 +93,9 @@ def subject_of(passage: Passage) -> str:
 def bare_title(passage: Passage) -> str:
     """The title as a sentence would name it."""
     return without_qualifier(passage.title)
+
+
+def labelled(passage: Passage, text: str) -> str:
+    """Some of a passage's text after its subject, unless it names that itself."""
+    subject = subject_of(passage)
+    return text if subject.partition(" (")[0].casefold() in text.casefold() else f"{subject}: {text}"

@@ -15,8 +15,10 @@ from filelock import FileLock, Timeout
 from weebill.cache import cache_root
 from weebill.core.errors import InputError
 
-FORMAT = 3
+FORMAT = 4
 """Raised when the schema, the manifest, the terms or the cutting of passages changes."""
+
+VECTORS_FILE = "vectors.npz"
 
 Progress = Callable[[str], None]
 

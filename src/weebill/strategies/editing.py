@@ -37,7 +37,7 @@ _SHOWN_OUTPUT = 1500
 
 def solve(job: Job) -> None:
     assert isinstance(job.workspace, WorkspaceTools)
-    search = SentenceSearch(Evidence(job.source, job.query)) if job.source else None
+    search = SentenceSearch(Evidence(job.source, job.query, job.rate)) if job.source else None
     environment = job.environment(search)
     policy = calling = fitting_policy(replace(job, tools=environment), environment)
     # A plan has no place for other tools, or for thoughts.

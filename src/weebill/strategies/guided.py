@@ -33,7 +33,7 @@ def solve(job: Job) -> None:
 
 
 def _answer(job: Job) -> None:
-    evidence = Evidence(job.source, job.query) if job.source else None
+    evidence = Evidence(job.source, job.query, job.rate) if job.source else None
     environment = _Guided(job, evidence, job.environment(SentenceSearch(evidence) if evidence else None))
 
     def opening(steps: list[Step]) -> Action | None:

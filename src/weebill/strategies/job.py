@@ -14,6 +14,7 @@ from weebill.environments.finish import Finish
 from weebill.environments.world import World
 from weebill.prompting.instructions import describe_answer
 from weebill.prompting.render import Transcript, Turn
+from weebill.retrieval.reranking import Rate
 from weebill.retrieval.source import Source
 from weebill.strategies.follow_ups import with_context
 from weebill.strategies.task_types import TaskType
@@ -30,6 +31,8 @@ class Job:
     finish: Finish
     task_type: TaskType
     source: Source | None = None
+    rate: Rate | None = None
+    """The reranker, if it is to be used."""
     tools: Toolset | None = None
     instructions: str | None = None
     history: Sequence[Turn] = ()

@@ -11,7 +11,7 @@ from weebill.strategies.searching import SearchFirst, fitting_policy, search
 
 def solve(job: Job) -> None:
     assert job.source is not None
-    environment = job.environment(PassageSearch(job.source))
+    environment = job.environment(PassageSearch(job.source, job.rate))
 
     def opening(steps: list[Step]) -> Action | None:
         if not steps:
