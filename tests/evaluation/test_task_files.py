@@ -201,3 +201,10 @@ def test_any_table_reads_back_like_its_json(tmp_path_factory, pairs, separator, 
     assert [(item.question, item.answers) for item in table.items] == [(q, (str(a),)) for q, a in pairs]
     records = json.dumps([{"question": question, "answer": answer} for question, answer in pairs])
     assert load(folder, "q.json", records).data_hash == table.data_hash
+
+
+def test_an_answer_that_is_an_uncalculated_formula_is_not_taken_for_no_answer(tmp_path):
+    rows = [["question", "answer", "note"], ["How many bolts?", 40, "=1+1"]]
+    assert load(tmp_path, "quiz.xlsx", workbook(Quiz=rows)).items[0].answers == ("40",)
+    with pytest.raises(InputError, match="sheet Quiz, row 3: 'answer' is a formula"):
+        load(tmp_path, "quiz.xlsx", workbook(Quiz=[*rows, ["How many nuts?", "=2*20"]]))

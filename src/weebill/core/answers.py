@@ -3,6 +3,10 @@
 import re
 import string
 
+NOT_ENOUGH_INFO = "NOT ENOUGH INFO"
+LABELS = ("SUPPORTS", "REFUTES", NOT_ENOUGH_INFO)
+"""What a claim can be answered with."""
+
 BRACKETED = r"\[\d{1,4}(?:, ?\d{1,4}){0,9}\]"
 # Between a word and a space, as in `argv[1] holds`, brackets belong to the word.
 MARKER = re.compile(rf"(?: |(?<!\w)){BRACKETED}|{BRACKETED}(?! )")

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from decimal import Decimal
 
-from weebill.core.answers import normalise, without_markers
+from weebill.core.answers import LABELS, normalise, without_markers
 from weebill.core.episode import Episode, reward_of
-from weebill.evaluation.tasks.items import LABELS, Item, Kind
+from weebill.evaluation.tasks.items import Item, Kind
 from weebill.retrieval.sentences import split_sentences
 from weebill.strategies.research import RESEARCH
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from weebill.core.answers import LABELS, NOT_ENOUGH_INFO
 from weebill.core.episode import Citation, Episode
 from weebill.retrieval.claims import (
     CONCLUDING,
@@ -31,14 +32,14 @@ _PARAPHRASE_SHARE = 0.6
 _VERDICT_COVERAGE = 0.5
 _WORTH_CITING = 0.15
 
-_VERDICTS = ("yes", "no", "supports", "refutes")
+_VERDICTS = ("yes", "no", *map(str.lower, LABELS))
 _STEP_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 _ITEM_GAP = re.compile(r"[,;] | and ")
 
 
 def cite_answer(episode: Episode, query: str, source: Source, *, structured: bool, used_tools: bool) -> None:
     """Set the episode's `citations` and `supported`. A wordy way of finding nothing becomes `not_found`."""
-    if episode.answer is None or episode.answer == "NOT ENOUGH INFO":
+    if episode.answer is None or episode.answer == NOT_ENOUGH_INFO:
         return
     # An object with nothing but true and false in it is a verdict.
     answer = ("\n".join(_values(json.loads(episode.answer))) or "yes") if structured else episode.answer

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from weebill.core.answers import LABELS, NOT_ENOUGH_INFO
 from weebill.core.errors import InputError
 from weebill.environments.finish import NOT_FOUND
 from weebill.strategies.exemplars import CLAIM_EXEMPLARS, QUESTION_EXEMPLARS, Exemplar
@@ -63,8 +64,8 @@ CLAIM = TaskType(
         ("Norcross Works builds bridges.", "Norcross Works has won a prize.", "NOT ENOUGH INFO"),
     ),
     most_steps=5,
-    unknown="NOT ENOUGH INFO",
-    answers=("SUPPORTS", "REFUTES", "NOT ENOUGH INFO"),
+    unknown=NOT_ENOUGH_INFO,
+    answers=LABELS,
 )
 
 

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from weebill.core.answers import LABELS
 from weebill.core.errors import InputError
 from weebill.evaluation.tasks.columns import Columns, find_columns
-from weebill.evaluation.tasks.items import LABELS, Item, Kind
+from weebill.evaluation.tasks.items import Item, Kind
 from weebill.evaluation.tasks.json_records import json_records
 from weebill.evaluation.tasks.records import Record, RecordError
 from weebill.evaluation.tasks.tables import delimited_records, sheet_records

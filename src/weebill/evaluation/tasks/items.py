@@ -8,8 +8,6 @@ from typing import Any, Literal
 
 Kind = Literal["question", "claim", "environment"]
 
-LABELS = ("SUPPORTS", "REFUTES", "NOT ENOUGH INFO")
-
 
 @dataclass(frozen=True)
 class Item:

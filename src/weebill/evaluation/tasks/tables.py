@@ -66,6 +66,14 @@ def _below(sheet: Sheet, header: Row) -> Iterator[Record]:
         raise RecordError(_place(sheet, header), error) from None
     if repeated := [name for position, name in enumerate(names) if name in names[:position]]:
         raise RecordError(_place(sheet, header), f"two columns are named {repeated[0]!r}. Rename one.")
+    needed = [header.cells.index(name) for name in (columns.question, *columns.answers)]
+    for number, position in sheet.uncalculated:
+        if number > header.number and position in needed:
+            raise RecordError(
+                _place(sheet, Row(number, ())),
+                f"{header.cells[position]!r} is a formula that was never calculated. "
+                "Open the workbook in a spreadsheet program and save it.",
+            )
     named_width = max(position for position, name in enumerate(header.cells, 1) if name)
     for row in sheet.rows:
         if row.number <= header.number or (len(names) > 1 and _is_comment(row)):

@@ -31,6 +31,8 @@ class Sheet:
     """None for a CSV or TSV file."""
     rows: Sequence[Row]
     """Those that aren't empty, with their cells stripped."""
+    uncalculated: Sequence[tuple[int, int]] = ()
+    """The row's number and the column's position of each formula that was saved without its result."""
 
 
 def read_sheets(path: Path) -> Iterator[Sheet]:

@@ -17,6 +17,8 @@ from weebill.retrieval.readers.rows import Row, Sheet
 
 _LAST_ROW = 1_048_576
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]+(\d+)"')
+# A formula whose result is the empty text has t="str".
+_UNCALCULATED = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"(?: s="\d+")?><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
 def read_workbook(path: Path) -> list[Sheet]:
@@ -24,17 +26,23 @@ def read_workbook(path: Path) -> list[Sheet]:
         # It warns of features that it would lose on saving, and nothing is saved.
         warnings.filterwarnings("ignore", module="openpyxl")
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        # Streaming mode has no list of merged cells, so they are looked up in the sheet's XML.
-        return [
-            Sheet(sheet.title, list(_rows(sheet, _merged_down(package.read(sheet._worksheet_path)))))
-            for sheet in workbook.worksheets
-        ]
+        return [_sheet(sheet, package.read(sheet._worksheet_path)) for sheet in workbook.worksheets]
+
+
+def _sheet(sheet: Any, xml: bytes) -> Sheet:
+    """Streaming mode tells neither merged cells nor formulas, so they are looked up in the sheet's XML."""
+    uncalculated = [(int(row), _position(column)) for column, row in _UNCALCULATED.findall(xml)]
+    return Sheet(sheet.title, list(_rows(sheet, _merged_down(xml))), uncalculated)
+
+
+def _position(column: bytes) -> int:
+    return int(column_index_from_string(column.decode())) - 1
 
 
 def _merged_down(xml: bytes) -> dict[tuple[int, int], int]:
     """The last row that each merged cell covers, by its first row and its column's position."""
     return {
-        (int(first), column_index_from_string(column.decode()) - 1): int(last)
+        (int(first), _position(column)): int(last)
         for column, first, last in _MERGED.findall(xml)
         if first != last
     }

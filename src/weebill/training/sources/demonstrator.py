@@ -1,11 +1,14 @@
 """Demonstrations are played through the real strategy, so that their prompts are those of inference."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from weebill.agent import Agent
+from weebill.core.environment import Environment
 from weebill.core.episode import Action
 from weebill.core.errors import OutageError
 from weebill.core.model import Completion, Request
@@ -38,10 +41,6 @@ class Reading:
     options: Mapping[str, Any] = field(default_factory=dict)
     """More arguments for `Agent`."""
 
-    def in_a_world(self) -> dict[str, Any]:
-        """The shortest prompts, since the time to train is the tokens to read."""
-        return {"terse": True, "list_actions": False, "reiterate": False, "examples": False, **self.options}
-
 
 def manner_of(strategy: str, settings: Settings, **more: Any) -> Manner:
     shaping = {name: getattr(settings, name) for name in _SHAPING}
@@ -71,3 +70,19 @@ class Demonstrator:
 
     def count_tokens(self, text: str) -> int:
         return len(text) // 3
+
+
+@contextmanager
+def playing_in(world: Environment, reading: Reading) -> Iterator[tuple[Demonstrator, Agent, Manner]]:
+    """With the shortest prompts, since the time to train is the tokens to read."""
+    model, strategy = Demonstrator(), reading.strategy or "guided"
+    shortest: dict[str, Any] = {"terse": True, "list_actions": False, "reiterate": False, "examples": False}
+    with Agent(model, environment=world, strategy=strategy, **{**shortest, **reading.options}) as agent:
+        manner = manner_of(
+            strategy,
+            agent.settings,
+            in_environment=True,
+            instructions=reading.options.get("instructions"),
+            compact=reading.compact,
+        )
+        yield model, agent, manner

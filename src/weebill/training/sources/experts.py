@@ -4,14 +4,13 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from weebill.agent import Agent
 from weebill.core.environment import Feedback, Start
 from weebill.core.errors import InputError
 from weebill.environments.alfworld import AlfWorld
 from weebill.environments.alfworld.experts import Expert, expert_episodes
 from weebill.environments.alfworld.wording import instructions, shown
 from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, manner_of
+from weebill.training.sources.demonstrator import Move, Reading, playing_in
 from weebill.training.sources.shortening import shortened
 
 
@@ -22,15 +21,7 @@ def read(data: Path, reading: Reading) -> Course:
     chance = random.Random(reading.seed)
     chosen = chance.sample(sorted(experts), len(experts))[: reading.limit]
     world = _Recorded({task: shortened(experts[task], chance) for task in chosen}, reading.compact)
-    model, strategy = Demonstrator(), reading.strategy or "guided"
-    with Agent(model, environment=world, strategy=strategy, **reading.in_a_world()) as agent:
-        manner = manner_of(
-            strategy,
-            agent.settings,
-            in_environment=True,
-            instructions=reading.options.get("instructions"),
-            compact=reading.compact,
-        )
+    with playing_in(world, reading) as (model, agent, manner):
         course = Course(data.name, "alfworld", manner)
         for task, expert in world.experts.items():
             model.show(_moves(expert, agent.settings.thoughts))

@@ -5,24 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from weebill.agent import Agent
 from weebill.environments.webshop import WebShop
 from weebill.environments.webshop.goals import Goal
 from weebill.environments.webshop.pages import BUY
 from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, manner_of
+from weebill.training.sources.demonstrator import Move, Reading, playing_in
 
 _AROUND_THE_PRODUCT = re.compile(r"^find me | with [\w ]+: .*|, and price lower than .*", re.IGNORECASE)
 
 
 def read(reading: Reading) -> Course:
     shop = WebShop(reading.data, "train", reading.compact)
-    model, strategy = Demonstrator(), reading.strategy or "guided"
-    with Agent(model, environment=shop, strategy=strategy, **reading.in_a_world()) as agent:
-        instructions = reading.options.get("instructions")
-        manner = manner_of(
-            strategy, agent.settings, in_environment=True, instructions=instructions, compact=reading.compact
-        )
+    with playing_in(shop, reading) as (model, agent, manner):
         course = Course("webshop", "webshop", manner)
         for task in islice(_by_turns(shop), reading.limit):
             model.show(_moves(shop.goal(task), agent.settings.thoughts))
