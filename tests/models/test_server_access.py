@@ -121,6 +121,17 @@ def test_each_key_goes_only_to_its_own_server(serve, monkeypatch, name, sent):
     assert {headers.get("Authorization") for headers in fake.headers_seen} == {sent}
 
 
+def test_an_agent_and_a_judge_on_two_hosts_do_not_share_a_key(serve, monkeypatch, tmp_path):
+    fake = serve.start()
+    agent, judge = f"small@{fake.url}", f"small@{fake.url.replace('127.0.0.1', 'localhost')}"
+    monkeypatch.setenv("WEEBILL_API_KEY", KEY)
+    with pytest.raises(InputError, match="WEEBILL_API_KEY_127_0_0_1 and WEEBILL_API_KEY_LOCALHOST"):
+        evaluate(TASKS, out=tmp_path / "run", model=agent, judge=judge)
+    assert fake.headers_seen == []
+    monkeypatch.setenv("WEEBILL_API_KEY_LOCALHOST", "")
+    assert [read_address(each).key for each in (agent, judge)] == [KEY, ""]
+
+
 def test_neither_a_redirect_nor_a_proxy_gets_a_request_for_loopback(serve, monkeypatch):
     other = serve.start()
     for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):

@@ -27,7 +27,7 @@ from weebill.evaluation.summary import FORMAT
 from weebill.evaluation.task_sets import chosen_items, count_overlap, read_task_set
 from weebill.evaluation.tasks import Item
 from weebill.evaluation.worlds import find_world
-from weebill.models import check_model_name, load_model
+from weebill.models import check_keys, check_model_name, load_model
 from weebill.models.locate import default_model
 from weebill.models.tuned import best_model, manner_for
 
@@ -97,6 +97,7 @@ def evaluate(
     if judge is not None and not any(item.answers for item in items):
         raise InputError("A judge needs reference answers, and these tasks have none.")
     judge = None if judge is None else _as_model(judge)
+    check_keys(chosen, judge)
     doc_names = document_paths(docs)
     recipe = Recipe(
         kind=task_set.kind,

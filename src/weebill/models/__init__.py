@@ -8,9 +8,9 @@ from weebill.core.errors import InputError
 from weebill.core.model import Model
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE, EmbeddedModel
 from weebill.models.locate import default_model, is_on_a_server, locate
-from weebill.models.servers.address import read_address
+from weebill.models.servers.address import read_address, refuse_shared_key
 
-__all__ = ["EmbeddedModel", "LoadedModel", "check_model_name", "load_model"]
+__all__ = ["EmbeddedModel", "LoadedModel", "check_keys", "check_model_name", "load_model"]
 
 _SMALLEST_CONTEXT = 256
 
@@ -26,6 +26,11 @@ def check_model_name(name: str) -> None:
     """Raise InputError for a name that must not be stored or shown, such as a URL with a password in it."""
     if is_on_a_server(name):
         read_address(name)
+
+
+def check_keys(*models: object) -> None:
+    """Raise InputError if the models of one command would send one key to several hosts."""
+    refuse_shared_key(read_address(each) for each in models if isinstance(each, str) and is_on_a_server(each))
 
 
 def load_model(

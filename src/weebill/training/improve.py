@@ -13,7 +13,7 @@ from weebill.core.settings import Settings
 from weebill.equipment import StrPath
 from weebill.evaluation.improvement import Improvement, read_improvement
 from weebill.evaluation.run_folder import load_run
-from weebill.models import check_model_name
+from weebill.models import check_keys, check_model_name
 from weebill.models.fetch import safetensors_folder
 from weebill.models.locate import is_on_a_server, locate
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash
@@ -85,6 +85,7 @@ def improve(
             "A ranker needs candidates to rank: use --strategy research with --samples 2 or more."
         )
     # A slip in a name must not show only after hours, in a folder that then refuses the right one.
+    check_keys(teacher, ranker, options.get("judge"))
     teaching, ranking = _found(teacher), _found(ranker)
     students, also = _listed(students), _listed(also)
     for each, commit in ((start, revision), *((student, None) for student in students)):

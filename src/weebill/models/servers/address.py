@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Literal
@@ -17,7 +18,7 @@ _OLLAMA_PORT = 11434
 _AT_URL = re.compile(r"(?P<model>.+?)@(?P<url>https?://.*)", re.IGNORECASE | re.DOTALL)
 _HOST = re.compile(r"[\w.-]+|[\da-f:.]+")
 _LISTENS_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-_KEY_VARIABLES = ("WEEBILL_API_KEY", "OPENAI_API_KEY")
+_ANY_HOST = "WEEBILL_API_KEY"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def names_a_server(name: str) -> bool:
 
 def read_address(name: str) -> Address:
     """Raises InputError, which never quotes the name."""
-    for variable in _KEY_VARIABLES:
+    for variable in (*(each for each in os.environ if each.startswith(_ANY_HOST)), "OPENAI_API_KEY"):
         if len(key := os.environ.get(variable, "").strip()) >= SHORTEST_SECRET and key in name:
             raise InputError(f"The model's name holds the value of {variable}. Names are stored with a run.")
     kind, _, model = name.partition(":")
@@ -60,8 +61,25 @@ def read_address(name: str) -> Address:
         raise InputError(
             "The model is not a path here. For a model on a server, write NAME@http://host:port/v1."
         )
-    url = _api_url(found["url"], "The model's URL", "WEEBILL_API_KEY")
-    return Address("url", found["model"], url, "WEEBILL_API_KEY", _key("WEEBILL_API_KEY"))
+    url = _api_url(found["url"], "The model's URL", _ANY_HOST)
+    variable = _own_variable(url) if _own_variable(url) in os.environ else _ANY_HOST
+    return Address("url", found["model"], url, variable, _key(variable))
+
+
+def refuse_shared_key(addresses: Iterable[Address]) -> None:
+    """A key that names no host can be meant for only one."""
+    own = sorted(
+        {_own_variable(each.url) for each in addresses if each.key and each.key_variable == _ANY_HOST}
+    )
+    if len(own) > 1:
+        raise InputError(
+            f"{_ANY_HOST} would go to {len(own)} hosts. Set {' and '.join(own)} instead. "
+            "An empty one sends no key."
+        )
+
+
+def _own_variable(url: str) -> str:
+    return f"{_ANY_HOST}_{re.sub('[^A-Z0-9]', '_', (urlsplit(url).hostname or '').upper())}"
 
 
 def _at_openai(model: str) -> Address:
