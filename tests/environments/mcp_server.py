@@ -17,7 +17,7 @@ SCHEMAS = {
         "properties": {
             "to": {"$ref": "#/definitions/Place"},
             "via": {"$ref": "#/properties/to"},
-            "note": True,
+            "note": {"anyOf": None},
         },
         "definitions": {"Place": {"type": "object", "properties": {"city": {"type": "string"}}}},
         "required": ["to"],
@@ -60,7 +60,7 @@ async def call_tool(context, request):
         case "pid":
             return said(os.getpid())
         case "fail":
-            return said("The shelf is empty.", is_error=True)
+            return said(arguments.get("why", "The shelf is empty."), is_error=True)
         case "refuse":
             raise MCPError(types.INVALID_PARAMS, "Not like that.")
         case "hang":

@@ -2,14 +2,17 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from weebill.core import stopping
 from weebill.core.episode import Action
 from weebill.core.errors import InputError, OutageError
 from weebill.environments.mcp import McpServer
+from weebill.environments.mcp.address import read_address
 from weebill.prompting.calls import usage_of
 
 SERVER = [sys.executable, str(Path(__file__).with_name("mcp_server.py"))]
@@ -133,6 +136,42 @@ def test_over_http():
 def test_a_server_that_wont_start_is_quoted_without_its_key():
     with pytest.raises(OutageError, match=r"could not start.*It wrote: bad key \*\*\*$"):
         McpServer("KEY=very-private sh -c 'echo bad key $KEY >&2'")
+
+
+def test_arguments_are_given_their_type_where_nothing_is_lost(server):
+    assert call(server, "add", a="20", b="5").observation == "25"
+    assert call(server, "add", a="0", b="twenty").error
+    assert call(server, "files_look_up_2", file_name=7).observation.endswith("{'file-name': '7'}")
+
+
+def test_a_stop_ends_the_wait_for_a_call(server):
+    with stopping.watching(stop := threading.Event()), pytest.raises(stopping.StoppedError):
+        stop.set()
+        call(server, "hang", seconds=3)
+
+
+def test_a_key_in_an_error_result_is_hidden(server):
+    assert call(server, "fail", why="Bad key: handed over").error == "Bad key: ***"
+
+
+@pytest.mark.parametrize(
+    ("address", "name"),
+    [
+        ("sh postgresql://ada:private@db", "sh"),
+        ("sh private", "sh"),
+        (f"{sys.executable} -m shop.server private", f"{Path(sys.executable).name} shop.server"),
+        (f"sh -e {shlex.quote(__file__)} private", "sh test_mcp.py"),
+        ("http://ada:private@127.0.0.1:1/private?key=private", "127.0.0.1:1"),
+    ],
+)
+def test_a_servers_name_holds_no_key(address, name):
+    assert read_address(address).name == name
+
+
+def test_a_key_at_the_end_of_a_long_line_is_hidden_too(monkeypatch):
+    monkeypatch.setenv("MADE_UP_TOKEN", "very-private")
+    with pytest.raises(OutageError, match=r"0\*\*\*$"):
+        McpServer("KEY=${MADE_UP_TOKEN} sh -c 'printf %0295d$KEY 0 >&2'")
 
 
 def test_a_silent_server_is_given_up_and_ended(tmp_path):

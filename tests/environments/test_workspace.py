@@ -2,6 +2,7 @@ import logging
 import os
 import socket
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from weebill.core import stopping
 from weebill.core.episode import Action
 from weebill.core.errors import InputError
 from weebill.environments.workspace import Workspace
@@ -236,6 +238,31 @@ def test_a_sandbox_that_does_not_work_is_reported_once(root, tmp_path, monkeypat
     with caplog.at_level(logging.WARNING, "weebill"):
         assert [opened(root)("bash", command="echo hi").observation for _ in range(2)] == ["hi", "hi"]
     assert len(caplog.messages) == 1 and "No namespaces here." in caplog.text
+
+
+def test_a_file_is_replaced_only_once_all_of_it_has_been_read(root):
+    (root / "long.txt").write_text("a line of text\n" * 300)
+    call = opened(root)
+    call("read", path="long.txt", line=None)
+    assert "line 267" in call("write", path="long.txt", content="short").error
+    call("read", path="long.txt", line=267)
+    assert call("write", path="long.txt", content="short").error is None
+
+
+def test_only_paths_in_the_workspace_are_shortened(root):
+    said = opened(root)("bash", command=f"echo {root}/a.py file://{root}/a.py src{root}/a.py").observation
+    assert said == f"a.py a.py src{root}/a.py"
+
+
+def test_a_stop_ends_a_command(root):
+    stop = threading.Event()
+    with stopping.watching(stop), pytest.raises(stopping.StoppedError):
+        opened(root, lambda proposal: stop.set() or True, seconds=3)("bash", command="sleep 600")
+
+
+def test_a_typed_no_is_not_taken_for_approval(root):
+    with pytest.raises(InputError, match="True or False"):
+        edited(root, "x", "z", approve=lambda proposal: "n")
 
 
 def test_finish_fails_until_the_check_passes(root):

@@ -4,9 +4,9 @@ import pytest
 from common import play
 
 from weebill import Agent
-from weebill.environments.workspace.drafts import completed
-from weebill.environments.workspace.excerpts import Excerpt
+from weebill.environments.workspace.excerpts import Excerpt, excerpts
 from weebill.environments.workspace.project import Project
+from weebill.environments.workspace.restoring import completed
 from weebill.strategies.moves import offered_moves
 
 SUMS = "import math\n\n\ndef double(x):\n    return x + 2\n\n\ndef half(x):\n    return x / 2\n"
@@ -192,6 +192,11 @@ def test_a_model_may_call_the_tools_itself(project, strategy):
         ("Rename use.py to main.py", "run "),
         ("Delete the print in use.py", "edit use.py"),
         ("Run use.py and fix it.", "edit use.py, run "),
+        ("How do I use half", "read sums.py, read use.py"),
+        ("Do we use half?", "read sums.py, read use.py"),
+        ("What does use.py read and write?", "read use.py"),
+        ("Read use.py and sums.py and fix them.", "edit use.py, edit sums.py"),
+        ("Use reply.json() and .lower() in use.py.", "edit use.py"),
         ("Add a title to the README.", "edit README.md"),
     ],
 )
@@ -201,6 +206,146 @@ def test_the_moves_on_offer(project, task, moves):
     )
     offered, _ = offered_moves(Project(root), task)
     assert sorted(f"{move.verb} {move.target}" for move in offered) == sorted(moves.split(", "))
+
+
+HALF, DOUBLE = "def half(x):\n    return x / 2", "def double(x):\n    return x + 2"
+SCRIPT = f"# Licence.\n\nfrom math import pi\n\n\n{HALF}\n\n\nshow(half(pi))\n"
+CART = "class Cart:\n    size: int\n\n    def add(self):\n        pass\n\n    def pay(self):\n        pass\n"
+CLEAR = "    def clear(self):\n        pass"
+
+
+@pytest.mark.parametrize(
+    ("text", "task", "draft", "result"),
+    [
+        (SUMS, "Remove the print in double.", DOUBLE, SUMS),
+        (SUMS, "Fix the dropdown.", DOUBLE, SUMS),
+        (SUMS, "Replace + with * in double and half.", DOUBLE.replace("+", "*"), FIXED),
+        (SUMS, "half is slow. Remove it.", DOUBLE, f"import math\n\n\n{DOUBLE}\n"),
+        (SUMS, "Rename half to cut and use it in double.", "cut = 1", SUMS.replace(HALF, "cut = 1")),
+        (SCRIPT, "Fix the bug.", HALF.replace("/", "//"), SCRIPT.replace("/", "//")),
+        (SCRIPT, "Fix the bug.", f"{HALF}\n\n\nshow(half(3))", SCRIPT.replace("(pi)", "(3)")),
+        (
+            SCRIPT,
+            "Add E.",
+            "from math import e",
+            SCRIPT.replace("pi\n\n\n", "pi\n\n\nfrom math import e\n\n\n"),
+        ),
+        ("print(1)\n", "Log it instead.", "log(1)", "log(1)\n"),
+        ("go()\n", "Put it in main.", "def main():\n    go()", "def main():\n    go()\n"),
+        (CART, "Add clear.", f"class Cart:\n{CLEAR}", f"{CART}\n{CLEAR}\n"),
+        (CART, "Remove Cart.pay.", CART.partition("\n\n    def pay")[0], CART.partition("\n    def pay")[0]),
+        ("class Cart:\n    pass\n", "Add clear.", f"class Cart:\n{CLEAR}", f"class Cart:\n{CLEAR}\n"),
+    ],
+)
+def test_a_fragment_takes_nothing_else_with_it(text, task, draft, result):
+    def lines(code):
+        return [line for line in code.split("\n") if line]
+
+    assert lines(completed("a.py", Excerpt("", text, ""), draft, task)) == lines(result)
+
+
+def test_each_javascript_import_is_put_back():
+    head = 'import { a } from "./a.js";\nimport { b } from "./b.js";\n'
+    draft = 'import { c } from "./b.js";\n\nfunction go() {\n  return a + b + c;\n}'
+    text = f"{head}\nfunction go() {{\n  return a + b;\n}}\n"
+    assert completed("go.js", Excerpt("", text, ""), draft, "Add c.") == f"{head}\n{draft}\n"
+
+
+def test_a_new_import_goes_below_the_licence_and_the_future(project):
+    head = '# Licence.\n\n"""Sums."""\n\nfrom __future__ import annotations\n\n'
+    root = project({"a.py": f"{head}{HALF}\n"})
+    work(root, "Fix half.", [block(f"import math\n\n{HALF}.0")])
+    assert (root / "a.py").read_text() == f"{head}import math\n\n{HALF}.0\n"
+
+
+KEYS = {f"key_{n}": "x" * 30 for n in range(36)} | {"port": 1}
+PROSE = "".join(f"Paragraph {n} is about nothing much at all.\n\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "task"),
+    [
+        ("Name: birds\nOwner: Ada\nVersion: 1\n", "Replace version 1 with 2 in a.txt."),
+        ("Name: birds\nOwner: Ada\nVersion: 1\n", "Give the movie in a.txt version 2."),
+        (f"{PROSE}Name: birds\nOwner: Ada\nVersion: 1\n", "Raise the version in a.txt."),
+    ],
+    ids=["replace", "movie", "long"],
+)
+def test_one_line_does_not_take_the_place_of_many(project, text, task):
+    root = project({"a.txt": text})
+    episode, _ = work(root, task, [block("Version: 2")] * 12)
+    assert episode.answer is None and (root / "a.txt").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "task", "old", "new"),
+    [
+        ("a.json", json.dumps(KEYS, indent=2), "port", ": 1", ": 2"),
+        ("a.yml", "all:\n" + "".join(f"  {k}: {v}\n\n" for k, v in KEYS.items()), "port", "1", "2"),
+        ("a.md", f"{'Long words. ' * 40}\n" * 8 + "The port is 1.\n", "port", "1", "2"),
+        ("a.md", f"{PROSE}Run this:\n```sh\nserve --port 1\n\nwait\n```\n", "port", "1", "2"),
+        ("a.py", "def f(v):\n    for x in v:\n        x()\n        return\n", "bug", "    return", "return"),
+    ],
+    ids=["last keys", "indented", "long lines", "half a fence", "only indentation"],
+)
+def test_any_part_of_a_file_can_be_changed(project, name, text, task, old, new):
+    root, task = project({name: text}), f"Fix the {task} in {name}."
+    shown = excerpts(text, task)[0].shown
+    episode, _ = work(root, task, [f"````\n{shown.replace(old, new)}\n````"])
+    assert episode.answer and (root / name).read_text() == new.join(text.rsplit(old, 1))
+
+
+def test_starting_afresh_keeps_what_the_user_changed_meanwhile(project):
+    root, checks = project({"sums.py": SUMS}), []
+
+    def meddle(step):
+        checks.append(step.error)
+        if checks.count("The check failed.") == 1 and step.error:
+            (root / "sums.py").write_text((root / "sums.py").read_text() + "MINE = 1\n")
+
+    drafts = [block(DOUBLE.replace("+", sign)) for sign in "-%*"]
+    episode, _ = work(root, "Fix double.", drafts, check_command=CHECK, on_step=meddle)
+    assert episode.answer and (root / "sums.py").read_text() == f"{FIXED}MINE = 1\n"
+
+
+def test_a_check_is_not_made_to_pass_by_changing_it(project):
+    root = project({"sums.py": SUMS, "test_sums.py": "assert 0\n"})
+    replies = ["edit sums.py", *(block(f"{DOUBLE}{n}") for n in range(20))]
+    work(root, "Fix sums.py to suit test_sums.py.", replies, check_command="! grep assert test_sums.py")
+    assert (root / "test_sums.py").read_text() == "assert 0\n"
+
+
+def test_what_could_not_be_created_is_not_put_in_another_file(project):
+    root = project({"sums.py": SUMS})
+    replies = ["create test_sums.py", *[block("def (")] * 3, block("import sums")]
+    episode, _ = work(root, "Write test_sums.py for sums.py.", replies)
+    assert episode.answer == "Created test_sums.py." and (root / "sums.py").read_text() == SUMS
+
+
+def test_a_plan_goes_on_after_a_command(project):
+    root = project({"sums.py": SUMS})
+    episode, _ = work(
+        root, "Fix double and run it.", ["run touch ran\nedit sums.py\nrun touch too", block(FIXED)]
+    )
+    assert tools_of(episode) == ["thought", "bash", "read", "edit", "bash", "finish"]
+
+
+def test_a_new_script_may_have_a_usage_line_and_any_spelling_of_its_path(project):
+    root = project({})
+    replies = ["create ./go.sh", block("#!/bin/sh\n# Usage: go"), block("#!/bin/sh\n# Usage: go\necho ok")]
+    episode, model = work(root, "Create a script that says ok.", replies, check_command="grep ok go.sh")
+    assert episode.answer == "Created go.sh." and model.requests[1].stop == ("\n```\n",)
+
+
+def test_what_a_model_only_considered_is_not_saved(project):
+    root = project({"sums.py": SUMS})
+    work(root, "Fix double.", [f"<think>\n{block(DOUBLE + '0')}\n</think>\n{block(FIXED)}"])
+    assert (root / "sums.py").read_text() == FIXED
+
+
+def test_a_check_that_cant_run_is_no_fault_of_the_code(project):
+    episode, _ = work(project({"sums.py": SUMS}), "Fix double.", [block(FIXED)], check_command="pytset -q")
+    assert episode.end == "error" and "no program called pytset" in episode.error
 
 
 @pytest.mark.model

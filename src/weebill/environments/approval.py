@@ -52,6 +52,9 @@ class Approval:
             # A coroutine is truthy, so it would approve everything.
             decision.close()
             raise InputError("approve must be a plain function, not an async one.")
+        if isinstance(decision, str):
+            # So is the "n" that input() returns.
+            raise InputError(f"approve must return True or False, not {decision!r}.")
         return bool(decision)
 
 

@@ -3,6 +3,7 @@
 A small model can't write code as a quoted argument. It writes it well in a fenced block, as in a chat.
 """
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Message
 from weebill.prompting.answering import ANSWER_LABEL, LONGEST_ANSWER
 from weebill.prompting.budget import Conversation
+from weebill.prompting.parsing import DEFAULT_REASONING_TAGS
 
 _MOST_MOVES = 4
 _FREE = {"run": Text(200), "create": Text(80, without="\n ")}
@@ -88,7 +90,10 @@ def planning(brief: Brief, offered: Sequence[Move], failure: str = "") -> Prompt
 
 def read_plan(reply: str, offered: Sequence[Move]) -> list[Move]:
     """The moves that were on offer, each once."""
-    moves = (Move(verb, re.sub(r"^`([^`]+)`$", r"\1", target)) for verb, target in _MOVE.findall(reply))
+    moves = []
+    for verb, written in _MOVE.findall(without_reasoning(reply)):
+        target = re.sub(r"^`([^`]+)`$", r"\1", written)
+        moves.append(Move(verb, target if verb == "run" else posixpath.normpath(target)))
     return list(dict.fromkeys(move for move in moves if move in offered or Move(move.verb) in offered))
 
 
@@ -108,11 +113,14 @@ def writing(brief: Brief, path: str, shown: str | None, is_whole: bool = True, f
             f"Write {wanted} with the change.",
         ]
         prefill = f"Here is the updated {what}:"
+    # In a shell script, a test or a text, such a comment is part of what was asked for.
+    may_demonstrate = _language(path) in ("python", "javascript", "typescript", "jsx", "tsx")
+    may_demonstrate &= not re.search(r"(\b|_)(tests?|spec)(\b|_)", path)
     extras = (each for each in _DEMONSTRATIONS if each.strip() not in f"{shown} {brief.task}")
     return Prompt(
         brief.conversation(_WRITING, "\n\n".join(filter(None, parts))),
         f"{prefill}\n{fence}{_language(path)}\n",
-        stop=(f"\n{fence}\n", *(() if path.endswith(".md") else extras)),
+        stop=(f"\n{fence}\n", *(extras if may_demonstrate else ())),
     )
 
 
@@ -125,15 +133,27 @@ def after_thought(prompt: Prompt, thought: str) -> Prompt:
     return replace(prompt, prefill=f"{thought} {prompt.prefill}")
 
 
-def read_code(reply: str) -> str | None:
-    """The first fenced block, which a stop string may have left open."""
-    opening = re.search(r"^(`{3,})[\w+-]* *\n", reply := reply.replace("\r\n", "\n"), re.MULTILINE)
+def without_reasoning(reply: str) -> str:
+    """A thinking model drafts before it answers. A tag within the code is left alone."""
+    for opener, closer in DEFAULT_REASONING_TAGS:
+        thought, _, rest = reply.partition(closer)
+        ends_a_thought = thought.endswith("\n") and not thought.count("```") % 2 and rest.strip()
+        if ends_a_thought or reply.lstrip().startswith(opener):
+            return rest.lstrip()
+    return reply
+
+
+def read_code(reply: str, shown: str) -> str | None:
+    """The first fenced block, which a stop string may have left open. It is a rewrite of `shown`."""
+    reply = without_reasoning(reply.replace("\r\n", "\n"))
+    opening = re.search(r"^(`{3,})[\w+-]* *\n", reply, re.MULTILINE)
     if not opening:
         return None
     code = re.split(rf"^{opening[1]}`* *$", reply[opening.end() :], maxsplit=1, flags=re.MULTILINE)[0]
-    # A long fence is often closed with a short one.
+    # A long fence is often closed with a short one. But a part of a file may hold half of a block.
     inner = [match.start() for match in re.finditer(r"^```", code, re.MULTILINE)]
-    return (code[: inner[-1]] if len(inner) % 2 else code).rstrip().lstrip("\n")
+    is_closed_short = inner and (len(inner) + len(re.findall(r"^```", shown, re.MULTILINE))) % 2
+    return (code[: inner[-1]] if is_closed_short else code).rstrip().lstrip("\n")
 
 
 def answering(brief: Brief) -> Prompt:

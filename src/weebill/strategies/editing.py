@@ -16,7 +16,7 @@ from weebill.core.toolset import ToolSpec
 from weebill.environments.finish import NOT_FOUND, finish_with
 from weebill.environments.reading import SentenceSearch
 from weebill.environments.workspace import WorkspaceTools
-from weebill.environments.workspace.matching import Matches
+from weebill.environments.workspace.matching import Matches, is_test
 from weebill.environments.workspace.project import Project
 from weebill.environments.workspace.tools import BASH, EDIT, NO_OUTPUT, READ, WRITE
 from weebill.prompting import coding
@@ -94,7 +94,8 @@ class _Editor:
             tried.append(plan)
             failure = yield from self._follow(plan)
             if edited := [move.target for move in plan if move.verb in ("edit", "create")]:
-                others = [move.target for move in offered if move.verb == "edit"]
+                # A test that the plan left alone is not changed to make the check pass.
+                others = [move.target for move in offered if move.verb == "edit" and not is_test(move.target)]
                 yield from self._mend(edited, others)
                 return
             if not failure:
@@ -123,8 +124,8 @@ class _Editor:
                 yield from self._files.consult(move.target)
             elif move.verb != "run":
                 yield from self._files.change(move.target, targets)
-            else:
-                return (yield from self._run(move.target, is_all=not targets))
+            elif failure := (yield from self._run(move.target, is_all=not targets)):
+                return failure
         return ""
 
     def _run(self, command: str, is_all: bool) -> Generator[Step, None, str]:
@@ -148,9 +149,10 @@ class _Editor:
             if not fruitless:
                 failure = yield from self._finish()
             likely = suspects(self._project(), edited, failure, self._workspace.check or "")
-            if not self._files.changed:
+            if not self._files.changed and any(map(self._project().has, edited)):
+                # The plan may have picked the wrong file.
                 likely = [name for name in others if name not in edited] + likely
-            elif round_ < 2 * len(edited):
+            elif not self._files.changed or round_ < 2 * len(edited):
                 # Each planned file gets two more rounds before any other is touched.
                 likely = [name for name in likely if name in (*edited, *self._files.changed)]
             else:
@@ -165,7 +167,7 @@ class _Editor:
         has_seen = bool(self._coder.brief.notes) and not self._files.changed
         if is_question(self._task) or (has_seen and wants_a_report(self._task)):
             step, is_cut = self._coder.ask(coding.answering(self._coder.brief))
-            reply = step.reply or ""
+            reply = coding.without_reasoning(step.reply or "")
             if reply.startswith(ANSWER_LABEL) or not self._coder.accept_call(step):
                 answer = reply.removeprefix(ANSWER_LABEL).strip()
                 step.action = finish_with(f"{answer}…" if answer and is_cut else answer)

@@ -15,7 +15,10 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _POLITE = re.compile(r"\W*(please\b\W*|(can|could|would|will) you\b\W*)*", re.IGNORECASE)
-_ASKS = _words("what|which|where|when|why|who|how|is|are|does|explain|describe|tell|summari[sz]e|list|read")
+_ASKS = _words(
+    "what|which|where|when|why|who|how|is|are|was|were|does|did|has|(do|should) (I|we|they)|can (I|it)"
+)
+_INQUIRES = _words("explain|describe|tell|summari[sz]e|list|read")
 _REPORTS = _words("tell|report|what|which|how (many|much)|whether|show me|count|list|find")
 _CHANGES = _words(
     "add|fix|change|make|update|edit|set|implement|write|create|replace|rename|remove|refactor|correct|should"
@@ -37,8 +40,10 @@ _RENAMES = _words("rename")
 
 def is_question(task: str) -> bool:
     plain = _POLITE.sub("", task, count=1)
-    if _ASKS.match(plain):
-        return not _CHANGES.search(re.split(r"[?.]\s|,? (?:and|then) ", plain + " ", maxsplit=1)[-1][:12])
+    if _ASKS.match(plain) or _INQUIRES.match(plain):
+        # A later sentence may ask for a change, and after an order such as "Read", so may a clause.
+        joint = r"[?.]\s+" if _ASKS.match(plain) else r"[?.]\s+|,? (?:and|then) "
+        return not any(_CHANGES.search(" ".join(each.split()[:2])) for each in re.split(joint, plain)[1:])
     return plain.rstrip().endswith("?") and not _CHANGES.search(plain)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from weebill.core.episode import Action, Step
 from weebill.environments.workspace import WorkspaceTools
-from weebill.environments.workspace.drafts import completed, fault_in, relied_on
+from weebill.environments.workspace.drafts import fault_in, relied_on
 from weebill.environments.workspace.excerpts import Excerpt, excerpts, focused
 from weebill.environments.workspace.project import Project
 from weebill.environments.workspace.replacing import smallest_edit
+from weebill.environments.workspace.restoring import completed
 from weebill.environments.workspace.tools import EDIT, READ, WRITE
 from weebill.prompting import coding
 from weebill.strategies.coder import Coder
@@ -24,6 +25,8 @@ class _File:
 
     name: str
     versions: list[str | None]
+    origin: str | None
+    """What a fresh start goes back to."""
     rounds: int = 0
     setbacks: int = 0
 
@@ -57,17 +60,24 @@ class Rewriter:
             text = yield from self._read(name)
             if text is None:
                 return False
-        file = self._files.setdefault(name, _File(name, [text]))
+        file = self._files.setdefault(name, _File(name, [text], text))
+        if text != file.versions[-1]:
+            file.origin = text  # Someone else has changed it, and that must not be undone.
         known = len(file.versions)
         file.rounds += 1
         file.setbacks += known > 1
         # A small model seldom mends its own attempt. It gets one try, and the next round starts afresh.
         is_mending = known > 1 and not file.rounds % 2
-        base = text if is_mending or text != file.versions[-1] else file.versions[0]
-        for part in [_NEW_FILE] if base is None else excerpts(base, self._task, is_renaming(self._task)):
+        base = text if is_mending else file.origin
+        parts = [_NEW_FILE] if base is None else excerpts(base, self._task, is_renaming(self._task))
+        if not parts:
+            yield Step(kind="draft", observation=f"The lines of {name} are too long to be written again.")
+        for part in parts:
             if len(file.versions) > known:
                 # A part further down has just been changed, and perhaps an import added above.
-                part = Excerpt(*(file.versions[-1] or "").partition(part.inner))
+                part = Excerpt(*(self._current(name) or "").partition(part.inner))
+                if not part.inner:
+                    continue
             yield from self._drafts(file, part, planned, failure, 1 if is_mending else _MOST_DRAFTS)
         return len(file.versions) > known
 
@@ -82,14 +92,14 @@ class Rewriter:
             # The fault may lie outside the function that the task names.
             shown = part if file.setbacks % _MOST_DRAFTS == 2 else focused(part, self._task)
             step, is_cut = self._ask(file, shown, hint)
-            code = coding.read_code(step.reply or "")
+            code = coding.read_code(step.reply or "", shown.shown)
             if code is None and not is_cut and self._coder.accept_call(step):
                 yield step
                 return
             fault: str | None = "It was cut off." if is_cut else "It holds no code block."
             if code is not None and not is_cut:
                 text, project = completed(file.name, shown, code, self._task), Project(self._workspace.root)
-                fault = fault_in(project, file.name, part.whole, text, self._task, planned)
+                fault = fault_in(project, file.name, part, text, self._task, planned)
                 if not (fault := fault or ("It has been tried already." if text in file.versions else None)):
                     step.action = _change_to(file.name, self._current(file.name), text)
                     # Beforehand, since a limit may end the work at this step.

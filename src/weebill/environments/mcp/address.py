@@ -5,11 +5,14 @@ import re
 import shlex
 import shutil
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from weebill.core.errors import InputError
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_LAUNCHERS = ("npx", "bunx", "uvx")
+_SHORTEST_KEY = 8
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,14 @@ class Address:
     url: str | None = field(default=None, repr=False)
     command: tuple[str, ...] = field(default=(), repr=False)
     variables: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def without_keys(self, text: str) -> str:
+        """A server that complains often quotes what it was given."""
+        parts = urlsplit(self.url or "")
+        in_url = [unquote(parts.password or ""), *(value for _, value in parse_qsl(parts.query))]
+        for value in sorted([*self.variables.values(), *in_url], key=len, reverse=True):
+            text = text.replace(value, "***") if len(value) >= _SHORTEST_KEY else text
+        return text
 
 
 def read_address(text: str) -> Address:
@@ -54,15 +65,24 @@ def _command(text: str) -> Address:
     program, *arguments = map(os.path.expanduser, words)
     if not shutil.which(program, path=variables.get("PATH")):
         raise InputError(f"The MCP server can't be started: there is no program called {program!r}.")
-    script = [each for each in arguments[:1] if not each.startswith("-")]
-    name = " ".join(re.split(r"[/\\]", each)[-1] for each in (program, *script))
-    return Address(name, command=(program, *arguments), variables=variables)
+    return Address(_name(program, arguments), command=(program, *arguments), variables=variables)
+
+
+def _name(program: str, arguments: list[str]) -> str:
+    """The program with its script, package or module. Any other argument may be a key."""
+    name = Path(program).name
+    first, second, *_ = *arguments, "", ""
+    if name in _LAUNCHERS or (name.startswith("python") and first == "-m"):
+        package = second if first in ("-y", "-m") else first
+        return f"{name} {package}" if re.fullmatch(r"[@\w][\w@./-]*", package) else name
+    scripts = [Path(each).name for each in arguments if os.path.isfile(each)]  # noqa: PTH113 (Path's can raise)
+    return " ".join([name, *scripts[:1]])
 
 
 def _value(written: str) -> str:
     """`$NAME` is looked up here, so that a key need not stand in a command line."""
-    if not re.fullmatch(r"\$[A-Za-z_]\w*", written):
+    if not re.fullmatch(r"\$([A-Za-z_]\w*|\{\w+\})", written):
         return written
-    if written[1:] not in os.environ:
+    if (name := written.strip("${}")) not in os.environ:
         raise InputError(f"The MCP server's command uses {written}, which is not set.")
-    return os.environ[written[1:]]
+    return os.environ[name]

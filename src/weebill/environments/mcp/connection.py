@@ -14,13 +14,15 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 from mcp.types import CallToolResult, Tool
 
+from weebill.core import stopping
 from weebill.core.errors import OutageError
 from weebill.environments.mcp.address import Address
 from weebill.environments.python_tools import describe_error
 from weebill.environments.tool_threads import DeadlineError
 
 _MOST_PAGES = 1000
-_LONGEST_LOG_LINE = 300
+_LONGEST_LOG_LINE, _LONGEST_READ = 300, 1 << 16
+_POLL_SECONDS = 0.05
 
 log = logging.getLogger("weebill")
 # Without a handler, Python would print the SDK's traceback for each stray line that a server writes.
@@ -62,6 +64,10 @@ class Connection:
         if future is None:
             raise self._outage("has stopped")
         try:
+            settled = threading.Event()
+            future.add_done_callback(lambda _: settled.set())
+            while not settled.wait(_POLL_SECONDS):
+                stopping.check()
             return future.result()
         except (TimeoutError, RequestTimeoutError):
             raise DeadlineError from None
@@ -116,10 +122,8 @@ class Connection:
     def _listen(self, pipe: int) -> None:
         """The server's standard error goes to the log, not the terminal, and its end explains a failure."""
         with suppress(OSError), os.fdopen(pipe, encoding="utf-8", errors="replace") as stream:
-            while line := stream.readline(_LONGEST_LOG_LINE):
-                for value in self._address.variables.values():
-                    line = line.replace(value, "***") if len(value) >= 8 else line
-                if line := line.strip():
+            while line := stream.readline(_LONGEST_READ):
+                if line := self._address.without_keys(line).strip()[:_LONGEST_LOG_LINE]:
                     self._last_words.append(line)
                     log.debug("%s: %s", self._address.name, line)
 
@@ -128,7 +132,7 @@ class Connection:
         if self._listener:
             self._listener.join(1)
         said = f" It wrote: {' '.join(tuple(self._last_words))}" if self._last_words else ""
-        return OutageError(f"The MCP server {self._address.name} {what}.{said}")
+        return OutageError(f"The MCP server {self._address.name} {self._address.without_keys(what)}.{said}")
 
 
 async def _list_tools(client: Client) -> list[Tool]:

@@ -1,5 +1,6 @@
 """A server's tools as a model is shown them: names that it can write, and schemas that stand alone."""
 
+import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 _TOOL_NAME = re.compile(r"[^\W\d]\w*(?:[.-]\w+)*")
 _PARAMETER_NAME = re.compile(r"[^\W\d]\w*")
 _LONGEST_DESCRIPTION = 300
+_LITERALS = {"integer": r"-?(0|[1-9]\d{0,30})", "boolean": "true|false"}
+_LITERALS["number"] = _LITERALS["integer"] + r"(\.\d+)?"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,14 @@ class ListedTool:
     spec: ToolSpec
     name: str
     arguments: Mapping[str, str]
+
+    def sent(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments of a call, as the server takes them."""
+        schemas = {each.name: each.schema for each in self.spec.parameters}
+        return {
+            self.arguments.get(name, name): _coerced(value, schemas.get(name, {}))
+            for name, value in given.items()
+        }
 
 
 def list_tools(tools: Sequence["Tool"]) -> dict[str, ListedTool]:
@@ -44,6 +55,18 @@ def _listed(tool: "Tool", name: str) -> ListedTool:
     return ListedTool(spec, tool.name, {ours: theirs for theirs, ours in shown.items()})
 
 
+def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
+    """A small model quotes numbers, and leaves the quotes off digits that are text."""
+    kinds = [each.get("type") for each in schema.get("anyOf") or [schema]]
+    kinds = [
+        kind for each in kinds for kind in (each if isinstance(each, list) else [each]) if kind != "null"
+    ]
+    if kinds == ["string"] and type(value) is int:
+        return str(value)
+    form = _LITERALS.get(str(kinds[0])) if len(kinds) == 1 else None
+    return json.loads(value) if form and isinstance(value, str) and re.fullmatch(form, value, re.A) else value
+
+
 def _writable(names: Collection[str], form: re.Pattern[str], reserved: str = "") -> dict[str, str]:
     """A made-up name is never another's real one, which the user may have allowed."""
     shown = {name: name for name in names if form.fullmatch(name) and name.lower() != reserved}
@@ -63,6 +86,8 @@ def _standalone(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
 
     def copied(node: Any) -> dict[str, Any]:
         copy = {key: value for key, value in _object(node).items() if key not in ("$defs", "definitions")}
+        # Some servers write null for each keyword that they don't use.
+        copy = {key: value for key, value in copy.items() if value is not None or key in ("const", "default")}
         for key, value in copy.items():
             if key in ("properties", "patternProperties"):
                 copy[key] = {name: copied(inner) for name, inner in _object(value).items()}

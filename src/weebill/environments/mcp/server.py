@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 from weebill.core.episode import Action
 from weebill.core.errors import InputError, OutageError
+from weebill.core.stopping import StoppedError
 from weebill.core.toolset import Outcome, Toolset, ToolSpec
 from weebill.environments.approval import Approval, Approve, failure
-from weebill.environments.mcp.address import read_address
+from weebill.environments.mcp.address import Address, read_address
 from weebill.environments.mcp.listing import ListedTool, list_tools
 from weebill.environments.python_tools import describe_error
 from weebill.environments.tool_results import result_text
@@ -61,6 +62,7 @@ class McpServer:
     ) -> Toolset:
         """For one episode. Every call needs approval, unless the tool is `allowed` by name."""
         return _McpTools(
+            self._address,
             self._listed,
             self._connected,
             Approval(approve, repeats_side_effects),
@@ -89,6 +91,7 @@ class McpServer:
 
 @dataclass
 class _McpTools:
+    address: Address
     listed: Mapping[str, ListedTool]
     connect: Callable[[], "Connection"]
     approval: Approval
@@ -105,29 +108,27 @@ class _McpTools:
         return self.tools
 
     def step(self, action: Action) -> Outcome:
-        tool = self.listed[action.tool]
-        allowed = bool(self.allowed & {action.tool, tool.name})
-        return self.approval.carry_out(action, partial(self._call, tool, action), allowed=allowed)
+        call = partial(self._call, self.listed[action.tool], action)
+        return self.approval.carry_out(action, call, allowed=action.tool in self.allowed)
 
     def _call(self, tool: ListedTool, action: Action) -> Outcome:
         if self.seconds() <= 0:
             return failure(f"{action.tool} was not run: the time limit has passed.")
         self.connection = self.connection or self.connect()
-        arguments = {tool.arguments.get(name, name): value for name, value in action.arguments.items()}
         seconds = self.seconds()
         try:
-            result = self.connection.call(tool.name, arguments, seconds)
+            result = self.connection.call(tool.name, tool.sent(action.arguments), seconds)
         except DeadlineError:
             return failure(
                 f"{action.tool} timed out after {round(seconds, 2):g} seconds. It may still take effect."
             )
-        except OutageError:
+        except (OutageError, StoppedError):
             raise
         except Exception as error:
-            return failure(f"{action.tool} failed: {describe_error(error)}")
+            return failure(f"{action.tool} failed: {self.address.without_keys(describe_error(error))}")
         if result.is_error:
             self.approval.allow_repeat()
-            return failure(_text_of(result).strip() or f"{action.tool} failed.")
+            return failure(self.address.without_keys(_text_of(result)).strip() or f"{action.tool} failed.")
         return Outcome(result_text(_text_of(result), math.inf))
 
 

@@ -72,8 +72,8 @@ def excerpts(text: str, task: str, everywhere: bool = False) -> list[Excerpt]:
     if len(text) <= WHOLE_FILE_CHARACTERS:
         return [Excerpt("", text, "")]
     lines = split_lines(text)
-    spans = {**dict.fromkeys(_paragraphs(lines), ""), **dict(_definitions(lines))}
-    texts = {span: inner for span in spans if len(inner := "".join(lines[slice(*span)])) <= _LONGEST_EXCERPT}
+    spans = _spans(lines)
+    texts = {span: "".join(lines[slice(*span)]) for span in spans}
     wanted, marked, words = task_terms(task), identifiers(task), re.findall(r"\w+", task)
     shared = {span: wanted & search_terms(inner) for span, inner in texts.items()}
     holders = Counter(term for found in shared.values() for term in found)
@@ -110,6 +110,19 @@ def _is_class(line: str) -> bool:
     return bool(re.search(r"\bclass ", line))
 
 
+def _spans(lines: list[str]) -> dict[tuple[int, int], str]:
+    """The runs of lines that are short enough to show, each with the name that it defines, if any."""
+
+    def fits(span: tuple[int, int]) -> bool:
+        return sum(map(len, lines[slice(*span)])) <= _LONGEST_EXCERPT
+
+    named = {span: name for span, name in _definitions(lines) if fits(span)}
+    # A part of a function is no use where the whole of it can be shown.
+    inside = {number for start, end in named for number in range(start + 1, end)}
+    loose = (span for span in _paragraphs(lines) if not (_depth(lines[span[0]]) and span[1] - 1 in inside))
+    return dict.fromkeys(filter(fits, loose), "") | named
+
+
 def _definitions(lines: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
     """By indentation, which serves for most languages."""
     for start, line in enumerate(lines):
@@ -124,13 +137,13 @@ def _definitions(lines: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
 
 
 def _paragraphs(lines: list[str]) -> Iterator[tuple[int, int]]:
-    start = 0
+    start = size = 0
     for number, line in enumerate([*lines, ""]):
-        if not line.strip() or number - start == _PARAGRAPH_LINES:
-            # A part of a function is no use where the whole of it can be shown.
-            if number > start and (number - start == _PARAGRAPH_LINES or not _depth(lines[start])):
+        if not line.strip() or number - start == _PARAGRAPH_LINES or size + len(line) > _LONGEST_EXCERPT:
+            if number > start:
                 yield start, number
-            start = number + (not line.strip())
+            start, size = number + (not line.strip()), 0
+        size += len(line)
 
 
 def _depth(line: str) -> int:

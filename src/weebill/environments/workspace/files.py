@@ -117,7 +117,7 @@ def save(root: Path, before: TextFile, after: TextFile) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
             if status:
-                with suppress(PermissionError):
+                with suppress(OSError):
                     os.fchown(file.fileno(), status.st_uid, status.st_gid)
                 os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
             file.write(after.data or b"")

@@ -67,7 +67,9 @@ class Matches:
     def new(self) -> list[str]:
         """Files that are named but don't exist, each in the folder where its kind is kept."""
         words = (word for word in self._words if _FILE_NAME.fullmatch(word) and not self._meant_by(word))
-        paths = (self._inside(self._placed(word)) for word in words if not _is_product(word))
+        # `reply.json()` is a call.
+        words = (word for word in words if not _is_product(word) and f"{word}(" not in self._text)
+        paths = (self._inside(self._placed(word)) for word in words)
         return [path for path in paths if path and not any(name.endswith(f" {path}") for name in self.named)]
 
     @cached_property

@@ -81,7 +81,7 @@ def _walls(root: Path) -> list[str]:
             and not is_private
             and not any(map(path.is_relative_to, (root, *covering)))
         ):
-            options += ["--ro-bind", str(path), str(path)]
+            options += ["--ro-bind-try", str(path), str(path)]
             shown.append(path)
     return options
 

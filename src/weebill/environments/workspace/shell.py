@@ -11,6 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from weebill.core import stopping
+
 # A list of what is let through, because no list of secret names is ever complete.
 _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|LANG|LC_[A-Z]+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|JAVA_HOME|GOROOT"
@@ -55,6 +57,7 @@ def run_command(arguments: Sequence[str], folder: Path, seconds: float) -> Ran:
         output = _Output(process.stdout.fileno())
         try:
             while (status := process.poll()) is None and time.monotonic() < deadline:
+                stopping.check()
                 if not output.read(_POLL_SECONDS):
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(_POLL_SECONDS)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import threading
 from collections.abc import Callable, Sequence
@@ -40,6 +41,7 @@ _MAPPED_FILES = 20
 _MOST_PATHS_IN_A_GRAMMAR = 60
 _READ_CHARACTERS, _DIFF_CHARACTERS = 4000, 1200
 _LONGEST_COMMAND = 30_000
+_NO_PROGRAM = re.compile(r"bash: (?:line \d+: )?(\S+): command not found\nIt failed with exit status 127\.$")
 
 
 class Workspace:
@@ -80,7 +82,7 @@ class Workspace:
         except OSError as error:
             raise OutageError(f"No command can be run in {self.root}: {error.strerror}.") from error
         # Paths as the file tools take them, which is shorter too.
-        output = ran.output.replace(f"file://{self.root}/", "").replace(f"{self.root}/", "")
+        output = re.sub(rf"(file://|(?<![\w./~-])){re.escape(str(self.root))}/(?=[\w.])", "", ran.output)
         if ran.status == 0:
             return Outcome(output or NO_OUTPUT)
         late = f"It was stopped after {round(seconds, 2):g} seconds."
@@ -102,6 +104,8 @@ class WorkspaceTools:
         self._workspace, self._approval = workspace, approval
         self._seconds_left, self._finish = seconds_left, Finish()
         self.seen: dict[str, TextFile] = {}
+        self._lines_read: dict[str, float] = {}
+        """How far each file has been read without a gap. It is infinite once the end has been reached."""
         project = Project(self.root)
         self._matches = Matches(project, task)
         self.briefing = project.map(self._matches.foremost(_MAPPED_FILES))
@@ -133,7 +137,7 @@ class WorkspaceTools:
             if file.data is None and tool is not WRITE:
                 alike = get_close_matches(file.name, Project(self.root).files)
                 raise FileError(f"There is no file {file.name}.{''.join(f' Try {x}.' for x in alike[:1])}")
-            return self._read(file, given.get("line", 1)) if tool is READ else self._change(file, action)
+            return self._read(file, given.get("line") or 1) if tool is READ else self._change(file, action)
         except FileError as error:
             return failure(str(error))
 
@@ -144,10 +148,14 @@ class WorkspaceTools:
             return failure(f"line should be a number from 1 to {max(len(lines), 1)}.")
         self.seen[file.name] = file
         text = "".join(lines[start:])
-        if len(text) <= _READ_CHARACTERS:
-            return Outcome(text.removesuffix("\n") if text.strip() else "The file is empty.")
-        shown = text[:_READ_CHARACTERS].rpartition("\n")[0] or f"{text[:_READ_CHARACTERS]}…"
+        shown = text.removesuffix("\n")
+        if len(text) > _READ_CHARACTERS:
+            shown = text[:_READ_CHARACTERS].rpartition("\n")[0] or f"{text[:_READ_CHARACTERS]}…"
         last = start + shown.count("\n") + 1
+        if start <= (reached := self._lines_read.setdefault(file.name, 0)):
+            self._lines_read[file.name] = max(reached, last if last < len(lines) else math.inf)
+        if last >= len(lines):
+            return Outcome(shown if file.text.strip() else "The file is empty.")
         return Outcome(f"{shown}\n[Lines {start + 1} to {last} of {len(lines)}. Give a line to read on.]")
 
     def _change(self, file: TextFile, action: Action) -> Outcome:
@@ -158,6 +166,10 @@ class WorkspaceTools:
             text = replace_once(file, unix_newlines(given["old"]), unix_newlines(given["new"]))
         elif file.data is not None and self.seen[file.name].data != file.data:
             raise FileError(f"{file.name} has changed since you read it. Read it again.")
+        elif file.data is not None and (reached := self._lines_read.get(file.name, math.inf)) < math.inf:
+            raise FileError(
+                f"That replaces all of {file.name}. Use edit, or read on from line {reached + 1}."
+            )
         else:
             text = given["content"]
         changed = file.with_text(text)
@@ -194,6 +206,10 @@ class WorkspaceTools:
         if self.check is None or outcome.answer is None:
             return outcome
         checked = self._workspace.run(self.check, min(CHECK_SECONDS, self._seconds_left()))
+        # No change to the code would mend this, though the model would go on trying.
+        if (missing := _NO_PROGRAM.search(checked.observation)) and missing[1] in self.check:
+            where = " in the sandbox" if self._workspace.sandbox.works else ""
+            raise OutageError(f"The check can't be run: there is no program called {missing[1]}{where}.")
         if checked.error:
             return Outcome(f"Not done: the check failed.\n{checked.observation}", error="The check failed.")
         return replace(outcome, observation="The check passed. Finished.")
