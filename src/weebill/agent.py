@@ -229,6 +229,7 @@ class Agent:
     def _solve(self, job: Job, approve: Callable[[Proposal], bool] | None) -> None:
         equipment, run, episode = self._equipment, job.run, job.run.episode
         equipment.refresh()
+        approve = approve and run.asking(approve)
         tools = equipment.tools(run, approve, self._strategy.repeats_side_effects)
         job = replace(job, source=equipment.source, tools=tools, rate=rate if run.settings.rerank else None)
         if equipment.workspace:

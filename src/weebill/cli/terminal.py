@@ -67,10 +67,11 @@ def show_step(step: Step) -> None:
     if step.action and step.kind in ("summary", "draft", "check"):
         text = next(iter(step.action.arguments.values()), "Passed.")
         _show_labelled((step.check or step.kind).capitalize(), text, "")
-        return
-    if step.action:
+        if not step.error:
+            return
+    elif step.action:
         _show_labelled("Action", write_call(step.action), "cyan")
-    if step.action or step.error:
+    if step.action or step.error or step.kind == "draft":
         _show_labelled("Observation", step.observation or "", "yellow" if step.error else "dim")
 
 
@@ -82,7 +83,7 @@ def show_result(episode: Episode) -> None:
     stopped = f"Stopped early: {_STOPPED[episode.end]}. " if episode.end in _STOPPED else ""
     usage = episode.usage
     say(f"{stopped}{usage.seconds:.1f} s, {usage.prompt_tokens + usage.completion_tokens:,} tokens\n")
-    results.print(plain(episode.answer or "Not found.", "bold"))
+    results.print(plain(episode.answer or _without_answer(episode), "bold"))
     if episode.supported is False:
         results.print(plain("\nUnsupported: no retrieved text backs this answer.", "yellow"))
     for sentence in episode.unsupported:
@@ -93,6 +94,17 @@ def show_result(episode: Episode) -> None:
         place = ", ".join(filter(None, (citation.source, citation.location, citation.url)))
         results.print(plain(f"[{number}] {place}", "cyan"))
         results.print(plain(f'    "{citation.quote}"'))
+
+
+def _without_answer(episode: Episode) -> str:
+    if carried_out := [step.action for step in episode.steps if step.action and step.approved]:
+        done = (f"{each.tool} {each.arguments.get('path', '')}".strip() for each in carried_out)
+        return f"Not done. These had already been carried out: {', '.join(dict.fromkeys(done))}."
+    return (
+        "Not done."
+        if episode.briefing or any(step.approved is False for step in episode.steps)
+        else "Not found."
+    )
 
 
 class Activity:
@@ -115,7 +127,7 @@ class Activity:
             return False
         self._spinner.stop()
         if preview := action.preview:
-            for line in preview.splitlines():
+            for line in preview.replace("\r\n", "\n").rstrip("\n").split("\n"):
                 progress.print(plain(line, _DIFF_STYLES.get(line[:1], "")))
         asked = f"this {action.tool}" if preview else write_call(action)
         progress.print(plain(f"Run {asked}? [y/N] ", "bold yellow"), end="")

@@ -47,13 +47,14 @@ def take_step(run: Run, step: Step, environment: Toolset) -> bool:
     if step.action is None:
         run.record(step)
         return False
+    run.approved = None
     try:
         stopping.check()
         with tracing.tool_span(step):
             outcome = environment.step(step.action)
             step.observation, step.error, step.approved = outcome.observation, outcome.error, outcome.approved
     except BaseException as error:
-        step.error = str(error) or type(error).__name__
+        step.error, step.approved = str(error) or type(error).__name__, run.approved
         step.observation = f"The action did not complete: {step.error}"
         run.record(step)
         raise

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from weebill.core.episode import Episode, Prompt, Step
 from weebill.core.prompts import shortened
 from weebill.core.settings import Settings
+from weebill.core.toolset import Proposal
 
 
 @dataclass
@@ -17,6 +18,9 @@ class Run:
     settings: Settings
     on_step: Callable[[Step], object] | None = None
     attempt: int = 1
+    approved: bool | None = None
+    """The user's decision on the action that is under way."""
+    _waited: float = 0.0
     _started: float = field(default_factory=time.monotonic)
     _last_prompt: Prompt | None = None
 
@@ -26,7 +30,19 @@ class Run:
         return [step for step in self.episode.steps if step.attempt == self.attempt]
 
     def seconds_left(self) -> float:
-        return self.settings.max_seconds - (time.monotonic() - self._started)
+        return self.settings.max_seconds - (time.monotonic() - self._started - self._waited)
+
+    def asking(self, approve: Callable[[Proposal], bool]) -> Callable[[Proposal], bool]:
+        """The same, but the time that the user takes does not count against the limit."""
+
+        def ask(proposal: Proposal) -> bool:
+            asked = time.monotonic()
+            decision = approve(proposal)
+            self._waited += time.monotonic() - asked
+            self.approved = decision if isinstance(decision, bool) else None
+            return decision
+
+        return ask
 
     def tokens_left(self) -> int:
         return self.settings.max_tokens - self.episode.usage.completion_tokens
