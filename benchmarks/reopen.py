@@ -1,11 +1,14 @@
-"""Time and memory to reopen a large run: python benchmarks/reopen.py [EPISODES]"""
+"""Time and memory to reopen a large run: python benchmarks/reopen.py [EPISODES] [--out FILE]"""
 
+import argparse
 import json
 import resource
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from report import write_lines
 
 from weebill import Action, Citation, Episode, Step, load_run
 from weebill.core.episode import Prompt
@@ -35,20 +38,35 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def main(count: int = 100_000) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("episodes", nargs="?", type=int, default=100_000)
+    parser.add_argument("--out", type=Path)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_run(folder, count)
+        write_run(folder, options.episodes)
         size = (folder / "episodes.jsonl").stat().st_size / 1e6
         before, started = peak_megabytes(), time.perf_counter()
         run = load_run(folder)
-        print(f"{run.summary['n']:,} episodes, {size:,.0f} MB")
-        print(f"Open and summarise: {time.perf_counter() - started:.1f} s")
-        started = time.perf_counter()
+        count, opened = run.summary["n"], time.perf_counter()
         steps = sum(len(episode.steps) for episode in run.episodes)
-        print(f"Read all {steps:,} steps: {time.perf_counter() - started:.1f} s")
-        print(f"Peak memory: {before:.0f} MB before, {peak_megabytes():.0f} MB after")
+        open_seconds, read_seconds, after = opened - started, time.perf_counter() - opened, peak_megabytes()
+    print(f"{count:,} episodes, {size:,.0f} MB")
+    print(f"Open and summarise: {open_seconds:.1f} s")
+    print(f"Read all {steps:,} steps: {read_seconds:.1f} s")
+    print(f"Peak memory: {before:.0f} MB before, {after:.0f} MB after")
+    figures = {
+        "episodes": count,
+        "steps": steps,
+        "file_mb": size,
+        "open_s": open_seconds,
+        "read_s": read_seconds,
+        "peak_mb_before": before,
+        "peak_mb_after": after,
+    }
+    write_lines(options.out, [{name: round(value, 3) for name, value in figures.items()}])
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

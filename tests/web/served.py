@@ -66,6 +66,7 @@ def serving(model=None, *, runs=None, key=None, hosts=(), jobs=2, queue=2, **opt
     )
     server, listener = Server(site, Access(key, hosts)), listen("127.0.0.1", 0)
     client = httpx.Client(base_url=address_of(listener), trust_env=False, verify=False, timeout=60)
+    client.server = server
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:

@@ -24,7 +24,8 @@ def test_a_whole_reply_has_the_answer_the_steps_and_true_usage(client):
         api.models.retrieve("org/other")
     reply = api.chat.completions.create(**chat("order nuts", temperature=0.7, max_tokens=5))
     (choice,) = reply.choices
-    assert (choice.message.content, choice.finish_reason) == ("nuts", "stop")
+    assert choice.message.content == "nuts\n\nNote: A call of order was not approved, so it did not run."
+    assert choice.finish_reason == "stop"
     assert choice.message.reasoning_content.startswith("Thought: I see.\n\nAction: order[nuts]\n\n")
     usage = reply.usage
     assert (usage.prompt_tokens, usage.completion_tokens, usage.total_tokens) == (60, 14, 74)
@@ -58,6 +59,14 @@ def test_a_follow_up_is_searched_for_with_the_turn_before_it():
     assert "Sources:" not in model.prompts[-1] and "pirate" not in model.prompts[-1]
 
 
+def test_what_stood_in_for_an_answer_is_not_searched_for_in_a_follow_up():
+    turns = [("user", "Who built Kestrel?"), ("assistant", "Not found."), ("user", "Who maintains it?")]
+    with serving(ScriptedModel(["Answer: the Optics Group"]), docs=HANDBOOK, strategy="guided") as client:
+        messages = [{"role": role, "content": text} for role, text in turns]
+        reply = official(client).chat.completions.create(model="any", messages=messages)
+    assert "[Who maintains it? Kestrel]" in reply.choices[0].message.reasoning_content
+
+
 def test_an_outage_is_an_error_and_is_not_tried_again(client, model):
     with pytest.raises(openai.InternalServerError, match="The model is down") as caught:
         official(client).chat.completions.create(**chat("break"))
@@ -70,6 +79,8 @@ def test_bad_requests_name_their_cause(client):
     image = [{"type": "image_url", "image_url": {"url": "data:,"}}]
     for body, words in [
         (chat(image), "only text"),
+        (chat([{"text": "x"}]), r"content\.0\.type: Field required"),
+        (chat(5), "content: it must be a string or a list"),
         (chat(" "), "not empty"),
         (chat(None), "not empty"),
         (chat("word " * 10_000), "don't fit"),
@@ -86,6 +97,7 @@ def test_bad_requests_name_their_cause(client):
         assert client.post("/v1/episodes", content=content).json()["error"]["code"] == "invalid_body"
     assert client.get("/v1/chat/completions").status_code == 405
     assert client.get("/v1/embeddings").json()["error"]["code"] == "unknown_route"
+    assert "must end in /v1" in client.post("/chat/completions").text
 
 
 def test_the_native_route_returns_the_episode(client):
@@ -102,7 +114,7 @@ def test_each_client_gets_its_own_answer(model):
 
         def ask(number):
             chunks = create(**chat(f"order part-{number}"), stream=True)
-            return "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+            return "".join(chunk.choices[0].delta.content or "" for chunk in chunks).split()[0]
 
         assert list(pool.map(ask, range(32))) == [f"part-{number}" for number in range(32)]
 

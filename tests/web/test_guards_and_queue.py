@@ -1,12 +1,15 @@
 """Who may call, how much they may send, and what happens when they leave."""
 
+import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from web.served import CODE, chat, events, serving, wait_for_load
 
 from weebill import InputError
+from weebill.web import desk
 from weebill.web.guards import LARGEST_BODY
 from weebill.web.server import access_for
 
@@ -54,6 +57,34 @@ def test_any_address_but_loopback_needs_a_key():
             access_for(host, key, names)
     assert access_for("0.0.0.0", "sesame").hosts is None
     assert access_for("localhost", "sesame").hosts == set()
+
+
+def test_the_page_works_through_a_proxy_whatever_that_does_to_the_host(model):
+    names = access_for("127.0.0.1", "sesame", ["https://Proxy.example:8443/"]).hosts
+    with serving(model, key="sesame", hosts=names) as client:
+        client.headers["Authorization"] = "Bearer sesame"
+        for host in ("proxy.example:8443", "proxy.example", "127.0.0.1:8000"):
+            for origin, status in (("https://proxy.example:8443", 200), ("https://other.example", 403)):
+                assert (
+                    client.get("/api/about", headers={"Host": host, "Origin": origin}).status_code == status
+                )
+    for name in ("", "*.example"):
+        with pytest.raises(InputError, match="whole name"):
+            access_for("127.0.0.1", "sesame", [name])
+
+
+def test_shutting_down_answers_a_client_whose_episode_is_stuck(client, model, monkeypatch):
+    monkeypatch.setattr(desk, "_CLOSING_SECONDS", 0)
+    with client.stream("POST", "/v1/chat/completions", json=chat("hold on", stream=True)) as response:
+        assert model.holding.acquire(timeout=60)
+        client.server.should_exit = True
+        assert list(events(response))[-1]["error"]["code"] == "stopped"
+
+
+def test_an_episode_that_cannot_start_is_an_error_and_frees_its_place(client, monkeypatch):
+    monkeypatch.setattr(desk, "threading", SimpleNamespace(Event=threading.Event))
+    assert client.post("/v1/episodes", json={"task": "hi"}).status_code == 500
+    wait_for_load(client, running=0, waiting=0)
 
 
 def test_a_large_body_is_refused_whether_or_not_it_says_its_size(client):

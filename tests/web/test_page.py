@@ -143,6 +143,9 @@ def test_every_view_has_an_address_and_fits_a_phone(page, runs):
             page.goto(f"{client.base_url}/#/{address}")
             expect(page.locator(selector)).to_contain_text(words)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
+        assert (
+            page.evaluate("import('./static/scripts/format.js').then((m) => m.count(1234567))") == "1,234,567"
+        )
         page.keyboard.press("r")
         for name in ("towns/old", "towns/new"):
             page.get_by_label(f"Compare {name}").check()

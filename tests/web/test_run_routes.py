@@ -1,4 +1,6 @@
 import json
+import logging
+from dataclasses import fields
 
 import pytest
 from common import HANDBOOK
@@ -7,8 +9,10 @@ from web.served import serving
 
 from weebill import Action, Citation, Episode, Step, load_run
 from weebill.evaluation.marks import Marks, read_marks
+from weebill.evaluation.summary import Outcome
+from weebill.web import views
 from weebill.web.passages import Passages
-from weebill.web.run_index import RunIndex
+from weebill.web.run_index import Row, RunIndex
 
 
 @pytest.fixture
@@ -31,6 +35,50 @@ def test_runs_are_listed_with_their_scores_and_a_damaged_one_hides_no_other(api,
     assert [each["run"] for each in found["improvements"][0]["rounds"]] == ["towns/old", ""]
     assert "not valid JSON" in found["unreadable"][0]
     assert "only shows runs" in api.get("/v1/models").json()["error"]["message"]
+
+
+def test_a_run_with_the_wrong_kind_of_values_hides_no_other(api, runs):
+    summary = runs / "played" / "summary.json"
+    summary.write_text(json.dumps(json.loads(summary.read_text()) | {"n": None}))
+    write_run(runs / "nan", [episode(0, scores={"em": float("nan")})])
+    write_run(runs / "world", [episode(0)], kind="environment")
+    found = api.ask("runs")
+    assert [run["summary"]["n"] for run in found["runs"]] == [1, 60, 60]
+    assert ["is damaged" in each for each in found["unreadable"]] == [True, True]
+
+
+def test_an_unforeseen_fault_is_answered_without_a_traceback(api, monkeypatch):
+    logged = []
+    monkeypatch.setattr(logging.getLogger("uvicorn.error"), "handle", logged.append)
+    monkeypatch.setattr(views, "page_of", None)
+    assert api.ask("run", name="played")["error"]["type"] == "server_error"
+    assert api.get("/health").is_success and logged == []
+
+
+def test_long_answers_are_right_by_the_metric_of_their_diagnoses(api, runs):
+    scores = {"em": 0, "contains": 1, "draft_contains": 1}
+    write_run(runs / "long", [episode(0, scores=scores)], strategy="research", trained_on=1)
+    found = api.ask("run", name="long")
+    assert (found["results"], found["notes"]) == (
+        {"right": 1},
+        ["The model was trained on 1 of these items."],
+    )
+    assert api.ask("run", name="long", metric="em")["results"] == {"wrong": 1}
+    assert api.ask("compare", a="long", b="long")["metric"] == "contains"
+
+
+def test_only_a_citations_number_is_taken_out_of_an_answer():
+    def pieces(answer, **more):
+        citations = [Citation(source="a.md", quote="q")]
+        made = Episode(task="t", strategy="s", model="m", answer=answer, citations=citations, **more)
+        return views.episode_view(made)["pieces"]
+
+    assert pieces("sys.argv[1]") == ["sys.argv[1]"]
+    assert pieces("argv[1] holds it [1][7].", draft="d") == ["argv[1] holds it", 1, "[7]."]
+
+
+def test_a_row_has_all_that_a_summary_may_read():
+    assert {each.name for each in fields(Row)} >= set(Outcome.model_fields)
 
 
 def test_episodes_are_searched_filtered_and_paged(api):

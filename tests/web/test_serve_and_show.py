@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 
@@ -42,13 +43,23 @@ def test_a_report_is_one_file_in_which_text_stays_text(runs, tmp_path):
         assert not page.xpath("//script | //*[@src or @href]")
 
 
+def test_a_report_says_what_its_scores_leave_out(tmp_path):
+    settings = {"items": 9, "trained_on": 1, "signal": "gold answer"}
+    run = write_run(tmp_path / "run", [episode(0, scores={"em": 1})], **settings)
+    weebill("show", run, "--html", tmp_path / "r.html")
+    for words in ("1 of 9 scored", "trained on 1 of", "gold answer was the signal"):
+        assert words in (tmp_path / "r.html").read_text("utf-8")
+
+
 def test_bad_usage_names_its_cause(runs, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(runs))
     with listen("127.0.0.1", 0) as taken:
         for arguments, words in [
             (["show", tmp_path], "not a run"),
             (["show", runs / "played", "nobody"], "no episode"),
             (["show", runs / "played", "--html", tmp_path / "no" / "r.html"], "Can't write"),
             (["show", runs / "played", "--html", runs / "played" / "episodes.jsonl"], "own files"),
+            (["show", runs / "played", "--html", "~/played/episodes.jsonl"], "own files"),
             (["serve"], "Name what to serve"),
             (["serve", "--runs", tmp_path / "no"], "no folder"),
             (["serve", "--runs", runs, "--host", "0.0.0.0"], "needs a key"),
@@ -71,7 +82,8 @@ def test_the_command_prints_its_link_and_stops_cleanly_with_an_episode_waiting(t
         "    raise SystemExit\n"
     )
     command = [*WEEBILL, "serve", "--tools", tools, "--strategy", "react", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    variables = os.environ | {"OTEL_PROPAGATORS": "meant-for-another-program"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
         try:
             address = re.fullmatch(r"(http://127.0.0.1:\d+)/#/\?code=\S+\n", process.stdout.readline())[1]
             asked = {"json": {"task": "Wipe it."}, "trust_env": False, "timeout": 60}

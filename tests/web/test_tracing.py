@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -70,6 +71,38 @@ def test_an_episode_is_one_trace_without_its_content(spans, model):
     assert call["gen_ai.usage.output_tokens"] == 7
     assert (tool["gen_ai.tool.name"], tool["error.type"]) == ("order", "refused")
     assert "secret" not in str(found) and "did not approve" not in str(found)
+
+
+@pytest.mark.parametrize(
+    ("name", "provider", "server"),
+    [
+        ("ollama:qwen:4b", "ollama", [None, None]),
+        ("qwen:4b@https://gpu.example/v1", "openai", ["gpu.example", 443]),
+    ],
+)
+def test_a_model_on_a_server_has_the_name_that_it_has_there(spans, model, name, provider, server):
+    model.name = name
+    run(model, "say hello")
+    found = attributes(call := spans()[1])
+    assert (call.name, call.kind) == ("chat qwen:4b", call.SPAN_KIND_CLIENT)
+    assert (found["gen_ai.provider.name"], found["gen_ai.request.model"]) == (provider, "qwen:4b")
+    assert [found.get("server.address"), found.get("server.port")] == server
+
+
+def test_an_episode_may_begin_while_another_is_still_importing_opentelemetry():
+    script = (
+        "import sys, concurrent.futures as futures\n"
+        "from weebill.core import otel\n"
+        "pool, begun = futures.ThreadPoolExecutor(), []\n"
+        "def halfway(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'opentelemetry.trace.span':\n"
+        "        begun.append(pool.submit(otel.tracer))\n"
+        "        futures.wait(begun, 0.1)\n"
+        "sys.addaudithook(halfway)\n"
+        "assert otel.tracer() and begun[0].result()\n"
+    )
+    variables = os.environ | {"OTEL_TRACES_EXPORTER": "console", "OTEL_SDK_DISABLED": "false"}
+    subprocess.run([sys.executable, "-c", script], env=variables, check=True, timeout=120)
 
 
 def test_content_is_sent_on_request(spans, model, monkeypatch):

@@ -45,10 +45,12 @@ def serve(
 
     from weebill.cli.session import open_agent
     from weebill.cli.terminal import say
+    from weebill.core import otel
     from weebill.core.errors import InputError
 
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError("The server needs an extra: pip install 'weebill[serve]'")
+    otel.load_propagators()
     from weebill.web.app import Site
     from weebill.web.desk import Desk
     from weebill.web.passages import Passages

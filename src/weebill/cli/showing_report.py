@@ -16,7 +16,7 @@ from weebill.evaluation.improvement import read_improvement
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.run_folder import load_run, read_settings
 from weebill.web import report
-from weebill.web.run_index import RunIndex, main_metric
+from weebill.web.run_index import RunIndex, main_metric, result_by
 from weebill.web.telling import caveats_of, cost_of, parts_of, place_of, result_of
 
 _LABEL_WIDTH, _TASK_WIDTH = 13, 100
@@ -38,7 +38,8 @@ def run(folder: Path, html: Path | None, as_json: bool, limit: int) -> None:
     results.print()
     rows, metric = index.rows(), main_metric(summary["metrics"])
     for row in islice(rows.values(), limit):
-        result = Text(row.result(metric).ljust(9), _RESULT_STYLES.get(row.result(metric), ""))
+        name = result_by(metric, row)
+        result = Text(name.ljust(9), _RESULT_STYLES.get(name, ""))
         task = " ".join(row.task.split())
         task = task if len(task) <= _TASK_WIDTH else f"{task[:_TASK_WIDTH]}..."
         results.print(result + plain(" ".join(row.id.splitlines()), "cyan") + plain(f"  {task}"))
@@ -104,11 +105,12 @@ def _line(label: str, text: str | None, style: str = "") -> None:
 
 
 def _write(file: Path, folder: Path, parts: Iterable[str]) -> None:
+    file = file.expanduser()
     if file.suffix in (".json", ".jsonl") and file.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{file} could be one of the run's own files. Choose a name that ends in .html.")
     try:
         # The policy holds a hash of the styles, so their line ends must stay as they are.
-        with file.expanduser().open("w", encoding="utf-8", errors="replace", newline="") as opened:
+        with file.open("w", encoding="utf-8", errors="replace", newline="") as opened:
             opened.writelines(parts)
     except OSError as error:
         raise InputError(f"Can't write {file}: {error.strerror}.") from error

@@ -22,7 +22,8 @@ _setting_up = threading.Lock()
 
 def tracer() -> "Tracer | None":
     """None when nobody wants spans. OpenTelemetry is then not even imported."""
-    if api := sys.modules.get("opentelemetry.trace"):
+    if "opentelemetry.trace" in sys.modules:
+        api = import_module("opentelemetry.trace")  # This waits, if another thread is halfway through it.
         provider = api.get_tracer_provider()
         if not isinstance(provider, api.ProxyTracerProvider | api.NoOpTracerProvider):
             found: Tracer = provider.get_tracer("weebill", _version(), _SCHEMA)
@@ -38,6 +39,21 @@ def wants_content() -> bool:
         "span_only",
         "span_and_event",
     )
+
+
+def load_propagators() -> None:
+    """Call it before FastAPI is imported, which fails if OTEL_PROPAGATORS names one that is missing."""
+    try:
+        import_module("opentelemetry.propagate")
+    except ImportError:
+        pass
+    except ValueError as error:
+        log.warning("OTEL_PROPAGATORS is ignored: %s", error)
+        named = os.environ.pop("OTEL_PROPAGATORS")
+        try:
+            import_module("opentelemetry.propagate")
+        finally:
+            os.environ["OTEL_PROPAGATORS"] = named
 
 
 @cache

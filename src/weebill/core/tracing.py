@@ -1,14 +1,18 @@
 """Agent, model and tool spans, by version 1.41.1 of OpenTelemetry's GenAI conventions."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, cast
+from urllib.parse import urlsplit
 
 from weebill.core import otel
 from weebill.core.episode import Episode, Step, Usage
 from weebill.core.model import Completion, Model, Request, draw
 from weebill.core.stopping import StoppedError
+
+_IN_PROCESS = "weebill"
 
 
 class _Span:
@@ -19,7 +23,7 @@ class _Span:
 
     def note(self, attributes: Mapping[str, Any]) -> None:
         if self._span:
-            self._span.set_attributes({key: value for key, value in attributes.items() if value is not None})
+            self._span.set_attributes(_present(attributes))
 
     def note_content(self, key: str, content: Callable[[], object]) -> None:
         if self._span and otel.wants_content() and (value := content()) is not None:
@@ -96,16 +100,16 @@ class _TracedModel:
         return self._draw(request, 1)[0]
 
     def _draw(self, request: Request, count: int) -> list[Completion]:
-        name = self._model.name
-        known = {
-            **_about_model(name),
+        known: dict[str, Any] = {
+            **_about_model(self._model.name),
             "gen_ai.request.temperature": float(request.temperature),
             "gen_ai.request.max_tokens": request.max_tokens,
             "gen_ai.request.seed": request.seed,
             "gen_ai.request.stop_sequences": request.stop or None,
             "gen_ai.request.choice.count": count if count > 1 else None,
         }
-        with _span("chat", name, known, is_client=_provider(name) != "weebill") as span:
+        is_client = known["gen_ai.provider.name"] != _IN_PROCESS
+        with _span("chat", known["gen_ai.request.model"], known, is_client) as span:
             span.note_content("gen_ai.input.messages", lambda: _prompt(request))
             completions = draw(self._model, request, count)
             reasons = ["length" if each.truncated else "stop" for each in completions]
@@ -126,7 +130,7 @@ def _span(operation: str, subject: str, known: Mapping[str, Any], is_client: boo
     with tracer.start_as_current_span(
         f"{operation} {subject}",
         kind=SpanKind.CLIENT if is_client else SpanKind.INTERNAL,
-        attributes={"gen_ai.operation.name": operation} | {k: v for k, v in known.items() if v is not None},
+        attributes=_present({"gen_ai.operation.name": operation, **known}),
         record_exception=False,
         set_status_on_exception=False,
     ) as started:
@@ -140,15 +144,22 @@ def _span(operation: str, subject: str, known: Mapping[str, Any], is_client: boo
             raise
 
 
-def _about_model(name: str) -> dict[str, str]:
-    return {"gen_ai.provider.name": _provider(name), "gen_ai.request.model": name}
+def _present(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in attributes.items() if value is not None}
 
 
-def _provider(name: str) -> str:
-    """Whose protocol the model is reached by."""
-    if name.startswith("ollama:"):
-        return "ollama"
-    return "openai" if name.startswith("openai:") or "@http" in name else "weebill"
+def _about_model(name: str) -> dict[str, Any]:
+    """Whose protocol reaches the model, and its name there: dashboards look prices up by that."""
+    provider, server = _IN_PROCESS, {}
+    if name.startswith(("openai:", "ollama:")):
+        provider, name = name.split(":", 1)
+    elif found := re.fullmatch(r"(.+?)@(https?://.*)", name, re.IGNORECASE):
+        provider, name = "openai", found[1]
+        with suppress(ValueError):  # A user's own model may have any name.
+            url = urlsplit(found[2])
+            port = url.port or (443 if url.scheme == "https" else 80)
+            server = {"server.address": url.hostname, "server.port": port}
+    return {"gen_ai.provider.name": provider, "gen_ai.request.model": name, **server}
 
 
 def _tokens(usage: Usage) -> dict[str, int]:

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from weebill.core.episode import Episode, Step
 from weebill.web import chat_format as chat
-from weebill.web.desk import Desk, Ticket, stopped
-from weebill.web.errors import ApiError, outage, read_body
+from weebill.web.desk import Desk, Ticket
+from weebill.web.errors import ApiError, outage, read_body, stopped
 from weebill.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
 
 MODEL = "weebill"

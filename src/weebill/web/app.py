@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from weebill.core.errors import WeebillError
 from weebill.web.api_routes import api_routes
@@ -67,6 +68,8 @@ def create_app(site: Site, access: Access) -> ASGIApp:
             message = f"{error.detail}: {request.method} {request.url.path}."
             if site.desk is None and request.url.path.startswith("/v1/"):
                 message += " This server only shows runs. Start it with --docs, --tools or --model."
+            elif request.url.path in ("/chat/completions", "/models"):
+                message += " The base URL must end in /v1."
             error = ApiError(error.status_code, "unknown_route", message, headers=error.headers)
         return as_api_error(error).reply()
 
@@ -78,4 +81,10 @@ def create_app(site: Site, access: Access) -> ASGIApp:
     if site.shelf:
         app.include_router(run_routes(site.shelf))
     app.mount("/static", StaticFiles(directory=_STATIC))
-    return Guards(app, access)
+
+    async def quietly(scope: Scope, receive: Receive, send: Send) -> None:
+        # Starlette raises what `refuse` has answered and logged, and uvicorn would print it and hang up.
+        with suppress(Exception):
+            await app(scope, receive, send)
+
+    return Guards(quietly, access)

@@ -3,12 +3,12 @@
 import re
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from weebill.core.answers import without_markers
 from weebill.core.episode import Episode, Step, Usage
 from weebill.web.errors import ApiError
-from weebill.web.telling import caveats_of, parts_of, place_of, result_of
+from weebill.web.telling import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, place_of, result_of
 
 REMEMBERED_TURNS = 6
 
@@ -23,11 +23,17 @@ class _Part(BaseModel):
 
 class _Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str | list[_Part] | None = None
+    content: list[_Part] = []
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _as_parts(cls, content: object) -> object:
+        """With a union of types, a fault in a part would be reported as "not a string"."""
+        if not isinstance(content, str | list | None):
+            raise ValueError("it must be a string or a list of parts")
+        return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
 
     def text(self) -> str:
-        if not isinstance(self.content, list):
-            return self.content or ""
         if others := [part.type for part in self.content if part.type not in ("text", "refusal")]:
             raise _unsupported("messages", f"The agent reads only text, not {others[0][:40]!r} parts.")
         return "\n".join(part.text for part in self.content)
@@ -58,8 +64,9 @@ class ChatRequest(BaseModel):
         if not turns or turns[-1].role != "user":
             raise ApiError(400, "invalid_body", "The last message must be the user's.", "messages")
         history = [
-            {"role": each.role, "content": each.text() if each.role == "user" else _bare(each.text())}
+            {"role": each.role, "content": text}
             for each in turns[-1 - 2 * REMEMBERED_TURNS : -1]
+            if (text := each.text() if each.role == "user" else _bare(each.text()))
         ]
         return turns[-1].text(), history
 
@@ -96,6 +103,8 @@ def usage_of(usage: Usage) -> dict[str, Any]:
 def _bare(content: str) -> str:
     """An earlier answer without what `content_of` put around it, which a small model would copy."""
     answer, *appendix = _APPENDIX.split(content, maxsplit=1)
+    if answer in (NO_ANSWER, NOT_FOUND):
+        return ""
     return without_markers(answer) if appendix else answer
 
 

@@ -16,11 +16,12 @@ from weebill.agent import Agent, checked_task
 from weebill.core import tracing
 from weebill.core.episode import Action, Episode, Step
 from weebill.prompting.history import History
-from weebill.web.errors import ApiError, as_api_error
+from weebill.web.errors import ApiError, as_api_error, stopped
 
 _KEEP_ALIVE_SECONDS = 10
 _APPROVAL_SECONDS = 300
 _RETRY_SECONDS = 5
+_CLOSING_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class Desk:
         self.tickets: dict[str, Ticket] = {}
         self._agent, self._jobs, self._queue = agent, jobs, queue
         self._slots = asyncio.Semaphore(jobs)
+        self._is_closed = False
 
     def load(self) -> dict[str, int]:
         running = min(len(self.tickets), self._jobs)
@@ -112,6 +114,8 @@ class Desk:
     def admit(self, request: Request, task: str, history: History, asks_approval: bool = False) -> Ticket:
         """Without `asks_approval`, side effects are left to the agent's own rule."""
         checked_task(task)
+        if self._is_closed:
+            raise stopped()
         if len(self.tickets) >= self._jobs + self._queue:
             message = f"The server is busy: {self._jobs} running and {self._queue} waiting. Try again soon."
             raise ApiError(429, "queue_full", message, headers={"Retry-After": str(_RETRY_SECONDS)})
@@ -127,15 +131,20 @@ class Desk:
             watcher.cancel()
             if work.cancelled():
                 ticket.tell(stopped())
+            elif isinstance(error := work.exception(), Exception):
+                ticket.tell(as_api_error(error))
 
         self.tickets[ticket.id] = ticket
         ticket.work = asyncio.create_task(self._work(ticket, solve, dict(request.headers)))
         ticket.work.add_done_callback(retire)
         return ticket
 
-    def cancel_all(self) -> None:
+    def close(self) -> None:
+        """Stop every episode. A client whose episode is stuck in a slow call is answered without it."""
+        self._is_closed = True
         for ticket in self.tickets.values():
             ticket.cancel()
+            asyncio.get_running_loop().call_later(_CLOSING_SECONDS, ticket.tell, stopped())
 
     async def _work(self, ticket: Ticket, solve: Callable[[], Episode], headers: Mapping[str, str]) -> None:
         results: asyncio.Queue[Episode | ApiError] = asyncio.Queue()
@@ -156,10 +165,6 @@ class Desk:
             # A pool's threads are joined at exit, so a slow tool would hold up Ctrl-C.
             threading.Thread(target=in_thread, name="weebill-episode", daemon=True).start()
             ticket.tell(await results.get())
-
-
-def stopped() -> ApiError:
-    return ApiError(503, "stopped", "The request was stopped.", headers={"X-Should-Retry": "false"})
 
 
 async def _cancel_on_disconnect(request: Request, ticket: Ticket) -> None:

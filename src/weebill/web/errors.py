@@ -13,6 +13,8 @@ from weebill.web.replies import JsonReply
 Body = TypeVar("Body", bound=BaseModel)
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+# A client that tried again by itself would repeat the episode's side effects.
+_NO_RETRY = {"X-Should-Retry": "false"}
 
 log = logging.getLogger("weebill")
 
@@ -38,8 +40,11 @@ class ApiError(Exception):
 
 
 def outage(message: str, status: int = 502) -> ApiError:
-    # A client that tried again by itself would repeat the episode's side effects.
-    return ApiError(status, "outage", message, headers={"X-Should-Retry": "false"})
+    return ApiError(status, "outage", message, headers=_NO_RETRY)
+
+
+def stopped() -> ApiError:
+    return ApiError(503, "stopped", "The request was stopped.", headers=_NO_RETRY)
 
 
 def as_api_error(error: Exception) -> ApiError:
@@ -49,7 +54,7 @@ def as_api_error(error: Exception) -> ApiError:
         return ApiError(400, "invalid_input", str(error))
     if isinstance(error, WeebillError):
         return outage(str(error), 500)
-    log.error("A request failed: %r", error)
+    log.error("A request failed: %r", error, exc_info=error)
     return outage("The server failed. Its log says why.", 500)
 
 
@@ -60,4 +65,5 @@ async def read_body(request: Request, shape: type[Body]) -> Body:
     except ValidationError as error:
         first = error.errors()[0]
         param = ".".join(map(str, first["loc"])) or None
-        raise ApiError(400, "invalid_body", f"{param or 'The body'}: {first['msg']}.", param) from None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise ApiError(400, "invalid_body", f"{param or 'The body'}: {cause}.", param) from None

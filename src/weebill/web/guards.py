@@ -40,6 +40,14 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def host_name(address: str) -> str:
+    """In lower case, without any scheme or port. Empty if there is none."""
+    try:
+        return urlsplit(address if "://" in address else f"//{address}").hostname or ""
+    except ValueError:
+        return ""
+
+
 def is_same_secret(given: str, secret: str) -> bool:
     return secrets.compare_digest(given.encode(), secret.encode())
 
@@ -64,7 +72,7 @@ class Guards:
         try:
             self._check_host(request.headers)
             if not is_public:
-                _check_origin(request.headers)
+                self._check_origin(request.headers)
                 self._check_key(request.headers)
             unread: list[Message] = [{"type": "http.request", "body": await _bounded_body(request)}]
         except ApiError as error:
@@ -79,10 +87,7 @@ class Guards:
 
     def _check_host(self, headers: Headers) -> None:
         """A site can point a name of its own at the loopback address, and so become the same origin."""
-        try:
-            name = urlsplit(f"//{headers.get('host', '')}").hostname or ""
-        except ValueError:
-            name = ""
+        name = host_name(headers.get("host", ""))
         if self._access.hosts is not None and name not in self._access.hosts and not is_loopback(name):
             message = f"This server does not answer to the name {name!r}. --allow-host NAME adds one."
             raise ApiError(403, "unknown_host", message)
@@ -94,12 +99,13 @@ class Guards:
             message = "The key is wrong." if given else "Send the key as `Authorization: Bearer KEY`."
             raise ApiError(401, "invalid_api_key", message, headers={"WWW-Authenticate": "Bearer"})
 
-
-def _check_origin(headers: Headers) -> None:
-    own = [f"{scheme}://{headers.get('host', '').lower()}" for scheme in ("http", "https")]
-    from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    if from_elsewhere or headers.get("origin", own[0]).lower() not in own:
-        raise ApiError(403, "foreign_origin", "Pages of other sites may not call this server.")
+    def _check_origin(self, headers: Headers) -> None:
+        own = [f"{scheme}://{headers.get('host', '').lower()}" for scheme in ("http", "https")]
+        origin = headers.get("origin", own[0]).lower()
+        # A proxy may put this server's own address in Host, or leave out the port.
+        is_own = origin in own or host_name(origin) in (self._access.hosts or ())
+        if not is_own or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            raise ApiError(403, "foreign_origin", "Pages of other sites may not call this server.")
 
 
 async def _bounded_body(request: Request) -> bytes:

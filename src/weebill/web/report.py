@@ -11,8 +11,8 @@ from weebill.core.episode import Episode, Prompt, Step
 from weebill.core.prompts import prompts_of
 from weebill.evaluation.improvement import Improvement
 from weebill.evaluation.marks import Marks
-from weebill.web.run_index import Row, main_metric
-from weebill.web.telling import caveats_of, cost_of, parts_of, place_of, result_of
+from weebill.web.run_index import main_metric, result_by
+from weebill.web.telling import caveats_of, cost_of, notes_on, parts_of, place_of, result_of
 
 _STYLES = Path(__file__).with_name("static") / "styles"
 
@@ -26,18 +26,21 @@ def run_report(
 ) -> Iterator[str]:
     """Its parts, so that a large run need not fit in memory."""
     facts = (Path(str(settings.get("tasks") or "")).name, settings.get("strategy"), settings.get("model"))
-    counts = f"{summary['n']:,} scored, {summary['errors']:,} errors, {summary['seconds']:,.1f} s"
+    items = settings.get("items")
+    planned = f" of {items:,}" if isinstance(items, int) and items > summary["n"] else ""
+    counts = f"{summary['n']:,}{planned} scored, {summary['errors']:,} errors, {summary['seconds']:,.1f} s"
     metric = main_metric(summary["metrics"])
 
     def body() -> Iterator[Element]:
         yield _tag("p", "muted", " · ".join(map(str, filter(None, (*facts, counts)))))
         yield _tag("div", "scores", *(_score(name, **each) for name, each in summary["metrics"].items()))
+        yield from (_tag("p", "caveat", note) for note in notes_on(summary))
         if diagnoses := summary["diagnoses"]:
             causes = (f"{name.replace('_', ' ')} {count:,}" for name, count in diagnoses.items())
             yield _tag("p", "muted", f"Why it failed: {', '.join(causes)}")
         yield _tag("h2", "", "Episodes")
         for episode in episodes:
-            result = Row.model_validate(episode, from_attributes=True).result(metric)
+            result = result_by(metric, episode)
             line = _tag(
                 "summary", "", _tag("span", f"badge {result}", result), _tag("span", "", episode.task)
             )
@@ -78,7 +81,7 @@ def _document(title: str, body: Iterable[Element]) -> Iterator[str]:
 
 
 def _score(name: str, mean: float, low: float, high: float) -> Element:
-    texts = (("name", name), ("value", f"{mean:.3f}"), ("range", f"{low:.3f} to {high:.3f}"))
+    texts = (("name", name), ("value", f"{mean:.3f}"), ("range", f"95%: {low:.3f} to {high:.3f}"))
     return _tag("div", "score", *(_tag("span", kind, text) for kind, text in texts))
 
 

@@ -3,36 +3,64 @@
 import os
 import threading
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, TypeAlias
+from typing import Any, BinaryIO, Literal, TypeAlias, cast
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from weebill.core.episode import FORMAT, Episode
 from weebill.core.errors import InputError
+from weebill.evaluation.metrics import right_or_wrong
 from weebill.evaluation.run_folder import EPISODES_FILE, too_new
 from weebill.evaluation.summary import Outcome, Tally, summarise
 
 Result: TypeAlias = Literal["right", "partial", "wrong", "error", "unscored"]
 
-_MAIN_METRICS = ("accuracy", "success", "em", "judged", "reward")
 _READ_BUFFER = 1 << 20
 
 
-class Row(Outcome):
+@dataclass(slots=True, frozen=True)
+class _Cost:
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(slots=True, kw_only=True)
+class Row:
+    """An `Outcome` with its answer. Making these is most of the wait for a run, and models are slower."""
+
+    format: int = 1
+    id: str
+    task: str
     answer: str | None = None
+    end: str
+    usage: _Cost = field(default_factory=_Cost)
+    scores: dict[str, float] = field(default_factory=dict)
+    expected: tuple[str, ...] = ()
+    diagnosis: str | None = None
+    verdicts: tuple[bool, ...] = ()
+    label: str | None = None
+    run_seconds: float | None = None
 
-    def result(self, metric: str | None) -> Result:
-        if self.end == "error":
-            return "error"
-        if metric is None or (score := self.scores.get(metric)) is None:
-            return "unscored"
-        return "right" if score >= 1 else "partial" if score > 0 else "wrong"
+
+_read_row = TypeAdapter(Row).validator.validate_json
 
 
-def main_metric(metrics: Mapping[str, Any], wanted: str | None = None) -> str | None:
-    """The one that says which episodes are right."""
-    return next((name for name in (wanted, *_MAIN_METRICS, *metrics) if name in metrics), None)
+def result_by(metric: str | None, episode: Row | Episode) -> Result:
+    if episode.end == "error":
+        return "error"
+    if metric is None or (score := episode.scores.get(metric)) is None:
+        return "unscored"
+    return "right" if score >= 1 else "partial" if score > 0 else "wrong"
+
+
+def main_metric(metrics: Mapping[str, Any], *wanted: str | None) -> str | None:
+    """The one that says which episodes are right. By default it is the one that the diagnoses went by."""
+    names = (*wanted, right_or_wrong(metrics), "judged", "reward", *metrics)
+    return next((name for name in names if name in metrics), None)
 
 
 class RunIndex:
@@ -56,8 +84,11 @@ class RunIndex:
             if self._tally is None:
                 self._tally = Tally()
                 for row in self._rows.values():
-                    self._tally.add(row)
-            return summarise(self._tally, settings)
+                    self._tally.add(cast(Outcome, row))
+            try:
+                return summarise(self._tally, settings)
+            except (LookupError, TypeError, ValueError) as error:
+                raise InputError(f"The run in {self._file.parent} is damaged: {error!r}.") from error
 
     def episode(self, episode_id: str) -> Episode | None:
         with self._lock:
@@ -111,7 +142,7 @@ def _row(line: bytes) -> Row | None:
     can_cut = 0 < start < end and line.find(b',"verdicts":[', end) > 0
     for text in (line[:start] + line[end + 1 :], line) if can_cut else (line,):
         try:
-            return Row.model_validate_json(text)
+            return cast(Row, _read_row(text))
         except ValidationError:
             continue
     return None

@@ -16,7 +16,7 @@ from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.web import views
 from weebill.web.errors import ApiError, read_body
 from weebill.web.replies import JsonReply
-from weebill.web.run_index import main_metric
+from weebill.web.run_index import main_metric, result_by
 from weebill.web.shelf import Shelf
 
 Chosen = Annotated[views.Filter, Depends()]
@@ -90,7 +90,7 @@ def _episode_in_its_run(shelf: Shelf, name: str, episode_id: str, chosen: views.
     return {
         "title": shelf.title(name),
         "episode": views.episode_view(episode),
-        "result": rows[episode_id].result(metric),
+        "result": result_by(metric, episode),
         "meaning": DIAGNOSES.get(episode.diagnosis or ""),
         "marks": marks.get(episode_id, Marks()),
         "position": position + 1,
@@ -103,7 +103,7 @@ def _episode_in_its_run(shelf: Shelf, name: str, episode_id: str, chosen: views.
 def _comparison(shelf: Shelf, a: str, b: str, wanted: str, side: str, page: int) -> dict[str, Any]:
     folders = [_folder(shelf, name) for name in (a, b)]
     comparison = shelf.comparison(*folders)
-    metric = main_metric(comparison.runs[0].metrics, wanted)
+    metric = main_metric(comparison.runs[0].metrics, wanted, comparison.right_metric)
     first, second = (shelf.index(folder).rows() for folder in folders)
     differing = [
         ("a" if row.scores[metric] > other.scores[metric] else "b", row, other)

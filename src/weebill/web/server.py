@@ -7,7 +7,7 @@ import uvicorn
 
 from weebill.core.errors import InputError
 from weebill.web.app import Site, create_app
-from weebill.web.guards import Access, is_loopback
+from weebill.web.guards import Access, host_name, is_loopback
 
 _SHUTDOWN_SECONDS = 5
 # Longer than clients keep an idle connection, so that one is never closed just as it is used again.
@@ -22,7 +22,9 @@ def access_for(host: str, key: str | None, allowed_hosts: Sequence[str] = ()) ->
             f"Other machines can reach {next(iter(allowed_hosts), host)!r}, so it needs a key. "
             "Give --api-key, or set WEEBILL_SERVE_KEY."
         )
-    names = {name.lower() for name in allowed_hosts}
+    names = {host_name(name) for name in allowed_hosts}
+    if any(not name or "*" in name for name in names):
+        raise InputError("--allow-host takes one whole name, such as agent.example.org.")
     return Access(key, names if names or is_loopback(host) else None)
 
 
@@ -66,5 +68,5 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         if self._desk:
-            self._desk.cancel_all()
+            self._desk.close()
         await super().shutdown(sockets)

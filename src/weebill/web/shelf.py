@@ -1,24 +1,40 @@
 """The runs and `improve` folders under one folder. A request names them only as they are listed here."""
 
-import json
 import os
 import time
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from weebill.core.episode import Usage
 from weebill.core.errors import InputError
 from weebill.evaluation.compare import Comparison, compare
+from weebill.evaluation.improvement import Score
 from weebill.evaluation.marks import MARKS_FILE
 from weebill.evaluation.run_folder import EPISODES_FILE, SETTINGS_FILE, SUMMARY_FILE, read_settings
 from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.web.run_index import RunIndex, main_metric
+from weebill.web.telling import notes_on
 
 _FILES = (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE, MARKS_FILE, IMPROVEMENT_FILE)
 _DEEPEST = 5
 _OPEN_RUNS, _KEPT_SUMMARIES = 8, 1024
 # A run's lock can't be tested without turning away a process that is just starting.
 _QUIET_SECONDS = 600
+
+
+class _Summary(BaseModel, extra="allow"):
+    """What the page relies on in a summary.json."""
+
+    n: int
+    errors: int
+    seconds: FiniteFloat
+    metrics: dict[str, Score]
+    counts: dict[str, int]
+    usage: Usage
+    diagnoses: dict[str, int]
 
 
 class Shelf:
@@ -62,6 +78,7 @@ class Shelf:
             "changed": changed,
             "settings": settings,
             "summary": summary,
+            "notes": notes_on(summary),
             "metric": main_metric(summary["metrics"]),
         }
 
@@ -75,14 +92,9 @@ class Shelf:
     def _read_summary(self, folder: Path, stamps: object) -> dict[str, Any]:
         """The stamps are there for the cache. A run removes its summary before it changes anything."""
         try:
-            stored = json.loads((folder / SUMMARY_FILE).read_bytes())
-        except (OSError, ValueError):
-            stored = None
-        if isinstance(stored, dict) and {"n", "errors", "seconds", "metrics", "counts", "usage"} <= set(
-            stored
-        ):
-            return stored
-        return self.index(folder).summary(read_settings(folder))
+            return _Summary.model_validate_json((folder / SUMMARY_FILE).read_bytes()).model_dump()
+        except (OSError, ValidationError):
+            return self.index(folder).summary(read_settings(folder))
 
     def _is_inside(self, folder: Path) -> bool:
         """A run from someone else may hold links to anywhere."""

@@ -1,12 +1,14 @@
-"""An episode in words. The page, the report, the terminal and a chat client all tell it this way."""
+"""Episodes and runs in words. The page, the report, the terminal and a chat client all tell them so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from weebill.core.episode import Action, Citation, Episode, Step, Usage
 from weebill.core.toolset import FINISH
 from weebill.prompting.calls import write_call
+
+NO_ANSWER, NOT_FOUND = "No answer.", "Not found."
 
 _WRITTEN_KINDS = ("summary", "draft", "check")
 _ENDS = {
@@ -62,16 +64,33 @@ def result_of(episode: Episode) -> str:
         return "No answer: something broke."
     if any(step.reward is not None for step in episode.steps):
         return "The goal was reached." if episode.scores.get("success") else "The goal was not reached."
-    return "No answer." if episode.end in _ENDS else "Not found."
+    return NO_ANSWER if episode.end in _ENDS else NOT_FOUND
 
 
 def caveats_of(episode: Episode) -> list[str]:
     """What a reader should know before trusting the result."""
     caveats = [episode.error or _ENDS.get(episode.end)]
+    # A small model may well say that it did what was refused.
+    refused = (step.action.tool for step in episode.steps if step.action and step.approved is False)
+    caveats += [f"A call of {tool} was not approved, so it did not run." for tool in dict.fromkeys(refused)]
     if episode.supported is False:
         caveats.append("Unsupported: no retrieved text backs this answer.")
     caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]
     return list(filter(None, caveats))
+
+
+def notes_on(summary: Mapping[str, Any]) -> list[str]:
+    """What a reader should know before trusting a run's scores."""
+    notes = []
+    if summary.get("valid_actions"):
+        notes.append(
+            "The agent had the environment's valid actions, which is easier than in the ReAct paper."
+        )
+    if trained_on := summary.get("trained_on"):
+        notes.append(f"The model was trained on {trained_on} of these items.")
+    if signal := summary.get("signal"):
+        notes.append(f"The {signal} was the signal to try again. The first_ metrics had no such help.")
+    return notes
 
 
 def place_of(citation: Citation) -> str:

@@ -1,14 +1,15 @@
 """Episodes and lists of them, as the page takes them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from weebill.core.answers import MARKER, cited_numbers
 from weebill.core.episode import Episode
 from weebill.core.prompts import prompts_of
 from weebill.evaluation.marks import Marks
-from weebill.web.run_index import Row
+from weebill.web.run_index import Row, result_by
 from weebill.web.telling import caveats_of, parts_of, result_of
 
 PAGE_ROWS = 50
@@ -30,9 +31,9 @@ class Filter:
         return [
             row
             for row in rows.values()
-            if self.result in ("", row.result(metric))
-            and self.diagnosis in ("", row.diagnosis)
-            and self.mark in ("", mark_name(marks.get(row.id)))
+            if (not self.result or self.result == result_by(metric, row))
+            and (not self.diagnosis or self.diagnosis == row.diagnosis)
+            and (not self.mark or self.mark == mark_name(marks.get(row.id)))
             and (not words or _has_all(row, words))
         ]
 
@@ -41,7 +42,7 @@ def episode_view(episode: Episode) -> dict[str, Any]:
     view = episode.model_dump(mode="json")
     for shown, step, prompt in zip(view["steps"], episode.steps, prompts_of(episode), strict=True):
         shown |= {"parts": list(parts_of(step)), "prompt": prompt}
-    return view | {"result": result_of(episode), "caveats": caveats_of(episode)}
+    return view | {"pieces": list(_pieces(episode)), "caveats": caveats_of(episode)}
 
 
 def row_view(row: Row, metric: str | None, marks: Marks | None = None) -> dict[str, Any]:
@@ -50,7 +51,7 @@ def row_view(row: Row, metric: str | None, marks: Marks | None = None) -> dict[s
         "task": _clipped(row.task),
         "answer": row.answer and _clipped(row.answer),
         "expected": _clipped(" | ".join(row.expected)),
-        "result": row.result(metric),
+        "result": result_by(metric, row),
         "end": row.end,
         "diagnosis": row.diagnosis,
         "seconds": row.usage.seconds,
@@ -70,13 +71,25 @@ def page_of(listed: Sequence[Any], page: int) -> tuple[Sequence[Any], dict[str, 
 
 
 def result_counts(rows: Mapping[str, Row], metric: str | None) -> dict[str, int]:
-    return dict(Counter(row.result(metric) for row in rows.values()))
+    return dict(Counter(result_by(metric, row) for row in rows.values()))
 
 
 def mark_name(marks: Marks | None) -> str:
     if marks is None:
         return "unmarked"
     return marks.verdict or ("corrected" if marks.answer else "steps")
+
+
+def _pieces(episode: Episode) -> Iterator[str | int]:
+    """The result as text and citations' numbers. Only a drafted answer has any: `argv[1]` is no citation."""
+    text, done = result_of(episode), 0
+    for found in MARKER.finditer(text) if episode.draft else ():
+        numbers = cited_numbers(found[0])
+        if all(0 < number <= len(episode.citations) for number in numbers):
+            yield text[done : found.start()]
+            yield from numbers
+            done = found.end()
+    yield text[done:]
 
 
 def _has_all(row: Row, words: Sequence[str]) -> bool:

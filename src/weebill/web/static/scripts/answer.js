@@ -24,16 +24,12 @@ export function answerCard(episode) {
 }
 
 /** The answer, with a button for each [n] that names a citation. */
-function withMarkers(episode) {
-  return episode.result.split(/( ?\[\d+(?:, ?\d+)*\])/).map((piece, index) => {
-    const numbers = index % 2 ? piece.match(/\d+/g) : [];
-    if (!numbers.length || !numbers.every((number) => episode.citations[number - 1])) return piece;
-    return numbers.map((number) => {
-      const onclick = () => showPassage(episode, episode.citations[number - 1]);
-      return h("button.marker", { "aria-label": `Source ${number}`, onclick }, number);
-    });
+const withMarkers = (episode) =>
+  episode.pieces.map((piece) => {
+    if (typeof piece === "string") return piece;
+    const onclick = () => showPassage(episode, episode.citations[piece - 1]);
+    return h("button.marker", { "aria-label": `Source ${piece}`, onclick }, String(piece));
   });
-}
 
 async function showPassage(episode, citation) {
   const { quote, url } = citation;

@@ -1,6 +1,7 @@
 // Numbers and names, as they are shown.
 
-export const count = (number) => number.toLocaleString("en");
+// The first call of toLocaleString loads locale data, which would hold up the first view.
+export const count = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const score = (value) => value?.toFixed(3).replace("-", "−") ?? "n/a";
 export const signed = (value) => (value > 0 ? "+" : "") + score(value);

@@ -13,6 +13,7 @@ const MARKS = [
   ["good", "Marked good"],
   ["bad", "Marked bad"],
   ["corrected", "Only corrected"],
+  ["steps", "Only steps marked"],
 ];
 const TYPING_MILLISECONDS = 150;
 
@@ -60,7 +61,7 @@ export async function runView({ query, signal }) {
       head,
       heading(run),
       scoreCards(run, (metric) => change({ metric })),
-      notes(run.summary),
+      run.notes.map((note) => h("p.caveat", note)),
     );
     const results = RESULTS.filter((name) => run.results[name] || name === query.result);
     fill(
@@ -70,7 +71,7 @@ export async function runView({ query, signal }) {
         "result",
         results.map((name) => [name, run.results[name] ?? 0]),
       ),
-      chipRow("Diagnosis", "diagnosis", Object.entries(run.summary.diagnoses ?? {}), run.meanings),
+      chipRow("Diagnosis", "diagnosis", Object.entries(run.summary.diagnoses), run.meanings),
     );
     const { page, ...chosen } = query;
     const ifEmpty = results.length ? "No episode matches." : "No episode has ended yet.";
@@ -148,14 +149,6 @@ function scoreCards({ summary, metric }, choose) {
       );
     }),
   );
-}
-
-function notes({ valid_actions: hadValidActions, signal }) {
-  return [
-    hadValidActions &&
-      "The agent had the environment's valid actions, which is easier than the ReAct paper's setting.",
-    signal && `The ${signal} was the signal to try again. The first_ metrics had no such help.`,
-  ].map((note) => note && h("p.muted.small", note));
 }
 
 const columns = (chosen) => [
