@@ -41,7 +41,7 @@ class Unreachable(Embedder):
         raise OutageError("The hub is down.")
 
 
-def opened(docs, embed=None, insists=False):
+def opened(docs, embed=None, insists=True):
     return HybridSource(DocumentIndex.open([docs]), embed or Embedder(), insists)
 
 
@@ -103,23 +103,23 @@ def test_damaged_vectors_are_made_again(folder, kept):
 
 
 def test_without_the_embedder_keywords_serve_with_one_warning_unless_it_was_asked_for(folder, caplog):
-    source = opened(docs := folder(FILES), Unreachable())
+    source = opened(docs := folder(FILES), Unreachable(), insists=False)
     with caplog.at_level(logging.WARNING, "weebill"):
         hits = [source.search("canteen menu prices", 1)[0].source for _ in range(2)]
     assert hits == ["parking.md"] * 2
     assert caplog.messages == ["Searching by keywords alone. The hub is down."]
     with pytest.raises(OutageError):
-        opened(docs, Unreachable(), insists=True).search(PARAPHRASE, 1)
+        opened(docs, Unreachable()).search(PARAPHRASE, 1)
 
 
 def test_a_large_collection_is_embedded_only_on_request_and_a_huge_one_is_refused(folder, monkeypatch):
     docs = folder(FILES)
     monkeypatch.setattr(hybrid, "UNASKED_CHARACTERS", 50)
-    assert opened(docs).search(PARAPHRASE, 1) == []
-    assert opened(docs, insists=True).search(PARAPHRASE, 1)[0].source == "leave.md"
+    assert opened(docs, insists=False).search(PARAPHRASE, 1) == []
+    assert opened(docs).search(PARAPHRASE, 1)[0].source == "leave.md"
     monkeypatch.setattr(hybrid, "MOST_PASSAGES", 2)
     with pytest.raises(InputError, match="At most 2"):
-        opened(docs, insists=True).prepare()
+        opened(docs).prepare()
 
 
 def test_a_folder_that_holds_no_encoder_is_named(folder, monkeypatch):
@@ -143,7 +143,7 @@ def test_the_reranker_prefers_an_answer_to_an_echo_of_the_question(folder, strat
 
 
 def test_index_embeds_ahead_of_time_and_the_cache_lists_the_embedder(folder):
-    docs = folder(FILES)
+    docs = folder({f"{number}.md": "Text." for number in range(40)})
     vectors = DocumentIndex([docs]).folder / VECTORS_FILE
     assert weebill("index", docs, "--no-embed").returncode == 0
     assert not vectors.exists()

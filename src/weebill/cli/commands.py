@@ -64,7 +64,7 @@ def _run_reporting_failure(command: Callable[[], None], debug: bool) -> None:
     try:
         from weebill.cli.terminal import show_log
 
-        show_log()
+        show_log(debug)
         command()
     except KeyboardInterrupt:
         leave_at_once()

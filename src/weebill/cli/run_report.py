@@ -6,6 +6,7 @@ from typing import Any
 from rich.table import Table
 
 from weebill.cli.terminal import plain, results
+from weebill.web.telling import notes_on
 
 
 def show_summary(summary: Mapping[str, Any]) -> None:
@@ -34,16 +35,9 @@ def show_summary(summary: Mapping[str, Any]) -> None:
     if (judge := summary.get("judge")) and judge["mean"] is not None:
         spread = f" ± {judge['deviation']:.3f} over {judge['repeats']} repeats" * (judge["repeats"] > 1)
         lines.append(f"Judged by {judge['model']}: {judge['mean']:.3f}{spread}")
-    if "valid_actions" in summary:
-        used = "were used, which is easier than" if summary["valid_actions"] else "were not used, as in"
-        lines.append(f"The environment's valid actions {used} the ReAct paper's setting.")
-    if summary.get("trained_on"):
-        lines.append(f"The model was trained on {summary['trained_on']:,} of these items.")
-    if summary.get("signal"):
-        lines.append(
-            f"The {summary['signal']} was the signal to try again. "
-            "The first_ metrics score the first attempt, which had no such help."
-        )
+    if summary.get("valid_actions") is False:
+        lines.append("The environment's valid actions were not used, as in the ReAct paper's setting.")
+    lines += notes_on(summary)
     if summary["n"] and not metrics:
         lines.append("There are no answers to score against. The agent's answers are in episodes.jsonl.")
     results.print(plain("\n".join(lines)))

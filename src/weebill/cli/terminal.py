@@ -12,21 +12,16 @@ from rich.console import Console
 from rich.text import Text
 
 from weebill.core.episode import Episode, Step
-from weebill.core.toolset import FINISH, Proposal
+from weebill.core.toolset import Proposal
 from weebill.prompting.calls import write_call
+from weebill.web.telling import UNSUPPORTED, caveats_of, parts_of, place_of
 
 _SHOWN_CHARACTERS = 700
 _LABEL_WIDTH = 13
 # Control characters other than tab and newline, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_STOPPED = {
-    "early_stop": "an action was repeated in vain",
-    "step_limit": "the step limit was reached",
-    "token_limit": "the token limit was reached",
-    "time_limit": "the time limit was reached",
-    "unreadable": "the model's replies could not be read",
-}
+_STYLES = {"thought": "italic", "action": "cyan", "observation": "dim", "problem": "yellow", "note": ""}
 
 results = Console(soft_wrap=True)
 progress = Console(stderr=True, soft_wrap=True)
@@ -42,12 +37,13 @@ def say(message: str, style: str = "dim") -> None:
     progress.print(plain(message, style))
 
 
-def show_log() -> None:
+def show_log(tracebacks: bool) -> None:
     """Send the library's progress and warnings to standard error."""
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            say(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
+            message = self.format(record) if tracebacks else record.getMessage()
+            say(message, "yellow" if record.levelno >= logging.WARNING else "dim")
 
     log = logging.getLogger("weebill")
     log.handlers, log.propagate = [Handler()], False
@@ -60,19 +56,9 @@ def print_json(value: Any) -> None:
 
 
 def show_step(step: Step) -> None:
-    if step.thought:
-        _show_labelled("Thought", step.thought, "italic")
-    if step.action and step.action.tool == FINISH and not step.error:
-        return
-    if step.action and step.kind in ("summary", "draft", "check"):
-        text = next(iter(step.action.arguments.values()), "Passed.")
-        _show_labelled((step.check or step.kind).capitalize(), text, "")
-        if not step.error:
-            return
-    elif step.action:
-        _show_labelled("Action", write_call(step.action), "cyan")
-    if step.action or step.error or step.kind == "draft":
-        _show_labelled("Observation", step.observation or "", "yellow" if step.error else "dim")
+    for part in parts_of(step):
+        if part.kind != "finish":
+            _show_labelled(part.label, part.text, _STYLES[part.kind])
 
 
 def show_result(episode: Episode) -> None:
@@ -80,19 +66,16 @@ def show_result(episode: Episode) -> None:
     if episode.end == "error":
         say(f"Error: {episode.error}", "red")
         return
-    stopped = f"Stopped early: {_STOPPED[episode.end]}. " if episode.end in _STOPPED else ""
     usage = episode.usage
-    say(f"{stopped}{usage.seconds:.1f} s, {usage.prompt_tokens + usage.completion_tokens:,} tokens\n")
+    say(f"{usage.seconds:.1f} s, {usage.prompt_tokens + usage.completion_tokens:,} tokens\n")
     results.print(plain(episode.answer or _without_answer(episode), "bold"))
-    if episode.supported is False:
-        results.print(plain("\nUnsupported: no retrieved text backs this answer.", "yellow"))
-    for sentence in episode.unsupported:
-        say(f"Left out, because no source backs it: {sentence}", "yellow")
+    for caveat in caveats_of(episode):
+        # Whoever reads only the output must not take an unbacked answer for a backed one.
+        (results if caveat == UNSUPPORTED else progress).print(plain(caveat, "yellow"))
     if episode.citations:
         results.print("\nSources:")
     for number, citation in enumerate(episode.citations, 1):
-        place = ", ".join(filter(None, (citation.source, citation.location, citation.url)))
-        results.print(plain(f"[{number}] {place}", "cyan"))
+        results.print(plain(f"[{number}] {place_of(citation)}", "cyan"))
         results.print(plain(f'    "{citation.quote}"'))
 
 

@@ -6,7 +6,8 @@ from weebill.core.answers import normalise
 from weebill.core.episode import Episode, Step, reward_of
 from weebill.core.guards import is_looping
 from weebill.core.toolset import FINISH
-from weebill.evaluation.metrics import bare_answer, contains, f1, page_recall, right_or_wrong, score
+from weebill.evaluation.metrics import bare_answer, contains, f1, page_recall, score
+from weebill.evaluation.summary import right_or_wrong
 from weebill.evaluation.tasks.items import Item, Kind
 
 DIAGNOSES = {

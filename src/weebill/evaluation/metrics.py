@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from decimal import Decimal
 
 from weebill.core.answers import LABELS, normalise, without_markers
@@ -42,12 +42,6 @@ def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
     if item.answers and item.supporting_titles:
         scores["page_recall"] = page_recall(item, episode)
     return scores
-
-
-def right_or_wrong(metrics: Collection[str]) -> str | None:
-    """The metric that says whether an episode went well. A long answer never matches exactly."""
-    names = ("accuracy", "success", "contains" if "draft_contains" in metrics else "em")
-    return next((name for name in names if name in metrics), None)
 
 
 def bare_answer(episode: Episode) -> str | None:

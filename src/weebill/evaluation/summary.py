@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -113,3 +113,9 @@ def _judging(tally: Tally, settings: Mapping[str, Any]) -> dict[str, Any]:
         "deviation": deviation,
         "unjudged": len(tally.without_verdict),
     }
+
+
+def right_or_wrong(metrics: Collection[str]) -> str | None:
+    """The metric that says whether an episode went well. A long answer never matches exactly."""
+    names = ("accuracy", "success", "contains" if "draft_contains" in metrics else "em")
+    return next((name for name in names if name in metrics), None)

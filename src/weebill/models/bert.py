@@ -45,7 +45,7 @@ class Bert:
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """A vector of length 1 for each text."""
-        means = np.stack([states.mean(axis=0) for states in self._read([(text,) for text in texts])])
+        means = np.stack([states.mean(axis=0) for states in self._read([(text, None) for text in texts])])
         unit: Matrix = means / np.linalg.norm(means, axis=1, keepdims=True)
         return unit
 
@@ -56,9 +56,11 @@ class Bert:
             for states in self._read([(question, text) for text in texts], first_only=True)
         ]
 
-    def _read(self, inputs: Sequence[tuple[str, ...]], first_only: bool = False) -> list[Matrix]:
+    def _read(self, inputs: Sequence[tuple[str, str | None]], first_only: bool = False) -> list[Matrix]:
         """The last layer's states for each text or pair. Batches are joined end to end, with no padding."""
-        encodings = (self._tokenizer.encode(*map(_encodable, texts)) for texts in inputs)
+        encodings = (
+            self._tokenizer.encode(_encodable(text), second and _encodable(second)) for text, second in inputs
+        )
         read: list[Matrix] = []
         with self._threads.limit(limits=usable_cores(), user_api="blas"):
             for batch in _batches(encodings):

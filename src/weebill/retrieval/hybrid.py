@@ -22,6 +22,7 @@ MOST_PASSAGES = 100_000
 
 _KEYWORD_HITS, _TELLING_HITS = 30, 3
 _ENOUGH_WORDS = 0.75
+_QUICKLY_EMBEDDED = 30
 
 log = logging.getLogger("weebill")
 
@@ -58,9 +59,10 @@ class HybridSource:
         return self.by_keywords.rarity(terms)
 
     def prepare(self) -> None:
-        """Embed now what the first search by meaning would."""
+        """Embed now what the first search by meaning would, unless that is done in a moment."""
+        is_slow = self.by_keywords.report.passages > _QUICKLY_EMBEDDED
         try:
-            if not self._is_too_large():
+            if (is_slow or self._insists) and not self._is_too_large():
                 self._current()
         except OutageError as error:
             self._do_without(error)

@@ -31,8 +31,6 @@ class Job:
     finish: Finish
     task_type: TaskType
     source: Source | None = None
-    rate: Rate | None = None
-    """The reranker, if it is to be used."""
     tools: Toolset | None = None
     instructions: str | None = None
     history: Sequence[Turn] = ()
@@ -41,6 +39,8 @@ class Job:
     workspace: Toolset | None = None
     """It brings its own `finish`."""
     world: World | None = None
+    rate: Rate | None = None
+    """The reranker, if it is to be used."""
 
     def environment(self, search: Toolset | None) -> Toolset:
         """The strategy's way of searching the source, the user's tools, and `finish`."""

@@ -11,9 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from weebill.core.episode import FORMAT, Episode
 from weebill.core.errors import InputError
-from weebill.evaluation.metrics import right_or_wrong
 from weebill.evaluation.run_folder import EPISODES_FILE, too_new
-from weebill.evaluation.summary import Outcome, Tally, summarise
+from weebill.evaluation.summary import Outcome, Tally, right_or_wrong, summarise
 
 Result: TypeAlias = Literal["right", "partial", "wrong", "error", "unscored"]
 

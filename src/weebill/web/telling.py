@@ -9,6 +9,7 @@ from weebill.core.toolset import FINISH
 from weebill.prompting.calls import write_call
 
 NO_ANSWER, NOT_FOUND = "No answer.", "Not found."
+UNSUPPORTED = "Unsupported: no retrieved text backs this answer."
 
 _WRITTEN_KINDS = ("summary", "draft", "check")
 _ENDS = {
@@ -40,7 +41,7 @@ def parts_of(step: Step) -> Iterator[Part]:
         yield Part("note", (step.check or step.kind).title(), text)
     elif action and action.tool == FINISH and not step.error:
         yield Part("finish", "Finish", write_call(action))
-    elif action or step.error:
+    elif action or step.error or step.kind == "draft":
         if action:
             yield Part("action", "Action", action_text(action))
         if step.error:
@@ -74,7 +75,7 @@ def caveats_of(episode: Episode) -> list[str]:
     refused = (step.action.tool for step in episode.steps if step.action and step.approved is False)
     caveats += [f"A call of {tool} was not approved, so it did not run." for tool in dict.fromkeys(refused)]
     if episode.supported is False:
-        caveats.append("Unsupported: no retrieved text backs this answer.")
+        caveats.append(UNSUPPORTED)
     caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]
     return list(filter(None, caveats))
 

@@ -8,8 +8,9 @@ from weebill.core.episode import Episode
 from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH
 from weebill.evaluation.marks import Marks, read_marks
-from weebill.evaluation.metrics import contains, right_or_wrong
+from weebill.evaluation.metrics import contains
 from weebill.evaluation.run_folder import StoredRun, load_run
+from weebill.evaluation.summary import right_or_wrong
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import manner_of
 
