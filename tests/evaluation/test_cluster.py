@@ -4,6 +4,7 @@ import signal
 import socket
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,14 @@ def test_a_killed_worker_and_a_lost_node_lose_no_episode(two_nodes, tmp_path, mo
                 killed.touch()
                 os.kill(os.getpid(), signal.SIGKILL)
             actions = ["where[here]", "search[numbers]", f"finish[{number + 1}]"]
-            return f"Action: {actions[(self.asked.count(number) - 1) % 3]}"
+            action = actions[(self.asked.count(number) - 1) % 3]
+            if action.startswith("finish") and killed.exists():
+                (tmp_path / f"finisher-{os.getpid()}").touch()
+                # Or one worker might do it all while the other is replaced.
+                deadline = time.monotonic() + 60
+                while len(list(tmp_path.glob("finisher-*"))) < 2 and time.monotonic() < deadline:
+                    time.sleep(0.05)
+            return f"Action: {action}"
 
     def on_progress(line):
         if line.startswith("1/"):  # The workers have their own copies.
