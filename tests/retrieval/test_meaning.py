@@ -126,6 +126,7 @@ def test_a_folder_that_holds_no_encoder_is_named(folder, monkeypatch):
     monkeypatch.setenv("WEEBILL_EMBEDDER", str(docs := folder(FILES)))
     with pytest.raises(InputError, match="no BERT model"):
         opened(docs).prepare()
+    assert opened(docs, insists=False).search("canteen menu prices", 1)[0].source == "parking.md"
 
 
 @pytest.mark.parametrize("strategy", ["guided", "rag"])

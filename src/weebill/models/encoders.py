@@ -1,5 +1,6 @@
 """The two small models that help a search. Each is fetched and loaded at its first use."""
 
+import logging
 import os
 import threading
 from collections.abc import Sequence
@@ -47,6 +48,7 @@ def _load(name: str) -> "Bert":
         if entry.record is None:
             from weebill.models.fetch import fetch_encoder
 
+            logging.getLogger("weebill").info("Fetching %s for the search, once", name)
             fetch_encoder(entry, name)
     try:
         return Bert(folder)

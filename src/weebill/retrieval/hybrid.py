@@ -46,7 +46,7 @@ class HybridSource:
             meanings = self._current()
             matches = {hit.id: hit.score / most for hit in hits}
             meant = meanings.search(query, matches, limit) if meanings else []
-        except OutageError as error:
+        except (InputError, OutageError) as error:
             self._do_without(error)
             meant = []
         # Where both find the same passage, the words pick its sentences more tightly.
@@ -64,7 +64,7 @@ class HybridSource:
         try:
             if (is_slow or self._insists) and not self._is_too_large():
                 self._current()
-        except OutageError as error:
+        except (InputError, OutageError) as error:
             self._do_without(error)
 
     def _is_too_large(self) -> bool:
