@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from weebill.core.errors import InputError
 from weebill.core.run import Run
-from weebill.core.toolset import Proposal, Toolset
+from weebill.core.toolset import Toolset
+from weebill.environments.approval import Approve
 from weebill.environments.combined import Combined
 from weebill.environments.python_tools import PythonTools
 from weebill.environments.tools import as_tool, check_names
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from weebill.environments.workspace import Workspace
 
 StrPath: TypeAlias = str | os.PathLike[str]
-Approve: TypeAlias = Callable[[Proposal], bool]
 
 log = logging.getLogger("weebill")
 

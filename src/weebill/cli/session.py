@@ -13,8 +13,8 @@ from weebill.cli.commands import FAILED
 from weebill.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
 from weebill.core.episode import Episode, Step
 from weebill.core.errors import InputError
+from weebill.environments.approval import Approve
 from weebill.environments.tool_file import load_tools
-from weebill.equipment import Approve
 
 _REMEMBERED_TURNS = 6
 

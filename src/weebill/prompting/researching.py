@@ -29,12 +29,11 @@ _MOST_SENTENCES = {"summary": 2, "draft": 4, "check": 4}
 _FOOTNOTE = re.compile(BRACKETED)
 
 
-def numbered(results: Iterable[tuple[int, str, str]]) -> str:
-    """A line for each number, subject and text. No text can pass for another result or a citation."""
+def numbered(results: Iterable[tuple[int, str]]) -> str:
+    """A line for each number and text. No text can pass for another result or a citation."""
     lines = []
-    for number, subject, text in results:
-        named = subject.partition(" (")[0].casefold() in text.casefold()
-        line = " ".join((text if named else f"{subject}: {text}").split())
+    for number, text in results:
+        line = " ".join(text.split())
         lines.append(f"[{number}] {_FOOTNOTE.sub(lambda found: f'({found[0][1:-1]})', line)}")
     return "\n".join(lines) or "No new results."
 

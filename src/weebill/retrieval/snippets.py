@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from weebill.core.episode import Citation
 from weebill.retrieval.question import Question, wants_number
 from weebill.retrieval.source import Passage, Source
-from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of, subject_of
+from weebill.retrieval.statements import Statement, bare_title, completion_of, labelled, statements_of
 from weebill.retrieval.words import content_terms, terms
 
 TOP_SNIPPETS = 3
@@ -21,7 +21,7 @@ _FLOOR = 0.6
 @dataclass(frozen=True)
 class Snippet:
     number: int
-    subject: str
+    text: str
     quotes: tuple[Citation, ...]
 
 
@@ -44,7 +44,8 @@ class Snippets:
             if chosen and len(found) < TOP_SNIPPETS:
                 self._seen.update((hit.title, each.text) for each in chosen)
                 quotes = tuple(hit.cite(each.text) for each in chosen)
-                found.append(Snippet(len(self.shown) + len(found) + 1, subject_of(hit), quotes))
+                text = labelled(hit, " ".join(each.text for each in chosen))
+                found.append(Snippet(len(self.shown) + len(found) + 1, text, quotes))
         self.shown += found
         return found
 

@@ -73,10 +73,7 @@ def _search(run: Run, step: Step, snippets: Snippets, query: str) -> list[Snippe
     try:
         with tracing.tool_span(step):
             found = snippets.search(query)
-            step.observation = numbered(
-                (each.number, each.subject, " ".join(quoted.quote for quoted in each.quotes))
-                for each in found
-            )
+            step.observation = numbered((each.number, each.text) for each in found)
             step.evidence = [quoted for each in found for quoted in each.quotes]
     except OutageError as error:
         step.error, step.observation = str(error), f"The action did not complete: {error}"
