@@ -111,6 +111,15 @@ def test_either_way_to_place_a_thing_works_but_only_with_exact_names(world, task
     assert (feedback.observation, feedback.done) == (said.format("cellphone 1"), True)
 
 
+def test_the_compact_format_places_things_one_way_in_both_releases(train):
+    *before, placing = EXPERTS[PHONE]
+    with closing(AlfWorld(train, compact=True)) as world:
+        world.reset(NEWER_PHONE)
+        play(world, *before)
+        assert placing in world.valid_actions() and "put X in/on P" in world.instructions
+        assert world.step(placing).done
+
+
 def test_a_command_that_does_nothing_says_why_without_telling_where_things_are(world):
     world.reset(APPLE)
     for command, reason in [

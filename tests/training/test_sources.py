@@ -1,20 +1,18 @@
 import gzip
 import json
-import random
 
 import pytest
 from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
 from signals import Signals
 
 from weebill import InputError, evaluate, tool, train
-from weebill.environments.alfworld.experts import Expert
+from weebill.environments.webshop import WebShop
 from weebill.evaluation.marks import Mark, add_mark
 from weebill.models.tuned import Manner
 from weebill.testing import ScriptedModel
 from weebill.training.lessons import Course
 from weebill.training.sequences import Encoder
 from weebill.training.sources import Reading, read_courses
-from weebill.training.sources.shortening import shortened
 
 CHAT = [
     {"role": "system", "content": "Be an agent."},
@@ -117,43 +115,16 @@ def test_a_chat_is_laid_out_as_react_shows_it_over_documents(tmp_path, folder, n
     assert [each.request.messages for each in lesson.targets] == [each.messages for each in model.requests]
 
 
-def test_an_experts_idle_steps_are_cut_but_none_that_it_needs():
-    needed = [
-        ("go to drawer 9", "The drawer 9 is closed."),
-        ("open drawer 9", "In it, you see nothing."),
-        ("go to desk 1", "On the desk 1, you see a pen 1."),
-        ("take pen 1 from desk 1", "You pick up the pen 1."),
-        ("go to drawer 9", "In it, you see nothing."),
-        ("put pen 1 in/on drawer 9", "You put the pen 1."),
-    ]
-    misses = [
-        move for n in range(9) for move in ((f"go to shelf {n}", "You see nothing."), ("look", "A shelf."))
-    ]
-    lengths = set()
-    for seed in range(30):
-        moves = shortened(Expert("put a pen in drawer.", "", (*misses, *needed)), random.Random(seed)).moves
-        assert list(moves[-6:]) == needed
-        lengths.add(len(moves))
-    assert (min(lengths), max(lengths)) == (6, 15)
-
-
-def test_an_expert_episode_is_replayed_in_the_compact_format(tmp_path):
-    room = "You are in the middle of a room. Looking quickly around you, you see a desk 1, and a bed 1."
-    turns = [f"-= Welcome =-\n\n{room}\n\nYour task is to: put a pen in bed.", "go to desk 1"]
-    turns += [
-        "On the desk 1, you see a pen 1.",
-        "take pen 1 from desk 1",
-        "You pick up the pen 1 from the desk 1.",
-    ]
-    (game := tmp_path / "train" / "pick" / "trial").mkdir(parents=True)
-    stored = [{"from": ("human", "gpt")[n % 2], "value": text} for n, text in enumerate(turns)]
-    (game / "gt_traj.json").write_text(json.dumps(stored))
-    course = course_of("alfworld", data=tmp_path)
-    last = course.lessons[0].targets[-1]
-    assert (
-        last.request.prefill + last.text == "desk 1, bed 1\n> go to desk 1\npen 1\n> take pen 1 from desk 1"
-    )
-    assert (course.lessons[0].task_id, course.manner.compact) == ("pick/trial", True)
+def test_a_shopping_demonstration_stresses_the_options_and_buys_the_product():
+    course = course_of("webshop", data=ROOT / "tests" / "fixtures" / "webshop")
+    shop = WebShop(ROOT / "tests" / "fixtures" / "webshop", "train")
+    goals = [shop.goal(lesson.task_id) for lesson in course.lessons]
+    assert any(goal.options for goal in goals)
+    for lesson, goal in zip(course.lessons, goals, strict=True):
+        search, *clicks = texts(lesson)
+        values = [value for _, value in goal.options]
+        assert search.endswith(" ".join(values * 3) + "]") and "price" not in search
+        assert clicks == [f"> click[{label}]" for label in (goal.product.asin, *values, "Buy Now")]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from weebill.prompting.parsing.reading import UnreadableError
 
 DO, COMMAND = "do", "command"
 
-_LONGEST_FILLING, _LONGEST_COMMAND = 200, 1000
+LONGEST_FILLING, _LONGEST_COMMAND = 200, 1000
 _BLANK = re.compile(r"<\w+>")
 # The paper's prompts put `>` before each line that the agent writes, and models copy it.
 _MARKER = re.compile(r"^[>*#\s-]+")
@@ -33,7 +33,7 @@ def _command_rule(command: str) -> Rule:
     first, *rest = _BLANK.split(command)
     parts: list[Rule] = [first]
     for fixed in rest:
-        parts += [Text(_LONGEST_FILLING, without="\n<" + "[]" * fixed.startswith("]")), fixed]
+        parts += [Text(LONGEST_FILLING, without="\n<" + "[]" * fixed.startswith("]")), fixed]
     return Series(tuple(filter(None, parts))) if rest else first
 
 

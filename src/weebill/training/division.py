@@ -21,8 +21,8 @@ from weebill.models.tuned import Manner, manner_for, task_hash
 from weebill.strategies import acting, find_strategy
 from weebill.strategies.task_types import find_task_type
 from weebill.training.lessons import Course
-from weebill.training.sources import Reading, read_courses
-from weebill.training.sources.demonstrator import manner_of
+from weebill.training.sources import read_courses
+from weebill.training.sources.demonstrator import manner_of, reading_in
 
 _HAVE_A_TRAIN_SPLIT = ("hotpotqa", "fever", "alfworld", "webshop")
 _DEFAULT_SHARE, _MOST_BY_DEFAULT = 0.2, 100
@@ -42,13 +42,11 @@ class Division:
     def demonstrations(self, sources: Sequence[str], seed: int) -> list[Course]:
         """Those sources, without the tasks that are held out."""
         data = self.growing.get("data")
-        reading = Reading(
+        reading = reading_in(
+            self.manner,
             data=None if data is None else Path(data).expanduser(),
             docs=tuple(document_paths(self.growing.get("docs"))),
-            strategy=self.manner.strategy,
-            compact=self.manner.compact,
             seed=seed,
-            options=self.manner.settings | {"instructions": self.manner.instructions},
         )
         courses = read_courses(sources, reading)
         for course in courses:

@@ -1,12 +1,13 @@
 """The stages of ReST. Each keeps its work in a folder of its own, and skips what is there already."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from weebill.core.episode import Episode
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.evaluation.evaluate import evaluate
@@ -19,6 +20,8 @@ from weebill.training.export import write_description
 from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
+from weebill.training.sources import alfworld
+from weebill.training.sources.demonstrator import reading_in
 from weebill.training.sources.runs import course_for, reward_name
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, checkpoint_folders, tune
@@ -61,17 +64,14 @@ class Stages:
         ]
         chosen = select(grown, number, self.keep)
         course = replace(course_for(runs[-1]), name=f"rounds 1 to {number}")
+        if alfworld.can_rework(course):
+            lost = [each for each in grown if not each.reward]
+            reading = reading_in(course.manner, seed=self.plan.seed)
+            course = alfworld.reworked(course.name, _episodes(runs, chosen), _episodes(runs, lost), reading)
+            chosen += lost
+        else:
+            self._add_ranked(course, runs, chosen)
         course.left_out["episodes that were not selected"] = len(grown) - len(chosen)
-        with ExitStack() as resources:
-            ranker = self.ranker and Ranker(
-                lambda: _loaded(self.ranker, resources), self.folder / "rankings.jsonl", self.plan.seed
-            )
-            for each in chosen:
-                run = runs[each.run]
-                (episode,) = run.episodes.with_ids([each.task])
-                course.add(
-                    episode, swapped=ranker.winners(self._name(run.folder), episode) if ranker else None
-                )
         announce(course)
         return [each for each in (course, *self.also) if each.lessons]
 
@@ -120,6 +120,15 @@ class Stages:
             temperature=temperature,
         )
 
+    def _add_ranked(self, course: Course, runs: Sequence[StoredRun], chosen: Sequence[Trajectory]) -> None:
+        with ExitStack() as resources:
+            ranker = self.ranker and Ranker(
+                lambda: _loaded(self.ranker, resources), self.folder / "rankings.jsonl", self.plan.seed
+            )
+            for each, episode in zip(chosen, _episodes(runs, chosen), strict=True):
+                run = self._name(runs[each.run].folder)
+                course.add(episode, swapped=ranker.winners(run, episode) if ranker else None)
+
     def _named(self, model: str | Model) -> dict[str, Any]:
         return {"model": model, "revision": self.plan.revision if model == self.plan.model else None}
 
@@ -132,6 +141,10 @@ class Stages:
 
 def metric_of(run: StoredRun) -> str:
     return reward_name(run.summary["metrics"]) or ANSWERED
+
+
+def _episodes(runs: Sequence[StoredRun], trajectories: Sequence[Trajectory]) -> Iterator[Episode]:
+    return (episode for each in trajectories for episode in runs[each.run].episodes.with_ids([each.task]))
 
 
 def _complete(run: StoredRun) -> StoredRun:

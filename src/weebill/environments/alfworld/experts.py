@@ -10,14 +10,16 @@ _EPISODE_FILE = "gt_traj.json"
 
 
 @dataclass(frozen=True)
-class Expert:
+class Log:
+    """One game, as it was played."""
+
     goal: str
     room: str
     moves: tuple[tuple[str, str], ...]
     """Each a command and what the game said."""
 
 
-def expert_episodes(data: Path) -> dict[str, Expert]:
+def expert_episodes(data: Path) -> dict[str, Log]:
     """By task id, from a folder or archive."""
     episodes = {}
     for entry in entries(Path(data).expanduser().resolve(), _EPISODE_FILE):
@@ -31,7 +33,7 @@ def expert_episodes(data: Path) -> dict[str, Expert]:
                 f'{entry.path} is not a list of turns with "from" and "value": the task, then each command '
                 "and its result."
             ) from None
-        episodes[entry.task] = Expert(goal.strip(), room.strip().splitlines()[-1], moves)
+        episodes[entry.task] = Log(goal.strip(), room.strip().splitlines()[-1], moves)
     if not episodes:
         raise InputError(f"{data} has no expert episode: no file in it is called {_EPISODE_FILE}.")
     return episodes

@@ -10,6 +10,14 @@ _TASK_TYPES = {
     "heat": r"\b(heat|hot)\b",
     "cool": r"\b(cool|cold)\b",
 }
+_GOALS = {
+    "pick": ("put a {} in {}.", "put some {} on {}."),
+    "look": ("look at {} under the {}.", "examine the {} with the {}."),
+    "clean": ("put a clean {} in {}.", "clean some {} and put it in {}."),
+    "heat": ("put a hot {} in {}.", "heat some {} and put it in {}."),
+    "cool": ("put a cool {} in {}.", "cool some {} and put it in {}."),
+    "pick_two": ("put two {} in {}.", "find two {} and put them in {}."),
+}
 NAME = r"[a-z]+ \d+"
 _PLACING = re.compile(rf"(?:put|move) ({NAME}) (?:in/on|in|on|to) ({NAME})")
 _ARRIVAL = re.compile(rf"^You arrive at {NAME}\. ")
@@ -33,6 +41,34 @@ def task_type(goal: str) -> str:
     return next((name for name, words in _TASK_TYPES.items() if re.search(words, goal)), "pick")
 
 
+def goals(kind: str, thing: str, target: str) -> tuple[str, ...]:
+    """How the game words a task of one type."""
+    return tuple(each.format(thing, target) for each in _GOALS[kind])
+
+
+def names_in(text: str) -> list[str]:
+    return re.findall(NAME, text)
+
+
+def kind_of(name: str) -> str:
+    return name.partition(" ")[0]
+
+
+def contents(place: str, things: list[str], has_door: bool) -> str:
+    """As the engine tells them."""
+    ordered = sorted(things, key=lambda name: (kind_of(name), -int(name.split()[-1])))
+    *others, last = [f"a {name}" for name in ordered] or ["nothing"]
+    listed = f"{', '.join(others)}, and {last}" if others else last
+    return (
+        f"The {place} is open. In it, you see {listed}." if has_door else f"On the {place}, you see {listed}."
+    )
+
+
+def shown_verb(verb: str, compact: bool) -> str:
+    """The compact format has one way to place a thing, so a model tuned on it plays both releases' games."""
+    return "put" if compact else verb
+
+
 def in_grammar(command: str, verb: str) -> str:
     """A command that places a thing, as a game with this verb spells it. Any other is left as it is."""
     if not (placing := _PLACING.fullmatch(command)):
@@ -47,9 +83,9 @@ def shown(text: str, compact: bool) -> str:
     if not compact:
         return text
     if room := _ROOM.fullmatch(text):
-        return _in_ranges(re.findall(NAME, room[1])) or "nothing"
-    if contents := _CONTENTS.fullmatch(text):
-        return ", ".join(re.findall(NAME, contents[1])) or "nothing"
+        return _in_ranges(names_in(room[1])) or "nothing"
+    if inside := _CONTENTS.fullmatch(text):
+        return ", ".join(names_in(inside[1])) or "nothing"
     if _CLOSED.fullmatch(text):
         return "closed"
     return "ok" if _DONE.match(text) else text

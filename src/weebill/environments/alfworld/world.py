@@ -14,7 +14,7 @@ from weebill.environments.alfworld.engine import Engine, View, versions
 from weebill.environments.alfworld.examples import examples
 from weebill.environments.alfworld.games import Game, locate, shared_games
 from weebill.environments.alfworld.refusals import why_not
-from weebill.environments.alfworld.wording import in_grammar, instructions, shown, task_type
+from weebill.environments.alfworld.wording import in_grammar, instructions, shown, shown_verb, task_type
 
 # Raise it when observations, commands or examples change, so that no run is resumed across that.
 _RULES_VERSION = 1
@@ -43,7 +43,7 @@ class AlfWorld:
 
     @cached_property
     def instructions(self) -> str:
-        return instructions("move" if "move" in self._verbs else "put")
+        return instructions(shown_verb("move" if "move" in self._verbs else "put", self._compact))
 
     def tasks(self) -> list[str]:
         return list(self._games)
@@ -73,12 +73,13 @@ class AlfWorld:
         view = self._engine.start(game)
         places = frozenset(each.removeprefix("go to ") for each in view.commands if each.startswith("go to "))
         self._current = _Play(self._engine, game.placing_verb, view, places, view.opened)
-        worked = examples(task_type(game.goal), game.placing_verb, self._compact, unless=task)
+        verb = shown_verb(game.placing_verb, self._compact)
+        worked = examples(task_type(game.goal), verb, self._compact, unless=task)
         return Start(game.goal, shown(view.text, self._compact), worked)
 
     def valid_actions(self) -> list[str]:
-        view = self._play.view
-        return [] if view.won else list(view.commands)
+        view, verb = self._play.view, shown_verb(self._play.verb, self._compact)
+        return [] if view.won else [in_grammar(each, verb) for each in view.commands]
 
     def step(self, action: str) -> Feedback:
         play = self._play

@@ -10,7 +10,7 @@ from weebill.evaluation.run_folder import SETTINGS_FILE
 from weebill.evaluation.tasks import BENCHMARKS
 from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.training.lessons import Course
-from weebill.training.sources import chats, experts, labelled, runs, shopping
+from weebill.training.sources import alfworld, chats, labelled, runs, shopping
 from weebill.training.sources.demonstrator import Reading
 
 __all__ = ["Reading", "read_courses"]
@@ -37,7 +37,7 @@ def _read(source: str, reading: Reading) -> Course:
     if source.lower() == "alfworld":
         if reading.data is None:
             raise InputError("Name the folder or archive of ALFWorld's expert episodes with --data.")
-        return experts.read(reading.data, reading)
+        return alfworld.read(reading.data, reading)
     if source.lower() == "webshop":
         return shopping.read(reading)
     if source.lower() in BENCHMARKS:
@@ -45,5 +45,5 @@ def _read(source: str, reading: Reading) -> Course:
     if not source or not path.exists():
         raise InputError(f"{source!r} is no file or folder, and none of: hotpotqa, fever, alfworld, webshop.")
     if path.is_dir() or path.name.endswith(ARCHIVES):
-        return experts.read(path, reading)
+        return alfworld.read(path, reading)
     return chats.read(path, reading) if chats.holds_chats(path) else labelled.read(path, reading)

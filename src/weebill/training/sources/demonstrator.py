@@ -1,7 +1,8 @@
 """Demonstrations are played through the real strategy, so that their prompts are those of inference."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +46,22 @@ class Reading:
 def manner_of(strategy: str, settings: Settings, **more: Any) -> Manner:
     shaping = {name: getattr(settings, name) for name in _SHAPING}
     return Manner(strategy=strategy, settings=shaping | {"examples": False}, **more)
+
+
+def by_turns(tasks: Iterable[str], group: Callable[[str], str]) -> list[str]:
+    """One task of each group, then a second of each, so that a limit leaves none out."""
+    counts: Counter[str] = Counter()
+    turn = {}
+    for task in tasks:
+        turn[task] = counts[group(task)]
+        counts[group(task)] += 1
+    return sorted(turn, key=turn.__getitem__)
+
+
+def reading_in(manner: Manner, **more: Any) -> Reading:
+    """For demonstrations that must match a model's own episodes."""
+    options = manner.settings | {"instructions": manner.instructions}
+    return Reading(strategy=manner.strategy, compact=manner.compact, options=options, **more)
 
 
 class Demonstrator:

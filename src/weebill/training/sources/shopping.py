@@ -1,24 +1,26 @@
 """WebShop demonstrations: search in the request's own words, and buy the product that it was written for."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 from weebill.environments.webshop import WebShop
 from weebill.environments.webshop.goals import Goal
 from weebill.environments.webshop.pages import BUY
+from weebill.prompting.commands import LONGEST_FILLING
 from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import Move, Reading, playing_in
+from weebill.training.sources.demonstrator import Move, Reading, by_turns, playing_in
 
-_AROUND_THE_PRODUCT = re.compile(r"^find me | with [\w ]+: .*|, and price lower than .*", re.IGNORECASE)
+_PRODUCT = re.compile(r"find me (.+?)(?: with | for |, and price |$)|(.+?)(?:, and price |$)", re.I | re.S)
+# The shop's ranking counts a repeated word again, and options tell products apart better than attributes do.
+_OPTION_REPEATS = 3
 
 
 def read(reading: Reading) -> Course:
     shop = WebShop(reading.data, "train", reading.compact)
     with playing_in(shop, reading) as (model, agent, manner):
         course = Course("webshop", "webshop", manner)
-        for task in islice(_by_turns(shop), reading.limit):
+        # A few products have hundreds of goals.
+        for task in by_turns(shop.tasks(), lambda task: shop.goal(task).product.asin)[: reading.limit]:
             model.show(_moves(shop.goal(task), agent.settings.thoughts))
             episode = agent.run(task)
             wanted = f"[{shop.goal(task).product.asin}]"
@@ -30,20 +32,16 @@ def read(reading: Reading) -> Course:
     return course
 
 
-def _by_turns(shop: WebShop) -> list[str]:
-    """One goal of each product, then a second of each: a few products have hundreds."""
-    counts: Counter[str] = Counter()
-    turn = {}
-    for task in shop.tasks():
-        product = shop.goal(task).product.asin
-        turn[task] = counts[product]
-        counts[product] += 1
-    return sorted(turn, key=turn.__getitem__)
+def _query(goal: Goal) -> str:
+    named = _PRODUCT.match(goal.text)
+    product = (named[1] or named[2]) if named else goal.text
+    words = " ".join([product, *[value for _, value in goal.options] * _OPTION_REPEATS])
+    return " ".join(re.sub(r"[][<]", " ", words).split())[:LONGEST_FILLING].rstrip()
 
 
 def _moves(goal: Goal, thoughts: str) -> Iterator[Move]:
     moves = [
-        ("I will search for the product first.", f"search[{_AROUND_THE_PRODUCT.sub('', goal.text)}]"),
+        ("I will search for the product first.", f"search[{_query(goal)}]"),
         (f"{goal.product.asin} fits the request best.", f"click[{goal.product.asin}]"),
         *((f"The request asks for {value}.", f"click[{value}]") for _, value in goal.options),
         ("Everything is chosen.", f"click[{BUY}]"),

@@ -1,40 +1,33 @@
-"""ALFWorld's expert episodes, replayed from their own observations, since the game's engine is slow."""
+"""Logs of ALFWorld games, replayed from their own observations, since the game's engine is slow."""
 
-import random
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from weebill.core.environment import Feedback, Start
-from weebill.core.errors import InputError
 from weebill.environments.alfworld import AlfWorld
-from weebill.environments.alfworld.experts import Expert, expert_episodes
-from weebill.environments.alfworld.wording import instructions, shown
+from weebill.environments.alfworld.experts import Log
+from weebill.environments.alfworld.wording import in_grammar, instructions, shown, shown_verb
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Move, Reading, playing_in
-from weebill.training.sources.shortening import shortened
 
 
-def read(data: Path, reading: Reading) -> Course:
-    if reading.options.get("list_actions"):
-        raise InputError("Expert episodes hold no valid actions to list. Use --no-list-actions.")
-    experts = expert_episodes(data)
-    chance = random.Random(reading.seed)
-    chosen = chance.sample(sorted(experts), len(experts))[: reading.limit]
-    world = _Recorded({task: shortened(experts[task], chance) for task in chosen}, reading.compact)
+def replayed(name: str, logs: Sequence[tuple[str, Log]], reading: Reading) -> Course:
+    """Each log comes with the id of its game."""
+    world = _Recorded([log for _, log in logs], reading.compact)
     with playing_in(world, reading) as (model, agent, manner):
-        course = Course(data.name, "alfworld", manner)
-        for task, expert in world.experts.items():
-            model.show(_moves(expert, agent.settings.thoughts))
-            if (episode := agent.run(task)).scores.get("success"):
+        course = Course(name, "alfworld", manner)
+        for number, (task, log) in enumerate(logs):
+            model.show(_moves([command for command, _ in world.moves(log)], agent.settings.thoughts))
+            episode = agent.run(str(number))
+            episode.id = task
+            if episode.scores.get("success"):
                 course.add(episode)
             else:
                 course.left_out["episodes beyond the step limit"] += 1
     return course
 
 
-def _moves(expert: Expert, thoughts: str) -> Iterator[Move]:
-    """The experts have no thoughts. Each of ours names the next thing to achieve, but not where it lies."""
-    commands = [command for command, _ in expert.moves]
+def _moves(commands: Sequence[str], thoughts: str) -> Iterator[Move]:
+    """A log has no thoughts. Each of ours names the next thing to achieve, but not where it lies."""
     said = None
     for number, command in enumerate(commands):
         aim = next(filter(None, map(_aim, commands[number:])), None)
@@ -58,19 +51,23 @@ def _aim(command: str) -> str | None:
 class _Recorded:
     max_steps = AlfWorld.max_steps
 
-    def __init__(self, experts: dict[str, Expert], compact: bool) -> None:
-        self.experts, self._compact = experts, compact
-        moving = any(command.startswith("move ") for each in experts.values() for command, _ in each.moves)
-        self.instructions = instructions("move" if moving else "put")
+    def __init__(self, logs: Sequence[Log], compact: bool) -> None:
+        self._logs, self._compact = logs, compact
+        moving = any(command.startswith("move ") for each in logs for command, _ in each.moves)
+        self._verb = shown_verb("move" if moving else "put", compact)
+        self.instructions = instructions(self._verb)
         self._left: list[tuple[str, str]] = []
 
+    def moves(self, log: Log) -> list[tuple[str, str]]:
+        return [(in_grammar(command, self._verb), result) for command, result in log.moves]
+
     def tasks(self) -> Sequence[str]:
-        return list(self.experts)
+        return [str(number) for number in range(len(self._logs))]
 
     def reset(self, task: str) -> Start:
-        expert = self.experts[task]
-        self._left = list(expert.moves)
-        return Start(expert.goal, shown(expert.room, self._compact))
+        log = self._logs[int(task)]
+        self._left = self.moves(log)
+        return Start(log.goal, shown(log.room, self._compact))
 
     def valid_actions(self) -> Sequence[str]:
         return [command for command, _ in self._left[:1]]

@@ -1,0 +1,106 @@
+"""A short way to a feat, through the places that its log saw. Players wander, which costs tokens to learn."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from weebill.environments.alfworld.experts import Log
+from weebill.environments.alfworld.wording import contents, kind_of, names_in, shown
+from weebill.training.sources.alfworld.feats import Deed, Feat
+
+
+@dataclass
+class Room:
+    """Each place as it was first seen."""
+
+    things: dict[str, list[str]] = field(default_factory=dict)
+    doors: set[str] = field(default_factory=set)
+
+    @classmethod
+    def seen_in(cls, log: Log) -> "Room":
+        room = cls()
+        for command, result in log.moves:
+            if command.startswith(("go to ", "open ")) and not result.startswith("Nothing happens"):
+                place, sight = names_in(command)[0], shown(result, compact=True)
+                if sight == "closed":
+                    room.doors.add(place)
+                else:
+                    room.things.setdefault(place, names_in(sight))
+        return room
+
+
+class Habits:
+    """How often each kind of thing was seen in each kind of place."""
+
+    def __init__(self, rooms: Iterable[Room]) -> None:
+        self._visits: Counter[str] = Counter()
+        self._finds: Counter[tuple[str, str]] = Counter()
+        for room in rooms:
+            for place, things in room.things.items():
+                self._visits[kind_of(place)] += 1
+                self._finds.update((kind_of(place), kind) for kind in set(map(kind_of, things)))
+
+    def chance(self, place: str, thing: str) -> float:
+        return self._finds[kind_of(place), kind_of(thing)] / (self._visits[kind_of(place)] + 1)
+
+
+def route(feat: Feat, room: Room, habits: Habits) -> tuple[tuple[str, str], ...]:
+    """Each search tries the likelier places first. Empty if a deed was done at a place that was not seen."""
+    walk = _Walk(room)
+    if not all(map(walk.can_do, feat.deeds)):
+        return ()
+    for deed in feat.deeds:
+        if deed.verb in ("take", "use") and deed.place not in walk.seen:
+            for place in _likelier(deed, room, habits):
+                if place not in walk.seen and not _may_share_a_spot(place, walk.here, deed.place):
+                    walk.visit(place, look_inside=True)
+        walk.do(deed)
+    return tuple(walk.moves)
+
+
+def _likelier(deed: Deed, room: Room, habits: Habits) -> list[str]:
+    """The places without such a thing that would be tried before the deed's own."""
+
+    def order(place: str) -> tuple[float, str, int]:
+        steps = 1 + (place in room.doors)
+        return -habits.chance(place, deed.thing) / steps, kind_of(place), int(place.split()[-1])
+
+    empty = (each for each, things in room.things.items() if kind_of(deed.thing) not in map(kind_of, things))
+    return sorted((each for each in empty if order(each) < order(deed.place)), key=order)
+
+
+def _may_share_a_spot(place: str, *others: str) -> bool:
+    """Neighbouring burners often do, and then there is no going from one to the other."""
+    return kind_of(place) == "stoveburner" and "stoveburner" in map(kind_of, others)
+
+
+class _Walk:
+    def __init__(self, room: Room) -> None:
+        self._things = {place: list(things) for place, things in room.things.items()}
+        self._doors, self.here = room.doors, ""
+        self.seen: set[str] = set()
+        self.moves: list[tuple[str, str]] = []
+
+    def can_do(self, deed: Deed) -> bool:
+        if deed.verb in ("take", "use"):
+            return deed.thing in self._things.get(deed.place, ())
+        return deed.place in self._things or (deed.verb != "put" and deed.place in self._doors)
+
+    def visit(self, place: str, look_inside: bool) -> None:
+        is_closed = place in self._doors and place not in self.seen
+        sight = contents(place, self._things.get(place, []), place in self._doors)
+        if place != self.here:
+            self.moves.append((f"go to {place}", f"The {place} is closed." if is_closed else sight))
+        if is_closed and look_inside:
+            self.moves.append((f"open {place}", f"You open the {place}. {sight}"))
+        if look_inside or not is_closed:
+            self.seen.add(place)
+        self.here = place
+
+    def do(self, deed: Deed) -> None:
+        self.visit(deed.place, look_inside=deed.verb in ("take", "put", "use"))
+        self.moves.append((deed.command, deed.result))
+        if deed.verb == "take":
+            self._things[deed.place].remove(deed.thing)
+        elif deed.verb == "put":
+            self._things[deed.place].append(deed.thing)

@@ -1,0 +1,128 @@
+import json
+from contextlib import closing
+
+import pytest
+from common import ROOT
+
+from weebill import evaluate
+from weebill.environments.alfworld import AlfWorld
+from weebill.environments.alfworld.experts import Log, expert_episodes
+from weebill.testing import ScriptedModel
+from weebill.training.rounds import Stages
+from weebill.training.sources import Reading, read_courses
+from weebill.training.sources.alfworld.feats import feats, greatest
+from weebill.training.sources.alfworld.routes import Habits, Room, route
+from weebill.training.tuning import Plan
+
+GAMES = ROOT / "tests" / "fixtures" / "alfworld" / "games.tar.xz"
+TAKE, PUT = "take pen 1 from desk 1", "put pen 1 in/on bed 1"
+
+
+def log_of(*moves):
+    return Log("", "", tuple((each, "ok") if isinstance(each, str) else each for each in moves))
+
+
+def game_of(lesson):
+    """Its goal, and its whole log."""
+    last = lesson.targets[-1]
+    return last.request.messages[-1].content, last.request.prefill + last.text
+
+
+def write_expert(folder, goal, *turns):
+    room = "You are in the middle of a room. Looking quickly around you, you see a desk 1, and a bed 1."
+    folder.mkdir(parents=True)
+    turns = [f"-= Welcome =-\n\n{room}\n\nYour task is to: {goal}", *turns]
+    (folder / "gt_traj.json").write_text(json.dumps([{"from": "", "value": text} for text in turns]))
+
+
+@pytest.mark.parametrize(
+    ("moves", "goals"),
+    [
+        ([TAKE], []),
+        ([TAKE, "put pen 1 in/on desk 2"], []),
+        ([TAKE, (PUT, "Nothing happens.")], []),
+        (["go to desk 1", "use desklamp 1", TAKE], []),
+        ([TAKE, "move pen 1 to bed 1"], ["put a pen in bed."]),
+        ([TAKE, "go to bed 1", "use desklamp 1"], ["look at pen under the desklamp."]),
+        ([TAKE, "heat pen 1 with oven 1", "cool pen 1 with fridge 1", PUT], ["put a cool pen in bed."]),
+        ([TAKE, PUT, "take pen 1 from bed 1", PUT], ["put a pen in bed."]),
+        (
+            [TAKE, PUT, "take pen 2 from desk 1", "put pen 2 in/on bed 1"],
+            ["put two pen in bed.", "put a pen in bed."],
+        ),
+    ],
+)
+def test_a_feat_is_only_what_was_really_done(moves, goals):
+    assert [each.goals[0] for each in greatest(feats(log_of(*moves)))] == goals
+
+
+def test_a_route_tries_only_likelier_places_and_each_once():
+    log = log_of(
+        ("go to safe 1", "closed"),
+        ("open safe 1", "nothing"),
+        "close safe 1",
+        ("go to shelf 2", "cd 1"),
+        ("go to shelf 1", "nothing"),
+        ("go to shelf 2", "cd 1"),
+        ("go to desk 1", "pen 1"),
+        TAKE,
+        ("go to safe 1", "closed"),
+        ("open safe 1", "nothing"),
+        "put pen 1 in/on safe 1",
+    )
+    room = Room.seen_in(log)
+    habits = Habits([room, *[Room({"shelf 1": ["pen 1"]})] * 9])
+    commands = [command for command, _ in route(feats(log)[0], room, habits)]
+    assert commands[:4] == ["go to shelf 1", "go to shelf 2", "go to desk 1", TAKE]
+    assert commands[4:] == ["go to safe 1", "open safe 1", "put pen 1 in/on safe 1"]
+
+
+def test_a_route_is_what_the_real_game_says_and_wins():
+    experts = expert_episodes(GAMES)
+    with closing(AlfWorld(GAMES)) as world:
+        for task, log in experts.items():
+            (feat,) = (each for each in feats(log) if log.goal in each.goals)
+            # With no habits to go by, it searches in the order of the names.
+            moves = route(feat, Room.seen_in(log), Habits([]))
+            world.reset(task)
+            results = [world.step(command) for command, _ in moves]
+            assert [each.observation for each in results] == [said for _, said in moves]
+            assert results[-1].reward == 1
+
+
+def test_experts_are_replayed_compactly_and_a_limit_takes_each_type(tmp_path):
+    fetch = ["go to desk 1", "On the desk 1, you see a pen 1.", "look", "A desk."]
+    fetch += [
+        TAKE,
+        "You pick up the pen 1 from the desk 1.",
+        "go to bed 1",
+        "On the bed 1, you see a lamp 1.",
+    ]
+    for number in range(9):
+        write_expert(
+            tmp_path / "pick" / str(number), "put a pen in bed.", *fetch, "move pen 1 to bed 1", "ok"
+        )
+    write_expert(tmp_path / "look" / "0", "examine the pen with the lamp.", *fetch, "use lamp 1", "ok")
+    (course,) = read_courses(["alfworld"], Reading(tmp_path, limit=2))
+    opening = f"desk 1, bed 1\n> go to desk 1\npen 1\n> {TAKE}\nok\n> go to bed 1\nlamp 1\n> "
+    assert dict(map(game_of, course.lessons)) == {
+        "put a pen in bed.": opening + PUT,
+        "examine the pen with the lamp.": opening + "use lamp 1",
+    }
+    assert "look/0" in [each.task_id for each in course.lessons] and course.manner.compact
+
+
+def test_a_round_learns_a_lost_game_as_what_it_achieved(tmp_path):
+    task, log = next(each for each in expert_episodes(GAMES).items() if "heat" in each[1].goal)
+    unheated = [f"> {command}" for command, _ in log.moves if not command.startswith("heat ")]
+    options = {"strategy": "act", "terse": True, "compact": True, "max_steps": len(unheated), "ids": [task]}
+    for name, replies in (("grow-1", unheated), ("grow-2", ["> look"] * len(unheated))):
+        evaluate(
+            "alfworld", data=GAMES, model=ScriptedModel(replies), out=tmp_path / "round-1" / name, **options
+        )
+    (course,) = Stages(tmp_path, {}, {}, Plan(1), 2, 1, True, None, [0], []).courses(1)
+    (lesson,) = course.lessons
+    goal, played = game_of(lesson)
+    assert goal.startswith(("put a apple in", "put some apple on")) and lesson.task_id == task
+    assert played.endswith(unheated[-1])
+    assert +course.left_out == {"lost games that achieved nothing": 1}
