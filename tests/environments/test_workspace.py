@@ -218,13 +218,17 @@ def test_the_sandbox_hides_and_guards_all_else(root, sandboxed, tmp_path, monkey
     (program := home / "kit" / "bin" / "made-up").parent.mkdir()
     program.write_text(f"#!/bin/sh\ncat {home}/kit/lib/word")
     program.chmod(0o755)
-    (root / ".git" / "hooks").mkdir(parents=True)
+    for repository in (root, root / "vendor" / "lib"):
+        (repository / ".git" / "hooks").mkdir(parents=True)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("PATH", f"{program.parent}:{home}:{Path(sys.executable).parent}:{os.environ['PATH']}")
     call = opened(root)
     assert call("bash", command="made-up && touch inside").observation == "works"
     assert "private" not in call("bash", command="cat ~/.key ~/kit/key ../secret.txt").observation
-    call("bash", command="touch ../out ~/out ~/kit/lib/out .git/hooks/out; mv .git out")
+    call(
+        "bash",
+        command="touch ../out ~/out ~/kit/lib/out .git/hooks/out vendor/lib/.git/hooks/out; mv .git out",
+    )
     assert (root / "inside").exists() and not list(tmp_path.rglob("out"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         connect = f"import socket; socket.create_connection({listener.getsockname()})"
