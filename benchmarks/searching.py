@@ -11,7 +11,7 @@ from pathlib import Path
 
 from report import proportion, write_lines
 
-from weebill.equipment import embed_ahead, searchable
+from weebill.environments.sources import embed_ahead, searchable
 from weebill.models.encoders import rate
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.index import DocumentIndex

@@ -94,12 +94,19 @@ def test_history_in_each_form(history):
         ({"docs": ""}, "docs takes files"),
         ({"output_type": dict}, "Pydantic"),
         ({"docs": "no/such/folder"}, "no/such/folder"),
-        ({"docs": HANDBOOK, "tools": [tool(lambda query: "", name="search")]}, "two tools called search"),
     ],
 )
 def test_bad_input_names_its_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         play([], **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("search", {"docs": HANDBOOK}), ("read", {"workspace": HANDBOOK})]
+)
+def test_a_clash_of_tool_names_is_refused_before_the_model_is_loaded(name, options):
+    with pytest.raises(InputError, match=f"two tools called {name}"):
+        Agent("no/such/model.gguf", tools=[tool(lambda query: "", name=name)], **options)
 
 
 def test_an_open_agent_sees_changed_files_and_names_unreadable_ones_once(folder, caplog):

@@ -16,6 +16,7 @@ from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.core.run import Run
 from weebill.core.settings import Settings, Thoughts
+from weebill.core.text import well_formed
 from weebill.core.toolset import Proposal
 from weebill.environments.finish import Finish
 from weebill.environments.world import World
@@ -290,5 +291,4 @@ def checked_task(task: str) -> str:
         raise InputError("The task must be text, and not empty.")
     if len(task) > LONGEST_TASK:
         raise InputError(f"The task has {len(task):,} characters. The limit is {LONGEST_TASK:,}.")
-    # Arguments that were not valid UTF-8 arrive with lone surrogates, which can't be stored.
-    return task.encode(errors="replace").decode()
+    return well_formed(task)

@@ -11,15 +11,14 @@ from weebill.core.errors import InputError
 from weebill.core.run import Run
 from weebill.core.toolset import Toolset
 from weebill.environments.approval import Approve
-from weebill.environments.combined import Combined
+from weebill.environments.combined import Combined, check_distinct
 from weebill.environments.python_tools import PythonTools
+from weebill.environments.reading import SEARCH
+from weebill.environments.sources import merged, open_online, searchable
 from weebill.environments.tools import as_tool, check_names
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
-from weebill.models.encoders import Embedder
-from weebill.retrieval.hybrid import HybridSource
 from weebill.retrieval.index import DocumentIndex
 from weebill.retrieval.refresh import IndexReport
-from weebill.retrieval.source import Source
 
 if TYPE_CHECKING:
     from weebill.environments.mcp import McpServer
@@ -75,7 +74,7 @@ class Equipment:
             resources.callback(self.worlds.close)
         self.workspace = _open_workspace(wanted)
         self._servers = [_connect(each, resources) for each in wanted.mcp]
-        self._check_tool_names()
+        self._check_tool_names(wanted)
         online = open_online(wanted.wikipedia, wanted.web, resources)
         self._reported: set[str] = set()
         self._index = DocumentIndex.open(wanted.docs, log.info) if wanted.docs else None
@@ -84,7 +83,7 @@ class Equipment:
             self._report_skipped(self._index.report)
             if not self._index.report.passages:
                 log.warning("There is no readable text in %s.", ", ".join(wanted.docs))
-        self.source = _merged([searchable(self._index, embed), *online] if self._index else online)
+        self.source = merged([searchable(self._index, embed), *online] if self._index else online)
 
     def tools(self, run: Run, approve: Approve | None, repeats_side_effects: bool) -> Toolset | None:
         """The user's functions and the MCP servers' tools, for one episode."""
@@ -100,8 +99,12 @@ class Equipment:
         if self._index:
             self._report_skipped(self._index.refresh())
 
-    def _check_tool_names(self) -> None:
+    def _check_tool_names(self, wanted: Wanted) -> None:
         offered = [tool.name for server in self._servers for tool in server.tools]
+        own = [*(self.workspace.tools if self.workspace else ()), *[SEARCH] * wanted.has_source]
+        check_distinct(
+            [*offered, *(each.spec.name for each in self._functions), *(each.name for each in own)]
+        )
         if unknown := sorted(self._allowed.difference(offered)):
             raise InputError(f"No MCP server has a tool {unknown[0]}. They have: {', '.join(offered)}.")
 
@@ -110,16 +113,6 @@ class Equipment:
             if skipped.source not in self._reported:
                 self._reported.add(skipped.source)
                 log.warning("Skipped %s: %s", skipped.source, skipped.reason)
-
-
-def searchable(index: DocumentIndex, embed: bool | None) -> Source:
-    return index if embed is False else HybridSource(index, Embedder(), insists=bool(embed))
-
-
-def embed_ahead(index: DocumentIndex, embed: bool | None) -> None:
-    """Do now what would hold up the first search by meaning."""
-    if isinstance(source := searchable(index, embed), HybridSource):
-        source.prepare()
 
 
 def _open_workspace(wanted: Wanted) -> "Workspace | None":
@@ -136,27 +129,6 @@ def _connect(target: str, resources: ExitStack) -> "McpServer":
     server = McpServer(target)
     resources.callback(server.close)
     return server
-
-
-def open_online(wikipedia: bool | str | None, web: bool | str | None, resources: ExitStack) -> list[Any]:
-    if not (wikipedia or web):
-        return []
-    from weebill.retrieval.online import open_web, open_wikipedia
-
-    sources: list[Source] = []
-    for where, open_source in ((wikipedia, open_wikipedia), (web, open_web)):
-        if where:
-            sources.append(source := open_source(where))
-            resources.callback(source.close)
-    return sources
-
-
-def _merged(sources: Sequence[Source]) -> Source | None:
-    if len(sources) < 2:
-        return next(iter(sources), None)
-    from weebill.retrieval.merged import MergedSource
-
-    return MergedSource(sources)
 
 
 def document_paths(docs: StrPath | Iterable[StrPath] | None) -> list[str]:

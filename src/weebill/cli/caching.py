@@ -16,7 +16,7 @@ def index(
     from dataclasses import asdict
 
     from weebill.cli.terminal import print_json, say
-    from weebill.equipment import embed_ahead
+    from weebill.environments.sources import embed_ahead
     from weebill.retrieval.index import DocumentIndex
 
     with DocumentIndex.open(paths, say) as opened:

@@ -1,25 +1,29 @@
 """Several toolsets offered as one."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from weebill.core.episode import Action
 from weebill.core.errors import InputError
 from weebill.core.toolset import Outcome, Toolset, ToolSpec
 
 
+def check_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(
+                f"There are two tools called {name}: sources, a workspace and MCP servers bring "
+                "their own. A function can be renamed with @tool(name=...)."
+            )
+
+
 class Combined:
     """Passes each action to the part that has its tool."""
 
     def __init__(self, *parts: Toolset) -> None:
+        check_distinct(tool.name for part in parts for tool in part.tools)
         self._parts = parts
-        self._owners: dict[str, Toolset] = {}
-        for part in parts:
-            for tool in part.tools:
-                if self._owners.setdefault(tool.name, part) is not part:
-                    raise InputError(
-                        f"There are two tools called {tool.name}: sources, a workspace and MCP servers bring "
-                        "their own. A function can be renamed with @tool(name=...)."
-                    )
+        self._owners = {tool.name: part for part in parts for tool in part.tools}
 
     @property
     def tools(self) -> Sequence[ToolSpec]:

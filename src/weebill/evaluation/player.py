@@ -12,8 +12,8 @@ from weebill.agent import LONGEST_TASK, Agent
 from weebill.core.episode import Episode, reward_of
 from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
+from weebill.environments.sources import embed_ahead
 from weebill.environments.tool_file import load_tools
-from weebill.equipment import embed_ahead
 from weebill.evaluation.diagnosis import diagnose
 from weebill.evaluation.metrics import score
 from weebill.evaluation.scorer import apply_scorer, load_scorer

@@ -17,8 +17,9 @@ from typing import Any
 from weebill.agent import Agent
 from weebill.cache import cache_root
 from weebill.core.errors import InputError
+from weebill.environments.sources import open_online
 from weebill.environments.tools import Tool
-from weebill.equipment import open_online, texts
+from weebill.equipment import texts
 from weebill.evaluation.player import Code, Player
 from weebill.evaluation.worlds import WorldRecipe
 from weebill.models.cores import usable_cores

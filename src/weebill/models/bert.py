@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from tokenizers import Encoding, Tokenizer
 
 from weebill.core import stopping
+from weebill.core.text import well_formed
 from weebill.models.cores import usable_cores
 
 Matrix = NDArray[np.float32]
@@ -59,7 +60,8 @@ class Bert:
     def _read(self, inputs: Sequence[tuple[str, str | None]], first_only: bool = False) -> list[Matrix]:
         """The last layer's states for each text or pair. Batches are joined end to end, with no padding."""
         encodings = (
-            self._tokenizer.encode(_encodable(text), second and _encodable(second)) for text, second in inputs
+            self._tokenizer.encode(well_formed(text), second and well_formed(second))
+            for text, second in inputs
         )
         read: list[Matrix] = []
         with self._threads.limit(limits=usable_cores(), user_api="blas"):
@@ -117,10 +119,6 @@ def _gelu(values: Matrix) -> Matrix:
     """The usual approximation, since NumPy has no error function."""
     gated: Matrix = 0.5 * values * (1 + np.tanh(values * (0.7978846 + 0.0356774 * values * values)))
     return gated
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _batches(encodings: Iterator[Encoding]) -> Iterator[list[Encoding]]:

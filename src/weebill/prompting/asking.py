@@ -9,6 +9,7 @@ from weebill.core.grammar import Rule
 from weebill.core.model import Completion, Model, Request, draw
 from weebill.core.prompts import request_for, whole_prompt
 from weebill.core.run import Run
+from weebill.core.text import well_formed
 from weebill.prompting.budget import Conversation, fit
 
 _SEEDS_PER_EPISODE = 10_007
@@ -45,10 +46,7 @@ def ask(
     except Exception as error:  # A user's own model may fail in any way.
         raise OutageError(f"The model failed: {type(error).__name__}: {error}") from error
     earlier_steps = request.prefill.removesuffix(form.prefill)
-    return [
-        replace(each, text=each.text.removeprefix(earlier_steps).encode(errors="replace").decode())
-        for each in completions
-    ]
+    return [replace(each, text=well_formed(each.text.removeprefix(earlier_steps))) for each in completions]
 
 
 def note_reply(step: Step, completion: Completion) -> None:

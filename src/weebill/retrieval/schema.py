@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tantivy import Document, FieldType, Index, Occur, Query, SchemaBuilder, Searcher
 
+from weebill.core.text import well_formed
 from weebill.retrieval.manifest import Manifest
 from weebill.retrieval.source import Passage
 from weebill.retrieval.words import spaced_words, stemmer
@@ -71,7 +72,7 @@ def page_id(key: str, page_number: int) -> str:
 def name_key(name: str) -> str:
     """A title or file name without regard to letter case, spacing or Unicode form."""
     folded = " ".join(unicodedata.normalize("NFKC", name[:_LONGEST_NAME]).casefold().split())
-    return folded.encode(errors="replace").decode()
+    return well_formed(folded)
 
 
 def holding(field: str, value: str) -> Query:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from weebill.core.episode import Usage
 from weebill.core.errors import InputError
+from weebill.core.text import well_formed
 from weebill.evaluation.compare import Comparison, compare
 from weebill.evaluation.improvement import Score
 from weebill.evaluation.marks import MARKS_FILE
@@ -53,7 +54,7 @@ class Shelf:
         for parent, folders, files in os.walk(self.root):
             below = Path(parent).relative_to(self.root)
             if (SETTINGS_FILE in files or IMPROVEMENT_FILE in files) and self._is_inside(Path(parent)):
-                found[below.as_posix().encode(errors="replace").decode()] = Path(parent)
+                found[well_formed(below.as_posix())] = Path(parent)
             goes_on = len(below.parts) < _DEEPEST
             folders[:] = sorted(name for name in folders if goes_on and not name.startswith("."))
         self._known = found

@@ -47,6 +47,8 @@ _NO_PROGRAM = re.compile(r"bash: (?:line \d+: )?(\S+): command not found\nIt fai
 class Workspace:
     """A folder, and optionally the shell command that must pass before a task in it counts as done."""
 
+    tools = (READ, EDIT, WRITE, BASH)
+
     def __init__(self, root: str | os.PathLike[str], check: str | None = None) -> None:
         # An unset variable must not stand for the whole working folder.
         if not isinstance(root, str | os.PathLike) or root == "" or not is_clean(os.fspath(root)):
@@ -112,7 +114,7 @@ class WorkspaceTools:
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
-        return [READ, EDIT, WRITE, BASH, self._finish.spec]
+        return [*Workspace.tools, self._finish.spec]
 
     def valid_actions(self) -> Sequence[ToolSpec]:
         project = Project(self.root)

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from weebill.core.text import well_formed
 from weebill.models.servers.api import Api, Call, Reply
 from weebill.models.servers.connection import Connection
 from weebill.models.servers.negotiation import Negotiator
@@ -39,7 +40,7 @@ class Asker:
         started = time.monotonic()
         reply = self._negotiator.send(call, deadline)
         reply.usage.model_seconds = time.monotonic() - started
-        text = self._connection.without_key(reply.text).encode(errors="replace").decode()
+        text = well_formed(self._connection.without_key(reply.text))
         # Some servers hide the reasoning, and show only that it took all the tokens.
         thought = reply.thought or (reply.truncated and not text and call.max_tokens > 1)
         visible = text if call.continued_by else _visible(text, thought)
