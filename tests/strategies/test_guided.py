@@ -39,6 +39,8 @@ def test_a_name_is_followed_to_a_page_that_shares_no_word_with_the_question(fold
     assert episode.steps[1].action.arguments == {"query": "Norcross Works"}
     assert "Hull" not in model.prompts[0]
     assert [each.source for each in episode.citations] == ["firm.md", "bridge.md"]
+    claim, _ = ask(episode.task, "Answer: REFUTES", docs=docs, task_type="claim")
+    assert [step.action.tool for step in claim.steps] == ["search", "finish"]
 
 
 def test_how_gets_the_steps_that_follow(folder):

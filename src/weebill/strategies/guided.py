@@ -43,7 +43,8 @@ def _answer(job: Job) -> None:
             return search(job.query)
         if evidence.is_beside_the_point():
             return None if job.tools else finish_with(job.task_type.unknown)
-        lead = evidence.lead() if len(steps) == 1 else None
+        # A claim names all that it is about, so a second search adds text and seldom a page that matters.
+        lead = evidence.lead() if len(steps) == 1 and job.task_type is QUESTION else None
         return search(lead) if lead else None
 
     run_loop(job.run, SearchFirst(opening, fitting_policy(job, environment)), environment)
