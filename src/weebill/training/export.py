@@ -21,7 +21,7 @@ def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
     if student.lora_rank:
         network = network.to(torch.bfloat16)
         network.save_pretrained(folder / "adapter")
-        network = copy.deepcopy(student.network).cpu().merge_and_unload()
+        network = copy.deepcopy(student.network).cpu().float().merge_and_unload()
     network.to(torch.bfloat16).save_pretrained(folder)
     student.tokenizer.save_pretrained(folder)
     convert(folder, folder / GGUF_FILE, default_quantisation(folder), lambda done, total: None)

@@ -10,7 +10,7 @@ from typing import Any
 from weebill.core.errors import InputError
 from weebill.models.cores import sleeping_threads, usable_cores
 from weebill.models.fetch import safetensors_folder
-from weebill.training.sequences import Encoder, Sequence
+from weebill.training.sequences import Encoder
 
 DEFAULT_STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -47,7 +47,12 @@ def load_student(name: str, revision: str | None, lora_rank: int | None, seed: i
     torch.manual_seed(seed)
     transformers.utils.logging.disable_progress_bar()
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    network = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    from weebill.training.packing import ATTENTION
+    from weebill.training.precision import fastest_type
+
+    network = transformers.AutoModelForCausalLM.from_pretrained(
+        folder, dtype=fastest_type(), attn_implementation=ATTENTION
+    )
     parameters = network.num_parameters()
     if lora_rank is None:
         lora_rank = _DEFAULT_RANK if parameters > _LARGEST_FULLY_TUNED else 0
@@ -63,19 +68,3 @@ def load_student(name: str, revision: str | None, lora_rank: int | None, seed: i
         network.get_input_embeddings().requires_grad_(False)
         network.get_output_embeddings().requires_grad_(False)
     return Student(network, tokenizer, Encoder(tokenizer), parameters, lora_rank)
-
-
-def losses(network: Any, sequence: Sequence, device: Any) -> tuple[Any, list[bool]]:
-    """Each label's loss, and for each step whether the model would write it exactly.
-
-    Sequences go one at a time, so nothing is padded. Logits are computed only where there is a label.
-    """
-    torch = import_module("torch")
-    tokens, positions, labels = (
-        torch.tensor(each, device=device) for each in ([sequence.tokens], sequence.positions, sequence.labels)
-    )
-    logits = network(input_ids=tokens, logits_to_keep=positions, use_cache=False).logits[0].float()
-    right = (logits.argmax(-1) == labels).split(sequence.lengths)
-    return torch.nn.functional.cross_entropy(logits, labels, reduction="none"), [
-        bool(each.all()) for each in right
-    ]

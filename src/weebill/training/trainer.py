@@ -16,8 +16,10 @@ from accelerate import Accelerator
 
 from weebill.core.errors import InputError, WeebillError
 from weebill.training.lessons import Lesson
+from weebill.training.packing import losses, packs
+from weebill.training.precision import MasterWeights
 from weebill.training.sequences import Sequence
-from weebill.training.student import Student, losses
+from weebill.training.student import Student
 
 CHECKPOINT_FILE = "checkpoint.pt"
 
@@ -65,11 +67,11 @@ class Trainer:
     ) -> None:
         self._student, self._lessons, self._schedule = student, lessons, schedule
         self._accelerator, self._file = accelerator, folder / CHECKPOINT_FILE
-        self._weights = {
-            name: each for name, each in student.network.named_parameters() if each.requires_grad
-        }
         student.network.to(accelerator.device)
-        optimizer = torch.optim.AdamW(self._weights.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
+        self._weights = MasterWeights(student.network)
+        optimizer = torch.optim.AdamW(
+            self._weights.by_name.values(), betas=(0.9, 0.98), weight_decay=0, fused=True
+        )
         self.progress = self._restore(optimizer)
         self._network, self._optimizer = accelerator.prepare(student.network, optimizer)
 
@@ -108,8 +110,8 @@ class Trainer:
         network, token_losses, right = self._student.network, [], []
         network.eval()
         with torch.no_grad():
-            for sequence in (each for lesson in lessons for each in self._sequences(lesson)):
-                loss, exact = losses(network, sequence, self._accelerator.device)
+            for pack in packs(each for lesson in lessons for each in self._sequences(lesson)):
+                loss, exact = losses(network, pack, self._accelerator.device)
                 token_losses += loss.tolist()
                 right += exact
         return (
@@ -142,19 +144,21 @@ class Trainer:
         for group in self._optimizer.param_groups:
             group["lr"] = self._schedule.learning_rate * max(min(rising, falling, 1), _LAST_RATE)
         labels = sum(len(each.labels) for each in batch) / accelerator.num_processes
-        own, total = batch[accelerator.process_index :: accelerator.num_processes], 0.0
-        for sequence in own:
-            with nullcontext() if sequence is own[-1] else accelerator.no_sync(self._network):
-                loss = losses(self._network, sequence, accelerator.device)[0].sum() / labels
+        own, total = list(packs(batch[accelerator.process_index :: accelerator.num_processes])), 0.0
+        for pack in own:
+            with nullcontext() if pack is own[-1] else accelerator.no_sync(self._network):
+                loss = losses(self._network, pack, accelerator.device)[0].sum() / labels
                 accelerator.backward(loss)
             total += loss.item()
-        norm = accelerator.clip_grad_norm_(self._weights.values(), 1.0)
+        self._weights.take_gradients()
+        norm = accelerator.clip_grad_norm_(self._weights.by_name.values(), 1.0)
         if norm is not None and not torch.isfinite(norm):
             raise WeebillError(
                 "Training has diverged. Start again in a new folder with a lower learning rate."
             )
         self._optimizer.step()
-        self._optimizer.zero_grad()
+        self._optimizer.zero_grad(set_to_none=False)
+        self._weights.update_network()
         progress.steps += 1
         progress.tokens += sum(len(each.tokens) for each in batch)
         progress.losses.append(round(total, 4))
@@ -173,7 +177,8 @@ class Trainer:
         if self._accelerator.is_main_process:
             # A finished run needs only the weights, and the optimiser's state is twice their size.
             optimizer = self._optimizer.state_dict() if self.share < 1 else None
-            state = {"weights": self._weights, "optimizer": optimizer, "progress": asdict(self.progress)}
+            weights = self._weights.by_name
+            state = {"weights": weights, "optimizer": optimizer, "progress": asdict(self.progress)}
             unfinished = self._file.with_suffix(".unfinished")
             try:
                 torch.save(state, unfinished)
@@ -189,9 +194,7 @@ class Trainer:
             state = torch.load(self._file, map_location="cpu", weights_only=True)
         except Exception as error:  # A damaged file can fail in any part of the unpickler.
             raise InputError(f"{self._file} is damaged. Delete it to train from the start.") from error
-        with torch.no_grad():
-            for name, weights in self._weights.items():
-                weights.copy_(state["weights"][name])
+        self._weights.load(state["weights"])
         if state["optimizer"]:
             optimizer.load_state_dict(state["optimizer"])
         log.info("Carrying on from step %d", state["progress"]["steps"])

@@ -117,6 +117,7 @@ def _train(
             "parameters": student.parameters,
             "lora_rank": student.lora_rank,
             "device": accelerator.device.type,
+            "precision": str(student.network.dtype).removeprefix("torch."),
             "processes": accelerator.num_processes,
         }
         scores = {"held_out": trainer.measure(held_out)} if held_out and place == folder else {}

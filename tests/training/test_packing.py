@@ -1,0 +1,58 @@
+import random
+
+import pytest
+
+torch = pytest.importorskip("torch")
+transformers = pytest.importorskip("transformers")
+
+from weebill.training import packing  # noqa: E402
+from weebill.training.precision import MasterWeights  # noqa: E402
+from weebill.training.sequences import Sequence  # noqa: E402
+
+
+def network(family, attention):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 4, "num_key_value_heads": 2}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=50, num_hidden_layers=2, initializer_range=0.3, **sizes
+    )
+    return transformers.AutoModelForCausalLM.from_config(config, attn_implementation=attention)
+
+
+def sequence(size):
+    tokens = random.Random(size).choices(range(50), k=size)
+    return Sequence(tokens, [0, size - 2, size - 1], [7, tokens[-1], 2], [1, 2])
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3"])
+def test_a_pack_has_the_losses_that_transformers_gives_each_sequence_alone(family):
+    pack, stock = [sequence(size) for size in (9, 800, 30)], network(family, "sdpa")
+    alone = [
+        torch.nn.functional.cross_entropy(
+            stock(torch.tensor([each.tokens])).logits[0, each.positions],
+            torch.tensor(each.labels),
+            reduction="none",
+        )
+        for each in pack
+    ]
+    together, steps = packing.losses(network(family, packing.ATTENTION), pack, torch.device("cpu"))
+    assert torch.allclose(together, torch.cat(alone), atol=1e-3)
+    assert len(steps) == 6
+
+
+def test_packs_keep_every_sequence_and_a_long_one_goes_alone():
+    found = packing.packs(map(sequence, (500, 400, 300, 2000, 10)))
+    assert [[len(each.tokens) for each in pack] for pack in found] == [[500, 400], [300], [2000], [10]]
+
+
+def test_steps_too_small_for_bfloat16_add_up():
+    layer = torch.nn.Linear(1, 1, bias=False, dtype=torch.bfloat16)
+    torch.nn.init.ones_(layer.weight)
+    weights = MasterWeights(layer)
+    optimizer = torch.optim.SGD(weights.by_name.values(), lr=0.001)
+    for _ in range(125):
+        layer.weight.sum().backward()
+        weights.take_gradients()
+        optimizer.step()
+        weights.update_network()
+    assert layer.weight.item() == 0.875
