@@ -24,6 +24,7 @@ ROWS = {
     "react-forced": {"strategy": "react", "force_answer": True},
     "early-stop": {"strategy": "react", "early_stop": True},
     "reiterate": {"strategy": "react", "reiterate": True},
+    "reflexion": {"strategy": "reflexion", "attempts": 2},
     **{name: {"strategy": name, "samples": 5} for name in ("cot-sc", "react-cot-sc", "cot-sc-react")},
 }
 CORPORA = {"hotpotqa": ["hotpotqa"], "fever": ["fever", "hotpotqa"], "bamboogle": ["bamboogle"]}
@@ -61,27 +62,34 @@ def main() -> None:
     parser.add_argument("rows", nargs="+", help=f"strategies, or: {', '.join(ROWS)}")
     parser.add_argument("--limit", type=int, required=True)
     parser.add_argument("--model")
+    parser.add_argument("--judged", action="store_true", help="have the model judge the answers at the end")
     options = parser.parse_args()
 
     data = Path(os.environ["DATA"])
     model = Remembering(load_model(options.model), options.out / "completions")
     folders = {row: options.out / f"{options.tasks}-{row}" for row in options.rows}
+
+    def run(row: str, limit: int, judge: Model | None = None) -> None:
+        evaluate(
+            options.tasks,
+            out=folders[row],
+            data=data / options.tasks,
+            docs=[data / corpus / "corpus.jsonl.gz" for corpus in CORPORA[options.tasks]],
+            model=model,
+            judge=judge,
+            limit=limit,
+            max_seconds=MAX_SECONDS,
+            **ROWS.get(row, {"strategy": row}),
+        )
+
     # One item at a time, so that a row that goes its own way finds the shared start in the engine's cache.
     for limit in range(1, options.limit + 1):
         for row, folder in folders.items():
             episodes = folder / "episodes.jsonl"
-            if episodes.exists() and episodes.read_bytes().count(b"\n") >= limit:
-                continue
-            evaluate(
-                options.tasks,
-                out=folder,
-                data=data / options.tasks,
-                docs=[data / corpus / "corpus.jsonl.gz" for corpus in CORPORA[options.tasks]],
-                model=model,
-                limit=limit,
-                max_seconds=MAX_SECONDS,
-                **ROWS.get(row, {"strategy": row}),
-            )
+            if not episodes.exists() or episodes.read_bytes().count(b"\n") < limit:
+                run(row, limit)
+    for row in folders if options.judged else ():
+        run(row, options.limit, model)
 
 
 if __name__ == "__main__":

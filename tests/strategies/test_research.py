@@ -99,6 +99,33 @@ def test_a_citation_ends_up_on_the_source_that_holds_the_sentence(research, cite
     assert [each.quote for each in episode.citations] == ["Ona Vell was born in Tartu."]
 
 
+def test_a_loose_sentence_gives_way_to_the_source_that_has_its_news(research):
+    episode, _ = research(*SEARCHES, "Answer: Her cradle stood in Tartu [2].", "Yes.", "Yes.")
+    assert episode.answer == "Ona Vell was born in Tartu [1]."
+    assert episode.unsupported == ["Her cradle stood in Tartu."]
+    assert episode.steps[-1].repairs == ["sentence replaced by its source"]
+
+
+def test_facts_of_unlinked_sources_are_not_joined(research):
+    files = FILES | {"vell.md": "# Mia Kask\nMia Kask was born in Tartu, an old river town."}
+    replies = [*SEARCHES[:2], "Search: born in Tartu", *SEARCHES[3:]]
+    joined = "Ona Vell, painter of the 1921 picture, was born in the old river town Tartu"
+    episode, _ = research(*replies, f"Answer: {joined} [1][2].", "Yes.", "Yes.", files=files)
+    assert (episode.answer, episode.unsupported) == (None, [f"{joined}."])
+
+
+def test_a_draft_that_says_nothing_is_no_verdict(research):
+    assert research(*SEARCHES, "Answer: The answer is [2].", "Yes.", "Yes.")[0].answer is None
+
+
+def test_the_second_search_is_for_a_new_name_and_what_is_still_open(research):
+    _, model = research(*SEARCHES, DRAFT, "Yes.", "Yes.")
+    second, third = (repr(model.requests[n].grammar) for n in (2, 4))
+    assert "'Ona Vell born'" in second
+    assert "Stop" not in second
+    assert "Stop" in third
+
+
 def test_a_summary_that_forgets_its_number_still_selects_its_source(research):
     episode, _ = research(
         SEARCHES[0], "Note: It is by Ona Vell.", "Stop", "Answer: Ona Vell.", "Yes.", "Yes."

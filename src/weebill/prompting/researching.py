@@ -25,7 +25,7 @@ INSTRUCTIONS = (
 TEMPERATURE = 0.5
 
 _LONGEST_THOUGHT, _LONGEST_QUERY, _LONGEST_SENTENCE = 160, 120, 260
-_MOST_SENTENCES = {"summary": 2, "draft": 4, "check": 4}
+_MOST_SENTENCES = 4
 _FOOTNOTE = re.compile(BRACKETED)
 
 
@@ -79,14 +79,24 @@ class Notebook(Transcript):
         )
 
 
+@dataclass(frozen=True)
+class Allowed:
+    """What the grammar of a step leaves open."""
+
+    citable: Sequence[int] = ()
+    may_stop: bool = False
+    queries: Sequence[str] = ()
+    """If there are any, a search is for one of them."""
+
+
 class ResearchPolicy(ModelPolicy):
     """Draws the candidates for a step, and goes on with the readable one of lowest perplexity."""
 
-    def write(self, run: Run, step: Step, citable: Sequence[int] = ()) -> Step:
-        """Fill in a step of which the kind is given. `citable` are the results that it may cite."""
+    def write(self, run: Run, step: Step, allowed: Allowed) -> Step:
+        """Fill in a step of which the kind is given."""
         count = run.settings.samples
         temperature = run.settings.temperature or TEMPERATURE * (count > 1)
-        completions = self.draw(run, step, *self._form(run, step, citable), temperature, count)
+        completions = self.draw(run, step, *_form(step, allowed, is_first=not run.steps), temperature, count)
         readings = [self._read(step, each) for each in completions]
         candidates = [
             Candidate(reply=each.text, perplexity=_perplexity(each), error=reading.error)
@@ -102,33 +112,36 @@ class ResearchPolicy(ModelPolicy):
         step.candidates = candidates if count > 1 else []
         return step
 
-    def _form(self, run: Run, step: Step, citable: Sequence[int]) -> tuple[str, Rule]:
-        if step.kind == "action":
-            thought, search = Text(_LONGEST_THOUGHT), Series(("\nSearch: ", Text(_LONGEST_QUERY)))
-            if not run.steps:  # Stopping before the first search would leave nothing to cite.
-                return "Thought:", Series((" ", thought, search))
-            # Left free, a small model writes its first thought again, and then its first search.
-            stopping = Choice((Series((" I know ", thought)), " The results do not say."))
-            return "Thought:", Choice(
-                (Series((" Now I need ", thought, search)), Series((stopping, "\nStop")))
-            )
-        cited = _cited_sentences(citable, _MOST_SENTENCES[step.kind])
-        if step.kind == "summary":
-            return "Note:", Choice((f" {NOTHING_USEFUL}", cited))
-        answer = Choice((f" {NOT_FOUND}", cited))
-        if step.kind == "draft":
-            return "Answer:", answer
-        return "", Choice(("Yes.", Series(("No.\nAnswer:", answer))))
-
     def _read(self, step: Step, completion: Completion) -> Reading:
         return read_step(step.kind, completion.text, completion.truncated, self.tags)
 
 
-def _cited_sentences(numbers: Sequence[int], most: int) -> Rule:
+def _form(step: Step, allowed: Allowed, is_first: bool) -> tuple[str, Rule]:
+    if step.kind == "action":
+        query = Choice(tuple(allowed.queries)) if allowed.queries else Text(_LONGEST_QUERY)
+        thought, search = Text(_LONGEST_THOUGHT), Series(("\nSearch: ", query))
+        # Left free, a small model writes its first thought again, and then its first search.
+        searching = Series((" " if is_first else " Now I need ", thought, search))
+        stopping = Choice((Series((" I know ", thought)), " The results do not say."))
+        return "Thought:", Choice(
+            (searching, Series((stopping, "\nStop")))
+        ) if allowed.may_stop else searching
+    if step.kind == "summary":
+        # With the number first, it writes of one result instead of blending them.
+        source = Choice(tuple(f" [{number}] says that " for number in allowed.citable))
+        note = Series((source, Text(_LONGEST_SENTENCE, without="\n[]")))
+        return "Note:", Choice((f" {NOTHING_USEFUL}", note))
+    answer = Choice((f" {NOT_FOUND}", _cited_sentences(allowed.citable)))
+    if step.kind == "draft":
+        return "Answer:", answer
+    return "", Choice(("Yes.", Series(("No.\nAnswer:", answer))))
+
+
+def _cited_sentences(numbers: Sequence[int]) -> Rule:
     """The last may lack its number: a model that has forgotten it would write on until it was cut off."""
     marker, text = Choice(tuple(f"[{number}]" for number in numbers)), Text(_LONGEST_SENTENCE, without="\n[]")
     rule: Rule = ""
-    for _ in range(most):
+    for _ in range(_MOST_SENTENCES):
         cited = Series((marker, Choice(("", marker)), ".", Choice(("", rule))))
         rule = Series((" ", text, Choice(("", cited))))
     return rule

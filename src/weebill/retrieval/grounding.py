@@ -90,9 +90,9 @@ class Grounds:
         if not self._held:
             return []
         backing = self._backing(claim)
-        if not backing and not comparable(set(content_terms(claim)) - FILLER - CONCLUDING) - self._asked:
-            backing = self.of("yes")  # A conclusion in the question's own words is a verdict.
-        elif denies(claim, backing):
+        if not backing and self._is_verdict(claim):
+            backing = self.of("yes")
+        elif denies(claim, backing) or not all(self._are_joined(*pair) for pair in pairwise(backing)):
             return []
         # The question's own names may be a false premise, so they too must be in the quotes.
         for quotes in (backing, self._with_links(backing, tied=True)) if backing else ():
@@ -100,6 +100,19 @@ class Grounds:
             if name_terms(claim) <= held and numbers_in(claim) <= numbers_quoted(quotes):
                 return quotes
         return []
+
+    def instead_of(self, claim: str) -> Citation | None:
+        """A sentence that can stand for a claim, since it has all the claim's new names and numbers."""
+        names, numbers = name_terms(claim) - self._asked, numbers_in(claim) - numbers_in(self._question.text)
+        if not self._held or not (names or numbers):
+            return None
+        best = self._best_for(names | numbers)
+        return best if names <= self._comparable[best] and numbers <= numbers_quoted([best]) else None
+
+    def _is_verdict(self, claim: str) -> bool:
+        """Whether it is a yes, a no, or a conclusion in the question's own words."""
+        said = comparable(set(content_terms(claim)) - FILLER - CONCLUDING)
+        return said <= self._asked and bool(said or {"yes", "no"}.intersection(terms(claim)))
 
     def _backing(self, text: str) -> list[Citation]:
         """The one or two sentences that hold a claim. `2.1` has the words of `1.2`, but is another number."""

@@ -1,8 +1,11 @@
 """Search results as a search engine shows them: numbered, and cut to the sentences that fit the query."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from weebill.core.episode import Citation
+from weebill.retrieval.names import names_in
 from weebill.retrieval.question import Question, wants_number
 from weebill.retrieval.source import Passage, Source
 from weebill.retrieval.statements import Statement, bare_title, completion_of, labelled, statements_of
@@ -14,8 +17,12 @@ _HITS = 8
 _SNIPPET_CHARACTERS = 260
 # A sentence's score is the share of the query that it holds, with these adjustments.
 _IN_CONTEXT, _FROM_QUESTION, _OPENS_PASSAGE, _HAS_NUMBER = 0.6, 0.3, 0.1, 0.1
+_STILL_OPEN = 1.0  # on a page that the query names, for words of the question that nothing has shown yet
 _RANK, _TITLE_IS_NAMED = 0.4, 0.25
 _FLOOR = 0.6
+_MOST_NAMES, _MOST_WORDS = 16, 12
+_MARKS = '?!.,;:"()'
+_YEAR = re.compile(r"\b\d{4}\b")
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Snippets:
         self.question = Question.weigh(question, source)
         self.shown: list[Snippet] = []
         self._seen: set[tuple[str, str]] = set()
+        self._shown_terms: set[str] = set()
 
     def search(self, query: str) -> list[Snippet]:
         hits = self._source.search(query, _HITS)
@@ -47,7 +55,24 @@ class Snippets:
                 text = labelled(hit, " ".join(each.text for each in chosen))
                 found.append(Snippet(len(self.shown) + len(found) + 1, text, quotes))
         self.shown += found
+        self._shown_terms.update(term for each in found for term in terms(each.text))
         return found
+
+    def sequels(self, useful: Collection[int]) -> list[str]:
+        """Queries for the question's words that these snippets lack, each with a name that they bring in."""
+        kept, weights = [each for each in self.shown if each.number in useful], self.question.weights
+        lacking = weights.keys() - {term for each in kept for term in terms(each.text)}
+        words = (word.strip(_MARKS) for word in self.question.text.split())
+        rest = " ".join([word for word in words if lacking.intersection(terms(word))][:_MOST_WORDS])
+        if not rest:
+            return []
+        names = (name for each in kept for quoted in each.quotes for name in _names(quoted.quote))
+        new = [name for name in dict.fromkeys(names) if set(content_terms(name)) - weights.keys()]
+        # A comparison names its second subject itself.
+        stands_alone = not new or any(
+            lacking.issuperset(terms(name)) for name in names_in(self.question.text)
+        )
+        return [f"{name} {rest}" for name in new[:_MOST_NAMES]] + [rest] * stands_alone
 
     def _scored(self, hit: Passage, wanted: Question, best_score: float) -> dict[Statement, float]:
         title = content_terms(bare_title(hit))
@@ -58,6 +83,7 @@ class Snippets:
             + wanted.covered_by(each.terms)
             + _IN_CONTEXT * wanted.covered_by(each.context - each.terms)
             + _FROM_QUESTION * self.question.covered_by(each.terms - wanted.weights.keys())
+            + _STILL_OPEN * named * self.question.covered_by(each.terms - self._shown_terms)
             + _OPENS_PASSAGE * (each.position == 0)
             + _HAS_NUMBER * (wants_number(wanted.text) and any(map(str.isdigit, each.text)))
             for each in statements_of(hit)
@@ -75,3 +101,7 @@ class Snippets:
                     chosen.append(each)
                     room -= len(each.text)
         return sorted(chosen, key=lambda each: each.position)
+
+
+def _names(sentence: str) -> list[str]:
+    return [*names_in(sentence), *_YEAR.findall(sentence)]

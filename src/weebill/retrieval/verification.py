@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from weebill.core.answers import MARKER, cited_numbers, without_markers
+from weebill.core.answers import BRACKETED, MARKER, cited_numbers, without_markers
 from weebill.core.episode import Citation
 from weebill.retrieval.claims import declines
 from weebill.retrieval.grounding import Grounds
@@ -13,7 +13,9 @@ from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.snippets import Snippet
 
 _STOP_THEN_MARKERS = re.compile(rf"([.!?])((?:{MARKER.pattern})+)\.?")
-_ATTRIBUTION = re.compile(rf"^(?:According to|As stated in|Per)(?: results?)?(?:{MARKER.pattern})+,? ")
+_ATTRIBUTION = re.compile(
+    rf"^(?:(?:According to|As stated in|Per)(?: results?)?(?:{MARKER.pattern})+,? |{BRACKETED} says that )"
+)
 _MARKER_THEN_STOP = re.compile(r"(?<=\][.!?])\s+")
 
 
@@ -48,7 +50,11 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
             quotes = []
         if not quotes:
             result.removed.append(claim)
-            continue
+            source = None if declines(claim) else Grounds(question, named).instead_of(claim)
+            if source is None or source in result.citations:
+                continue
+            claim, quotes = without_markers(source.quote), [source]
+            result.repairs.append("sentence replaced by its source")
         result.citations += [each for each in quotes if each not in result.citations]
         markers = "".join(f"[{n}]" for n in sorted(result.citations.index(each) + 1 for each in quotes))
         ended = _ended(claim)

@@ -11,7 +11,7 @@ from weebill.core.loop import take_step
 from weebill.core.run import Run
 from weebill.core.settings import Settings
 from weebill.environments.finish import NOT_FOUND, finish_with, says_not_found
-from weebill.prompting.researching import INSTRUCTIONS, Notebook, ResearchPolicy, numbered
+from weebill.prompting.researching import INSTRUCTIONS, Allowed, Notebook, ResearchPolicy, numbered
 from weebill.retrieval.snippets import Snippet, Snippets
 from weebill.retrieval.verification import Verified, verify
 from weebill.strategies.job import Job, Strategy
@@ -47,7 +47,9 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
     for _ in range(run.settings.max_steps):
         if limit := run.spent() or ("unreadable" if is_unreadable(run.steps) else None):
             return selected, limit
-        step = policy.write(run, Step())
+        # Left free, a small model stops after one hop of two, or searches for the first again.
+        sequels = snippets.sequels(selected) if len(queries) == 1 else []
+        step = policy.write(run, Step(), Allowed(may_stop=bool(queries) and not sequels, queries=sequels))
         if step.action is None or step.action.tool == "stop":
             step.observation = step.error or "No more searches."
             run.record(step)
@@ -61,7 +63,7 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
             return selected, "early_stop"
         queries.add(normalise(query))
         if found := _search(run, step, snippets, query):
-            note = policy.write(run, Step(kind="summary"), [each.number for each in found])
+            note = policy.write(run, Step(kind="summary"), Allowed([each.number for each in found]))
             useful = _useful(note.action, found, snippets) if note.action else []
             note.observation = note.error or f"Kept {useful or 'nothing'}."
             run.record(note)
@@ -97,7 +99,7 @@ def _write(run: Run, policy: ResearchPolicy, selected: list[int]) -> list[str]:
     for step in (Step(kind="draft"), *(Step(kind="check", check=name) for name in checks if checks[name])):
         if step.kind == "check" and (not versions or _is_no_answer(versions[-1]) or run.spent()):
             break
-        policy.write(run, step, selected)
+        policy.write(run, step, Allowed(selected))
         text = step.action.arguments.get("answer") if step.action else None
         step.observation = step.error or (
             "Passed." if text is None else "Revised." if versions else "Drafted."

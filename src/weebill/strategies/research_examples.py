@@ -36,14 +36,14 @@ EXAMPLES = (
                 "longest bridge in Varland",
                 "[1] Fen Bridge is the oldest bridge in Varland.\n"
                 "[2] Alder Bridge, built by Norcross Works in 1931, is the longest in Varland.",
-                "The longest bridge in Varland, Alder Bridge, was built by Norcross Works [2].",
+                "[2] says that the longest bridge in Varland was built by Norcross Works.",
             ),
             *_search(
                 "Now I need when Norcross Works was founded.",
-                "When was Norcross Works founded?",
+                "Norcross Works founding date",
                 "[3] Norcross Works is a firm of engineers, founded on 4 May 1902.\n"
                 "[4] Norcross Hall was built in 1760.",
-                "Norcross Works was founded on 4 May 1902 [3].",
+                "[3] says that Norcross Works was founded on 4 May 1902.",
             ),
             *_answer(
                 "I know the builder and its founding date.",
@@ -71,14 +71,14 @@ EXAMPLES = (
                 "First I need the author of Salt Road.",
                 "Who wrote Salt Road?",
                 "[1] Salt Road is a 1954 novel by Tom Reed.\n[2] Salt Lane is a song by Ann Cole.",
-                "Salt Road was written by Tom Reed [1].",
+                "[1] says that Salt Road was written by Tom Reed.",
             ),
             *_search(
                 "Now I need the mother of Tom Reed.",
                 "Tom Reed mother",
                 "[3] Tom Reed married Jo Finch in 1950.\n"
                 "[4] Tom Reed: He was born to Carl Reed and Ida Marsh.",
-                "Tom Reed's mother was Ida Marsh [4].",
+                "[4] says that Tom Reed's mother was Ida Marsh.",
             ),
             *_answer(
                 "I know the author and his mother.",
@@ -94,7 +94,7 @@ EXAMPLES = (
                 "I need the town of Oak School.",
                 "Oak School town",
                 "[1] Oak Mill stands in Dray.\n[2] Oak School is a primary school in Harby.",
-                "Oak School is in Harby [2].",
+                "[2] says that Oak School is in Harby.",
             ),
             *_answer("I know the town.", "Oak School is in Harby [2]."),
         ],
