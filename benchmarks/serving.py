@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import openai
-from report import median
+from report import median, write_lines
 
 
 @contextmanager
@@ -50,30 +50,34 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     for name, default in (("clients", 16), ("requests", 200), ("jobs", 2), ("queue", 16)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--out", type=Path, help="a file for each request's outcome")
     options = parser.parse_args()
     numbers = random.Random(0).sample(range(10_000, 100_000), options.requests)
     codes = {f"K{index:04}": str(number) for index, number in enumerate(numbers)}
-    seconds: dict[str, list[float]] = {"answered": [], "refused": []}
-    memory: list[float] = []
+    rows: list[dict] = []
 
-    def request(index: int, locker: str) -> str:
-        question, started = f"What is the code of locker {locker}?", time.perf_counter()
+    def request(index: int, locker: str) -> None:
+        started = time.perf_counter()
+        outcome, wait = attempt(index, locker)
+        seconds = round(time.perf_counter() - started, 3)
+        rows.append({"id": locker, "outcome": outcome, "seconds": seconds, "mb": round(megabytes(pid))})
+        time.sleep(wait)
+
+    def attempt(index: int, locker: str) -> tuple[str, float]:
+        """The outcome, and how long the server asks this client to stay away."""
+        question = f"What is the code of locker {locker}?"
         try:
             content, reasoning = ask(client, question, stream=index % 2 == 1)
         except openai.RateLimitError as refusal:
-            seconds["refused"].append(time.perf_counter() - started)
-            time.sleep(float(refusal.response.headers["Retry-After"]))
-            return "refused with 429"
+            return "refused with 429", float(refusal.response.headers["Retry-After"])
         except openai.APIError as error:
-            return f"FAILED: {error}"
-        seconds["answered"].append(time.perf_counter() - started)
-        memory.append(megabytes(pid))
+            return f"FAILED: {error}", 0
         answer = content.partition("\n")[0]
         # A model may misread its evidence, but it can't know a code that it was never shown.
         unseen = [code for code in codes.values() if code in answer and code not in reasoning]
         if question not in reasoning or unseen:
-            return "FAILED: another client's reply"
-        return "answered rightly" if codes[locker] in answer else "answered wrongly by the model"
+            return "FAILED: another client's reply", 0
+        return "answered rightly" if codes[locker] in answer else "answered wrongly by the model", 0
 
     with tempfile.TemporaryDirectory() as docs:
         for locker, code in codes.items():
@@ -84,16 +88,15 @@ def main() -> None:
             client = openai.OpenAI(base_url=f"{address}v1", api_key="none", max_retries=0, http_client=http)
             started = time.perf_counter()
             with ThreadPoolExecutor(options.clients) as pool:
-                outcomes = Counter(pool.map(request, range(len(codes)), codes))
+                list(pool.map(request, range(len(codes)), codes))
             elapsed = time.perf_counter() - started
 
     print(f"{options.requests} requests from {options.clients} clients in {elapsed:.1f} s")
+    write_lines(options.out, rows)
+    outcomes = Counter(row["outcome"] for row in rows)
     for outcome, count in outcomes.most_common():
-        print(f"{outcome}: {count}")
-    for name, values in seconds.items():
-        if values:
-            print(f"Seconds until {name}: {median(values)}")
-    quarters = [f"{memory[(len(memory) - 1) * quarter // 4]:.0f}" for quarter in range(5) if memory]
+        print(f"{outcome}: {count}, in {median([r['seconds'] for r in rows if r['outcome'] == outcome])} s")
+    quarters = [str(rows[(len(rows) - 1) * quarter // 4]["mb"]) for quarter in range(5)]
     print(f"Server's memory in MB, at the first answer and after each quarter: {', '.join(quarters)}")
     sys.exit(any(outcome.startswith("FAILED") for outcome in outcomes))
 

@@ -124,6 +124,12 @@ def test_the_second_search_is_for_a_new_name_and_what_is_still_open(research):
     assert "'Ona Vell born'" in second
     assert "Stop" not in second
     assert "Stop" in third
+    assert "Search:" not in third
+
+
+def test_a_vague_first_query_is_searched_with_the_question(research):
+    episode, _ = research("Search: artist", "Note: Nothing useful.", "Stop")
+    assert "Blue Harbour is a 1921 picture" in episode.steps[0].observation
 
 
 def test_a_summary_that_forgets_its_number_still_selects_its_source(research):

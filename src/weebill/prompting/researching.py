@@ -85,6 +85,7 @@ class Allowed:
 
     citable: Sequence[int] = ()
     may_stop: bool = False
+    may_search: bool = True
     queries: Sequence[str] = ()
     """If there are any, a search is for one of them."""
 
@@ -122,10 +123,8 @@ def _form(step: Step, allowed: Allowed, is_first: bool) -> tuple[str, Rule]:
         thought, search = Text(_LONGEST_THOUGHT), Series(("\nSearch: ", query))
         # Left free, a small model writes its first thought again, and then its first search.
         searching = Series((" " if is_first else " Now I need ", thought, search))
-        stopping = Choice((Series((" I know ", thought)), " The results do not say."))
-        return "Thought:", Choice(
-            (searching, Series((stopping, "\nStop")))
-        ) if allowed.may_stop else searching
+        stopping = Series((Choice((Series((" I know ", thought)), " The results do not say.")), "\nStop"))
+        return "Thought:", Choice((searching,) * allowed.may_search + (stopping,) * allowed.may_stop)
     if step.kind == "summary":
         # With the number first, it writes of one result instead of blending them.
         source = Choice(tuple(f" [{number}] says that " for number in allowed.citable))

@@ -20,7 +20,7 @@ from weebill.retrieval.claims import (
     numbers_quoted,
 )
 from weebill.retrieval.names import names_in
-from weebill.retrieval.question import Question
+from weebill.retrieval.question import Question, wants_yes_or_no
 from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Source
 from weebill.retrieval.words import content_terms, terms
@@ -95,7 +95,10 @@ class Grounds:
         elif denies(claim, backing) or not all(self._are_joined(*pair) for pair in pairwise(backing)):
             return []
         # The question's own names may be a false premise, so they too must be in the quotes.
-        for quotes in (backing, self._with_links(backing, tied=True)) if backing else ():
+        linked = self._with_links(backing, tied=True) if backing else []
+        # Over two links, almost any page leads to any other.
+        linked = [each for each in linked if any(self._are_joined(each, other) for other in backing)]
+        for quotes in (backing, linked) if backing else ():
             held = frozenset().union(*(self._comparable[each] for each in quotes))
             if name_terms(claim) <= held and numbers_in(claim) <= numbers_quoted(quotes):
                 return quotes
@@ -110,9 +113,10 @@ class Grounds:
         return best if names <= self._comparable[best] and numbers <= numbers_quoted([best]) else None
 
     def _is_verdict(self, claim: str) -> bool:
-        """Whether it is a yes, a no, or a conclusion in the question's own words."""
+        """Whether it is a yes, a no, or a conclusion in the words of a question that offers a choice."""
         said = comparable(set(content_terms(claim)) - FILLER - CONCLUDING)
-        return said <= self._asked and bool(said or {"yes", "no"}.intersection(terms(claim)))
+        is_closed = wants_yes_or_no(self._question.text) or " or " in self._question.text
+        return is_closed and said <= self._asked and bool(said or {"yes", "no"}.intersection(terms(claim)))
 
     def _backing(self, text: str) -> list[Citation]:
         """The one or two sentences that hold a claim. `2.1` has the words of `1.2`, but is another number."""

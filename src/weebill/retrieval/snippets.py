@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from weebill.core.episode import Citation
 from weebill.retrieval.names import names_in
 from weebill.retrieval.question import Question, wants_number
+from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.source import Passage, Source
 from weebill.retrieval.statements import Statement, bare_title, completion_of, labelled, statements_of
 from weebill.retrieval.words import content_terms, terms
@@ -20,9 +21,11 @@ _IN_CONTEXT, _FROM_QUESTION, _OPENS_PASSAGE, _HAS_NUMBER = 0.6, 0.3, 0.1, 0.1
 _STILL_OPEN = 1.0  # on a page that the query names, for words of the question that nothing has shown yet
 _RANK, _TITLE_IS_NAMED = 0.4, 0.25
 _FLOOR = 0.6
+_SETTLED = 0.75
 _MOST_NAMES, _MOST_WORDS = 16, 12
 _MARKS = '?!.,;:"()'
 _YEAR = re.compile(r"\b\d{4}\b")
+_SPEAKS_OF_A_TIME = re.compile(r"(?<!what )(?<!which )\b(?:year|day|time)\b| (?:when|during|while) ", re.I)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Snippets:
         self._shown_terms: set[str] = set()
 
     def search(self, query: str) -> list[Snippet]:
+        weights = self.question.weights
+        # A first query without the question's most telling word finds pages on something else.
+        if not self.shown and weights and max(weights, key=weights.__getitem__) not in terms(query):
+            query = f"{query} {self.question.text}"
         hits = self._source.search(query, _HITS)
         wanted = Question.weigh(query, self._source)
         scored = [(self._scored(hit, wanted, hits[0].score or 1), hit) for hit in hits]
@@ -58,21 +65,37 @@ class Snippets:
         self._shown_terms.update(term for each in found for term in terms(each.text))
         return found
 
-    def sequels(self, useful: Collection[int]) -> list[str]:
+    def settle(self, useful: Collection[int]) -> bool:
+        """Whether these snippets speak of nearly all that was asked."""
+        return self.question.covered_by(self._terms(useful)) >= _SETTLED
+
+    def sequels(self, useful: Collection[int], note: str) -> list[str]:
         """Queries for the question's words that these snippets lack, each with a name that they bring in."""
-        kept, weights = [each for each in self.shown if each.number in useful], self.question.weights
-        lacking = weights.keys() - {term for each in kept for term in terms(each.text)}
+        weights = self.question.weights
+        lacking = weights.keys() - self._terms(useful)
         words = (word.strip(_MARKS) for word in self.question.text.split())
         rest = " ".join([word for word in words if lacking.intersection(terms(word))][:_MOST_WORDS])
         if not rest:
             return []
-        names = (name for each in kept for quoted in each.quotes for name in _names(quoted.quote))
-        new = [name for name in dict.fromkeys(names) if set(content_terms(name)) - weights.keys()]
+        quotes = " ".join(
+            quoted.quote for each in self.shown if each.number in useful for quoted in each.quotes
+        )
+        new = [name for name in self._names(quotes) if set(content_terms(name)) - weights.keys()]
+        new = [name for name in new if set(terms(note)).issuperset(content_terms(name))] or new
         # A comparison names its second subject itself.
         stands_alone = not new or any(
             lacking.issuperset(terms(name)) for name in names_in(self.question.text)
         )
         return [f"{name} {rest}" for name in new[:_MOST_NAMES]] + [rest] * stands_alone
+
+    def _terms(self, numbers: Collection[int]) -> set[str]:
+        return {term for each in self.shown if each.number in numbers for term in terms(each.text)}
+
+    def _names(self, text: str) -> list[str]:
+        """A year leads on only where the question speaks of a time."""
+        names = [name for sentence in split_sentences(text) for name in names_in(sentence)]
+        years = _YEAR.findall(text) if _SPEAKS_OF_A_TIME.search(self.question.text) else []
+        return list(dict.fromkeys(names + years))
 
     def _scored(self, hit: Passage, wanted: Question, best_score: float) -> dict[Statement, float]:
         title = content_terms(bare_title(hit))
@@ -101,7 +124,3 @@ class Snippets:
                     chosen.append(each)
                     room -= len(each.text)
         return sorted(chosen, key=lambda each: each.position)
-
-
-def _names(sentence: str) -> list[str]:
-    return [*names_in(sentence), *_YEAR.findall(sentence)]

@@ -47,9 +47,7 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
     for _ in range(run.settings.max_steps):
         if limit := run.spent() or ("unreadable" if is_unreadable(run.steps) else None):
             return selected, limit
-        # Left free, a small model stops after one hop of two, or searches for the first again.
-        sequels = snippets.sequels(selected) if len(queries) == 1 else []
-        step = policy.write(run, Step(), Allowed(may_stop=bool(queries) and not sequels, queries=sequels))
+        step = policy.write(run, Step(), _decisions(run, snippets, selected, len(queries)))
         if step.action is None or step.action.tool == "stop":
             step.observation = step.error or "No more searches."
             run.record(step)
@@ -69,6 +67,14 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
             run.record(note)
             selected += useful
     return selected, "step_limit"
+
+
+def _decisions(run: Run, snippets: Snippets, selected: list[int], searches: int) -> Allowed:
+    """Left free, a small model stops after one hop of two, or repeats its last search."""
+    if searches != 1:
+        return Allowed(may_stop=searches > 0, may_search=not (searches and snippets.settle(selected)))
+    sequels = snippets.sequels(selected, run.steps[-1].reply or "")
+    return Allowed(may_stop=not sequels, queries=sequels)
 
 
 def _search(run: Run, step: Step, snippets: Snippets, query: str) -> list[Snippet]:

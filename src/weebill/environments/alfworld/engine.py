@@ -24,8 +24,6 @@ class View(NamedTuple):
     commands: list[str]
     won: bool
     held: str | None
-    opened: frozenset[str]
-    """The containers that stand open."""
     objects: str
     """A hash of where each object is, and of what has been done to it."""
 

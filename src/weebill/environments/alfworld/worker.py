@@ -62,16 +62,14 @@ def _view(text: str, state: Any) -> dict[str, Any]:
     facts = sorted(
         (fact.name, *(entities[name].name for name in fact.names))
         for fact in state["_facts"]
-        if fact.name in _LASTING_FACTS or fact.name == "opened"
+        if fact.name in _LASTING_FACTS
     )
-    lasting = [fact for fact in facts if fact[0] in _LASTING_FACTS]
     return {
         "text": text,
         "commands": state["admissible_commands"],
         "won": state["won"],
         "held": next((fact[-1] for fact in facts if fact[0] == "holds"), None),
-        "opened": frozenset(fact[-1] for fact in facts if fact[0] == "opened"),
-        "objects": hashlib.sha256(repr(lasting).encode()).hexdigest()[:16],
+        "objects": hashlib.sha256(repr(facts).encode()).hexdigest()[:16],
     }
 
 

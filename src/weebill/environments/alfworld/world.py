@@ -26,7 +26,6 @@ class _Play:
     verb: str
     view: View
     places: frozenset[str]
-    ever_opened: frozenset[str]
 
 
 class AlfWorld:
@@ -72,7 +71,7 @@ class AlfWorld:
         self._current = None
         view = self._engine.start(game)
         places = frozenset(each.removeprefix("go to ") for each in view.commands if each.startswith("go to "))
-        self._current = _Play(self._engine, game.placing_verb, view, places, view.opened)
+        self._current = _Play(self._engine, game.placing_verb, view, places)
         verb = shown_verb(game.placing_verb, self._compact)
         worked = examples(task_type(game.goal), verb, self._compact, unless=task)
         return Start(game.goal, shown(view.text, self._compact), worked)
@@ -90,12 +89,11 @@ class AlfWorld:
             reason = why_not(command, play.view, play.places, play.verb)
             return Feedback(f"Nothing happens. {reason}", invalid=True)
         play.view = play.engine.step(command)
-        play.ever_opened |= play.view.opened
         return Feedback(shown(play.view.text, self._compact), float(play.view.won), done=play.view.won)
 
     def state(self) -> Hashable:
-        """Walking, looking, closing and opening again leave it as it is, so they can't go on for ever."""
-        return self._play.view.objects, self._play.ever_opened
+        """Walking, looking, opening and closing leave it as it is, so a search visits no place twice."""
+        return self._play.view.objects
 
     def close(self) -> None:
         if self._engine:
