@@ -56,12 +56,22 @@ def test_success_comes_from_the_environment(strategy):
 
 
 def test_guided_restates_the_task_and_offers_what_is_valid_and_untried():
-    episode, model = in_the_house(["look", *WIN])
+    episode, model = in_the_house(["look", *WIN], list_actions=True)
     assert episode.steps[0].offered == ["go to kitchen", "look", "inventory"]
     assert model.requests[1].grammar.parts[1].options == ("go to kitchen", "inventory")
     reminder = "Task: Put the apple in the fridge.\nValid actions: go to kitchen, inventory"
     assert model.requests[1].messages[-1].content.endswith(reminder)
     assert "look" in episode.steps[2].offered
+
+
+def test_guided_lists_commands_only_once_the_model_has_strayed_from_the_grammar():
+    episode, _ = in_the_house(["look", "dance", *WIN])
+    assert [step.offered for step in episode.steps[:3]] == [[], [], ["go to kitchen", "inventory"]]
+
+
+def test_an_example_restates_its_task_as_the_episode_does():
+    _, model = in_the_house(WIN)
+    assert "You take the sock.\nTask: Put the sock in the hamper." in model.prompts[0]
 
 
 @pytest.mark.parametrize("strategy", ["act", "react", "focused"])
@@ -84,7 +94,7 @@ def test_focused_rules_out_a_repeat_and_then_stops_but_react_goes_on():
 
 
 def test_a_repeat_that_keeps_changing_the_world_stays_on_offer():
-    episode, _ = play(["wait", "wait", "add", "add", "add"], "three", environment=Counter)
+    episode, _ = play(["wait", "wait", "add", "add", "add"], "three", environment=Counter, list_actions=True)
     assert episode.scores["success"] == 1
     assert ["wait" in step.offered for step in episode.steps[:4]] == [True, True, False, True]
 

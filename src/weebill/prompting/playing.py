@@ -39,11 +39,14 @@ class Playthrough(Transcript):
         steps = []
         for thought, command, observation in example.moves:
             if thought and thoughts == "sparse":
-                steps.append(Step(kind="thought", thought=thought, observation="OK."))
+                steps.append(Step(kind="thought", thought=thought, observation="OK.", reply=""))
             beside = thought if thoughts == "dense" else None
-            steps.append(Step(thought=beside, action=do(command), observation=observation))
+            steps.append(Step(thought=beside, action=do(command), observation=observation, reply=""))
         *earlier, last = steps
-        layout = Playthrough("", briefing=example.observation, task_label=self.task_label)
+        # With the task restated only in the real episode, a small model would start again at each step.
+        layout = Playthrough(
+            "", briefing=example.observation, task_label=self.task_label, reiterate=self.reiterate
+        )
         return (
             *layout.conversation(example.goal, earlier, last).messages(),
             Message("assistant", self.reply(last, 0)),
@@ -58,9 +61,11 @@ class PlayPolicy(ModelPolicy):
 
     def listing(self, run: Run, valid: Sequence[ToolSpec]) -> list[str]:
         commands = valid[0].parameters[0].options
+        settings = run.settings
         # A step that went wrong shows that this model is not held to the grammar.
-        is_held = run.settings.constrain and not any(step.error for step in run.steps)
-        return [] if is_held and len(commands) > MOST_LISTED_UNDER_GRAMMAR else list(commands)
+        has_strayed = settings.constrain and not settings.terse and any(step.error for step in run.steps)
+        is_too_long = settings.constrain and len(commands) > MOST_LISTED_UNDER_GRAMMAR
+        return list(commands) if has_strayed or (settings.list_actions and not is_too_long) else []
 
     def action_rule(self, valid: Sequence[ToolSpec]) -> Rule:
         return valid[0].parameters[0].rule or Text(_LONGEST_COMMAND)

@@ -35,7 +35,7 @@ class ModelPolicy:
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         """The model's choice among the valid actions."""
         settings = run.settings
-        step = Step(offered=self.listing(run, valid) if settings.list_actions else [])
+        step = Step(offered=self.listing(run, valid))
         prefill, grammar = self.reply_form(run, valid)
         reading = self._ask(run, step, prefill, grammar)
         if reading.only_thought and settings.thoughts == "sparse":
@@ -77,7 +77,7 @@ class ModelPolicy:
 
     def listing(self, run: Run, valid: Sequence[ToolSpec]) -> list[str]:
         """The valid actions as the prompt lists them."""
-        return [usage_of(tool) for tool in valid]
+        return [usage_of(tool) for tool in valid if run.settings.list_actions]
 
     def action_rule(self, valid: Sequence[ToolSpec]) -> Rule:
         return calls_rule(valid)

@@ -88,6 +88,7 @@ GUIDED = Strategy(
     solve,
     # A small model that has lost its way repeats itself, and must not place the same order twice.
     repeats_side_effects=False,
-    in_a_world={"reiterate": True, "list_actions": True},
+    # Shown a list of valid commands, a small model follows the list instead of the task.
+    in_a_world={"reiterate": True},
     reading_window=2048,
 )
