@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from weebill import Agent, Completion, InputError, OutageError, evaluate
+from weebill.evaluation.metrics import score
+from weebill.evaluation.tasks import Item
 from weebill.prompting.parsing import DEFAULT_REASONING_TAGS
 from weebill.prompting.research_replies import read_step, write_step
 from weebill.strategies.research_examples import EXAMPLES
@@ -83,6 +85,8 @@ def test_each_check_can_be_switched_off(research, off, left):
         "She was not born in Tartu",
         "Microsoft made Blue Harbour, a 1921 picture by the painter Ona Vell",
         "Blue Harbour is a 19.21 picture",
+        "Blue Harbour is no longer a picture",
+        "Zorg, the painter Ona Vell, made the 1921 picture Blue Harbour",
         "Blue Harbour is a picture by the painter Ona Vell, in forty parts",
     ],
 )
@@ -104,6 +108,7 @@ def test_a_loose_sentence_gives_way_to_the_source_that_has_its_news(research):
     assert episode.answer == "Ona Vell was born in Tartu [1]."
     assert episode.unsupported == ["Her cradle stood in Tartu."]
     assert episode.steps[-1].repairs == ["sentence replaced by its source"]
+    assert score("question", Item("1", QUESTION, ("Tartu",)), episode)["cited"] == 0
 
 
 def test_facts_of_unlinked_sources_are_not_joined(research):
@@ -130,6 +135,31 @@ def test_the_second_search_is_for_a_new_name_and_what_is_still_open(research):
 def test_a_vague_first_query_is_searched_with_the_question(research):
     episode, _ = research("Search: artist", "Note: Nothing useful.", "Stop")
     assert "Blue Harbour is a 1921 picture" in episode.steps[0].observation
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "draft"),
+    [
+        ("Are dogs allowed?", "Dogs are not allowed.", "Dogs are allowed"),
+        ("Are dogs allowed?", "No dogs are allowed.", "Dogs are allowed"),
+        ("How cold is the freezer?", "The freezer is at -80 degrees.", "The freezer is at 80 degrees"),
+        ("How many dishes are there?", "There are 48 dishes.", "There are 48 million dishes"),
+        (
+            "Who approves leave?",
+            "Ann Lee approves leave. Bo Day approves pay.",
+            "Bo Day approves leave requests",
+        ),
+    ],
+)
+def test_a_sentence_that_its_source_speaks_against_is_never_the_answer(folder, question, source, draft):
+    replies = [f"Search: {question}", "Note: See [1].", "Stop", f"Answer: {draft} [1].", "Yes.", "Yes."]
+    episode, _ = play(replies, question, docs=folder({"a.txt": source}), strategy="research")
+    assert (episode.answer, episode.unsupported) == (None, [f"{draft}."])
+
+
+def test_the_lines_of_a_list_are_checked_one_by_one(research):
+    draft = "Answer: - Blue Harbour is by Ona Vell [1]\n- She was born in Tartu [2]"
+    assert research(*SEARCHES, draft, "Yes.", "Yes.")[0].answer == DRAFT.removeprefix("Answer: ")
 
 
 def test_a_summary_that_forgets_its_number_still_selects_its_source(research):

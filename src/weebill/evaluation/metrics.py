@@ -11,6 +11,7 @@ from weebill.core.answers import LABELS, normalise, without_markers
 from weebill.core.episode import Episode, reward_of
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.retrieval.sentences import split_sentences
+from weebill.retrieval.verification import REPLACED
 from weebill.strategies.research import RESEARCH
 
 NO_LABEL = "none"
@@ -37,7 +38,8 @@ def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
         }
         if is_research:
             scores["draft_contains"] = _best(contains, episode.draft and without_markers(episode.draft), item)
-    if is_research and (written := len(split_sentences(answer or "")) + len(episode.unsupported)):
+    replaced = sum(step.repairs.count(REPLACED) for step in episode.steps)
+    if is_research and (written := len(split_sentences(answer or "")) - replaced + len(episode.unsupported)):
         scores["cited"] = 1 - len(episode.unsupported) / written
     if item.answers and item.supporting_titles:
         scores["page_recall"] = page_recall(item, episode)

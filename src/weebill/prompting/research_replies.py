@@ -18,6 +18,8 @@ _DECISION = re.compile(
     re.I | re.M,
 )
 _VERDICT = re.compile(r"\W*(?:(?P<passes>yes|pass)\b|(?:no|revise)\b[^\n]*?(?:\n|(?=answer:)|$))", re.I)
+_BULLET = re.compile(r"^[ \t]*[-*•] ", re.M)
+_CITED_LINE_END = re.compile(r"(?<=\d\])(?=[ \t]*\n)")
 _LAST_WHOLE_SENTENCE = re.compile(r".*\]\.", re.S)
 
 
@@ -95,4 +97,4 @@ def _prose(text: str, truncated: bool) -> str:
         text = whole[0] if whole else ""
     if not text.strip():
         raise UnreadableError("The reply was cut off." if truncated else "The reply is empty.")
-    return " ".join(text.split())
+    return " ".join(_CITED_LINE_END.sub(".", _BULLET.sub("", text)).split())

@@ -13,7 +13,7 @@ _DECLINES = re.compile(
     r"|\bdo(?:es)?(?: not|n't) (?:say|state|mention|specify|provide|contain)\b",
     re.IGNORECASE,
 )
-_NEGATED = re.compile(r"(?:\bnot|\bnever|\bcannot|n['’]t) (?:be |have )?(\w+)", re.IGNORECASE)
+_NEGATED = re.compile(r"(?:\bnot?|\bnever|\bcannot|n['’]t) (?:be |have |longer )?(\w+)", re.IGNORECASE)
 # Words that join an answer to its question, or spell out a sign, and so need not stand in the source.
 FILLER = frozenset(terms("yes no only because approximately around dollars euros percent"))
 CONCLUDING = frozenset(terms("so therefore thus hence answer both"))
@@ -26,9 +26,15 @@ _DIGITS = {
     word: str(number)
     for number, word in (*enumerate(_SMALL_NUMBERS), *zip(range(20, 100, 10), _TENS, strict=True))
 }
-_NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)*")
+_MAGNITUDES = frozenset(terms("hundred thousand million billion trillion"))
+_MINUS = re.compile(r"(?:(?<![^\s(])[-−]|\bminus )(?=\d)")
+_NUMBER = re.compile(r"−?\d+(?:,\d{3}(?!\d))*(?:\.\d+)*")
 _PADDING = re.compile(r",|\.0+$|^0+(?=\d)")
-_OPENING_WORD = re.compile(r"\w+\b(?!,)")
+_OPENING_WORD = re.compile(
+    r"(?!(?:[a-z]{4,}ly|however|also|moreover|furthermore|meanwhile|later|today|now|overall|instead|indeed"
+    r"|first|second|next|then|still|afterwards?),)\w+",
+    re.IGNORECASE,
+)
 # Only English is stemmed. In other alphabets, a word's start stands for all its forms.
 _ROOT_LENGTH = 5
 
@@ -51,7 +57,7 @@ def denies(claim: str, quotes: Sequence[Citation]) -> bool:
 
 
 def name_terms(claim: str) -> frozenset[str]:
-    """The terms of its names. Its first word may be one, unless a comma shows that it only leads in."""
+    """The terms of its names. Its first word may be one, unless it is an adverb that only leads in."""
     opening = found[0] if (found := _OPENING_WORD.match(claim)) else ""
     named = set(terms(" ".join([opening, *names_in(claim)])))
     return comparable(named.intersection(content_terms(claim)) - FILLER - CONCLUDING)
@@ -59,8 +65,9 @@ def name_terms(claim: str) -> frozenset[str]:
 
 def numbers_in(text: str) -> set[str]:
     """Each in digits, without what only its way of writing adds."""
-    written = (_PADDING.sub("", each) for each in _NUMBER.findall(text))
-    return {*written, *(_DIGITS[term] for term in terms(text) if term in _DIGITS and term != "one")}
+    written = (_PADDING.sub("", each) for each in _NUMBER.findall(_MINUS.sub("−", text)))
+    spelt = (_DIGITS[term] for term in terms(text) if term in _DIGITS and term != "one")
+    return {*written, *spelt, *_MAGNITUDES.intersection(terms(text))}
 
 
 def numbers_quoted(quotes: Sequence[Citation]) -> set[str]:

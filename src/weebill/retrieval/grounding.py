@@ -92,6 +92,8 @@ class Grounds:
         backing = self._backing(claim)
         if not backing and self._is_verdict(claim):
             backing = self.of("yes")
+            if any(contradicts(each.quote, claim) for each in backing):
+                return []
         elif denies(claim, backing) or not all(self._are_joined(*pair) for pair in pairwise(backing)):
             return []
         # The question's own names may be a false premise, so they too must be in the quotes.
@@ -105,12 +107,13 @@ class Grounds:
         return []
 
     def instead_of(self, claim: str) -> Citation | None:
-        """A sentence that can stand for a claim, since it has all the claim's new names and numbers."""
+        """A sentence that can stand for a claim: it has its names, numbers and words of the question."""
         names, numbers = name_terms(claim) - self._asked, numbers_in(claim) - numbers_in(self._question.text)
         if not self._held or not (names or numbers):
             return None
-        best = self._best_for(names | numbers)
-        return best if names <= self._comparable[best] and numbers <= numbers_quoted([best]) else None
+        wanted = names | (comparable(content_terms(claim)) & self._asked)
+        best = self._best_for(wanted | numbers)
+        return best if wanted <= self._comparable[best] and numbers <= numbers_quoted([best]) else None
 
     def _is_verdict(self, claim: str) -> bool:
         """Whether it is a yes, a no, or a conclusion in the words of a question that offers a choice."""

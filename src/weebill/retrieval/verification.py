@@ -12,6 +12,8 @@ from weebill.retrieval.question import Question
 from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.snippets import Snippet
 
+REPLACED = "sentence replaced by its source"
+
 _STOP_THEN_MARKERS = re.compile(rf"([.!?])((?:{MARKER.pattern})+)\.?")
 _ATTRIBUTION = re.compile(
     rf"^(?:(?:According to|As stated in|Per)(?: results?)?(?:{MARKER.pattern})+,? |{BRACKETED} says that )"
@@ -54,7 +56,7 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
             if source is None or source in result.citations:
                 continue
             claim, quotes = without_markers(source.quote), [source]
-            result.repairs.append("sentence replaced by its source")
+            result.repairs.append(REPLACED)
         result.citations += [each for each in quotes if each not in result.citations]
         markers = "".join(f"[{n}]" for n in sorted(result.citations.index(each) + 1 for each in quotes))
         ended = _ended(claim)
