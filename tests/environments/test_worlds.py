@@ -227,6 +227,10 @@ def test_the_checker_passes_a_sound_environment(environment):
         ({"valid_actions": lambda self: []}, "no valid actions"),
         ({"state": lambda self: [self.count]}, "hashable"),
         ({"tasks": lambda self: [1, 2]}, "ids as text"),
+        ({"tasks": lambda self: "on"}, "ids as text"),
+        ({"tasks": lambda self: None}, "ids as text"),
+        ({"reset": lambda self, task: Start("Count.", "0", None)}, "weebill.Example"),
+        ({"step": lambda self, action: Feedback("x", reward=action in self.valid_actions())}, "not done"),
         ({"count": 0, "reset": lambda self, task: Start("Count.", f"{random.random()}")}, "played again"),
     ],
 )

@@ -354,3 +354,51 @@ def test_a_real_model_plans_only_what_is_on_offer(project, tiny):
     agent = Agent(tiny, workspace=root, max_steps=1, force_answer=False)
     plan = agent.run("Add a line to a.txt and b.txt.").steps[0]
     assert set(plan.reply.split("\n")) <= {"edit a.txt", "edit b.txt"} and plan.thought
+
+
+def test_an_order_that_opens_like_a_question_is_carried_out(project):
+    root = project({"sums.py": SUMS})
+    episode, _ = work(root, "When x is given, make double return twice x.", [block(FIXED)])
+    assert (episode.answer, (root / "sums.py").read_text()) == ("Changed sums.py.", FIXED)
+
+
+def test_markdown_in_a_short_fence_keeps_its_own_blocks(project):
+    text = "# Tool\n\n```sh\nmake\n```\n\n## Licence\n\nIt is free.\n"
+    root = project({"README.md": text.replace("free", "fre")})
+    work(root, "Fix the typo in README.md.", [f"Here:\n```markdown\n{text}```\nDone."])
+    assert (root / "README.md").read_text() == text
+
+
+@pytest.mark.parametrize("check", ["nowhere", ".venv/bin/pytest", "python3 -m nowhere -q"])
+def test_a_check_that_cannot_run_leaves_the_first_edit_alone(project, check):
+    root = project({"sums.py": SUMS})
+    episode, _ = work(root, "Fix double in sums.py.", [block(FIXED), block(SUMS)], check_command=check)
+    assert (episode.end, (root / "sums.py").read_text()) == ("error", FIXED)
+
+
+def test_a_setter_that_was_left_out_is_put_back(project):
+    getter = "class Box:\n    @property\n    def size(self):\n        return self._size\n"
+    setter = "\n    @size.setter\n    def size(self, size):\n        self._size = size\n"
+    root, changed = project({"box.py": getter + setter}), getter.replace("_size", "_size or 0")
+    work(root, "Make size return 0 if unset in box.py.", [block(changed)])
+    assert (root / "box.py").read_text() == changed + setter
+
+
+def test_a_file_outside_is_refused_and_no_other_is_changed_instead(project):
+    root = project({"sums.py": SUMS})
+    episode, _ = work(root, "Fix double in ../sums.py.", [block(FIXED)])
+    assert (episode.answer, (root / "sums.py").read_text()) == (None, SUMS)
+    assert "outside" in episode.steps[0].error
+
+
+def test_white_space_in_a_string_is_a_change(project):
+    root = project({"hello.js": "export const hello = 'Hello,  world'\n"})
+    work(root, "Fix the greeting in hello.js.", [block("export const hello = 'Hello, world'")])
+    assert "Hello, world" in (root / "hello.js").read_text()
+
+
+def test_a_file_that_has_grown_must_be_read_to_its_end_again(project):
+    read, root = 'read(path="sums.py")', project({"sums.py": SUMS})
+    calls = [read, 'bash(command="seq 3000 > sums.py")', read, 'write(path="sums.py", content="x")']
+    episode, _ = work(root, "Rewrite it.", [f"Action: {each}" for each in calls], strategy="act", max_steps=4)
+    assert "read on from line" in episode.steps[3].error

@@ -70,6 +70,8 @@ def _play(environment: Environment, task: str, steps: int, seed: int) -> list[ob
         feedback = checked_feedback(guarded(environment.step, command))
         if feedback.invalid and command == listed:  # Not every text need fit a blank.
             raise InputError(f"In task {task!r}, {command!r} is listed as valid, but step calls it invalid.")
+        if feedback.reward == 1 and not feedback.done:
+            raise InputError(f"Task {task!r} gives a reward of 1 but is not done, so an agent would play on.")
         seen += [commands, feedback]
         if feedback.done:
             break

@@ -81,7 +81,7 @@ def checked_start(start: object) -> Start:
         raise InputError(f"reset must return weebill.Start(goal, observation), not {start!r:.80}.")
     if not isinstance(start.goal, str) or not start.goal.strip():
         raise InputError(f"The goal that reset returns must be text and not empty, not {start.goal!r:.80}.")
-    for example in start.examples:
+    for example in start.examples if isinstance(start.examples, Sequence) else [start.examples]:
         if not isinstance(example, Example) or any(len(move) != 3 for move in example.moves):
             raise InputError(
                 "Each example must be a weebill.Example whose moves are (thought, command, result)."

@@ -1,7 +1,7 @@
 """Hands each episode an environment that no other is using."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeAlias
@@ -33,9 +33,10 @@ class WorldPool:
     @cached_property
     def tasks(self) -> dict[str, None]:
         """The ids, in order."""
-        listed = list(guarded(self.first.tasks))
+        given = guarded(self.first.tasks)
+        listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else []
         if not listed or not all(isinstance(each, str) and each.strip() for each in listed):
-            raise InputError(f"tasks must return a list of ids as text, not {listed!r:.80}.")
+            raise InputError(f"tasks must return a list of ids as text, not {listed or given!r:.80}.")
         ids = dict.fromkeys(listed)
         if len(ids) < len(listed):
             raise InputError("tasks returns the same id twice.")

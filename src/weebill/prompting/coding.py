@@ -146,10 +146,13 @@ def without_reasoning(reply: str) -> str:
 def read_code(reply: str, shown: str) -> str | None:
     """The first fenced block, which a stop string may have left open. It is a rewrite of `shown`."""
     reply = without_reasoning(reply.replace("\r\n", "\n"))
-    opening = re.search(r"^(`{3,})[\w+-]* *\n", reply, re.MULTILINE)
+    opening = re.search(r"^(`{3,})([\w+-]*) *\n", reply, re.MULTILINE)
     if not opening:
         return None
-    code = re.split(rf"^{opening[1]}`* *$", reply[opening.end() :], maxsplit=1, flags=re.MULTILINE)[0]
+    code = reply[opening.end() :]
+    # Markdown in a short fence holds fences just like the one that ends it.
+    if opening[1] != "```" or not (opening[2] in ("md", "markdown") or "\n```" in shown):
+        code = re.split(rf"^{opening[1]}`* *$", code, maxsplit=1, flags=re.MULTILINE)[0]
     # A long fence is often closed with a short one. But a part of a file may hold half of a block.
     inner = [match.start() for match in re.finditer(r"^```", code, re.MULTILINE)]
     is_closed_short = inner and (len(inner) + len(re.findall(r"^```", shown, re.MULTILINE))) % 2

@@ -43,6 +43,8 @@ def is_question(task: str) -> bool:
     if _ASKS.match(plain) or _INQUIRES.match(plain):
         # A later sentence may ask for a change, and after an order such as "Read", so may a clause.
         joint = r"[?.]\s+" if _ASKS.match(plain) else r"[?.]\s+|,? (?:and|then) "
+        # "When x is negative, return 0" only opens like a question.
+        joint += "" if "?" in plain else "|, "
         return not any(_CHANGES.search(" ".join(each.split()[:2])) for each in re.split(joint, plain)[1:])
     return plain.rstrip().endswith("?") and not _CHANGES.search(plain)
 

@@ -41,7 +41,7 @@ def losses(network: Any, pack: list[Sequence], device: torch.device) -> tuple[to
         use_cache=False,
         sequence_sizes=sizes,
     ).logits[0]
-    right = (logits.argmax(-1) == labels).split([length for each in pack for length in each.lengths])
+    right = torch.split(logits.argmax(-1) == labels, [length for each in pack for length in each.lengths])
     token_losses = torch.nn.functional.cross_entropy(logits.float(), labels, reduction="none")
     return token_losses, [bool(each.all()) for each in right]
 
@@ -51,8 +51,10 @@ def _attend_separately(
 ) -> tuple[torch.Tensor, None]:
     """Tensors are batch by head by token by feature."""
     key, value = (each.repeat_interleave(query.shape[1] // each.shape[1], 1) for each in (key, value))
-    parts = zip(*(each.split(options["sequence_sizes"], 2) for each in (query, key, value)), strict=True)
-    return torch.cat([_attend(*part, scale=options["scaling"]).transpose(1, 2) for part in parts], 1), None
+    parts = zip(
+        *(torch.split(each, options["sequence_sizes"], 2) for each in (query, key, value)), strict=True
+    )
+    return torch.cat([_attend(q, k, v, options["scaling"]).transpose(1, 2) for q, k, v in parts], 1), None
 
 
 def _attend(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> torch.Tensor:

@@ -8,7 +8,7 @@ import torch
 
 def fastest_type() -> torch.dtype:
     """Without these instructions bfloat16 is emulated, which is far slower than float32."""
-    able = getattr(torch.cpu, "get_capabilities", dict)()
+    able: Mapping[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     is_native = able.get("avx512_bf16") or able.get("amx_bf16")
     return torch.bfloat16 if is_native and not torch.accelerator.is_available() else torch.float32
 

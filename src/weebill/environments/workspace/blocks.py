@@ -10,6 +10,7 @@ CODE = (".py", *SCRIPTS)
 IMPORT = re.compile(r"(from \S+ )?import\b")
 
 _MODULE = re.compile(r"""^from (\S+)|['"]([^'"]+)['"]""")
+_ACCESSOR = re.compile(r"@(\w+\.(?:setter|deleter))\b")
 _FIXTURE = re.compile(r"export default\b|if __name__\b|\"\"\"|#!")
 _LEADS_IN = re.compile(r"@|#(?!!)|/[/*]| \*")
 _GOES_ON = re.compile(r"(else|elif|except|catch|finally)\b")
@@ -42,10 +43,12 @@ def names_of(block: str) -> set[str]:
         modules = {f"from {''.join(groups)}" for groups in _MODULE.findall(statement)}
         words = set(re.findall(r"\w+", _MODULE.sub("", statement))) - {"import", "from", "as", "type"}
         return modules | {f"import {word}" for word in words}
+    if accessor := _ACCESSOR.search(block[: block.index(first)]):
+        return {accessor[1]}
     fixture = _FIXTURE.match(first)
     return set(filter(None, (defined_name(first), fixture and fixture[0])))
 
 
 def bare(names: set[str]) -> set[str]:
     """The names as code or a task has them."""
-    return {re.sub(r"^(import|from) ", "", name) for name in names}
+    return {re.sub(r"^(import|from) |\.(setter|deleter)$", "", name) for name in names}

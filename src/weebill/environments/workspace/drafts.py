@@ -16,6 +16,7 @@ from weebill.environments.workspace.project import Project
 
 _PARSERS: dict[str, Callable[[str], object]] = {".py": ast.parse, ".json": json.loads, ".toml": tomllib.loads}
 _NESTED_BY_INDENTATION = (".yml", ".yaml", "Makefile")
+_STRING = re.compile(r"""'.*?'|".*?"|`.*?`""")
 _IMPORTED = re.compile(r"""^import\b[^'"]*['"]([^'"]+)['"]""", re.MULTILINE)
 _ELISION = re.compile(
     r"^[^\w\n]*(#|//|/\*|<!--) *(\.\.\.|…|(the )?rest of|(your|existing) code|(other|existing) methods).*",
@@ -66,7 +67,7 @@ def _means_the_same(name: str, old: str, new: str) -> bool:
     was, now = (_parsed(name, text) for text in (old, new))
     if isinstance(was, ast.AST) and isinstance(now, ast.AST):
         return ast.dump(was) == ast.dump(now)
-    return repr(was) == repr(now)
+    return repr(was) == repr(now) and _STRING.findall(old) == _STRING.findall(new)
 
 
 def _has_shrunk(part: Excerpt, new: str) -> bool:

@@ -72,6 +72,13 @@ class Matches:
         paths = (self._inside(self._placed(word)) for word in words)
         return [path for path in paths if path and not any(name.endswith(f" {path}") for name in self.named)]
 
+    @property
+    def outside(self) -> list[str]:
+        """Files that are named by a way up and out of the project."""
+        return [
+            each for each in re.findall(r"(?<!\S)\.\./[\w./-]*\.\w+", self._text) if not self._inside(each)
+        ]
+
     @cached_property
     def ranked(self) -> list[str]:
         """The files that share words with the text, the best first."""

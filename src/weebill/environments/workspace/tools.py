@@ -41,7 +41,10 @@ _MAPPED_FILES = 20
 _MOST_PATHS_IN_A_GRAMMAR = 60
 _READ_CHARACTERS, _DIFF_CHARACTERS = 4000, 1200
 _LONGEST_COMMAND = 30_000
-_NO_PROGRAM = re.compile(r"bash: (?:line \d+: )?(\S+): command not found\nIt failed with exit status 127\.$")
+_NO_PROGRAM = re.compile(
+    r"bash: (?:line \d+: )?(\S+): (?:command not found|No such file or directory)\n.* status 127\.$"
+    r"|python[\d.]*: No module named (\S+)\n.* status 1\.$"
+)
 
 
 class Workspace:
@@ -148,6 +151,8 @@ class WorkspaceTools:
         start = max(int(str(first)) - 1, 0) if str(first).isdecimal() else len(lines) + 1
         if start >= max(len(lines), 1):
             return failure(f"line should be a number from 1 to {max(len(lines), 1)}.")
+        if file.name in self.seen and self.seen[file.name].data != file.data:
+            self._lines_read[file.name] = 0
         self.seen[file.name] = file
         text = "".join(lines[start:])
         shown = text.removesuffix("\n")
@@ -209,9 +214,10 @@ class WorkspaceTools:
             return outcome
         checked = self._workspace.run(self.check, min(CHECK_SECONDS, self._seconds_left()))
         # No change to the code would mend this, though the model would go on trying.
-        if (missing := _NO_PROGRAM.search(checked.observation)) and missing[1] in self.check:
+        missing = _NO_PROGRAM.search(checked.observation)
+        if missing and (program := missing[1] or missing[2]) in self.check:
             where = " in the sandbox" if self._workspace.sandbox.works else ""
-            raise OutageError(f"The check can't be run: there is no program called {missing[1]}{where}.")
+            raise OutageError(f"The check can't be run: there is no program called {program}{where}.")
         if checked.error:
             return Outcome(f"Not done: the check failed.\n{checked.observation}", error="The check failed.")
         return replace(outcome, observation="The check passed. Finished.")
