@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from weebill import Agent, Completion, InputError, OutageError, evaluate
+from weebill.evaluation.diagnosis import diagnose
 from weebill.evaluation.metrics import score
 from weebill.evaluation.tasks import Item
 from weebill.prompting.parsing import DEFAULT_REASONING_TAGS
@@ -117,6 +118,11 @@ def test_facts_of_unlinked_sources_are_not_joined(research):
     joined = "Ona Vell, painter of the 1921 picture, was born in the old river town Tartu"
     episode, _ = research(*replies, f"Answer: {joined} [1][2].", "Yes.", "Yes.", files=files)
     assert (episode.answer, episode.unsupported) == (None, [f"{joined}."])
+
+
+def test_two_checks_that_pass_are_not_diagnosed_as_a_loop(research):
+    episode, _ = research(*SEARCHES, "Answer: She died in Paris [2].", "Yes.", "Yes.")
+    assert diagnose("question", Item("1", QUESTION, ("Tartu",)), episode) == "evidence_retrieved_answer_wrong"
 
 
 def test_a_draft_that_says_nothing_is_no_verdict(research):

@@ -86,6 +86,8 @@ def is_quotable(kind: Kind, answer: str) -> bool:
 
 
 def _has_loop(steps: Sequence[Step]) -> bool:
+    # Two checks that both pass are no repeat.
+    steps = [step for step in steps if step.kind not in ("summary", "check")]
     # Only actions with side effects are put up for approval.
     read_only = {step.action.tool for step in steps if step.action and step.approved is None}
     return any(is_looping(steps[:end], read_only) for end in range(2, len(steps) + 1))
