@@ -286,4 +286,4 @@ def test_the_command_plays_a_file_with_only_valid_actions(tmp_path):
     assert json.loads(done.stdout)["valid_actions"] is True
     for line in (tmp_path / "episodes.jsonl").read_text().splitlines():
         steps = json.loads(line)["steps"]
-        assert [step["action"]["arguments"]["command"] in step["offered"] for step in steps] == [True, True]
+        assert [(step["action"]["tool"], step["error"]) for step in steps] == [("do", None)] * 2
