@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from weebill.core.batches import batches_within
 from weebill.retrieval.source import Passage
 from weebill.retrieval.statements import Statement, statements_of, subject_of
 from weebill.retrieval.vectors import Embed, vectors_of
@@ -62,14 +63,7 @@ class Meanings:
 
 
 def _windows(passage: Passage) -> Iterator[list[Statement]]:
-    window: list[Statement] = []
-    for statement in statements_of(passage):
-        if window and sum(len(each.text) for each in (*window, statement)) > _WINDOW_CHARACTERS:
-            yield window
-            window = []
-        window.append(statement)
-    if window:
-        yield window
+    return batches_within(statements_of(passage), lambda each: len(each.text), _WINDOW_CHARACTERS)
 
 
 def _top_folder(passage: Passage) -> str:

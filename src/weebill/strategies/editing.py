@@ -83,12 +83,13 @@ class _Editor:
         return Step(kind="answer", observation="The work is not complete, so there is no answer.")
 
     def _work(self) -> Iterator[Step]:
-        named = Matches(self._project(), self._topic)
+        project = self._project()
+        named = Matches(project, self._topic)
         if named.outside and not (named.named or named.new):
             # The refusal tells the user why, where a guess would change some other file.
             yield Step(action=Action(tool=READ.name, arguments={"path": named.outside[0]}))
             return
-        offered, is_settled = offered_moves(self._project(), self._topic)
+        offered, is_settled = offered_moves(project, self._topic)
         plan, failure = offered, ""
         tried: list[list[Move]] = []
         for attempt in range(_MOST_PLANS):

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from transformers import AttentionInterface
 
+from weebill.core.batches import batches_within
 from weebill.training.sequences import Sequence
 
 ATTENTION = "weebill"
@@ -18,14 +19,7 @@ _LONGEST_PLAIN_ATTENTION = 768
 
 
 def packs(sequences: Iterable[Sequence]) -> Iterator[list[Sequence]]:
-    pack: list[Sequence] = []
-    for sequence in sequences:
-        if pack and sum(len(each.tokens) for each in (*pack, sequence)) > _PASS_TOKENS:
-            yield pack
-            pack = []
-        pack.append(sequence)
-    if pack:
-        yield pack
+    return batches_within(sequences, lambda each: len(each.tokens), _PASS_TOKENS)
 
 
 def losses(network: Any, pack: list[Sequence], device: torch.device) -> tuple[torch.Tensor, list[bool]]:
