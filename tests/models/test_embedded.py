@@ -41,13 +41,13 @@ def test_json_under_a_grammar_has_the_schemas_keys_and_no_padding(tiny):
 
 
 def test_a_grammar_lets_the_model_end_its_turn_as_it_would_without_one(tiny):
-    # Where two tokens nearly tie, rounding decides whether a reply ends. So one of these is enough.
-    def ends_alike(text):
-        request = say(text, max_tokens=40)
-        free, held = (tiny.generate(replace(request, grammar=each)) for each in (None, Text(2000, "")))
-        return not free.truncated and (held.text, held.truncated) == (free.text, False)
-
-    assert any(map(ends_alike, ["Hello!", "Say hello.", "What is 2 + 2?", "What is the capital of France?"]))
+    # After these turns each token is far ahead of the next, so no processor's rounding changes the reply.
+    turns = ["Capital of Italy?", "Rome.", "Capital of Spain?", "Madrid.", "Capital of Japan?", "Tokyo."]
+    chat = map(Message, ["user", "assistant"] * 4, [*turns, "Capital of France?"])
+    request = Request(tuple(chat), max_tokens=20)
+    for grammar in (None, Text(2000, "")):
+        reply = tiny.generate(replace(request, grammar=grammar))
+        assert (reply.text, reply.truncated) == ("Paris.", False)
 
 
 def test_log_probabilities_are_the_models_own(tiny):
