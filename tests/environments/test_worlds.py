@@ -8,7 +8,7 @@ from common import ROOT, play, weebill
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weebill import Agent, Feedback, InputError, Start, evaluate
+from weebill import Agent, Completion, Feedback, InputError, Start, evaluate
 from weebill.prompting.commands import read_command
 from weebill.testing import ScriptedModel, check_environment
 
@@ -85,6 +85,20 @@ def test_a_sparse_thought_is_a_step_that_the_game_never_sees():
     episode, _ = in_the_house(["> think: The apple may be in the kitchen.", *WIN], strategy="react")
     step = episode.steps[0]
     assert (step.kind, step.action, step.observation) == ("thought", None, "OK.")
+
+
+def test_a_valid_command_with_a_full_stop_is_not_taken_for_a_thought():
+    episode, _ = in_the_house(["Go to kitchen.\nAction: look", *WIN[1:]], strategy="act")
+    assert episode.scores["success"] == 1
+
+
+@pytest.mark.parametrize("text", ["", "Action: go to kit"])
+def test_a_reply_that_ran_out_of_tokens_is_reported_as_such_and_not_played(text):
+    model = ScriptedModel([])
+    model.generate = lambda request: Completion(text, truncated=True)
+    with Agent(model, environment=Rooms, max_steps=1) as agent:
+        (step,) = agent.run("small-0").steps
+    assert step.action is None and "cut off" in step.error
 
 
 def test_focused_rules_out_a_repeat_and_then_stops_but_react_goes_on():
@@ -250,6 +264,16 @@ def test_the_checker_names_each_kind_of_fault(fault, cause):
         ("Action: > think: Hm.", "Hm.", None),
         ("<think>Action: look</think>Action:\ninventory<|im_end|>", None, "inventory"),
         ("Observation: You win.", None, None),
+        ("Let me check.\nAction: look", "Let me check.", "look"),
+        ("Sure!\n\nThought: Hm.\n> look", "Sure! Hm.", "look"),
+        ("look\nYou see a cat.\n> inventory", None, "look"),
+        ("Action: look.\nAction: inventory", None, "look."),
+        ("Thought: Hm. Action: look", "Hm.", "look"),
+        ("Thought: Hm. Action: fly\nAction: look", "Hm. Action: fly", "look"),
+        ("Action: look Observation: You win.", None, "look"),
+        ("**Action: look**", None, "look"),
+        ("Action: **look**", None, "look"),
+        ("1. __Action:__ look", None, "look"),
     ],
 )
 def test_a_command_is_read_without_what_surrounds_it(reply, thought, command):

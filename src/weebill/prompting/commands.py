@@ -15,7 +15,14 @@ LONGEST_FILLING, _LONGEST_COMMAND = 200, 1000
 _BLANK = re.compile(r"<\w+>")
 # The paper's prompts put `>` before each line that the agent writes, and models copy it.
 _MARKER = re.compile(r"^[>*#\s-]+")
-_LABEL = re.compile(r"(thought|think|action|command|observation|task|valid actions)[ \d*]*:[*>\s]*", re.I)
+_LABEL = re.compile(
+    r"(?:\d+[.)] +)?[*_]*(thought|think|action|command|observation|task|valid actions)"
+    r"[ \d*_]*:(?:__ )?[*>\s]*",
+    re.I,
+)
+_ANNOUNCED = re.compile(r"^[ \t]*>|^[*_#\d.) \t-]*(?:action|command)[ \d*_]*:", re.I | re.M)
+_INLINE_ACTION = re.compile(r"(?<=[.!?]) +(?=\**Action[ \d*]*:)")
+_INLINE_OBSERVATION = re.compile(r" +\**Observation[ \d*]*:.*")
 _OPENING = re.compile(r"^(?:Action:|>) ")
 _THINK_CALL = re.compile(r"think\[(.*)\]", re.I)
 
@@ -58,8 +65,9 @@ def read_command(
     except UnreadableError as error:
         return Reading(error=str(error))
     thoughts: list[str] = []
-    within = None
-    for written in text.splitlines():
+    within = "thought" if _opens_with_prose(text, valid) else None
+    # An action on the thought's own line counts only where no line has one.
+    for written in (text if _ANNOUNCED.search(text) else _INLINE_ACTION.sub("\n", text)).splitlines():
         # A valid command is taken as it stands, however much it looks like a label or a marker.
         if (exact := _OPENING.sub("", written).rstrip()) in valid and (exact != written or not thoughts):
             return Reading(" ".join(thoughts) or None, do(exact))
@@ -78,7 +86,7 @@ def read_command(
         elif within in ("thought", "think") and not marked:
             thoughts.append(line)
         else:
-            command = _unwrapped(line)[:_LONGEST_COMMAND]
+            command = _unwrapped(_INLINE_OBSERVATION.sub("", line))[:_LONGEST_COMMAND]
             as_taught = reply.strip().rpartition("\n")[2] == f"Action: {command}"
             return Reading(
                 " ".join(thoughts) or None, do(command), repairs=() if as_taught else ("loose form",)
@@ -88,7 +96,16 @@ def read_command(
     return Reading(error="The reply has no action.")
 
 
+def _opens_with_prose(text: str, valid: Collection[str]) -> bool:
+    """Whether a sentence that is no command comes before the action, as a thought without its label."""
+    first, _, rest = text.strip().partition("\n")
+    is_sentence = first.rstrip().endswith((".", "!", "?", ":")) and _bare(first) not in map(_bare, valid)
+    return is_sentence and bool(_ANNOUNCED.search(rest))
+
+
 def _unwrapped(line: str) -> str:
+    if line.count("**") == 1:  # The opening half went with the label.
+        line = line.removesuffix("**")
     for mark in ("**", "`", '"', "'"):
         if len(line) > 2 * len(mark) and line.startswith(mark) and line.rstrip(".").endswith(mark):
             line = line.rstrip(".")[len(mark) : -len(mark)]

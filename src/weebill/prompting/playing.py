@@ -74,7 +74,8 @@ class PlayPolicy(ModelPolicy):
         reading = read_command(completion.text, self.tags, self.valid_now())
         last_line = completion.text.rpartition("\n")[2].strip()
         # `take apple 1` may be the start of `take apple 12`.
-        if completion.truncated and reading.action and last_line.endswith(reading.action.arguments[COMMAND]):
+        is_whole = reading.action and not last_line.endswith(reading.action.arguments[COMMAND])
+        if completion.truncated and not (is_whole or reading.only_thought):
             return replace(reading, action=None, error="The reply was cut off. Keep it shorter.")
         return reading
 
