@@ -311,6 +311,21 @@ def test_each_step_of_the_examples_reads_back_as_itself():
         ("action", "**Thought:** Hm.\n**Search:** Tartu\n[1] Made up.", False, ("search", "Tartu")),
         ("action", "<think>Stop</think>Action: search[Tartu]", False, ("search", "Tartu")),
         ("action", "Thought: Stop worrying and search on.\nSearch: Tartu", False, ("search", "Tartu")),
+        ("action", "Thought: Done.\nStop\nThought: More.\nSearch: Tartu", False, ("stop",)),
+        ("action", "Action: search[Tartu], search[Narva]", False, ("search", "Tartu")),
+        ("action", "Action: search[Tartu] Observation: see [1]", False, ("search", "Tartu")),
+        ("action", "Action: search[Benzo[a]pyrene]", False, ("search", "Benzo[a]pyrene")),
+        ("action", "**Search: M*A*S*H**", False, ("search", "M*A*S*H")),
+        ("action", "Search: `Tartu`", False, ("search", "Tartu")),
+        ("action", "Action: search\nAction Input: Tartu", False, ("search", "Tartu")),
+        ("action", '{"name": "search", "arguments": {"query": "Tartu"}}', False, ("search", "Tartu")),
+        ("action", "Action: search\nAction Input: Tar", True, None),
+        (
+            "summary",
+            "Note: It is old [1].\nThought: Next.\nSearch: x",
+            False,
+            ("summarise", "It is old [1].", [1]),
+        ),
         ("action", "Thought: Hm.\nSearch: Tar", True, None),
         ("draft", "Answer: It is Tartu [1]. It was foun", True, ("draft", "It is Tartu [1].")),
         ("check", "No. Answer: It is Tartu [1].", False, ("revise", "It is Tartu [1].")),
@@ -321,6 +336,11 @@ def test_each_step_of_the_examples_reads_back_as_itself():
 def test_replies_that_ignore_the_grammar_are_read(kind, reply, truncated, meaning):
     action = read_step(kind, reply, truncated, DEFAULT_REASONING_TAGS).action
     assert (action and (action.tool, *action.arguments.values())) == meaning
+
+
+@pytest.mark.parametrize("kind", ["action", "summary", "draft", "check"])
+def test_a_reply_that_ran_out_of_tokens_is_reported_as_such(kind):
+    assert "cut off" in read_step(kind, "", True, DEFAULT_REASONING_TAGS).error
 
 
 PIECES = [

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from weebill.core.answers import cited_numbers
 from weebill.core.episode import Action, Step
-from weebill.prompting.parsing import Reading
+from weebill.core.toolset import Parameter, ToolSpec
+from weebill.prompting.parsing import Reading, parse_reply
 from weebill.prompting.parsing.noise import strip_reasoning, strip_template_tokens
 from weebill.prompting.parsing.reading import UnreadableError
 
@@ -17,6 +18,10 @@ _DECISION = re.compile(
     r"^[*#> \t]*(?:action[ \d]*:[* ]*)?(?:search\**(?::[* ]*(?P<query>\S.*)|\[(?P<bracketed>.+)\])|stop\b.*)",
     re.I | re.M,
 )
+_SEARCH = ToolSpec("search", parameters=(Parameter("query"),))
+_ONLY_STOP = re.compile(r"\W*(?:action[ \d]*:\W*)?stop\W*", re.I)
+_NEXT_DECISION = re.compile(r"\n[*# \t]*(?:thought|search|action)[ \d*]*:", re.I)
+_CUT_OFF = "The reply was cut off."
 _VERDICT = re.compile(r"\W*(?:(?P<passes>yes|pass)\b|(?:no|revise)\b[^\n]*?(?:\n|(?=answer:)|$))", re.I)
 _BULLET = re.compile(r"^[ \t]*[-*•] ", re.M)
 _CITED_LINE_END = re.compile(r"(?<=\d\])(?=[ \t]*\n)")
@@ -71,11 +76,18 @@ def read_step(kind: str, reply: str, truncated: bool, tags: Sequence[tuple[str, 
 def _decision(text: str, truncated: bool) -> Reading:
     lines = list(_DECISION.finditer(_LABEL.sub("\n", text)))
     # A thought may begin with the word "stop" too.
-    found = next((each for each in lines if each["query"] or each["bracketed"]), lines[-1] if lines else None)
-    if not found or (truncated and found.end() == len(found.string)):
-        raise UnreadableError("The reply neither searches nor stops.")
+    clear = (each for each in lines if each["query"] or each["bracketed"] or _ONLY_STOP.fullmatch(each[0]))
+    found = next(clear, lines[-1] if lines else None)
+    if truncated and (not found or found.end() == len(found.string)):
+        raise UnreadableError(_CUT_OFF)
+    if not found or found["bracketed"]:
+        # A model may write the search as it would call any tool.
+        call = parse_reply(text, [_SEARCH], reasoning_tags=())
+        if call.action is None:
+            raise UnreadableError("The reply neither searches nor stops.")
+        return Reading(call.thought, searching(str(call.action.arguments["query"])))
     thought = " ".join(found.string[: found.start()].split()) or None
-    query = (found["query"] or found["bracketed"] or "").strip()
+    query = (found["query"] or "").strip().removesuffix("**").strip("` ")
     return Reading(thought, searching(query) if query else Action(tool="stop"))
 
 
@@ -85,16 +97,19 @@ def _verdict(text: str, truncated: bool) -> Reading:
         return Reading(action=revising(None))
     rest = text[verdict.end() :] if verdict else text
     if not _LABEL.match(rest) and not cited_numbers(rest):
-        raise UnreadableError("The reply neither passes the answer nor revises it.")
+        raise UnreadableError(
+            _CUT_OFF if truncated else "The reply neither passes the answer nor revises it."
+        )
     return Reading(action=revising(_prose(rest, truncated)))
 
 
 def _prose(text: str, truncated: bool) -> str:
     while label := _LABEL.match(text):
         text = text[label.end() :]
+    text = _NEXT_DECISION.split(text)[0]
     if truncated:
         whole = _LAST_WHOLE_SENTENCE.match(text)
         text = whole[0] if whole else ""
     if not text.strip():
-        raise UnreadableError("The reply was cut off." if truncated else "The reply is empty.")
+        raise UnreadableError(_CUT_OFF if truncated else "The reply is empty.")
     return " ".join(_CITED_LINE_END.sub(".", _BULLET.sub("", text)).split())
