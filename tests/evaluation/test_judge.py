@@ -21,10 +21,17 @@ def test_one_repeat_is_greedy_and_constrained(reply, verdict):
     assert (model.requests[0].temperature, model.requests[0].grammar) == (0, Choice(("yes", "no")))
 
 
-@pytest.mark.parametrize("reply", ["", "Not sure", "nothing", "yesterday", "yes or no", "yes/no"])
+@pytest.mark.parametrize(
+    "reply", ["", "Not sure", "nothing", "yesterday", "yes or no", "yes/no", "<think>yes"]
+)
 def test_an_unreadable_verdict_is_an_outage(reply):
     with pytest.raises(OutageError, match="neither yes nor no"):
         judged(ScriptedModel([reply]))
+
+
+@pytest.mark.parametrize("reply", ["<think>Yes, or not.</think>\nno", "Yes, at first sight.\n</think>\nno"])
+def test_a_verdict_that_was_only_considered_does_not_count(reply):
+    assert judged(ScriptedModel([reply])) == [False]
 
 
 def test_repeats_are_sampled_with_seeds_of_their_own():

@@ -8,6 +8,7 @@ from weebill.environments.workspace.excerpts import Excerpt, excerpts
 from weebill.environments.workspace.project import Project
 from weebill.environments.workspace.restoring import completed
 from weebill.strategies.moves import offered_moves
+from weebill.testing import ScriptedModel
 
 SUMS = "import math\n\n\ndef double(x):\n    return x + 2\n\n\ndef half(x):\n    return x / 2\n"
 FIXED = SUMS.replace("x + 2", "x * 2")
@@ -337,10 +338,28 @@ def test_a_new_script_may_have_a_usage_line_and_any_spelling_of_its_path(project
     assert episode.answer == "Created go.sh." and model.requests[1].stop == ("\n```\n",)
 
 
-def test_what_a_model_only_considered_is_not_saved(project):
+@pytest.mark.parametrize(
+    ("opener", "closer"), [("<think>\n", "\n</think>\n"), ("", "\n</think>\n"), ("", "[/THINK]\n")]
+)
+def test_what_a_model_only_considered_is_not_saved(project, opener, closer):
     root = project({"sums.py": SUMS})
-    work(root, "Fix double.", [f"<think>\n{block(DOUBLE + '0')}\n</think>\n{block(FIXED)}"])
+    work(root, "Fix double.", [f"{opener}{block(DOUBLE + '0')}{closer}{block(FIXED)}"])
     assert (root / "sums.py").read_text() == FIXED
+
+
+def test_nor_is_what_it_considered_between_tags_of_its_own(project):
+    root = project({"sums.py": SUMS})
+    model = ScriptedModel([f"<plan>\n{block(DOUBLE + '0')}\n</plan>\n{block(FIXED)}"])
+    model.reasoning_tags = [("<plan>", "</plan>")]
+    with Agent(model, workspace=root, approve=lambda proposal: True) as agent:
+        agent.run("Fix double.")
+    assert (root / "sums.py").read_text() == FIXED
+
+
+def test_a_text_about_reasoning_tags_keeps_them(project):
+    root, text = project({"use.md": "# Use\n"}), "# Use\n\n```\n<think>Hm.</think>\nYes.\n```\n"
+    work(root, "Add an example to use.md.", [f"````markdown\n{text}````"])
+    assert (root / "use.md").read_text() == text
 
 
 def test_a_check_that_cant_run_is_no_fault_of_the_code(project):

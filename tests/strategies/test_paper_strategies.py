@@ -130,3 +130,12 @@ def test_reflexion_gives_up_after_its_attempts(pages):
         check=lambda _: False,
     )
     assert (episode.end, episode.attempts) == ("finished", ["a1", "b2"])
+
+
+@pytest.mark.parametrize(
+    "reply", ["<think>\nHm.\n</think>\nLesson: Read.", "Lesson: <think>Hm.</think> Read."]
+)
+def test_a_lesson_is_kept_without_the_reasoning_that_led_to_it(pages, reply):
+    replies = ["finish[a1]", reply, "finish[b2]"]
+    episode, _ = play(replies, docs=pages, strategy="reflexion", attempts=2, check=lambda _: False)
+    assert episode.steps[1].thought == "Read."

@@ -13,6 +13,7 @@ from weebill.core.grammar import Choice
 from weebill.core.model import Message, Model, Request
 from weebill.evaluation.metrics import bare_answer
 from weebill.evaluation.tasks import Item
+from weebill.prompting.parsing.noise import said_aloud, tags_of
 
 _INSTRUCTIONS = "Say whether the answer to the question implies the reference answer. Reply yes or no."
 # One each of: more words, a near miss, another form, a hedge, and more precision.
@@ -84,7 +85,7 @@ class Judge:
             seed=seed,
         )
         reply = self.model.generate(request).text
-        if not (found := _VERDICT.match(reply)):
+        if not (found := _VERDICT.match(said_aloud(reply, tags_of(self.model)))):
             raise OutageError(f"The judge {self.model.name} said neither yes nor no: {reply[:80]!r}")
         return bool(found[1])
 

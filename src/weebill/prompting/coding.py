@@ -13,7 +13,6 @@ from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Message
 from weebill.prompting.answering import ANSWER_LABEL, LONGEST_ANSWER
 from weebill.prompting.budget import Conversation
-from weebill.prompting.parsing import DEFAULT_REASONING_TAGS
 
 _MOST_MOVES = 4
 _FREE = {"run": Text(200), "create": Text(80, without="\n ")}
@@ -91,7 +90,7 @@ def planning(brief: Brief, offered: Sequence[Move], failure: str = "") -> Prompt
 def read_plan(reply: str, offered: Sequence[Move]) -> list[Move]:
     """The moves that were on offer, each once."""
     moves = []
-    for verb, written in _MOVE.findall(without_reasoning(reply)):
+    for verb, written in _MOVE.findall(reply):
         target = re.sub(r"^`([^`]+)`$", r"\1", written)
         moves.append(Move(verb, target if verb == "run" else posixpath.normpath(target)))
     return list(dict.fromkeys(move for move in moves if move in offered or Move(move.verb) in offered))
@@ -133,11 +132,14 @@ def after_thought(prompt: Prompt, thought: str) -> Prompt:
     return replace(prompt, prefill=f"{thought} {prompt.prefill}")
 
 
-def without_reasoning(reply: str) -> str:
+def without_reasoning(reply: str, tags: Sequence[tuple[str, str]]) -> str:
     """A thinking model drafts before it answers. A tag within the code is left alone."""
-    for opener, closer in DEFAULT_REASONING_TAGS:
+    for opener, closer in tags:
         thought, _, rest = reply.partition(closer)
-        ends_a_thought = thought.endswith("\n") and not thought.count("```") % 2 and rest.strip()
+        # The template may have written the opening tag, and not every model gives the closing one a line.
+        starts_afresh = opener not in thought and rest.startswith(("\n", "\r\n", "```", ANSWER_LABEL))
+        stands_apart = thought.endswith("\n") or starts_afresh
+        ends_a_thought = stands_apart and not thought.count("```") % 2 and rest.strip()
         if ends_a_thought or reply.lstrip().startswith(opener):
             return rest.lstrip()
     return reply
@@ -145,7 +147,7 @@ def without_reasoning(reply: str) -> str:
 
 def read_code(reply: str, shown: str) -> str | None:
     """The first fenced block, which a stop string may have left open. It is a rewrite of `shown`."""
-    reply = without_reasoning(reply.replace("\r\n", "\n"))
+    reply = reply.replace("\r\n", "\n")
     opening = re.search(r"^(`{3,})([\w+-]*) *\n", reply, re.MULTILINE)
     if not opening:
         return None

@@ -10,7 +10,8 @@ from weebill.core.run import Run
 from weebill.core.toolset import FINISH, ToolSpec
 from weebill.prompting.asking import Form, ask, note_reply
 from weebill.prompting.calls import call_form, calls_rule, example_of, usage_of
-from weebill.prompting.parsing import DEFAULT_REASONING_TAGS, Reading, parse_reply
+from weebill.prompting.parsing import Reading, parse_reply
+from weebill.prompting.parsing.noise import said_aloud, tags_of
 from weebill.prompting.render import Transcript
 
 LONGEST_THOUGHT = 300
@@ -29,8 +30,7 @@ class ModelPolicy:
 
     @property
     def tags(self) -> Sequence[tuple[str, str]]:
-        """Those around the model's native reasoning."""
-        return getattr(self.model, "reasoning_tags", DEFAULT_REASONING_TAGS)
+        return tags_of(self.model)
 
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         """The model's choice among the valid actions."""
@@ -69,7 +69,8 @@ class ModelPolicy:
         """A lesson from the attempt that has just failed, as the step's thought."""
         step = Step(kind="lesson", observation="Kept for the next attempt.")
         completion = self._generate(run, step, _LESSON, Series((" ", Text(LONGEST_THOUGHT))))
-        step.thought = completion.text.removeprefix(_LESSON).strip().partition("\n")[0]
+        lesson = said_aloud(completion.text.removeprefix(_LESSON), self.tags)
+        step.thought = lesson.removeprefix(_LESSON).strip().partition("\n")[0]
         return step
 
     def stops(self, run: Run, number: int) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from weebill.environments.workspace import WorkspaceTools
 from weebill.prompting import coding
 from weebill.prompting.asking import Form, ask, note_reply
 from weebill.prompting.parsing import parse_reply
+from weebill.prompting.parsing.noise import tags_of
 from weebill.prompting.policy import note_reading
 from weebill.strategies.job import Job
 
@@ -44,9 +45,13 @@ class Coder:
         step.thought, step.usage = first.reply, step.usage + first.usage
         return step, is_cut
 
+    def said(self, step: Step) -> str:
+        """The step's reply, without what the model only considered."""
+        return coding.without_reasoning(step.reply or "", tags_of(self._job.model))
+
     def accept_call(self, step: Step) -> bool:
         """A model that calls a tool instead, as a large one may, is left to call them from then on."""
-        reading = parse_reply(step.reply or "", self._tools)
+        reading = parse_reply(step.reply or "", self._tools, reasoning_tags=tags_of(self._job.model))
         if reading.action:
             note_reading(step, reading)
             self.makes_own_calls = True

@@ -111,7 +111,7 @@ class _Editor:
 
     def _plan(self, offered: list[Move], failure: str, attempt: int) -> Generator[Step, None, list[Move]]:
         step, is_cut = self._coder.ask(coding.planning(self._coder.brief, offered, failure), attempt > 0)
-        plan = [] if is_cut else coding.read_plan(step.reply or "", offered)
+        plan = [] if is_cut else coding.read_plan(self._coder.said(step), offered)
         if plan or not self._coder.accept_call(step):
             step.kind, step.observation = "thought", "OK." if plan else "That is no plan."
             step.thought = "; ".join(f"{move.verb} {move.target}" for move in plan) or None
@@ -173,7 +173,7 @@ class _Editor:
         has_seen = bool(self._coder.brief.notes) and not self._files.changed
         if is_question(self._task) or (has_seen and wants_a_report(self._task)):
             step, is_cut = self._coder.ask(coding.answering(self._coder.brief))
-            reply = coding.without_reasoning(step.reply or "")
+            reply = self._coder.said(step)
             if reply.startswith(ANSWER_LABEL) or not self._coder.accept_call(step):
                 answer = reply.removeprefix(ANSWER_LABEL).strip()
                 step.action = finish_with(f"{answer}…" if answer and is_cut else answer)

@@ -92,7 +92,7 @@ class Rewriter:
             # The fault may lie outside the function that the task names.
             shown = part if file.setbacks % _MOST_DRAFTS == 2 else focused(part, self._task)
             step, is_cut = self._ask(file, shown, hint)
-            code = coding.read_code(step.reply or "", shown.shown)
+            code = coding.read_code(self._coder.said(step), shown.shown)
             if code is None and not is_cut and self._coder.accept_call(step):
                 yield step
                 return

@@ -31,6 +31,19 @@ _FRESH_START = re.compile(r"[ \t\r]*+(?:$|[<{]|\w++[\[(])", re.MULTILINE)
 _LOOK_BACK = 2000
 
 
+def tags_of(model: object) -> Sequence[tuple[str, str]]:
+    """Those around the model's native reasoning."""
+    return getattr(model, "reasoning_tags", DEFAULT_REASONING_TAGS)
+
+
+def said_aloud(text: str, tags: Sequence[tuple[str, str]]) -> str:
+    """A reply that is no action, without its reasoning. It is empty if the reasoning never ended."""
+    try:
+        return strip_reasoning(text, tags).strip()
+    except UnreadableError:
+        return ""
+
+
 def strip_reasoning(text: str, tags: Sequence[tuple[str, str]]) -> str:
     """The text outside reasoning blocks. A tag that an argument merely quotes stays."""
     closers = {opener.lower(): closer for opener, closer in tags if opener and closer}
