@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from common import play
 
-from weebill import Episode, InputError, OutageError, tool
+from weebill import Agent, Completion, Episode, InputError, OutageError, tool
 from weebill.core.prompts import prompts_of, request_for
+from weebill.testing import ScriptedModel
 
 STRATEGIES = pytest.mark.parametrize("strategy", ["guided", "react", "focused"])
 
@@ -50,6 +51,45 @@ def test_what_the_model_made_up_stays_in_the_record_but_not_in_the_prompt(strate
     assert episode.steps[0].reply == invented
     assert episode.answer == "288 m"
     assert "12 m" not in model.prompts[1]
+    assert "Ohrid" in episode.steps[0].tidied and "12 m" not in episode.steps[0].tidied
+
+
+@pytest.mark.parametrize("fence", ["", "```\n", "```python\n"])
+def test_of_a_made_up_console_session_only_the_first_call_counts(fence):
+    session = f'{fence}>>> search(query="Ohrid")\n12 m'
+    for reply in (session, f'{session}\n>>> search(query="Prespa")\n9 m\n```\nAnswer: 12 m'):
+        episode, model = play([reply, "finish[288 m]"], tools=[search])
+        assert (episode.steps[0].observation, episode.answer) == ("About Ohrid.", "288 m")
+        assert "12 m" not in model.prompts[1]
+
+
+@STRATEGIES
+@pytest.mark.parametrize("text", ["", "Thought: Wait, or", "Action: search\nAction Input: Tar"])
+def test_a_reply_that_ran_out_of_tokens_is_reported_as_such_and_not_run(strategy, text):
+    model = ScriptedModel([])
+    model.generate = lambda request: Completion(text, truncated=True)
+    with Agent(model, tools=[search], strategy=strategy) as agent:
+        step = agent.run("Where is Tartu?").steps[0]
+    assert step.action is None and "cut off" in step.error
+
+
+@STRATEGIES
+def test_a_model_may_name_its_own_reasoning_tags(strategy):
+    model = ScriptedModel(["<plan>\nAction: finish[Oslo]\n</plan>\nAction: search[Bergen]", "finish[x]"])
+    model.reasoning_tags = [("<plan>", "</plan>")]
+    with Agent(model, tools=[search], strategy=strategy) as agent:
+        assert agent.run("Where?").steps[0].observation == "About Bergen."
+
+
+@STRATEGIES
+def test_the_instructions_hold_no_markdown_or_schema_to_be_copied(strategy):
+    def total(prices: list[int], currency: str = "EUR") -> int:
+        """Add up."""
+
+    _, model = play(["finish[x]"], tools=[search, total], strategy=strategy)
+    instructions = model.requests[0].messages[0].content
+    assert "total(prices: list[int]" in instructions
+    assert [each for each in ("**", "`", "#", '"type"', "properties") if each in instructions] == []
 
 
 @STRATEGIES
@@ -125,6 +165,12 @@ def test_react_gives_no_answer_at_its_limit_unless_told_to():
     replies = ["search[a]", "finish[b]"]
     forced, _ = play(replies, tools=[search], strategy="react", max_steps=1, force_answer=True)
     assert ends(forced) == ("step_limit", "b", 2)
+
+
+def test_by_default_a_limit_of_one_step_ends_in_an_answer_from_what_was_found():
+    episode, model = play(["search[Tartu]", "finish[Estonia]"], tools=[search], max_steps=1)
+    assert ends(episode) == ("step_limit", "Estonia", 2)
+    assert "About Tartu." in model.prompts[1]
 
 
 def test_the_token_limit_caps_each_reply_and_ends_the_episode():

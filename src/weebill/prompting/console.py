@@ -68,8 +68,9 @@ class ConsolePolicy(AnswerPolicy):
 
     def read(self, run: Run, completion: Completion) -> Reading:
         text = completion.text
-        if text.startswith(_PROMPT):
-            text = "Action:" + text.removeprefix(_PROMPT)
+        # Before a call, a fence opens a block and doesn't close the session.
+        if (call := text.removeprefix(f"{_CLOSE}\n")).startswith(_PROMPT):
+            text = "Action:" + call.removeprefix(_PROMPT)
         elif text.startswith(f"{_CLOSE}\n") and text.count(_CLOSE) == 1:
             text = f"{ANSWER_LABEL} {text.removeprefix(_CLOSE).strip().removeprefix(ANSWER_LABEL).strip()}"
         return super().read(run, replace(completion, text=text))
