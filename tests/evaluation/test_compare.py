@@ -79,6 +79,23 @@ def test_changed_references_and_judges_are_pointed_out(tmp_path):
     assert "accepted answers differ" in references and "different judges" in judges
 
 
+def test_other_documents_are_pointed_out_but_a_run_without_any_is_not(tmp_path, runs):
+    old, new = (write_run(tmp_path / name, scored(3), docs_hash=name) for name in ("old", "new"))
+    assert compare([old, new]).notes == ["The runs differ in their documents."]
+    assert compare([old, runs[0]]).notes == []
+
+
+def test_an_easier_setting_and_another_version_of_an_environment_are_pointed_out(tmp_path):
+    def played(name, constrain, products=1000):
+        switches, shop = {"list_actions": False, "constrain": constrain}, {"products": products}
+        return write_run(tmp_path / name, scored(3), kind="environment", settings=switches, environment=shop)
+
+    free, held, larger = played("free", False), played("held", True), played("larger", True, 2000)
+    (easier,), (other,) = compare([free, held]).notes, compare([held, larger]).notes
+    assert easier.startswith("Only held had the environment's valid actions")
+    assert "environment's data" in other
+
+
 @pytest.mark.parametrize(
     ("episodes", "options", "cause"),
     [

@@ -16,6 +16,7 @@ from weebill.strategies.research import RESEARCH
 FORMAT = 1
 
 _RIGHT_OR_WRONG = ("accuracy", "success", "em", "judged")
+_GROUNDS = {"docs_hash": "their documents", "environment": "the environment's data, version or options"}
 # Timers never agree exactly, so a smaller overlap of episodes is not worth a note.
 _CLEAR_OVERLAP = 1.1
 
@@ -81,6 +82,7 @@ class _Scoresheet:
 
     def __init__(self, run: StoredRun, name: str) -> None:
         self.name, self.folder, self.settings = name, str(run.folder), run.settings
+        self.had_valid_actions: bool | None = run.summary.get("valid_actions")
         self.results: dict[str, _Result] = {}
         self.failed: set[str] = set()
         for episode in run.episodes:
@@ -191,6 +193,13 @@ def _notes(
         yield f"Items whose accepted answers differ between the runs: {changed:,}."
     if "judged" in shared and len({str(sheet.settings.get("judge")) for sheet in sheets}) > 1:
         yield "The runs had different judges, so a difference in judged may be the judges' doing."
+    for setting, what in _GROUNDS.items():
+        given = [value for sheet in sheets if (value := sheet.settings.get(setting))]
+        if any(value != given[0] for value in given):
+            yield f"The runs differ in {what}."
+    helped = [sheet.name for sheet in sheets if sheet.had_valid_actions]
+    if 0 < len(helped) < len(sheets):
+        yield f"Only {', '.join(helped)} had the environment's valid actions, which is an easier setting."
     for sheet in sheets:
         if first_attempt := _first_attempt(sheet, ids):
             yield (
