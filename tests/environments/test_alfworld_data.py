@@ -6,6 +6,7 @@ import shutil
 import tarfile
 import zipfile
 from collections import Counter
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,7 @@ def test_a_changed_game_changes_the_description(train):
     change(train / LAMP, grammar='"Your task is to: rest." "move {o} to {r}"')
     after = AlfWorld(train).describe()
     assert after["sha256"] != before["sha256"] and after["placing_verbs"] == ["move", "put"]
+    assert after["engine"]["textworld"] == version("textworld")
 
 
 def test_every_playable_game_runs_unless_a_split_picks_some(train):

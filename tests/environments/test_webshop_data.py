@@ -44,7 +44,7 @@ def test_every_layout_of_the_same_products_is_the_same_shop(data, monkeypatch):
     lines = (json.dumps({"product": each | {"pricing": next(prices)}}) for each in PRODUCTS)
     prepared.write_bytes(gzip.compress("\n".join(lines).encode("utf-8-sig")))
     expected = WebShop(SHOP, "all").describe()
-    assert expected["products"] == 6
+    assert (expected["products"], expected["results_shown"]) == (6, 3)
     assert WebShop(data, "all").describe() == WebShop(prepared, "all").describe() == expected
 
     scraped.write_text(json.dumps([PRODUCTS[0] | {"pricing": "$1,047.41"}, *PRODUCTS[1:]]))

@@ -189,6 +189,19 @@ def test_a_command_always_returns(root, either_way):
     assert len(flood) < 4200 and flood.startswith("1\n2\n") and flood.endswith("\n200000")
 
 
+def test_a_command_cannot_read_what_the_user_types(root, either_way):
+    (keyboard, keys), own = os.pipe(), os.dup(0)
+    os.write(keys, b"typed\n")
+    os.close(keys)
+    os.dup2(keyboard, 0)  # pytest's own input is empty, which would hide the difference.
+    try:
+        assert opened(root)("bash", command="cat; echo end").observation == "end"
+    finally:
+        os.dup2(own, 0)
+        os.close(own)
+        os.close(keyboard)
+
+
 def test_the_time_limit_ends_a_commands_children(root, either_way):
     os.mkfifo(root / "held")
     held = os.open(root / "held", os.O_RDONLY | os.O_NONBLOCK)

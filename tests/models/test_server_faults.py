@@ -219,6 +219,13 @@ def test_silent_truncation_is_reported_once(serve, caplog):
     assert caplog.text.count("only 256 tokens") == 1
 
 
+def test_every_vote_is_a_sample_of_its_own_on_a_server_that_gives_one_at_a_time(serve):
+    model, _ = serve(lambda body: f"Thought: Hm.\nAnswer: town {body['seed']}")
+    *samples, vote = Agent(model, strategy="cot-sc", samples=5).run("Where?").steps
+    assert len({step.reply for step in samples}) == 5
+    assert vote.thought.startswith("1 of 5")
+
+
 def test_threads_share_one_probe_and_samples_are_separate_requests(serve):
     model, fake = serve(lambda body: f" {body['seed']}", honours=["grammar"], prefill="echo")
     requests = [say(prefill="A:", grammar=f" {seed}", seed=seed, temperature=1) for seed in range(8)]

@@ -1,8 +1,10 @@
+import json
 import re
 
 import pytest
 
 from weebill.core.grammar import Choice, Json, Series, Text
+from weebill.models.lark import to_lark
 from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.json_form import is_strict, json_form
 from weebill.models.servers.matching import keeps_to
@@ -33,6 +35,14 @@ def test_gbnf_has_plain_names_and_no_repetition_that_is_endless_or_too_long_for_
     assert not set("_*+") & set(bare)
     assert max(map(int, re.findall(r",(\d*)\}", bare))) == 1999
     assert set(re.findall(r"\br\d+\b", bare)) == set(re.findall(r"^r\d+", bare, re.MULTILINE))
+
+
+def test_the_embedded_engines_grammar_bounds_strings_arrays_and_keys_too():
+    schema = {"type": "object", "properties": {"names": {"type": "array", "items": {"type": "string"}}}}
+    sent = json.loads(to_lark(Json(schema)).partition("%json ")[2])
+    names = sent["properties"]["names"]
+    assert names["maxItems"] and names["items"]["maxLength"]
+    assert sent["additionalProperties"] is sent["x-guidance"]["whitespace_flexible"] is False
 
 
 def test_a_faulty_schema_allows_any_value():

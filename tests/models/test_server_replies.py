@@ -113,6 +113,12 @@ def test_an_ignored_constraint_is_probed_once_and_then_left_out(serve):
     assert not fake.asked[0].keys() & {"structured_outputs", "response_format"}
 
 
+def test_a_step_records_whether_its_constraint_held(serve):
+    model, _ = serve(["Action: search[Tartu]", "Answer: Estonia"], name="openai:small")
+    episode = Agent(model, strategy="standard", constrain=True, max_steps=2).run("Where is Tartu?")
+    assert [step.constraint_held for step in episode.steps] == [False, True]
+
+
 def test_a_choice_is_asked_for_as_a_schema_where_only_that_exists(serve):
     model, fake = serve('{"answer": "no"}', name="openai:small", honours=["response_format"])
     completion = model.generate(say(prefill="Answer:", grammar=YES_OR_NO))

@@ -234,6 +234,8 @@ ANSWERS = [
     ('Action: finish(answer="a :) b")', "a :) b"),
     ('Action: finish[{"answer": "a ] b\nc \\ud83d\\ude00"}]', "a ] b\nc 😀"),
     ("Final Answer: None", "None"),
+    ("Final Answer: The sign read Action: stop", "The sign read Action: stop"),
+    ("Action: finish\nAction Input: {'answer': \"Hadrian's Wall\"}", "Hadrian's Wall"),
     ("Final Answer: Use search[x] first", "Use search[x] first"),
     ("Final Answer: The sign read\nAction: stop", "The sign read\nAction: stop"),
     ("Final Answer: It ends with </think> there", "It ends with </think> there"),

@@ -56,6 +56,7 @@ CALLS = [
     ('add(a="20", b=twenty)', {"a": "20", "b": "twenty"}),
     ("add(a=1, b=2, c=3)", {"a": 1, "b": 2, "c": 3}),
     ("square[-4]", {"n": -4}),
+    ("add\nAction Input: {'a': 1 + 1, 'b': 2}", {"a": "1 + 1", "b": 2}),
     ("square[2 * (1 + 1)]", {"n": "2 * (1 + 1)"}),
     ("run[\n    x = 1\n    y = [x]\n]", {"code": "    x = 1\n    y = [x]"}),
     ("run[code = 1\nprint(code)]", {"code": "code = 1\nprint(code)"}),
@@ -107,6 +108,12 @@ def test_arguments_reach_their_parameters(call, arguments):
 @pytest.mark.parametrize("call", ["now", "now[]", "now()", "square[4]", "add(a=1, b=2)", 'find(words="x")'])
 def test_the_taught_forms_need_no_repair(call):
     assert parse_reply(f"Thought: Go.\nAction: {call}\n", TOOLS).repairs == ()
+
+
+@pytest.mark.parametrize("reply", [r'Action: write\_file("a", "b")', "action: run\ninput: x"])
+def test_a_loose_name_or_label_is_recorded_as_a_repair(reply):
+    reading = parse_reply(reply, TOOLS)
+    assert reading.action and reading.repairs
 
 
 @pytest.mark.parametrize(
