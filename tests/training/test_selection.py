@@ -1,14 +1,17 @@
 import pytest
-from common import HANDBOOK, TWO_HOPS, play
+from common import HANDBOOK, ROOT, TWO_HOPS, play
 from signals import Signalman, Signals
 
 from weebill import Completion, InputError, evaluate, improve
-from weebill.models.tuned import Manner
+from weebill.evaluation.marks import Mark, add_mark
+from weebill.models.tuned import Manner, Tuning
 from weebill.testing import ScriptedModel
 from weebill.training.division import divide
 from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
+from weebill.training.rounds import Stages
 from weebill.training.selection import Trajectory, select
+from weebill.training.tuning import Plan
 
 
 def chosen(rows, round_number=1, keep=1):
@@ -69,6 +72,41 @@ def test_the_rankers_choice_replaces_the_target_but_not_the_history(tmp_path):
     decision, summary, _ = course.lessons[0].targets
     assert (decision.text, summary.request.messages[-2].content) == (" B.\nSearch: Optics", first[0])
     assert Ranker(lambda: ScriptedModel(["Both."]), tmp_path / "vague", 0).winners("run", episode) == {}
+
+
+def test_only_what_the_results_back_is_learnt_and_in_its_proper_form(tmp_path):
+    true, invented = "It is maintained by the Optics Group", "It is kept in Zanzibar Tower since 1850"
+    replies = ["Thought: A.\nSearch: Kestrel telescope maintained"] * 2
+    replies += [f"Note: [1] says that {invented}.", f"**Note:** [1] says that {true}.\nQuestion: And now?"]
+    replies += ["Thought: B.\nStop"] * 2 + [f"Answer: {true} [1].", f"Answer: {invented} [1]."] + ["Yes."] * 4
+    episode, _ = play(
+        replies, "Who maintains the Kestrel telescope?", docs=HANDBOOK, strategy="research", samples=2
+    )
+    assert [step.supported for step in episode.steps] == [None, False, None, True, True, True, None]
+    swapped = Ranker(pytest.fail, tmp_path / "rankings", 0).winners("run", episode)
+    assert swapped == {1: f"Note: [1] says that {true}."}
+    for given, learnt in ((swapped, 6), ({}, 5)):
+        course = Course("", "", Manner(strategy="research"))
+        course.add(episode, swapped=given)
+        assert len(course.lessons[0].targets) == learnt
+        assert not any("Zanzibar" in each.text for each in course.lessons[0].targets)
+
+
+def test_a_reviewers_marks_decide_what_a_round_learns(tmp_path):
+    division = divide(Signals, "any/model", 20, None, True, 0, {})
+    stages = Stages(tmp_path, division.growing, {}, Plan(1), 1, 1, True, None, [0], [])
+    stages.grow(1, Signalman())
+    bad, *others = division.growing["ids"]
+    add_mark(tmp_path / "round-1" / "grow-1", Mark(id=bad, verdict="bad"))
+    assert {each.task_id for each in stages.courses(1)[0].lessons} == set(others)
+
+
+def test_the_tasks_that_a_model_has_learnt_are_the_last_to_be_held_out(tmp_path):
+    rooms, learnt = ROOT / "examples" / "rooms.py", [f"small-{number}" for number in range(95)]
+    tuning = Tuning(base="", manner=Manner(strategy="guided"), task_ids={"Rooms": learnt})
+    (tmp_path / "weebill.json").write_text(tuning.model_dump_json())
+    for options in ({}, {"split": "small"}):
+        assert divide(rooms, str(tmp_path), 5, None, True, 0, options).growing["ids"] == learnt
 
 
 @pytest.mark.model

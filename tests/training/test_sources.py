@@ -1,9 +1,10 @@
+import copy
 import gzip
 import json
 
 import pytest
 from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
-from signals import Signals
+from signals import Signalman, Signals
 
 from weebill import InputError, evaluate, tool, train
 from weebill.environments.webshop import WebShop
@@ -20,6 +21,18 @@ CHAT = [
     {"role": "assistant", "content": "Thought: I will search.\nAction: search[Jõhvi]"},
     {"role": "user", "content": "Observation: Jõhvi is in Estonia."},
     {"role": "assistant", "content": "Thought: I know.\nAction: finish[Estonia]"},
+]
+
+SHARED_CHAT = [
+    {"from": {"user": "human", "assistant": "gpt"}.get(each["role"], "system"), "value": each["content"]}
+    for each in CHAT
+]
+CALL = {"type": "function", "function": {"name": "search", "arguments": json.dumps({"query": "Jõhvi"})}}
+CALLING_CHAT = [
+    CHAT[1],
+    {"role": "assistant", "content": "I will search.", "tool_calls": [CALL]},
+    {"role": "tool", "content": "Jõhvi is in Estonia."},
+    CHAT[4],
 ]
 
 
@@ -105,6 +118,12 @@ def test_supporting_pages_are_opened_in_the_order_that_the_question_leads_to(tmp
         ("a.jsonl", lambda text: text.encode("utf-16")),
         ("a.json", lambda text: json.dumps([json.loads(text)], indent=2).encode()),
         ("a.jsonl.gz", lambda text: gzip.compress(text.encode())),
+        ("A.JSONL.GZ", lambda text: gzip.compress(text.encode())),
+        ("a.jsonl", lambda text: text.encode("cp1252")),
+        ("a.json", lambda text: json.dumps(json.loads(text)["messages"]).encode()),
+        ("a.jsonl", lambda text: text.replace('"system"', '"developer"').encode()),
+        ("a.jsonl", lambda text: json.dumps({"conversations": SHARED_CHAT}).encode()),
+        ("a.jsonl", lambda text: json.dumps({"messages": CALLING_CHAT}).encode()),
     ],
 )
 def test_a_chat_is_laid_out_as_react_shows_it_over_documents(tmp_path, folder, name, saved):
@@ -113,6 +132,44 @@ def test_a_chat_is_laid_out_as_react_shows_it_over_documents(tmp_path, folder, n
     docs = folder({"a.jsonl": json.dumps({"title": "Jõhvi", "text": "Jõhvi is in Estonia."})})
     _, model = play(texts(lesson), "Where is Jõhvi?", docs=docs, strategy="react", examples=False)
     assert [each.request.messages for each in lesson.targets] == [each.messages for each in model.requests]
+
+
+def test_a_chat_keeps_a_label_that_stands_inside_its_text(tmp_path):
+    question = {"role": "user", "content": "Is this a valid Observation: yes or no?"}
+    (tmp_path / "a.jsonl").write_text(json.dumps({"messages": [question, *CHAT[2:]]}))
+    (lesson,) = course_of(tmp_path / "a.jsonl").lessons
+    assert question["content"] in lesson.targets[0].request.messages[-1].content
+
+
+def test_a_file_that_teaches_nothing_says_why(tmp_path):
+    evaluate(Signals, out=tmp_path / "run", model=Signalman(), limit=1)
+    thoughtless = [{**each, "content": each["content"].rpartition("\n")[2]} for each in CHAT]
+    (tmp_path / "acts.jsonl").write_text(json.dumps({"messages": thoughtless}))
+    (tmp_path / "empty.jsonl").touch()
+    causes = {"acts.jsonl": "--strategy act", "empty.jsonl": "no questions", "": "Name run folders"}
+    for name, cause in (causes | {"run/episodes.jsonl": "Name its folder"}).items():
+        with pytest.raises(InputError, match=cause):
+            course_of(tmp_path / name)
+
+
+def test_an_export_never_replaces_a_source(tmp_path):
+    (file := tmp_path / "a.jsonl").write_text(text := json.dumps({"messages": CHAT}))
+    with pytest.raises(InputError, match="holds something else"):
+        train(file, out=tmp_path / "out", minutes=1, export=file)
+    assert file.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("correction", "last"),
+    [("University of Tasmania", "finish[University of Tasmania]"), ("Fiji", "stock[a]")],
+)
+def test_a_correction_is_learnt_unless_the_thought_speaks_against_it(tmp_path, correction, last):
+    model = ScriptedModel(
+        ["Thought: Hm.\nAction: stock[a]", "Thought: Tasmania did.\nAction: finish[Tasmania]"]
+    )
+    run = evaluate(["Who gave it?"], out=tmp_path, model=model, tools=[stock], strategy="react")
+    add_mark(tmp_path, Mark(id=next(iter(run.episodes)).id, answer=correction))
+    assert texts(course_of(tmp_path).lessons[0])[-1].endswith(last)
 
 
 def test_a_shopping_demonstration_stresses_the_options_and_buys_the_product():
@@ -185,3 +242,10 @@ def test_the_training_text_is_the_engines_prompt_token_for_token(tiny, encoder, 
         start += length
     shorter = encoder.sequences(course.lessons[0], len(sequence.tokens) - 1)
     assert sum(len(each.lengths) for each in shorter) == len(replies) - 1
+
+
+@pytest.mark.model
+def test_a_turn_ends_with_the_templates_token_and_not_the_texts(encoder):
+    tokenizer = copy.deepcopy(encoder.tokenizer)
+    tokenizer.eos_token = "<|endoftext|>"
+    assert tokenizer.decode([encoder.end, Encoder(tokenizer).end]) == "<|im_end|>" * 2

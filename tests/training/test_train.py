@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -46,7 +47,8 @@ def test_a_killed_run_carries_on_and_the_model_learns_what_it_could_not_do(
         train(lessons, model=stub, out=out, **TUNING)
     with pytest.raises(InputError, match="epochs was 14 and is now 2"):
         train(lessons, model=stub, out=out, **TUNING | {"epochs": 2})
-    train(lessons, model=stub, out=out, export=tmp_path / "mixture.jsonl", **TUNING)
+    moved = shutil.copytree(stub, tmp_path / "moved")
+    train(lessons, model=moved, out=out, export=tmp_path / "mixture.jsonl", **TUNING)
     assert steps[:7] == [0, 1, 2, 3, 4, 2, 3]
 
     # The model's folder alone sets the layout that it learnt.
@@ -60,6 +62,19 @@ def test_a_killed_run_carries_on_and_the_model_learns_what_it_could_not_do(
     assert str(tmp_path.parent) not in (out / "README.md").read_text()
     row = json.loads((tmp_path / "mixture.jsonl").read_text().splitlines()[0])
     assert (row["prompt"].endswith("The lamp is red\n>"), row["completion"]) == (True, " north")
+
+
+def test_steps_that_are_too_long_are_counted_and_a_start_that_fails_binds_nothing(
+    stub, tmp_path, monkeypatch
+):
+    (file := tmp_path / "a.csv").write_text(f"question,answer\nWho?,me\n{'Who else? ' * 100},you\n")
+    options = {"model": stub, "out": tmp_path / "out", "strategy": "standard", "minutes": 9}
+    monkeypatch.setattr("weebill.training.tuning.DEFAULT_CONTEXT_SIZE", 5)
+    with pytest.raises(InputError, match="Every step is longer"):
+        train(file, epochs=2, **options)
+    monkeypatch.setattr("weebill.training.tuning.DEFAULT_CONTEXT_SIZE", 200)
+    out = train(file, epochs=1, **options)
+    assert json.loads((out / "weebill.json").read_text())["training"]["steps_too_long"] == 1
 
 
 def test_two_processes_tune_one_adapter(stub, lessons, tmp_path):

@@ -50,4 +50,5 @@ def show_improvement(record: Improvement, folder: Path, as_json: bool) -> None:
         )
     )
     show_table(("model", "size", "episodes", record.metric, "95% interval", "n", ""), rows)
-    results.print(plain(f"Use the best with --model {folder}. The plot is {folder / PLOT_FILE}."))
+    advice = f"Use the best with --model {folder}." if record.best else "No round did better than the start."
+    results.print(plain(f"{advice} The plot is {folder / PLOT_FILE}."))

@@ -62,6 +62,9 @@ class Candidate(BaseModel):
     """None if the model gives no probabilities."""
     error: str | None = None
     """Why it could not be read."""
+    tidied: str | None = None
+    supported: bool | None = None
+    """Both as in `Step`."""
 
 
 class Step(BaseModel):
@@ -83,6 +86,8 @@ class Step(BaseModel):
     error: str | None = None
     repairs: list[str] = []
     """What had to be forgiven in order to read the reply."""
+    supported: bool | None = None
+    """In `research`, whether the results that a note or an answer cites back all of it."""
     constraint_held: bool | None = None
     """Whether a model server's reply kept to the grammar that was asked for."""
     approved: bool | None = None

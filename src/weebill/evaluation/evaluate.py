@@ -24,7 +24,7 @@ from weebill.evaluation.run_folder import StoredRun
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import OnProgress, Pool, Threads, record
 from weebill.evaluation.summary import FORMAT
-from weebill.evaluation.task_sets import chosen_items, count_overlap, read_task_set
+from weebill.evaluation.task_sets import chosen_items, read_task_set, trained_on
 from weebill.evaluation.tasks import Item
 from weebill.evaluation.worlds import find_world
 from weebill.models import check_keys, check_model_name, load_model
@@ -93,7 +93,12 @@ def evaluate(
     agent_options = {**manner.settings, "instructions": manner.instructions, **given}
     task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, compact)
     items = chosen_items(task_set, ids)[:limit]
-    trained_on = count_overlap(chosen, task_set, items)
+    if overlap := len(trained_on(chosen, task_set, items)):
+        log.warning(
+            "The model was trained on %d of these %d items, so they are no fair test of it.",
+            overlap,
+            len(items),
+        )
     if judge is not None and not any(item.answers for item in items):
         raise InputError("A judge needs reference answers, and these tasks have none.")
     judge = None if judge is None else _as_model(judge)
@@ -131,7 +136,7 @@ def evaluate(
         "paper_subset": paper_subset,
         "limit": limit,
         "items": len(items),
-        "trained_on": trained_on,
+        "trained_on": overlap,
         "docs": doc_names,
         "environment": world_facts,
         **run_settings.describe_agent(player, any(item.answers for item in items)),

@@ -45,16 +45,11 @@ def chosen_items(task_set: TaskSet, ids: Iterable[str] | None) -> Sequence[Item]
         raise InputError(f"{task_set.name} has no item with the id {error}.") from None
 
 
-def count_overlap(model: str | Model, task_set: TaskSet, items: Sequence[Item]) -> int:
+def trained_on(model: str | Model, task_set: TaskSet, items: Sequence[Item]) -> list[Item]:
     if not (tuning := read_tuning(model)):
-        return 0
+        return []
     if task_set.kind == "environment":
-        count = len({item.id for item in items}.intersection(tuning.task_ids.get(task_set.ids_of, ())))
-    else:
-        hashes = set(tuning.task_hashes)
-        count = sum(task_hash(item.question) in hashes for item in items)
-    if count:
-        log.warning(
-            "The model was trained on %d of these %d items, so its score is too high.", count, len(items)
-        )
-    return count
+        ids = set(tuning.task_ids.get(task_set.ids_of, ()))
+        return [item for item in items if item.id in ids]
+    hashes = set(tuning.task_hashes)
+    return [item for item in items if task_hash(item.question) in hashes]

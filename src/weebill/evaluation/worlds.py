@@ -84,10 +84,17 @@ def world_tasks(recipe: WorldRecipe) -> tuple[TaskSet, dict[str, Any]]:
     else:
         # The user's ids may be the same in every split, and its own description may say nothing.
         bound = [*maker.args, *maker.keywords.items()] if isinstance(maker, partial) else []
-        given = [recipe.split, recipe.data and _content_hash(recipe.data), *bound]
+        split = recipe.split if recipe.split != _default_split(type(environment)) else None
+        given = [split, recipe.data and _content_hash(recipe.data), *bound]
         facts["ids_of"] = _ADDRESS.sub("", " ".join([kind, *(str(each) for each in given if each)]))
     name = Path(maker).name if isinstance(maker, str | Path) else kind
     return TaskSet(name, "environment", items, hash_items(items), facts["ids_of"]), facts
+
+
+def _default_split(kind: type) -> object:
+    with suppress(ValueError, KeyError):
+        return inspect.signature(kind).parameters["split"].default
+    return None
 
 
 def _content_hash(data: Path) -> str:

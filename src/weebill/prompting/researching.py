@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from weebill.core.answers import BRACKETED, MARKER
-from weebill.core.episode import Candidate, Step, Usage
+from weebill.core.episode import Action, Candidate, Step, Usage
 from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Completion, Message
 from weebill.core.run import Run
@@ -93,14 +93,22 @@ class Allowed:
 class ResearchPolicy(ModelPolicy):
     """Draws the candidates for a step, and goes on with the readable one of lowest perplexity."""
 
-    def write(self, run: Run, step: Step, allowed: Allowed) -> Step:
-        """Fill in a step of which the kind is given."""
+    def write(
+        self, run: Run, step: Step, allowed: Allowed, backs: Callable[[Action], bool | None] = lambda _: None
+    ) -> Step:
+        """Fill in a step of which the kind is given. `backs` says whether the results support a reply."""
         count = run.settings.samples
         temperature = run.settings.temperature or TEMPERATURE * (count > 1)
         completions = self.draw(run, step, *_form(step, allowed, is_first=not run.steps), temperature, count)
         readings = [self._read(step, each) for each in completions]
         candidates = [
-            Candidate(reply=each.text, perplexity=_perplexity(each), error=reading.error)
+            Candidate(
+                reply=each.text,
+                perplexity=_perplexity(each),
+                error=reading.error,
+                tidied=_tidied(each.text, reading),
+                supported=reading.action and backs(reading.action),
+            )
             for each, reading in zip(completions, readings, strict=True)
         ]
         best = min(
@@ -108,7 +116,7 @@ class ResearchPolicy(ModelPolicy):
         )
         note_reply(step, completions[best])
         note_reading(step, readings[best])
-        step.tidied = write_step(step) if step.action and write_step(step) != step.reply else None
+        step.tidied, step.supported = candidates[best].tidied, candidates[best].supported
         step.usage = sum((each.usage for each in completions), Usage())
         step.candidates = candidates if count > 1 else []
         return step
@@ -144,6 +152,11 @@ def _cited_sentences(numbers: Sequence[int]) -> Rule:
         cited = Series((marker, Choice(("", marker)), ".", Choice(("", rule))))
         rule = Series((" ", text, Choice(("", cited))))
     return rule
+
+
+def _tidied(reply: str, reading: Reading) -> str | None:
+    written = write_step(Step(thought=reading.thought, action=reading.action))
+    return written if reading.action and written != reply else None
 
 
 def _perplexity(completion: Completion) -> float | None:

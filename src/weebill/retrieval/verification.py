@@ -12,7 +12,7 @@ from weebill.retrieval.question import Question
 from weebill.retrieval.sentences import split_sentences
 from weebill.retrieval.snippets import Snippet
 
-REPLACED = "sentence replaced by its source"
+REPLACED, WRONG_CITATION = "sentence replaced by its source", "wrong citation"
 
 _STOP_THEN_MARKERS = re.compile(rf"([.!?])((?:{MARKER.pattern})+)\.?")
 _ATTRIBUTION = re.compile(
@@ -45,7 +45,7 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
         quotes = Grounds(question, named).of_sentence(claim)
         if not quotes and (quotes := everything.of_sentence(claim)):
             result.repairs += (
-                [] if set(quotes) & set(named) else ["wrong citation" if numbers else "missing citation"]
+                [] if set(quotes) & set(named) else [WRONG_CITATION if numbers else "missing citation"]
             )
         # "The results do not say where…" shares its words with them, but is no fact.
         if declines(claim) and not any(declines(each.quote) for each in quotes):

@@ -1,6 +1,8 @@
 """The Search Agent of "ReST meets ReAct" (Aksitov et al. 2023): search, summarise, draft, check, answer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from weebill.core import tracing
 from weebill.core.answers import normalise, without_markers
@@ -11,9 +13,10 @@ from weebill.core.loop import take_step
 from weebill.core.run import Run
 from weebill.core.settings import Settings
 from weebill.environments.finish import NOT_FOUND, finish_with, says_not_found
+from weebill.prompting.research_replies import NOTHING_USEFUL
 from weebill.prompting.researching import INSTRUCTIONS, Allowed, Notebook, ResearchPolicy, numbered
 from weebill.retrieval.snippets import Snippet, Snippets
-from weebill.retrieval.verification import Verified, verify
+from weebill.retrieval.verification import WRONG_CITATION, Verified, verify
 from weebill.strategies.job import Job, Strategy
 from weebill.strategies.research_examples import EXAMPLES
 
@@ -26,7 +29,7 @@ def solve(job: Job) -> None:
     policy = ResearchPolicy(job.model, replace(notebook, examples=examples), ())
 
     selected, stopped = _gather(run, policy, snippets)
-    versions = _write(run, policy, selected) if selected and run.seconds_left() > 0 else []
+    versions = _write(run, policy, snippets, selected) if selected and run.seconds_left() > 0 else []
     verified = _last_that_holds(versions, snippets)
     answer = " ".join(verified.sentences) or NOT_FOUND
     take_step(run, Step(kind="answer", action=finish_with(answer), repairs=verified.repairs), job.finish)
@@ -61,7 +64,8 @@ def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[
             return selected, "early_stop"
         queries.add(normalise(query))
         if found := _search(run, step, snippets, query):
-            note = policy.write(run, Step(kind="summary"), Allowed([each.number for each in found]))
+            citable = Allowed([each.number for each in found])
+            note = policy.write(run, Step(kind="summary"), citable, partial(_backs, snippets, ()))
             useful = _useful(note.action, found, snippets) if note.action else []
             note.observation = note.error or f"Kept {useful or 'nothing'}."
             run.record(note)
@@ -98,14 +102,14 @@ def _useful(summary: Action, found: list[Snippet], snippets: Snippets) -> list[i
     return [each.number for each in found if each.number in cited or quotes.intersection(each.quotes)]
 
 
-def _write(run: Run, policy: ResearchPolicy, selected: list[int]) -> list[str]:
+def _write(run: Run, policy: ResearchPolicy, snippets: Snippets, selected: list[int]) -> list[str]:
     """The draft, and each revision of it."""
     checks = {"relevance": run.settings.relevance_check, "grounding": run.settings.grounding_check}
     versions: list[str] = []
     for step in (Step(kind="draft"), *(Step(kind="check", check=name) for name in checks if checks[name])):
         if step.kind == "check" and (not versions or _is_no_answer(versions[-1]) or run.spent()):
             break
-        policy.write(run, step, Allowed(selected))
+        policy.write(run, step, Allowed(selected), partial(_backs, snippets, versions))
         text = step.action.arguments.get("answer") if step.action else None
         step.observation = step.error or (
             "Passed." if text is None else "Revised." if versions else "Drafted."
@@ -115,6 +119,15 @@ def _write(run: Run, policy: ResearchPolicy, selected: list[int]) -> list[str]:
             versions.append(text)
             run.episode.draft = None if _is_no_answer(versions[0]) else versions[0]
     return versions
+
+
+def _backs(snippets: Snippets, versions: Sequence[str], action: Action) -> bool | None:
+    """A check that passes an answer stands or falls with it. None for a reply that states nothing."""
+    text = action.arguments.get("summary") or action.arguments.get("answer") or versions[-1]
+    if text == NOTHING_USEFUL or _is_no_answer(text):
+        return None
+    verified = verify(text, snippets.shown, snippets.question)
+    return not verified.removed and WRONG_CITATION not in verified.repairs
 
 
 def _last_that_holds(versions: list[str], snippets: Snippets) -> Verified:

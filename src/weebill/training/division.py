@@ -14,7 +14,7 @@ from weebill.core.errors import InputError
 from weebill.core.settings import Settings
 from weebill.environments.world_pool import WorldPool
 from weebill.equipment import StrPath, document_paths
-from weebill.evaluation.task_sets import read_task_set
+from weebill.evaluation.task_sets import read_task_set, trained_on
 from weebill.evaluation.tasks import Item, TaskSet
 from weebill.evaluation.worlds import WorldRecipe
 from weebill.models.tuned import Manner, manner_for, task_hash
@@ -96,7 +96,9 @@ def divide(
         if name == "webshop" and options["split"] == "train":  # Goals for one product are nearly alike.
             verifying["split"] = "dev"
             held_set = read_task_set(tasks, options.get("data"), "dev")[0]
-        held = random.Random(seed).sample(held_set.items, _count(holdout, len(held_set.items)))
+        learnt = {each.id for each in trained_on(model, held_set, held_set.items)}
+        shuffled = random.Random(seed).sample(held_set.items, len(held_set.items))
+        held = sorted(shuffled, key=lambda each: each.id in learnt)[: _count(holdout, len(shuffled))]
     keys = frozenset(_item_key(held_set, each) for each in held)
     growing["ids"] = [each.id for each in task_set.items if _item_key(task_set, each) not in keys][:limit]
     verifying["ids"] = [each.id for each in held]

@@ -1,8 +1,10 @@
 """A tuned model's folder: Hugging Face files, a GGUF, a card, and weebill.json."""
 
 import copy
+import io
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from weebill.core.errors import InputError
@@ -11,6 +13,8 @@ from weebill.models.tuned import GGUF_FILE, TUNING_FILE, Tuning
 from weebill.training.lessons import Lesson
 from weebill.training.sequences import Encoder
 from weebill.training.student import Student
+
+_ROW_OPENING = b'{"prompt": "'
 
 
 def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
@@ -21,9 +25,10 @@ def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
     if student.lora_rank:
         network = network.to(torch.bfloat16)
         network.save_pretrained(folder / "adapter")
+        (folder / "adapter" / "README.md").unlink(missing_ok=True)  # An empty form.
         network = copy.deepcopy(student.network).cpu().float().merge_and_unload()
     network.to(torch.bfloat16).save_pretrained(folder)
-    student.tokenizer.save_pretrained(folder)
+    student.encoder.tokenizer.save_pretrained(folder)
     convert(folder, folder / GGUF_FILE, default_quantisation(folder), lambda done, total: None)
     write_description(tuning, folder)
 
@@ -38,6 +43,13 @@ def write_whole(file: Path, text: str) -> None:
     unfinished = file.with_suffix(".unfinished")
     unfinished.write_text(text + "\n", encoding="utf-8")
     unfinished.replace(file)
+
+
+def check_export(file: Path) -> None:
+    """An earlier export may be replaced, but nothing else: it could be one of the sources."""
+    with suppress(OSError), file.open("rb") if file.is_file() else io.BytesIO() as opened:
+        if not _ROW_OPENING.startswith(opened.read(len(_ROW_OPENING))):
+            raise InputError(f"{file} holds something else. Choose another name to export to.")
 
 
 def write_mixture(lessons: Iterable[Lesson], encoder: Encoder, file: Path) -> None:

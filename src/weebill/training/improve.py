@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,14 @@ from weebill.equipment import StrPath
 from weebill.evaluation.improvement import Improvement, read_improvement
 from weebill.evaluation.run_folder import load_run
 from weebill.models import check_keys, check_model_name
-from weebill.models.fetch import safetensors_folder
 from weebill.models.locate import is_on_a_server, locate
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash
 from weebill.training.division import divide
 from weebill.training.export import write_whole
 from weebill.training.plot import PLOT_FILE, plot
 from weebill.training.rounds import ANSWERED, Stages, metric_of
-from weebill.training.student import DEFAULT_STUDENT, require_extra
-from weebill.training.tuning import Plan
+from weebill.training.student import DEFAULT_STUDENT, load_encoder, require_extra
+from weebill.training.tuning import Plan, digest_of
 from weebill.training.work_folder import claimed
 
 log = logging.getLogger("weebill")
@@ -89,7 +87,7 @@ def improve(
     teaching, ranking = _found(teacher), _found(ranker)
     students, also = _listed(students), _listed(also)
     for each, commit in ((start, revision), *((student, None) for student in students)):
-        safetensors_folder(each, commit)
+        load_encoder(each, commit)
 
     folder = Path(out).expanduser().resolve()
     stages = Stages(
@@ -104,11 +102,11 @@ def improve(
         tried,
         division.demonstrations(also, seed),
     )
-    settings = asdict(plan) | {
+    settings = plan.as_stored() | {
         "data": division.digest,
         "teacher": getattr(teaching, "name", teaching),
         "ranker": getattr(ranking, "name", ranking),
-        "also": also,
+        "also": digest_of(stages.also),
         **{name: division.growing.get(name) for name in ("temperature", "samples")},
         **{name: getattr(stages, name) for name in ("trajectories", "keep", "labels", "temperatures")},
     }

@@ -47,8 +47,13 @@ class Course:
         for index, (step, prompt) in enumerate(zip(episode.steps, prompts_of(episode), strict=True)):
             if step.reply is None:
                 continue
-            reply = (swapped or {}).get(index) or step.tidied or step.reply.strip()
-            if fault := "steps marked bad" if index in skipped else _fault(episode, step, prompt, reply):
+            other = (swapped or {}).get(index)
+            reply = other or step.tidied or step.reply.strip()
+            if index in skipped:
+                self.left_out["steps marked bad"] += 1
+            elif step.supported is False and not other:
+                self.left_out["notes, drafts and checks that their results don't back"] += 1
+            elif fault := _fault(episode, step, prompt, reply):
                 self.left_out[fault] += 1
             elif prompt:
                 targets.append(Target(_without_examples(prompt), reply.removeprefix(prompt.prefill)))
@@ -64,8 +69,6 @@ def _fault(episode: Episode, step: Step, prompt: Prompt | None, reply: str) -> s
         return "invalid or refused steps"
     if step.attempt != episode.steps[-1].attempt or step.kind == "lesson":
         return "steps of failed attempts"
-    if episode.unsupported and step.kind in ("draft", "check"):
-        return "drafts and checks of an answer with an unsupported sentence"
     if prompt is None:
         return "steps stored without their prompt"
     if not reply.startswith(prompt.prefill) or reply == prompt.prefill:

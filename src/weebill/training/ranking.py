@@ -11,12 +11,13 @@ from weebill.core.episode import Episode, Prompt
 from weebill.core.grammar import Choice
 from weebill.core.model import Message, Model, Request
 from weebill.core.prompts import prompts_of
+from weebill.prompting.parsing.noise import said_aloud, tags_of
 
 _INSTRUCTIONS = (
     "An agent researches a question. Pick the best of the candidates for its next step: one that bears on "
     "the question, keeps to the results, and wastes no step. Reply with its letter."
 )
-_LETTERS = "ABCDEFGHIJKLMNOP"
+_PREFILL, _LETTERS = "Best:", "ABCDEFGHIJKLMNOP"
 _LETTER = re.compile(r"\W*(?:(?:best|candidate)\W+)*([A-P])\b", re.IGNORECASE)
 _CHARACTERS_A_TOKEN = 3
 
@@ -35,20 +36,24 @@ class Ranker:
                     self._chosen[stored["step"]] = stored["winner"]
 
     def winners(self, run: str, episode: Episode) -> dict[int, str]:
-        """By step, the reply to learn instead of the one of lowest perplexity."""
+        """By step, the reply to learn instead of the one that was played. No unsupported one can win."""
         winners = {}
         for index, (step, prompt) in enumerate(zip(episode.steps, prompts_of(episode), strict=True)):
-            distinct = {each.reply.strip(): n for n, each in enumerate(step.candidates) if not each.error}
-            if len(distinct) < 2 or prompt is None:
-                continue
-            key = f"{run} {episode.id} {index}"
-            if key not in self._chosen:
-                self._model = self._model or self._load()
-                chance = random.Random(f"{self._seed} {key}")
-                best = best_of(self._model, episode.task, prompt, list(distinct), chance)
-                self._store(key, None if best is None else distinct[best])
-            if (winner := self._chosen[key]) is not None and step.candidates[winner].reply != step.reply:
-                winners[index] = step.candidates[winner].reply.strip()
+            distinct = {
+                each.tidied or each.reply: number
+                for number, each in enumerate(step.candidates)
+                if not each.error and each.supported is not False
+            }
+            winner, key = next(iter(distinct.values()), None), f"{run} {episode.id} {index}"
+            if len(distinct) > 1 and prompt is not None:
+                if key not in self._chosen:
+                    self._model = self._model or self._load()
+                    chance = random.Random(f"{self._seed} {key}")
+                    best = best_of(self._model, episode.task, prompt, list(distinct), chance)
+                    self._store(key, None if best is None else distinct[best])
+                winner = self._chosen[key]
+            if winner is not None and (chosen := step.candidates[winner]).reply != step.reply:
+                winners[index] = chosen.tidied or chosen.reply
         return winners
 
     def _store(self, key: str, winner: int | None) -> None:
@@ -71,9 +76,9 @@ def best_of(
     request = Request(
         (Message("system", _INSTRUCTIONS), Message("user", case)),
         constant=1,
-        prefill="Best:",
+        prefill=_PREFILL,
         grammar=Choice(tuple(f" {letter}" for letter in shuffled)),
         max_tokens=4,
     )
-    found = _LETTER.match(model.generate(request).text)
+    found = _LETTER.match(said_aloud(model.generate(request).text.removeprefix(_PREFILL), tags_of(model)))
     return shuffled.get(found[1].upper()) if found else None

@@ -1,7 +1,7 @@
 """The stages of ReST. Each keeps its work in a folder of its own, and skips what is there already."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from weebill.core.errors import InputError, OutageError
 from weebill.core.model import Model
 from weebill.evaluation.evaluate import evaluate
 from weebill.evaluation.improvement import Round, Score
+from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.evaluation.statistics import interval
 from weebill.models import load_model
@@ -22,7 +23,7 @@ from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
 from weebill.training.sources import alfworld
 from weebill.training.sources.demonstrator import reading_in
-from weebill.training.sources.runs import course_for, reward_name
+from weebill.training.sources.runs import add_marked, course_for, reward_name
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, checkpoint_folders, tune
 
@@ -62,18 +63,22 @@ class Stages:
             for index, run in enumerate(runs)
             for episode in run.episodes
         ]
-        chosen = select(grown, number, self.keep)
+        marks = [read_marks(run.folder) for run in runs]
+        judged = {each: marks[each.run].get(each.task, Marks()) for each in grown}
+        approved = [each for each, mark in judged.items() if mark.answer or mark.verdict == "good"]
+        open_to_scores = [each for each, mark in judged.items() if not (mark.answer or mark.verdict)]
+        chosen = select(open_to_scores, number, self.keep) + approved
         course = replace(course_for(runs[-1]), name=f"rounds 1 to {number}")
         if alfworld.can_rework(course):
-            lost = [each for each in grown if not each.reward]
+            lost = [each for each in open_to_scores if not each.reward]
             reading = reading_in(course.manner, seed=self.plan.seed)
             course = alfworld.reworked(course.name, _episodes(runs, chosen), _episodes(runs, lost), reading)
             chosen += lost
         else:
-            self._add_ranked(course, runs, chosen)
+            self._add_ranked(course, runs, {each: judged[each] for each in chosen})
         course.left_out["episodes that were not selected"] = len(grown) - len(chosen)
         announce(course)
-        return [each for each in (course, *self.also) if each.lessons]
+        return [course, *self.also] if course.lessons or self.also else []
 
     def tune_and_verify(self, number: int, place: Path, model: str, courses: Sequence[Course]) -> Round:
         """The best checkpoint at its best temperature. Later and cooler win ties."""
@@ -120,14 +125,16 @@ class Stages:
             temperature=temperature,
         )
 
-    def _add_ranked(self, course: Course, runs: Sequence[StoredRun], chosen: Sequence[Trajectory]) -> None:
+    def _add_ranked(
+        self, course: Course, runs: Sequence[StoredRun], chosen: Mapping[Trajectory, Marks]
+    ) -> None:
         with ExitStack() as resources:
             ranker = self.ranker and Ranker(
                 lambda: _loaded(self.ranker, resources), self.folder / "rankings.jsonl", self.plan.seed
             )
             for each, episode in zip(chosen, _episodes(runs, chosen), strict=True):
                 run = self._name(runs[each.run].folder)
-                course.add(episode, swapped=ranker.winners(run, episode) if ranker else None)
+                add_marked(course, episode, chosen[each], ranker.winners(run, episode) if ranker else {})
 
     def _named(self, model: str | Model) -> dict[str, Any]:
         return {"model": model, "revision": self.plan.revision if model == self.plan.model else None}
@@ -143,7 +150,7 @@ def metric_of(run: StoredRun) -> str:
     return reward_name(run.summary["metrics"]) or ANSWERED
 
 
-def _episodes(runs: Sequence[StoredRun], trajectories: Sequence[Trajectory]) -> Iterator[Episode]:
+def _episodes(runs: Sequence[StoredRun], trajectories: Iterable[Trajectory]) -> Iterator[Episode]:
     return (episode for each in trajectories for episode in runs[each.run].episodes.with_ids([each.task]))
 
 

@@ -9,6 +9,8 @@ from weebill.core.model import Request
 from weebill.models.templates import defused, without_system, without_thinking
 from weebill.training.lessons import Lesson
 
+_PROBE = "A reply"
+
 
 @dataclass
 class Sequence:
@@ -27,9 +29,9 @@ class Encoder:
     def __init__(self, tokenizer: Any) -> None:
         if not tokenizer.chat_template or tokenizer.eos_token_id is None:
             raise InputError("The student needs a chat template and an end token. Use an instruct model.")
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self._controls = [each.content for each in tokenizer.added_tokens_decoder.values() if each.special]
-        self.end: int = tokenizer.eos_token_id
+        self.end = self._end_of_turn()
 
     def prompt(self, request: Request) -> str:
         turns = [{"role": each.role, "content": self.text(each.content)} for each in request.messages]
@@ -43,7 +45,7 @@ class Encoder:
         return defused(text, self._controls)
 
     def tokens(self, text: str) -> list[int]:
-        return list(self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+        return list(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
 
     def sequences(self, lesson: Lesson, longest: int) -> Iterator[Sequence]:
         """Steps share a sequence while each prompt extends the last. A step that is too long is left out."""
@@ -64,6 +66,13 @@ class Encoder:
         if current:
             yield current
 
-    def _apply_template(self, turns: list[dict[str, str]]) -> str:
-        apply = self._tokenizer.apply_chat_template
-        return str(apply(turns, tokenize=False, add_generation_prompt=True, enable_thinking=False))
+    def _end_of_turn(self) -> int:
+        """The template's own, which need not be the token that ends a whole text."""
+        turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": _PROBE}]
+        following = self._apply_template(turns, is_open=False).rpartition(_PROBE)[2].lstrip()
+        ends = [each for each in self._controls if following.startswith(each)]
+        return self.tokens(max(ends, key=len))[0] if ends else int(self.tokenizer.eos_token_id)
+
+    def _apply_template(self, turns: list[dict[str, str]], is_open: bool = True) -> str:
+        apply = self.tokenizer.apply_chat_template
+        return str(apply(turns, tokenize=False, add_generation_prompt=is_open, enable_thinking=False))

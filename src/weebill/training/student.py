@@ -26,7 +26,6 @@ def require_extra() -> None:
 @dataclass
 class Student:
     network: Any
-    tokenizer: Any
     encoder: Encoder
     parameters: int
     lora_rank: int
@@ -35,6 +34,14 @@ class Student:
     def learning_rate(self) -> float:
         """A default that suits a short run."""
         return 1e-3 if self.lora_rank else min(3e-4, 3e-4 * (135e6 / self.parameters) ** 0.5)
+
+
+def load_encoder(name: str, revision: str | None) -> Encoder:
+    """Raises InputError for a model that can't be a student."""
+    folder = safetensors_folder(name, revision)
+    with sleeping_threads():
+        tokenizers = import_module("transformers").AutoTokenizer
+    return Encoder(tokenizers.from_pretrained(folder))
 
 
 def load_student(name: str, revision: str | None, lora_rank: int | None, seed: int) -> Student:
@@ -46,7 +53,7 @@ def load_student(name: str, revision: str | None, lora_rank: int | None, seed: i
         torch.set_num_threads(max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1))
     torch.manual_seed(seed)
     transformers.utils.logging.disable_progress_bar()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    encoder = load_encoder(name, revision)
     from weebill.training.packing import ATTENTION
     from weebill.training.precision import fastest_type
 
@@ -67,4 +74,4 @@ def load_student(name: str, revision: str | None, lora_rank: int | None, seed: i
         # A fifth of a small model's weights, which a short run has little to teach.
         network.get_input_embeddings().requires_grad_(False)
         network.get_output_embeddings().requires_grad_(False)
-    return Student(network, tokenizer, Encoder(tokenizer), parameters, lora_rank)
+    return Student(network, encoder, parameters, lora_rank)

@@ -12,6 +12,7 @@ from weebill.core.settings import Settings
 from weebill.equipment import StrPath, document_paths
 from weebill.evaluation.run_folder import SETTINGS_FILE
 from weebill.models.tuned import best_model
+from weebill.training.export import check_export
 from weebill.training.lessons import Course
 from weebill.training.sources import Reading, read_courses
 from weebill.training.student import DEFAULT_STUDENT, require_extra
@@ -75,22 +76,15 @@ def train(
         raise InputError("A run is learnt as it was played. Options for the agent shape only demonstrations.")
     folder = Path(out).expanduser()
     check_folder(folder)
+    mixture = None if export is None else Path(export).expanduser()
+    if mixture:
+        check_export(mixture)
     place = None if data is None else Path(data).expanduser()
     reading = Reading(place, tuple(document_paths(docs)), strategy, compact, limit, keep_all, seed, options)
     courses = read_courses(listed, reading)
     for course in courses:
         announce(course)
-        if course.manner != courses[0].manner:
-            log.warning(
-                "%s was played with other settings. The model gets those of the first source.", course.name
-            )
-    tune(
-        courses,
-        plan,
-        folder,
-        time.monotonic() - started,
-        None if export is None else Path(export).expanduser(),
-    )
+    tune(courses, plan, folder, time.monotonic() - started, mixture)
     return folder
 
 

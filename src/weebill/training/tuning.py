@@ -47,6 +47,15 @@ class Plan:
         if self.lora is not None and self.lora < 0:
             raise InputError(f"lora must be a rank above 0, or 0 to tune all weights, not {self.lora}.")
 
+    def as_stored(self) -> dict[str, Any]:
+        """A model in a folder is known by its weights, so that the folder may move."""
+        weights = sorted(Path(self.model).expanduser().glob("*.safetensors"))
+        digest = hashlib.sha256()
+        for file in weights:
+            with file.open("rb") as opened:
+                digest.update(hashlib.file_digest(opened, "sha256").digest())
+        return asdict(self) | ({"model": f"weights {digest.hexdigest()[:16]}"} if weights else {})
+
 
 def tune(
     courses: Sequence[Course], plan: Plan, folder: Path, spent: float = 0, export: Path | None = None
@@ -54,11 +63,15 @@ def tune(
     """`spent` seconds of the plan's time have gone already. The first course sets the model's defaults."""
     started = time.monotonic() - spent
     lessons = [lesson for course in courses for lesson in course.lessons]
-    stored_plan = asdict(plan) | {"data": _digest(lessons)}
+    stored_plan = plan.as_stored() | {"data": digest_of(courses)}
     check_folder(folder, stored_plan)
     finished = read_tuning(folder)
     if finished and not export:
         return finished
+    for other in (each for each in courses if each.manner != courses[0].manner):
+        log.warning(
+            "%s was played with other settings. The model gets those of the first source.", other.name
+        )
     student = load_student(plan.model, plan.revision, plan.lora, plan.seed)
     import torch
     from accelerate import Accelerator
@@ -183,9 +196,9 @@ def _described(courses: Sequence[Course], plan: Plan) -> Tuning:
     )
 
 
-def _digest(lessons: Sequence[Lesson]) -> str:
+def digest_of(courses: Sequence[Course]) -> str:
     digest = hashlib.sha256()
-    for lesson in lessons:
+    for lesson in (each for course in courses for each in course.lessons):
         digest.update(
             ascii((lesson.task_id, lesson.targets[-1], [each.text for each in lesson.targets])).encode()
         )

@@ -29,7 +29,7 @@ def check_folder(folder: Path, plan: Mapping[str, Any] | None = None) -> None:
         raise InputError(f"{file} is damaged: {error}.") from None
     changes = [
         f"{name} differs"
-        if name == "data"
+        if name in ("data", "also")
         else f"{name} was {json.dumps(stored.get(name))} and is now {json.dumps(new)}"
         for name, new in json.loads(json.dumps(plan or {})).items()
         if stored.get(name) != new
@@ -59,3 +59,7 @@ def claimed(folder: Path, plan: Mapping[str, Any]) -> Iterator[None]:
             raise WeebillError(
                 f"Working in {folder} failed: {error}. The same command carries on."
             ) from error
+        finally:
+            # A start that did no work must not bind the folder to its settings.
+            if {each.name for each in folder.glob("*")} <= {PLAN_FILE, _LOCK_FILE}:
+                (folder / PLAN_FILE).unlink(missing_ok=True)

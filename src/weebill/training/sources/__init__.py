@@ -6,11 +6,12 @@ from pathlib import Path
 
 from weebill.core.errors import InputError
 from weebill.environments.alfworld.files import ARCHIVES
-from weebill.evaluation.run_folder import SETTINGS_FILE
+from weebill.evaluation.run_folder import EPISODES_FILE, SETTINGS_FILE
 from weebill.evaluation.tasks import BENCHMARKS
 from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.training.lessons import Course
 from weebill.training.sources import alfworld, chats, labelled, runs, shopping
+from weebill.training.sources.chat_files import holds_chats
 from weebill.training.sources.demonstrator import Reading
 
 __all__ = ["Reading", "read_courses"]
@@ -30,7 +31,13 @@ def _read(source: str, reading: Reading) -> Course:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$x")
     if (path / SETTINGS_FILE).is_file():
         return runs.read_run(path, reading.keep_all, reading.limit)
-    if (path / IMPROVEMENT_FILE).is_file() or path.suffix == ".py":
+    if (path.parent / SETTINGS_FILE).is_file() and path.name == EPISODES_FILE:
+        raise InputError(f"{source} is a part of a run. Name its folder.")
+    if (
+        (path / IMPROVEMENT_FILE).is_file()
+        or path.suffix == ".py"
+        or (source and any(path.glob(f"*/{SETTINGS_FILE}")))
+    ):
         raise InputError(
             f"{source} holds no episodes itself. Name run folders, which `eval` and `improve` write."
         )
@@ -46,4 +53,4 @@ def _read(source: str, reading: Reading) -> Course:
         raise InputError(f"{source!r} is no file or folder, and none of: hotpotqa, fever, alfworld, webshop.")
     if path.is_dir() or path.name.endswith(ARCHIVES):
         return alfworld.read(path, reading)
-    return chats.read(path, reading) if chats.holds_chats(path) else labelled.read(path, reading)
+    return chats.read(path, reading) if holds_chats(path) else labelled.read(path, reading)

@@ -29,9 +29,10 @@ def read(tasks: str | Path, reading: Reading) -> Course:
     strategy, known = reading.strategy or "guided", (*_READERS, *_SEARCHERS, *_REMEMBERERS)
     if strategy not in known:
         raise InputError(f"Labels give demonstrations of {', '.join(known)}. For {strategy}, train on a run.")
+    own = load_tasks(tasks) if isinstance(tasks, Path) else None
     if not reading.docs and strategy != "standard":
         raise InputError(f"To learn from {tasks}, name the documents that its answers are in, with --docs.")
-    task_set = load_tasks(tasks, reading.data, split="train") if isinstance(tasks, str) else load_tasks(tasks)
+    task_set = own or load_tasks(tasks, reading.data, split="train")
     model, kind = Demonstrator(), task_set.kind
     with (
         DocumentIndex.open(reading.docs) if reading.docs else nullcontext() as index,

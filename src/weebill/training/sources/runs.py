@@ -1,10 +1,10 @@
 """A run folder's episodes, whichever model played them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import islice
 from pathlib import Path
 
-from weebill.core.episode import Episode
+from weebill.core.episode import Episode, Step
 from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH
 from weebill.evaluation.marks import Marks, read_marks
@@ -49,16 +49,18 @@ def read_run(folder: Path, keep_all: bool, limit: int | None) -> Course:
         mark = marks.get(episode.id)
         if cause := _why_left_out(episode, mark, keep_all):
             course.left_out[cause] += 1
-        elif mark:
-            bad = [index for index, verdict in mark.steps.items() if verdict == "bad"]
-            corrected = _corrected(episode, mark.answer) if mark.answer else {}
-            if mark.answer and not corrected:
-                course.left_out["corrections that fit no step"] += 1
-            else:
-                course.add(episode, skipped=set(bad) - set(corrected), swapped=corrected)
         else:
-            course.add(episode)
+            add_marked(course, episode, mark or Marks())
     return course
+
+
+def add_marked(course: Course, episode: Episode, mark: Marks, swapped: Mapping[int, str] = {}) -> None:
+    """If a correction fits no step, the way to the answer is still learnt, but not the answer."""
+    bad = {index for index, verdict in mark.steps.items() if verdict == "bad"}
+    corrected = _corrected(episode, mark.answer) if mark.answer else {}
+    if mark.answer:
+        bad |= {index for index, step in enumerate(episode.steps) if _gives_the_answer(step)}
+    course.add(episode, skipped=bad - set(corrected), swapped={**swapped, **corrected})
 
 
 def _why_left_out(episode: Episode, mark: Marks | None, keep_all: bool) -> str | None:
@@ -73,12 +75,17 @@ def _why_left_out(episode: Episode, mark: Marks | None, keep_all: bool) -> str |
     return None if went_well or keep_all else "episodes that failed"
 
 
+def _gives_the_answer(step: Step) -> bool:
+    return step.kind in ("draft", "check") or (step.action is not None and step.action.tool == FINISH)
+
+
 def _corrected(episode: Episode, answer: str) -> dict[int, str]:
     """The last reply with the right answer in the place of the model's."""
     step = episode.steps[-1] if episode.steps else None
     if not step or not step.reply or not step.action or step.action.tool != FINISH:
         return {}
     before, wrong, after = (step.tidied or step.reply).rpartition(str(step.action.arguments["answer"]))
-    if not wrong or contains(step.thought or "", wrong):  # A thought must not argue for the wrong answer.
+    # A thought must not argue for the wrong answer.
+    if not wrong or (contains(step.thought or "", wrong) and not contains(answer, wrong)):
         return {}
     return {len(episode.steps) - 1: f"{before}{answer}{after}".strip()}
