@@ -107,7 +107,7 @@ class ResearchPolicy(ModelPolicy):
                 perplexity=_perplexity(each),
                 error=reading.error,
                 tidied=_tidied(each.text, reading),
-                supported=reading.action and backs(reading.action),
+                supported=backs(reading.action) if reading.action else None,
             )
             for each, reading in zip(completions, readings, strict=True)
         ]
