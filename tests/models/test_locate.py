@@ -16,16 +16,18 @@ from weebill.models.store import Entry
 
 COMMIT = "c0ffee".ljust(40, "0")
 FILES = {"README.md": b"hello", "tiny-Q8_0.gguf": b"GGUF eight", "tiny.q4_k_m.gguf": b"GGUF four"}
+ENCODER = {"config.json": b"{}", "tokenizer.json": b"words", "model.safetensors": b"weights", "x.onnx": b"no"}
 
 
 class Hub(BaseHTTPRequestHandler):
-    """Serves the repository me/tiny-GGUF."""
+    """Serves me/tiny-GGUF and me/encoder. Like many a mirror, it lists no trees."""
 
     def do_GET(self):
         self.server.requests.append(self.path)
-        known = "me/tiny-GGUF" in self.path
-        info = {"id": "me/tiny-GGUF", "sha": COMMIT, "siblings": [{"rfilename": name} for name in FILES]}
-        body = FILES.get(self.path.rpartition("/")[2], json.dumps(info).encode())
+        repo, files = ("me/encoder", ENCODER) if "me/encoder" in self.path else ("me/tiny-GGUF", FILES)
+        known = repo in self.path and "/tree/" not in self.path
+        info = {"id": repo, "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
+        body = files.get(self.path.rpartition("/")[2], json.dumps(info).encode())
         self.send_response(200 if known else 404)
         headers = (
             {"ETag": f'"{len(body)}"', "X-Repo-Commit": COMMIT} if known else {"X-Error-Code": "RepoNotFound"}
@@ -53,14 +55,16 @@ def hub(tmp_path):
         "WEEBILL_CACHE": str(tmp_path / "cache"),
     }
 
-    def read(name):
-        code = f"from weebill.models.locate import locate; print(locate({name!r}).read_text())"
+    def run(code, **more):
         done = subprocess.run(
-            [sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True
+            [sys.executable, "-c", code], env=os.environ | settings | more, capture_output=True, text=True
         )
         return (done.stdout or done.stderr).splitlines()[-1]
 
-    server.read = read
+    def read(name):
+        return run(f"from weebill.models.locate import locate; print(locate({name!r}).read_text())")
+
+    server.run, server.read = run, read
     yield server
     server.shutdown()
 
@@ -71,6 +75,19 @@ def test_a_gguf_repository_is_downloaded_once_for_each_quantisation(hub):
     hub.requests.clear()
     assert (hub.read("me/tiny-GGUF"), hub.read("me/tiny-GGUF:q8_0")) == ("GGUF four", "GGUF eight")
     assert hub.requests == []
+
+
+def test_a_model_s_own_files_come_from_a_mirror_and_then_serve_offline(hub, tmp_path):
+    code = """
+from weebill.models.fetch import fetch_encoder
+from weebill.models.store import Entry
+fetch_encoder(entry := Entry.of("me/encoder"), "me/encoder")
+print((entry.folder / "model.safetensors").read_text())
+"""
+    assert "OutageError: me/encoder is not in the cache" in hub.run(code, HF_HUB_OFFLINE="1")
+    assert hub.run(code) == "weights"
+    assert not any("onnx" in each for each in hub.requests)
+    assert hub.run(code, HF_HUB_OFFLINE="1", WEEBILL_CACHE=str(tmp_path / "another")) == "weights"
 
 
 def test_what_the_hub_lacks_is_bad_input(hub):

@@ -5,10 +5,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
-from huggingface_hub import HfApi, hf_hub_download, snapshot_download
+from huggingface_hub import HfApi, hf_hub_download
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError, RevisionNotFoundError
 from tqdm import tqdm
 
@@ -53,8 +54,7 @@ def fetch_encoder(entry: Entry, repo: str) -> None:
     """Bring an embedder or a reranker into the cache, as it is."""
     with _hub_errors(repo), entry.building() as scratch:
         if entry.record is None:  # Another process may just have fetched it.
-            # The hub's own cache serves without a network.
-            folder = Path(snapshot_download(repo, allow_patterns=list(_ENCODER_FILES)))
+            folder = _snapshot(repo, None, _ENCODER_FILES)
             copies = [Path(shutil.copyfile(folder / name, scratch / name)) for name in _ENCODER_FILES]
             entry.publish_all(copies, Record(source=repo, version=folder.name))
 
@@ -64,7 +64,7 @@ def safetensors_folder(name: str, revision: str | None) -> Path:
     folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~$x")
     if not folder.exists() and re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         with _hub_errors(name):
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FOR_TRAINING))
+            folder = _snapshot(name, revision, _FOR_TRAINING)
     if not any(folder.glob("model*.safetensors")):
         raise InputError(
             "Only safetensors weights can be tuned: name a Hugging Face id, or a folder of them."
@@ -107,6 +107,30 @@ def choose_gguf(source: str, names: Sequence[str], quantisation: str | None) -> 
         if label in labelled:
             return labelled[label], label
     raise InputError(f"{source} has no {quantisation} file. It has {', '.join(sorted(labelled))}.")
+
+
+def _snapshot(repo: str, revision: str | None, patterns: Sequence[str]) -> Path:
+    """The folder of these files in the hub's own cache, which serves without a network.
+
+    They are fetched one by one: `snapshot_download` needs a listing that a mirror of the hub may lack.
+    """
+    try:
+        info = HfApi().model_info(repo, revision=revision)
+    except Exception:
+        with suppress(FileNotFoundError):
+            config = Path(hf_hub_download(repo, "config.json", revision=revision, local_files_only=True))
+            if any(config.parent.glob("*.safetensors")):
+                return config.parent
+        raise
+    folder = None
+    for file in info.siblings or []:
+        if any(fnmatch(file.rfilename, pattern) for pattern in patterns):
+            # The first file settles the commit.
+            commit = folder.name if folder else revision
+            folder = Path(hf_hub_download(repo, file.rfilename, revision=commit)).parent
+    if folder is None:
+        raise InputError(f"{repo} holds no safetensors weights, and only those will do here.")
+    return folder
 
 
 def _check_quantisation(quantisation: str | None) -> None:
