@@ -19,14 +19,15 @@ def network(family, attention):
     return transformers.AutoModelForCausalLM.from_config(config, attn_implementation=attention)
 
 
-def sequence(size):
-    tokens = random.Random(size).choices(range(50), k=size)
+def sequence(size, opening=()):
+    tokens = [*opening, *random.Random(size).choices(range(50), k=size - len(opening))]
     return Sequence(tokens, [0, size - 2, size - 1], [7, tokens[-1], 2], [1, 2])
 
 
 @pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3"])
 def test_a_pack_has_the_losses_that_transformers_gives_each_sequence_alone(family):
     pack, stock = [sequence(size) for size in (9, 800, 30)], network(family, "sdpa")
+    pack += [sequence(40, opening=pack[2].tokens[:12]), sequence(20, opening=pack[2].tokens[:20]), pack[0]]
     alone = [
         torch.nn.functional.cross_entropy(
             stock(torch.tensor([each.tokens])).logits[0, each.positions],
@@ -37,7 +38,20 @@ def test_a_pack_has_the_losses_that_transformers_gives_each_sequence_alone(famil
     ]
     together, steps = packing.losses(network(family, packing.ATTENTION), pack, torch.device("cpu"))
     assert torch.allclose(together, torch.cat(alone), atol=1e-3)
-    assert len(steps) == 6
+    assert len(steps) == 12
+
+
+def test_a_shared_opening_is_computed_once_and_gives_the_same_gradients():
+    pack = [sequence(size, opening=range(10)) for size in (14, 20, 25)]
+    together, apart = (network("llama", packing.ATTENTION) for _ in range(2))
+    read = []
+    together.get_input_embeddings().register_forward_hook(lambda _, given, __: read.append(given[0].numel()))
+    packing.losses(together, pack, torch.device("cpu"))[0].sum().backward()
+    for each in pack:
+        packing.losses(apart, [each], torch.device("cpu"))[0].sum().backward()
+    assert read == [10 + 4 + 10 + 15]
+    for one, other in zip(together.parameters(), apart.parameters(), strict=True):
+        assert torch.allclose(one.grad, other.grad, atol=1e-3)
 
 
 def test_packs_keep_every_sequence_and_a_long_one_goes_alone():
