@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from weebill.core.episode import Usage
 
@@ -21,7 +21,7 @@ class Outcome(BaseModel):
     task: str
     end: str
     usage: Usage = Field(default_factory=Usage)
-    scores: dict[str, float] = Field(default_factory=dict)
+    scores: dict[str, FiniteFloat] = Field(default_factory=dict)
     expected: list[str] = Field(default_factory=list)
     diagnosis: str | None = None
     verdicts: list[bool] = Field(default_factory=list)
@@ -90,9 +90,8 @@ def summarise(tally: Tally, settings: Mapping[str, Any]) -> dict[str, Any]:
         summary["confusion"] = {}
         for (expected, predicted), count in sorted(tally.labels.items()):
             summary["confusion"].setdefault(expected, {})[predicted] = count
-    if settings.get("kind") == "environment":
-        switches = settings["settings"]
-        summary["valid_actions"] = bool(switches["list_actions"] or switches["constrain"])
+    if settings.get("kind") == "environment" and isinstance(switches := settings.get("settings"), dict):
+        summary["valid_actions"] = bool(switches.get("list_actions") or switches.get("constrain"))
     if settings.get("trained_on"):
         summary["trained_on"] = settings["trained_on"]
     if settings.get("signal"):

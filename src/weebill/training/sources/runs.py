@@ -4,15 +4,34 @@ from collections.abc import Collection, Mapping
 from itertools import islice
 from pathlib import Path
 
+from pydantic import BaseModel, ValidationError
+
 from weebill.core.episode import Episode, Step
+from weebill.core.errors import InputError
 from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.metrics import contains
-from weebill.evaluation.run_folder import StoredRun, load_run
+from weebill.evaluation.run_folder import SETTINGS_FILE, StoredRun, load_run
 from weebill.evaluation.summary import right_or_wrong
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import manner_of
+
+
+class _World(BaseModel):
+    compact: bool = False
+    ids_of: str | None = None
+
+
+class _Played(BaseModel):
+    """What training needs of run.json."""
+
+    tasks: str
+    kind: str
+    strategy: str
+    settings: Settings
+    instructions: str | None = None
+    environment: _World | None = None
 
 
 def reward_name(metrics: Collection[str]) -> str | None:
@@ -29,16 +48,21 @@ def reward_in(episode: Episode) -> float | None:
 
 def course_for(run: StoredRun) -> Course:
     """An empty course in the run's manner."""
-    stored = run.settings
-    world = stored.get("environment") or {}
+    try:
+        stored = _Played.model_validate(run.settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{run.folder / SETTINGS_FILE} is damaged at {place}. {first['msg']}.") from None
+    world = stored.environment or _World()
     manner = manner_of(
-        stored["strategy"],
-        Settings(**stored["settings"]),
-        in_environment=stored["kind"] == "environment",
-        instructions=stored.get("instructions"),
-        compact=world.get("compact", False),
+        stored.strategy,
+        stored.settings,
+        in_environment=stored.kind == "environment",
+        instructions=stored.instructions,
+        compact=world.compact,
     )
-    return Course(run.folder.name, world.get("ids_of", stored["tasks"]), manner)
+    return Course(run.folder.name, world.ids_of or stored.tasks, manner)
 
 
 def read_run(folder: Path, keep_all: bool, limit: int | None) -> Course:
