@@ -17,6 +17,7 @@ from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.index import DocumentIndex
 from weebill.retrieval.reranking import RERANKED, reranked
 from weebill.retrieval.source import Source
+from weebill.retrieval.sufficiency import is_beside_the_point
 
 WAYS = {"keywords": (False, False), "embed": (True, False), "embed+rerank": (True, True)}
 
@@ -50,7 +51,7 @@ def measure(item: dict, source: Source, rerank: bool) -> dict:
     started = time.process_time()
     evidence = Evidence(source, question, rate if rerank else None)
     evidence.search(question)
-    gives_up = evidence.is_beside_the_point()
+    gives_up = is_beside_the_point(evidence)
     if not gives_up and (lead := evidence.lead()):
         evidence.search(lead)
     shown = " ".join(each.text for each in evidence.shown)

@@ -7,14 +7,15 @@ the chosen sentences hold against their length. benchmarks/evidence.py measures 
 import re
 from collections.abc import Iterable, Sequence
 
-from weebill.retrieval.names import names_in
-from weebill.retrieval.question import Question, heart_of, wants_explanation, wants_number
+from weebill.retrieval.question import Question, wants_explanation, wants_number
 from weebill.retrieval.reranking import RERANKED, Rate, relevance
 from weebill.retrieval.source import Passage, Source
-from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of
+from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of, terms_of
 from weebill.retrieval.words import content_terms, terms
 
 FIRST_CHARACTERS, LATER_CHARACTERS = 600, 350
+TELLING_COVERAGE = 0.85
+"""A text with this share of a question is about it."""
 _FIRST_HITS, _LATER_HITS = 6, 3
 _MOST_LEADS, _MOST_REMOTE_LEADS = 16, 2
 _MOST_SEQUELS = 6
@@ -37,12 +38,8 @@ _FIRST_FLOOR, _LATER_FLOOR = 0.4, 0.5
 # A lead scores what it finds, plus this share of what the sentence that names it holds.
 _LEAD_ORIGIN = 0.5
 _WEAKEST_LEAD = 0.45
-# The share of the question below which the documents are taken to hold nothing on it.
-_LEAST_COVERAGE, _LEAST_WITHOUT_NAME = 0.15, 0.55
-_LEAST_SIMILARITY, _TELLING_SIMILARITY = 0.3, 0.4
-_TELLING_COVERAGE, _FEWEST_TELLING_TERMS = 0.85, 3
+_LEAST_SIMILARITY = 0.3
 
-_COPULA = re.compile(r" (?:is|are|was|were|=) |: ")
 _NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b", re.I)
 
 
@@ -51,33 +48,10 @@ class Evidence:
 
     def __init__(self, source: Source, question: str, rate: Rate | None = None) -> None:
         self._rate = rate
-        self._source, self._is_remote = source, getattr(source, "is_remote", False)
+        self.source, self._is_remote = source, getattr(source, "is_remote", False)
         self.question = Question.weigh(question, source)
         self.shown: list[Statement] = []
         self._wants_number = wants_number(question)
-
-    def is_beside_the_point(self) -> bool:
-        """Whether the shown sentences hold too little of the question for any answer to rest on them."""
-        shown = _terms_of(self.shown)
-        asked = heart_of(self.question.text)
-        question = Question.weigh(asked, self._source)
-        coverage = max(question.covered_by(shown), self.question.covered_by(shown))
-        # Asked about a name that it is not shown, a small model answers about another.
-        misses_name = any(not shown.issuperset(content_terms(name)) for name in names_in(asked))
-        matched = len(shown.intersection(question.weights))
-        if misses_name and matched < _FEWEST_TELLING_TERMS:
-            return coverage < _LEAST_WITHOUT_NAME
-        is_meant = any(each.similarity >= _TELLING_SIMILARITY for each in self.shown)
-        return coverage < _LEAST_COVERAGE and matched < 2 and not is_meant
-
-    def is_to_the_point(self) -> bool:
-        """Whether one sentence holds so much of the question that it can hardly be about anything else."""
-        return any(
-            self.question.covered_by(each.terms | each.context) >= _TELLING_COVERAGE
-            # One or two words may be a passing mention, unless the sentence goes on to say what they are.
-            and (len(self.question.weights) >= _FEWEST_TELLING_TERMS or self._is_defined_in(each))
-            for each in self.shown
-        )
 
     def search(self, query: str) -> list[Statement]:
         """The best sentences, passage by passage, that have not been shown yet."""
@@ -131,9 +105,9 @@ class Evidence:
 
     def _matching(self, query: str) -> dict[Statement, float]:
         """The sentences of the best passages, each with what its passage adds to its score."""
-        hits = self._unseen(self._source.search(query, _FIRST_HITS + len(self.shown)))[:_FIRST_HITS]
+        hits = self._unseen(self.source.search(query, _FIRST_HITS + len(self.shown)))[:_FIRST_HITS]
         phrase = f" {' '.join(terms(query))} "
-        own = None if query == self.question.text else Question.weigh(query, self._source)
+        own = None if query == self.question.text else Question.weigh(query, self.source)
         candidates = {}
         for hit in hits:
             named = f" {' '.join(terms(bare_title(hit)))} " in phrase
@@ -155,12 +129,12 @@ class Evidence:
 
     def _naming(self, name: str) -> dict[Statement, float]:
         """The sentences that are about a name, from passages that also fit the rest of the question."""
-        known = _terms_of(self.shown[:1])
+        known = terms_of(self.shown[:1])
         rest = " ".join(word for word in self.question.text.split() if not known.issuperset(terms(word)))
         wanted = frozenset(content_terms(name))
-        hits = self._source.page(name, 1)
+        hits = self.source.page(name, 1)
         if not (hits and self._is_remote):
-            hits = hits + getattr(self._source, "by_keywords", self._source).search(
+            hits = hits + getattr(self.source, "by_keywords", self.source).search(
                 f"{name}, {rest}", _LATER_HITS
             )
         return {
@@ -190,7 +164,7 @@ class Evidence:
             earlier = [each for each in earlier if not (each.is_row and self._matched(each) == matched)]
         same_page = [each for each in earlier if each.is_on_page_of(statement)]
         return (
-            self._match(statement, _terms_of(earlier))
+            self._match(statement, terms_of(earlier))
             + _SHARES_NAME * self._is_linked(statement, earlier)
             + _SAME_PASSAGE * any(each.passage.id == passage.id for each in same_page)
             + _ADDS_NOTHING * any(matched <= each.terms for each in same_page)
@@ -227,14 +201,10 @@ class Evidence:
         """The best sentence also brings what follows it, for how and why or if its heading is the topic."""
         heading = terms(statement.passage.heading or "")
         reads_on = (
-            wants_explanation(self.question.text) or self.question.covered_by(heading) >= _TELLING_COVERAGE
+            wants_explanation(self.question.text) or self.question.covered_by(heading) >= TELLING_COVERAGE
         )
         following = statements_of(statement.passage)[statement.position + 1 :][:_MOST_SEQUELS]
         return [statement, *completion_of(statement), *(following if leading and reads_on else ())]
-
-    def _is_defined_in(self, statement: Statement) -> bool:
-        subject, *rest = _COPULA.split(statement.text, maxsplit=1)
-        return bool(rest) and self.question.covered_by(terms(subject)) >= _TELLING_COVERAGE
 
     def _matched(self, statement: Statement) -> frozenset[str]:
         return statement.terms.intersection(self.question.weights)
@@ -256,7 +226,3 @@ def _closest_in_meaning(candidates: Iterable[Statement]) -> list[Statement]:
             if each.terms and not each.similarity and (room := room - len(each.text)) >= 0:
                 chosen.append(each)
     return [each for each in chosen if each.terms]
-
-
-def _terms_of(statements: Iterable[Statement]) -> frozenset[str]:
-    return frozenset().union(*(each.terms | each.context for each in statements))

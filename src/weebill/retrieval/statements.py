@@ -1,6 +1,7 @@
 """A passage's sentences, each with what is needed to judge it apart from the others."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -99,3 +100,7 @@ def labelled(passage: Passage, text: str) -> str:
     """Some of a passage's text after its subject, unless it names that itself."""
     subject = subject_of(passage)
     return text if subject.partition(" (")[0].casefold() in text.casefold() else f"{subject}: {text}"
+
+
+def terms_of(statements: Iterable[Statement]) -> frozenset[str]:
+    return frozenset().union(*(each.terms | each.context for each in statements))

@@ -17,6 +17,7 @@ from weebill.environments.reading import SentenceSearch
 from weebill.prompting.answering import LONGEST_ANSWER
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.question import wants_yes_or_no
+from weebill.retrieval.sufficiency import is_beside_the_point, is_to_the_point
 from weebill.strategies import acting, editing
 from weebill.strategies.job import Job, Strategy
 from weebill.strategies.searching import SearchFirst, fitting_policy, search
@@ -41,7 +42,7 @@ def _answer(job: Job) -> None:
             return None
         if not steps:
             return search(job.query)
-        if evidence.is_beside_the_point():
+        if is_beside_the_point(evidence):
             return None if job.tools else finish_with(job.task_type.unknown)
         # A claim names all that it is about, so a second search adds text and seldom a page that matters.
         lead = evidence.lead() if len(steps) == 1 and job.task_type is QUESTION else None
@@ -66,7 +67,7 @@ class _Guided:
         job, valid = self.job, self.whole.valid_actions()
         if self.evidence is None or job.task_type is not QUESTION or job.tools or job.finish.output_type:
             return valid
-        rule = _answers(job.run.episode.task, may_decline=not self.evidence.is_to_the_point())
+        rule = _answers(job.run.episode.task, may_decline=not is_to_the_point(self.evidence))
         answer = replace(job.finish.spec.parameters[0], rule=rule)
         return [replace(tool, parameters=(answer,)) if tool.name == FINISH else tool for tool in valid]
 
