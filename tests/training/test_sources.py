@@ -249,3 +249,22 @@ def test_a_turn_ends_with_the_templates_token_and_not_the_texts(encoder):
     tokenizer = copy.deepcopy(encoder.tokenizer)
     tokenizer.eos_token = "<|endoftext|>"
     assert tokenizer.decode([encoder.end, Encoder(tokenizer).end]) == "<|im_end|>" * 2
+
+
+@pytest.mark.model
+def test_a_template_that_rewrites_earlier_turns_gets_a_sequence_for_each_step(encoder):
+    tokenizer = copy.deepcopy(encoder.tokenizer)
+    tokenizer.chat_template = (
+        "{% for turn in messages %}<|im_start|>{{ turn.role }}\n"
+        "{{ turn.content if loop.last or turn.role != 'assistant' else turn.content.split('\n')[-1] }}"
+        "<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+    )
+    replies = ["Thought 1: Count them.\nAction 1: stock[bolt]", "Thought 2: So.\nAction 2: finish[40]"]
+    course = Course("", "", Manner(strategy="any"))
+    course.add(play(replies, "Bolts?", tools=[stock], strategy="react")[0])
+    first, second = (
+        tokenizer.decode(each.tokens) for each in Encoder(tokenizer).sequences(*course.lessons, 4096)
+    )
+    assert first.endswith(replies[0])
+    assert second.endswith(replies[1])
+    assert "Count them." not in second
