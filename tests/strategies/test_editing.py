@@ -375,9 +375,17 @@ def test_a_real_model_plans_only_what_is_on_offer(project, tiny):
     assert set(plan.reply.split("\n")) <= {"edit a.txt", "edit b.txt"} and plan.thought
 
 
-def test_an_order_that_opens_like_a_question_is_carried_out(project):
+@pytest.mark.parametrize(
+    "task",
+    [
+        "When x is given, make double return twice x.",
+        "Read the factor in sums.py from an environment variable.",
+        "Please list both terms in sums.py instead of one.",
+    ],
+)
+def test_an_order_that_opens_like_a_question_is_carried_out(project, task):
     root = project({"sums.py": SUMS})
-    episode, _ = work(root, "When x is given, make double return twice x.", [block(FIXED)])
+    episode, _ = work(root, task, [block(FIXED)])
     assert (episode.answer, (root / "sums.py").read_text()) == ("Changed sums.py.", FIXED)
 
 

@@ -19,6 +19,9 @@ _ASKS = _words(
     "what|which|where|when|why|who|how|is|are|was|were|does|did|has|(do|should) (I|we|they)|can (I|it)"
 )
 _INQUIRES = _words("explain|describe|tell|summari[sz]e|list|read")
+_NEW_BEHAVIOUR = re.compile(
+    r"(read|list)\b[^?]*\b(instead|rather than|from the environment|from an env)", re.I
+)
 _REPORTS = _words("tell|report|what|which|how (many|much)|whether|show me|count|list|find")
 _CHANGES = _words(
     "add|fix|change|make|update|edit|set|implement|write|create|replace|rename|remove|refactor|correct|should"
@@ -40,6 +43,8 @@ _RENAMES = _words("rename")
 
 def is_question(task: str) -> bool:
     plain = _POLITE.sub("", task, count=1)
+    if _NEW_BEHAVIOUR.match(plain) and not _REPORTS.search(plain, len("read")):
+        return False
     if _ASKS.match(plain) or _INQUIRES.match(plain):
         # A later sentence may ask for a change, and after an order such as "Read", so may a clause.
         joint = r"[?.]\s+" if _ASKS.match(plain) else r"[?.]\s+|,? (?:and|then) "
