@@ -112,10 +112,13 @@ def test_experts_are_replayed_compactly_and_a_limit_takes_each_type(tmp_path):
     assert "look/0" in [each.task_id for each in course.lessons] and course.manner.compact
 
 
-def test_a_round_learns_a_lost_game_as_what_it_achieved(tmp_path):
+@pytest.mark.parametrize("thinks", [False, True])
+def test_a_round_learns_a_lost_game_as_what_it_achieved(tmp_path, thinks):
     task, log = next(each for each in expert_episodes(GAMES).items() if "heat" in each[1].goal)
     unheated = [f"> {command}" for command, _ in log.moves if not command.startswith("heat ")]
-    options = {"strategy": "act", "terse": True, "compact": True, "max_steps": len(unheated), "ids": [task]}
+    unheated[:0] = ["> think: I need to heat it."] * thinks
+    options = {"terse": True, "compact": True, "max_steps": len(unheated), "ids": [task]}
+    options |= {"strategy": "react", "thoughts": "sparse"} if thinks else {"strategy": "act"}
     for name, replies in (("grow-1", unheated), ("grow-2", ["> look"] * len(unheated))):
         evaluate(
             "alfworld", data=GAMES, model=ScriptedModel(replies), out=tmp_path / "round-1" / name, **options
@@ -124,5 +127,6 @@ def test_a_round_learns_a_lost_game_as_what_it_achieved(tmp_path):
     (lesson,) = course.lessons
     goal, played = game_of(lesson)
     assert goal.startswith(("put a apple in", "put some apple on")) and lesson.task_id == task
-    assert played.endswith(unheated[-1])
+    assert played.endswith(unheated[-1]) and "heat" not in played
+    assert ("think: I need to find and take a apple." in played) == thinks
     assert +course.left_out == {"lost games that achieved nothing": 1}

@@ -29,9 +29,10 @@ def read(data: Path, reading: Reading) -> Course:
 
 
 def can_rework(course: Course) -> bool:
-    """A log holds neither the model's thoughts nor the actions that were valid."""
+    """A log holds no valid actions. Its thoughts are made anew, in the words that a tuned model knows."""
     settings = course.manner.settings
-    return course.task_set == "alfworld" and settings["thoughts"] == "none" and not settings["list_actions"]
+    keeps_own_thoughts = settings["thoughts"] != "none" and not settings["terse"]
+    return course.task_set == "alfworld" and not (keeps_own_thoughts or settings["list_actions"])
 
 
 def reworked(name: str, wins: Iterable[Episode], losses: Iterable[Episode], reading: Reading) -> Course:
