@@ -43,7 +43,7 @@ def test_a_run_with_the_wrong_kind_of_values_hides_no_other(api, runs):
     write_run(runs / "nan", [episode(0, scores={"em": float("nan")})])
     write_run(runs / "world", [episode(0)], kind="environment")
     found = api.ask("runs")
-    assert sorted(run["summary"]["n"] for run in found["runs"]) == [1, 1, 60, 60]
+    assert [run["summary"]["n"] for run in found["runs"]] == [1, 60, 60, 1]
     assert ["is damaged" in each for each in found["unreadable"]] == [True]
 
 

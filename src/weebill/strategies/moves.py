@@ -43,7 +43,7 @@ _RENAMES = _words("rename")
 
 def is_question(task: str) -> bool:
     plain = _POLITE.sub("", task, count=1)
-    if _NEW_BEHAVIOUR.match(plain) and not _REPORTS.search(plain, len("read")):
+    if (order := _NEW_BEHAVIOUR.match(plain)) and not _REPORTS.search(plain, order.end(1)):
         return False
     if _ASKS.match(plain) or _INQUIRES.match(plain):
         # A later sentence may ask for a change, and after an order such as "Read", so may a clause.
