@@ -43,6 +43,21 @@ def test_a_name_is_followed_to_a_page_that_shares_no_word_with_the_question(fold
     assert [step.action.tool for step in claim.steps] == ["search", "finish"]
 
 
+@pytest.mark.parametrize(
+    ("claim", "note"),
+    [
+        ("Ona Vell painted harbours.", "The first document has every word of the claim."),
+        ("Ona Vell never painted a harbour in 1950.", "Not in the first document: never, 1950"),
+        ("Ona Vell painted harbours in “Riga”.", "Not in the first document: Riga"),
+    ],
+)
+def test_a_claim_is_shown_the_words_that_the_best_document_lacks(folder, claim, note):
+    docs = folder({"ona.md": "# Ona Vell\n\nShe paints harbours.", "riga.md": "# Riga\n\nRiga is a city."})
+    episode, model = ask(claim, "Answer: REFUTES", docs=docs, task_type="claim")
+    assert f"{note}\nClaim: {claim}" in model.prompts[0]
+    assert all(note not in each.quote for each in episode.steps[0].evidence)
+
+
 def test_how_gets_the_steps_that_follow(folder):
     text = (
         "# Guide\n\n## Reset the router\n\nTo reset the router:\n\n1. Unplug it.\n2. Hold the red button.\n"

@@ -1,14 +1,16 @@
 """Search tools that take any words, not an exact title."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from weebill.core.episode import Action
 from weebill.core.toolset import Outcome, Parameter, ToolSpec
+from weebill.retrieval.claims import words_lacking
 from weebill.retrieval.evidence import Evidence
 from weebill.retrieval.reranking import RERANKED, Rate, reranked
 from weebill.retrieval.source import Source
-from weebill.retrieval.statements import labelled, statements_of
+from weebill.retrieval.statements import labelled, statements_of, terms_of
 
 NOTHING_FOUND = "Nothing new was found."
 TOP_PASSAGES = 3
@@ -35,6 +37,27 @@ class SentenceSearch(_Search):
         lines = [labelled(passage, " ".join(each.text for each in group)) for passage, group in by_passage]
         evidence = tuple(each.passage.cite(each.text) for each in found)
         return Outcome("\n".join(lines) or NOTHING_FOUND, evidence=evidence)
+
+
+class ClaimSearch(SentenceSearch):
+    """Also names the words of the claim that the best document lacks, which a small model fails to notice."""
+
+    def step(self, action: Action) -> Outcome:
+        is_first, outcome, shown = not self._evidence.shown, super().step(action), self._evidence.shown
+        if not (is_first and shown):
+            return outcome
+        # Each of two documents may have half of a claim that neither makes.
+        known = terms_of(each for each in shown if each.passage.title == shown[0].passage.title)
+        return replace(
+            outcome, observation=with_gaps(outcome.observation, self._evidence.question.text, known)
+        )
+
+
+def with_gaps(documents: str, claim: str, known: Collection[str]) -> str:
+    """`known` are the terms of the first document."""
+    if words := words_lacking(claim, known):
+        return f"{documents}\nNot in the first document: {', '.join(words)}"
+    return f"{documents}\nThe first document has every word of the claim."
 
 
 class PassageSearch(_Search):

@@ -13,7 +13,7 @@ from weebill.retrieval.source import Passage, Source
 from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of, terms_of
 from weebill.retrieval.words import content_terms, terms
 
-FIRST_CHARACTERS, LATER_CHARACTERS = 600, 350
+FIRST_CHARACTERS, LATER_CHARACTERS, CLAIM_CHARACTERS = 600, 350, 400
 TELLING_COVERAGE = 0.85
 """A text with this share of a question is about it."""
 _FIRST_HITS, _LATER_HITS = 6, 3
@@ -46,8 +46,10 @@ _NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|
 class Evidence:
     """What has been found for one question. No passage is shown twice."""
 
-    def __init__(self, source: Source, question: str, rate: Rate | None = None) -> None:
-        self._rate = rate
+    def __init__(
+        self, source: Source, question: str, rate: Rate | None = None, first_room: int = FIRST_CHARACTERS
+    ) -> None:
+        self._rate, self._first_room = rate, first_room
         self.source, self._is_remote = source, getattr(source, "is_remote", False)
         self.question = Question.weigh(question, source)
         self.shown: list[Statement] = []
@@ -57,7 +59,7 @@ class Evidence:
         """The best sentences, passage by passage, that have not been shown yet."""
         first = not self.shown
         candidates = (not first and self._naming(query)) or self._matching(query)
-        room = FIRST_CHARACTERS if first else LATER_CHARACTERS
+        room = self._first_room if first else LATER_CHARACTERS
         # A paraphrase has few of the question's words, so their scores would pass it over.
         chosen = _closest_in_meaning(candidates)
         room = max(room - sum(len(each.text) for each in chosen), _LEAST_ROOM)

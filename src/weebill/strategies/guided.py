@@ -13,15 +13,23 @@ from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH, Outcome, Toolset, ToolSpec
 from weebill.environments.finish import NOT_FOUND, finish_with
-from weebill.environments.reading import SentenceSearch
+from weebill.environments.reading import ClaimSearch, SentenceSearch, with_gaps
 from weebill.prompting.answering import LONGEST_ANSWER
-from weebill.retrieval.evidence import Evidence
+from weebill.retrieval.evidence import CLAIM_CHARACTERS, FIRST_CHARACTERS, Evidence
 from weebill.retrieval.question import wants_yes_or_no
 from weebill.retrieval.sufficiency import is_beside_the_point, is_to_the_point
+from weebill.retrieval.words import terms
 from weebill.strategies import acting, editing
 from weebill.strategies.job import Job, Strategy
 from weebill.strategies.searching import SearchFirst, fitting_policy, search
-from weebill.strategies.task_types import QUESTION
+from weebill.strategies.task_types import CLAIM, QUESTION
+
+_CLAIM_WITH_GAPS = replace(
+    CLAIM,
+    readings=tuple(
+        (with_gaps(text, claim, terms(text)), claim, label) for text, claim, label in CLAIM.readings
+    ),
+)
 
 
 def solve(job: Job) -> None:
@@ -34,8 +42,11 @@ def solve(job: Job) -> None:
 
 
 def _answer(job: Job) -> None:
-    evidence = Evidence(job.source, job.query, job.rate) if job.source else None
-    environment = _Guided(job, evidence, job.environment(SentenceSearch(evidence) if evidence else None))
+    room, searcher = FIRST_CHARACTERS, SentenceSearch
+    if job.task_type is CLAIM:
+        job, room, searcher = replace(job, task_type=_CLAIM_WITH_GAPS), CLAIM_CHARACTERS, ClaimSearch
+    evidence = Evidence(job.source, job.query, job.rate, room) if job.source else None
+    environment = _Guided(job, evidence, job.environment(searcher(evidence) if evidence else None))
 
     def opening(steps: list[Step]) -> Action | None:
         if evidence is None:
