@@ -175,3 +175,42 @@ def test_a_real_episode_reads_each_token_once(tiny):
     agent = Agent(tiny, docs=HANDBOOK, strategy="focused", max_steps=2, constrain=True, force_answer=True)
     first, second, *_ = (step.usage for step in agent.run("Who donated the Pardalote camera?").steps)
     assert second.cached_tokens >= 0.95 * (first.prompt_tokens + first.completion_tokens)
+
+
+class Total(BaseModel):
+    total: int
+
+
+def test_a_check_sees_the_structured_output_of_each_attempt():
+    replies = ['Action: finish[{"total": 4}]', "Lesson: Count again.", 'Action: finish[{"total": 5}]']
+    episode, _ = play(replies, strategy="reflexion", output_type=Total, check=lambda e: e.output.total == 5)
+    assert episode.output == Total(total=5)
+
+
+def test_an_async_check_is_refused():
+    async def check(episode):
+        return False
+
+    with pytest.raises(InputError, match="check must be a plain function"):
+        play([], strategy="reflexion", check=check)
+
+
+@pytest.mark.parametrize("strategy", ["guided", "rag"])
+def test_a_structured_claim_with_no_evidence_ends_as_not_found(strategy):
+    episode, _ = play(
+        [], "Zyzzyva qwop.", docs=HANDBOOK, strategy=strategy, task_type="claim", output_type=Total
+    )
+    assert episode.end == "not_found"
+
+
+def test_a_model_that_cannot_count_ends_the_episode():
+    model = ScriptedModel(["Answer: 1"], context_size=256)
+    model.count_tokens = lambda text: 1 / 0
+    assert "ZeroDivisionError" in Agent(model).run("word " * 300).error
+
+
+def test_a_renamed_tool_keeps_its_time_limit():
+    assert [tool(tool(lambda: 1, name="a", timeout=each), name="b").timeout for each in (600, None)] == [
+        600,
+        None,
+    ]

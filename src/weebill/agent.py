@@ -24,12 +24,13 @@ from weebill.environments.world_pool import EnvironmentSource, WorldPool
 from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
 from weebill.models import load_model
 from weebill.models.encoders import rate
-from weebill.models.locate import default_model
-from weebill.models.tuned import manner_for
+from weebill.models.locate import default_model, is_on_a_server
+from weebill.models.tuned import is_own_strategy, manner_for
 from weebill.prompting.history import History, read_history
 from weebill.retrieval.grounding import cite_answer
 from weebill.strategies import acting, find_strategy
 from weebill.strategies.job import Job
+from weebill.strategies.steering import Steer, load_steer
 from weebill.strategies.task_types import QUESTION, find_task_type
 
 LONGEST_TASK = 100_000
@@ -50,7 +51,7 @@ class Agent:
         workspace: A folder in which to read, edit and run commands.
         check_command: It must pass in the workspace before the task counts as done.
         environment: An `Environment`, or a class or function that makes one. A task is then one of its ids.
-        strategy: The name of a strategy. By default a tuned model's own, or else `guided`.
+        strategy: A name, or your own function or Python file. By default a tuned model's, or else `guided`.
         task_type: A claim is answered with SUPPORTS, REFUTES or NOT ENOUGH INFO.
         instructions: Added to the strategy's own.
         output_type: The answer must be valid for this Pydantic model. The instance is `episode.output`.
@@ -75,7 +76,7 @@ class Agent:
         workspace: StrPath | None = None,
         check_command: str | None = None,
         environment: EnvironmentSource | None = None,
-        strategy: str | None = None,
+        strategy: StrPath | Steer | None = None,
         task_type: Literal["question", "claim"] = "question",
         instructions: str | None = None,
         output_type: type[BaseModel] | None = None,
@@ -106,6 +107,10 @@ class Agent:
     ) -> None:
         manner = manner_for(default_model() if model is None else model, strategy, environment is not None)
         self._strategy = find_strategy(manner.strategy)
+        self._steer = load_steer(strategy) if strategy and is_own_strategy(strategy) else None
+        if self._steer:
+            own_name = getattr(self._steer, "__name__", type(self._steer).__name__)
+            self._strategy = replace(self._strategy, name=f"{self._strategy.name}+{own_name}")
         instructions = manner.instructions if instructions is None else instructions
         self._task_type = find_task_type(task_type)
         self._finish = Finish(output_type, self._task_type.answers)
@@ -158,7 +163,8 @@ class Agent:
             self.settings = self._defaults().changed(**manner.settings).changed(**changes)
             # The model comes last: it is slow to load, and everything above may be refused.
             if not isinstance(model, Model):
-                if context_size is None and wanted.has_source and not wanted.has_tools:
+                is_embedded = not is_on_a_server(default_model() if model is None else os.fspath(model))
+                if context_size is None and is_embedded and wanted.has_source and not wanted.has_tools:
                     context_size = self._strategy.reading_window
                 model = load_model(model, revision=revision, context_size=context_size)
                 resources.callback(model.close)
@@ -188,6 +194,7 @@ class Agent:
             raise InputError("This agent has been closed.")
         _check_callback("on_step", on_step)
         _check_callback("approve", approve)
+        _check_callback("check", check)
         if not isinstance(stop, threading.Event | None):
             raise InputError(f"stop must be a threading.Event, not {stop!r}.")
         episode = Episode(task=checked_task(task), strategy=self._strategy.name, model=self._model.name)
@@ -199,7 +206,8 @@ class Agent:
             self._task_type,
             instructions=self._instructions,
             history=read_history(history),
-            check=check,
+            check=check and (lambda attempt: check(self._with_output(attempt))),
+            steer=self._steer,
         )
         with stopping.watching(stop), tracing.agent_span(episode):
             try:
@@ -211,10 +219,8 @@ class Agent:
                 episode.answer, episode.end, episode.error = None, "error", str(error)
             except stopping.StoppedError:
                 episode.answer, episode.end = None, "stopped"
-        if episode.answer is not None and self._finish.output_type:
-            episode.output = self._finish.output_type.model_validate_json(episode.answer)
         run.close()
-        return episode
+        return self._with_output(episode)
 
     def close(self) -> None:
         """Free all that this agent opened. A model or an environment that was handed in stays open."""
@@ -226,6 +232,13 @@ class Agent:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _with_output(self, episode: Episode) -> Episode:
+        if output_type := self._finish.output_type:
+            episode.output = (
+                None if episode.answer is None else output_type.model_validate_json(episode.answer)
+            )
+        return episode
 
     def _solve(self, job: Job, approve: Callable[[Proposal], bool] | None) -> None:
         equipment, run, episode = self._equipment, job.run, job.run.episode
@@ -274,6 +287,8 @@ class Agent:
             raise InputError("A task in an environment or a workspace has no output_type and is no claim.")
         if wanted.workspace is not None and strategy.in_a_world is None:
             raise InputError(f"The {strategy.name} strategy answers questions: it can't work in a workspace.")
+        if wanted.workspace is not None and self._steer:
+            raise InputError("A strategy of your own can't work in a workspace.")
         if strategy.needs_source and not wanted.has_source:
             raise InputError(f"The {strategy.name} strategy needs documents, Wikipedia or the web.")
         if strategy.cites_itself and (wanted.has_tools or not is_plain):

@@ -310,3 +310,12 @@ def test_bad_input_is_refused(root, monkeypatch, folder, check):
     monkeypatch.chdir(root)
     with pytest.raises(InputError):
         Workspace(folder, check)
+
+
+def test_a_line_that_was_shown_only_in_part_does_not_count_as_read(root):
+    (root / "data.json").write_text(text := str(list(range(5000))))
+    call = opened(root)
+    call("read", path="data.json")
+    assert call("write", path="data.json", content="[]").error
+    assert (root / "data.json").read_text() == text
+    assert not call("edit", path="data.json", old="[0, ", new="[").error

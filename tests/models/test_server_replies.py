@@ -7,7 +7,8 @@ from models.fake_server import Raw, chat, error, say, serve_fixture  # noqa: F40
 
 from weebill import Agent, Message, Request, tool
 from weebill.core.grammar import Choice, Json, Series, Text
-from weebill.models.servers.text import defuse, restore
+from weebill.models.servers.text import defuse
+from weebill.models.templates import restore
 
 LINE = Series((" ", Text(80)))
 BRACKETED = Series((Text(80, ""), "]"))

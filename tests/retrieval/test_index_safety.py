@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from weebill import OutageError
 from weebill.retrieval import storage
 from weebill.retrieval.index import DocumentIndex
 
@@ -171,3 +172,16 @@ def test_another_version_is_rebuilt(docs, monkeypatch, version):
     DocumentIndex.open([docs]).close()
     monkeypatch.setattr(f"weebill.retrieval.{version}", storage.FORMAT + 1000)
     assert DocumentIndex.open([docs]).report.added == 12
+
+
+@pytest.mark.parametrize("kind", [OSError, ValueError])
+def test_a_full_disk_does_not_cost_the_index(docs, monkeypatch, kind):
+    def full(*arguments):
+        raise kind("An IO error occurred: No space left on device (os error 28)")
+
+    DocumentIndex.open([docs]).close()
+    with monkeypatch.context() as patched, pytest.raises(OutageError, match="No space left"):
+        patched.setattr("weebill.retrieval.index.refresh_folder", full)
+        DocumentIndex.open([docs])
+    with DocumentIndex.open([docs]) as index:
+        assert index.report.unchanged == 12

@@ -429,3 +429,18 @@ def test_a_file_that_has_grown_must_be_read_to_its_end_again(project):
     calls = [read, 'bash(command="seq 3000 > sums.py")', read, 'write(path="sums.py", content="x")']
     episode, _ = work(root, "Rewrite it.", [f"Action: {each}" for each in calls], strategy="act", max_steps=4)
     assert "read on from line" in episode.steps[3].error
+
+
+@pytest.mark.parametrize("name", ["formatDate", "iframe", "switchTab", "catchAll", "showDate"])
+def test_a_method_is_put_back_whatever_its_name_starts_with(name):
+    kept = f"  {name}(d) {{\n    return d;\n  }}\n"
+    text = f"class A {{\n{kept}\n  size() {{\n    return 1;\n  }}\n}}\n"
+    draft = "class A {\n  count() {\n    return 1;\n  }\n}"
+    assert kept in completed("a.js", Excerpt("", text, ""), draft, "Rename size to count.")
+
+
+def test_packages_are_not_checked_without_a_manifest_at_the_top(project):
+    root = project({"web/package.json": "{}", "web/Home.jsx": SITE["src/Home.jsx"]})
+    new = f"import React from 'react'\n{SITE['src/Home.jsx'].replace('Hi', 'Hello')}"
+    work(root, "Say Hello in web/Home.jsx.", [block(new)])
+    assert "import React" in (root / "web/Home.jsx").read_text()

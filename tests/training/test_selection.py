@@ -126,3 +126,21 @@ def test_bad_input_is_refused_before_any_work(tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         improve(Signals, **{"out": tmp_path / "out", "rounds": 1} | options)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.model
+def test_a_teacher_whose_prompts_would_differ_from_the_students_is_refused(tiny, tmp_path):
+    teacher = ScriptedModel([])
+    teacher.follows_prefill = False
+    bikes = ROOT / "examples" / "bikes"
+    with pytest.raises(InputError, match="--thoughts dense"):
+        improve(
+            bikes / "tasks.csv", tools=bikes / "tools.py", teacher=teacher, rounds=1, out=tmp_path / "out"
+        )
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_strategy_of_ones_own_both_grows_and_verifies():
+    division = divide(Signals, "any/model", 6, None, True, 0, {"strategy": "mine.py"})
+    assert (division.growing["strategy"], division.verifying["strategy"]) == ("mine.py", "mine.py")
+    assert division.manner.strategy == "guided"

@@ -95,3 +95,9 @@ def test_a_folder_that_cannot_be_read_whole_is_refused(tmp_path, old, new, cause
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
         Agent(file.parent)
+
+
+def test_an_improve_folder_with_a_quantisation_keeps_its_manner(tmp_path):
+    shutil.copy(FIXTURES / "improved-1" / "improve.json", tmp_path)
+    shutil.copytree(FIXTURES / "tuned-1", tmp_path / "round-1" / "model")
+    assert read_tuning(f"{tmp_path}:Q8_0") == read_tuning(FIXTURES / "tuned-1")

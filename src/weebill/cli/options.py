@@ -86,7 +86,8 @@ class AgentOptions:
         str | None,
         Option(
             help="guided, research, rag, react, focused, act, standard, cot, cot-sc, "
-            "react-cot-sc, cot-sc-react or reflexion. [default: guided, or a tuned model's own]"
+            "react-cot-sc, cot-sc-react, reflexion, or your own FILE.py. "
+            "[default: guided, or a tuned model's own]"
         ),
     ] = None
     instructions: Annotated[str | None, Option(help="Text to add to the strategy's instructions.")] = None

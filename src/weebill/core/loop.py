@@ -54,8 +54,8 @@ def take_step(run: Run, step: Step, environment: Toolset) -> bool:
             outcome = environment.step(step.action)
             step.observation, step.error, step.approved = outcome.observation, outcome.error, outcome.approved
     except BaseException as error:
-        step.error, step.approved = str(error) or type(error).__name__, run.approved
-        step.observation = f"The action did not complete: {step.error}"
+        note_failure(step, error)
+        step.approved = run.approved
         run.record(step)
         raise
     step.evidence, step.reward = list(outcome.evidence), outcome.reward
@@ -63,3 +63,8 @@ def take_step(run: Run, step: Step, environment: Toolset) -> bool:
         run.episode.answer = outcome.answer
     run.record(step)
     return outcome.done
+
+
+def note_failure(step: Step, error: BaseException) -> None:
+    step.error = str(error) or type(error).__name__
+    step.observation = f"The action did not complete: {step.error}"

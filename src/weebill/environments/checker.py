@@ -25,8 +25,8 @@ def check_environment(
 ) -> None:
     """Raise AssertionError, naming the cause, unless random play of the first `tasks` keeps the protocol.
 
-    It checks the types, that valid commands are accepted and nonsense is refused, and that a task goes the
-    same way when it is played again.
+    It checks the types, that valid commands are accepted, that nonsense neither crashes nor ends a task, and
+    that a task goes the same way when it is played again.
     """
     try:
         with closing(WorldPool(environment)) as pool:

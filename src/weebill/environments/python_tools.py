@@ -43,9 +43,7 @@ class PythonTools:
         return self.tools
 
     def step(self, action: Action) -> Outcome:
-        tool = self._tools.get(action.tool)
-        if tool is None:
-            return failure(f"There is no tool called {action.tool}.")
+        tool = self._tools[action.tool]
         try:
             positional, keywords = tool.signature.bind(action.arguments)
         except ArgumentError as error:

@@ -31,6 +31,7 @@ class Tool(Generic[P, R]):
     ) -> None:
         if isinstance(function, Tool):
             side_effects = side_effects or function.side_effects
+            timeout = function.timeout if timeout == DEFAULT_TIMEOUT else timeout
             name = name or function.spec.name
             description = function.spec.description if description is None else description
             function = function.function
@@ -47,7 +48,7 @@ class Tool(Generic[P, R]):
         update_wrapper(self, function, updated=())
         self.function: Callable[P, R] = function
         self.side_effects: bool = side_effects
-        self.timeout = timeout
+        self.timeout: float | None = timeout
         self.signature = ToolSignature(name, function, _definer_locals(named))
         summary = _first_paragraph(named) if description is None else description
         self.spec: ToolSpec = ToolSpec(name, " ".join(summary.split()), self.signature.parameters)

@@ -1,16 +1,19 @@
 """Runs a user's Python file, and says where it went wrong."""
 
+import inspect
 import sys
 import traceback
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from weebill.core.errors import InputError
 
 
 def run_file(path: Path, purpose: str) -> ModuleType:
-    """`purpose` is what messages call the file: `tools` or `scorer`."""
+    """`purpose` is what messages call the file, such as `tools`."""
     try:
         file = path.expanduser().resolve()
         source = file.read_bytes()
@@ -30,6 +33,29 @@ def run_file(path: Path, purpose: str) -> ModuleType:
         sys.modules.pop(module.__name__, None)
         raise InputError(explain(error, path, file)) from error
     return module
+
+
+def function_in(path: Path, purpose: str, name: str, form: str) -> Callable[..., Any]:
+    """The file's function of this name, or else the only public one that it defines."""
+    module = run_file(path, purpose)
+    named: Callable[..., Any] | None = getattr(module, name, None)
+    if callable(named):
+        return named
+    public = {
+        key: value
+        for key, value in vars(module).items()
+        if inspect.isfunction(value) and value.__module__ == module.__name__ and not key.startswith("_")
+    }
+    if len(public) != 1:
+        found = f" It defines {', '.join(public)}." if public else ""
+        raise InputError(f"{path} needs a function {form}.{found}")
+    return next(iter(public.values()))
+
+
+def source_of(function: Callable[..., Any]) -> tuple[Path, int | None]:
+    """Its file and first line."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return (Path(code.co_filename), code.co_firstlineno) if code else (Path(type(function).__name__), None)
 
 
 def explain(error: BaseException, path: Path, file: Path) -> str:

@@ -81,7 +81,9 @@ class Cluster:
         try:
             self._ray.cloudpickle.dumps(recipe)
         except Exception as error:
-            raise InputError(f"Ray can't send this model, tool or scorer to its workers: {error}.") from error
+            raise InputError(
+                f"Ray can't send this model, tool, strategy or scorer to its workers: {error}."
+            ) from error
 
     @contextmanager
     def started(self) -> Iterator[None]:

@@ -202,10 +202,12 @@ def _notes(
         yield f"Only {', '.join(helped)} had the environment's valid actions, which is an easier setting."
     for sheet in sheets:
         if first_attempt := _first_attempt(sheet, ids):
-            yield (
-                f"{sheet.name} used the gold answer as its signal to try again, which a real user lacks. "
-                f"Its first attempts scored {first_attempt}."
+            signal = (
+                "the environment's reward as its signal to try again"
+                if sheet.settings.get("signal") == "reward"
+                else "the gold answer as its signal to try again, which a real user lacks"
             )
+            yield f"{sheet.name} used {signal}. Its first attempts scored {first_attempt}."
         if sheet.overlap > _CLEAR_OVERLAP:
             yield f"{sheet.name} ran {sheet.overlap:.1f} episodes at once; its seconds are wall time."
 

@@ -29,7 +29,10 @@ from weebill.evaluation.tasks import Item
 from weebill.evaluation.worlds import find_world
 from weebill.models import check_keys, check_model_name, load_model
 from weebill.models.locate import default_model
-from weebill.models.tuned import best_model, manner_for
+from weebill.models.tuned import best_model, is_own_strategy, manner_for
+from weebill.strategies import find_strategy
+
+UNFAIR_TEST = "The model was trained on %d of these %d items, so they are no fair test of it."
 
 log = logging.getLogger("weebill")
 
@@ -47,7 +50,7 @@ def evaluate(
     model: StrPath | Model | None = None,
     revision: str | None = None,
     context_size: int | None = None,
-    strategy: str | None = None,
+    strategy: StrPath | Callable[..., Any] | None = None,
     ids: Iterable[str] | None = None,
     limit: int | None = None,
     jobs: int = 1,
@@ -94,11 +97,7 @@ def evaluate(
     task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, compact)
     items = chosen_items(task_set, ids)[:limit]
     if overlap := len(trained_on(chosen, task_set, items)):
-        log.warning(
-            "The model was trained on %d of these %d items, so they are no fair test of it.",
-            overlap,
-            len(items),
-        )
+        log.warning(UNFAIR_TEST, overlap, len(items))
     if judge is not None and not any(item.answers for item in items):
         raise InputError("A judge needs reference answers, and these tasks have none.")
     judge = None if judge is None else _as_model(judge)
@@ -115,13 +114,15 @@ def evaluate(
         docs=tuple(Path(os.path.expanduser(each)) for each in doc_names),  # noqa: PTH111
         tools=tuple(map(_as_code, _listed(tools))),
         scorer=None if scorer is None else _as_code(scorer),
+        own_strategy=_as_code(strategy) if strategy and is_own_strategy(strategy) else None,
         world=world,
         options=agent_options,
     )
     has_nothing = not (
         world or recipe.docs or recipe.tools or any(map(agent_options.get, ("wikipedia", "web", "mcp")))
     )
-    if has_nothing and manner.strategy not in ("standard", "cot", "cot-sc"):
+    is_refused = find_strategy(manner.strategy).needs_source
+    if has_nothing and not is_refused and manner.strategy not in ("standard", "cot", "cot-sc"):
         log.warning("There is nothing to search, so the model answers from memory. --docs names a corpus.")
     cluster = None if ray is None else Cluster(ray, recipe)
     folder = Path(out).expanduser()
@@ -149,11 +150,11 @@ def evaluate(
     with RunWriter(folder) as writer, _freed_unless_interrupted() as resources:
         # A new folder is made only once the models have loaded, so that a slip leaves nothing behind.
         to_play = claim(writer, wanted, items, rescore) if folder.exists() else items
-        loaded = player.load(resources) if to_play and not cluster else None
+        playing = player.load(resources) if to_play and not cluster else None
         judging = None
         if judge is not None and (to_play or writer.tally.without_verdict):
             shared = judge == recipe.model and not revision
-            judge_model = loaded if loaded and shared else _loaded(judge, jobs, resources)
+            judge_model = playing if playing and shared else loaded(judge, jobs, resources)
             judging = Judge(judge_model, judge_repeats, wanted["settings"]["seed"])
         with cluster.started() if cluster and to_play else nullcontext():
             to_play = claim(writer, wanted, items, rescore)
@@ -196,12 +197,11 @@ def _annotations(kind: str, episode: Episode) -> dict[str, Any]:
     return {"label": predicted_label(episode)} if kind == "claim" else {}
 
 
-def _loaded(model: str | Model, jobs: int, resources: ExitStack) -> Model:
+def loaded(model: str | Model, jobs: int, resources: ExitStack) -> Model:
     if not isinstance(model, str):
         return model
-    loaded = load_model(model, jobs=jobs)
-    resources.callback(loaded.close)
-    return loaded
+    resources.callback((opened := load_model(model, jobs=jobs)).close)
+    return opened
 
 
 def _as_model(model: StrPath | Model) -> str | Model:

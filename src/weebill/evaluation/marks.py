@@ -12,6 +12,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from weebill.core.errors import InputError, WeebillError
+from weebill.evaluation.run_folder import too_new
 
 MARKS_FILE = "marks.jsonl"
 FORMAT = 1
@@ -106,9 +107,7 @@ def _stored(file: Path) -> Iterator[Mark]:
                 continue
             raise InputError(f"{file}, line {number}, is not JSON. Each line holds one whole mark.") from None
         if isinstance(record, dict) and isinstance(found := record.get("format"), int) and found > FORMAT:
-            raise InputError(
-                f"{file} has format {found}, from a newer version of weebill. Upgrade to read it."
-            )
+            raise too_new(file, found)
         try:
             yield Mark.model_validate(record)
         except ValueError:

@@ -42,6 +42,7 @@ class Recipe:
     docs: tuple[Path, ...] = ()
     tools: tuple[Code, ...] = ()
     scorer: Code | None = None
+    own_strategy: Code | None = None
     world: WorldRecipe | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     """More arguments for `Agent`."""
@@ -78,7 +79,7 @@ class Player:
             model,
             tools=self.tools,
             docs=recipe.docs,
-            strategy=recipe.strategy,
+            strategy=recipe.own_strategy or recipe.strategy,
             environment=self._environment,
             task_type="claim" if recipe.kind == "claim" else "question",
             **recipe.options,

@@ -18,6 +18,7 @@ _CONTENT = {
     "docs_hash": "the content of the documents (--docs)",
     "tools_hash": "the content of the tools (--tools)",
     "scorer_hash": "the content of the scorer (--scorer; --rescore applies the new one to the run)",
+    "own_strategy_hash": "the content of your own strategy (--strategy)",
     "model_hash": "the content of the model's files (--model)",
     "output_schema": "output_type",
     "environment": "the environment's data, version or options",

@@ -66,6 +66,8 @@ def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
         "revision": recipe.revision,
         "context_size": getattr(recipe.model, "context_size", recipe.context_size or default_window),
         "strategy": recipe.strategy,
+        "own_strategy": _code_name(recipe.own_strategy) if recipe.own_strategy else None,
+        "own_strategy_hash": _code_hash([recipe.own_strategy] if recipe.own_strategy else []),
         "instructions": options.get("instructions"),
         "output_schema": output_type.model_json_schema() if output_type else None,
         "settings": settings,

@@ -10,26 +10,14 @@ from typing import Any
 
 from weebill.core.episode import Episode
 from weebill.core.errors import InputError, OutageError
-from weebill.environments.user_file import explain, run_file
+from weebill.environments.user_file import explain, function_in, source_of
 from weebill.evaluation.tasks.items import Item
 
 Scorer = Callable[..., Any]
 
 
 def load_scorer(path: str | Path) -> Scorer:
-    """The file's `score`, or else the only public function that it defines."""
-    module = run_file(Path(path), "scorer")
-    public = {
-        name: value
-        for name, value in vars(module).items()
-        if inspect.isfunction(value) and value.__module__ == module.__name__ and not name.startswith("_")
-    }
-    scorer: Scorer | None = getattr(module, "score", None)
-    if not callable(scorer):
-        if len(public) != 1:
-            found = f" It defines {', '.join(public)}." if public else ""
-            raise InputError(f"{path} needs a function `score(episode)` or `score(episode, item)`.{found}")
-        (scorer,) = public.values()
+    scorer = function_in(Path(path), "scorer", "score", "`score(episode)` or `score(episode, item)`")
     _argument_count(scorer)  # A wrong signature should fail before the first episode is run.
     return scorer
 
@@ -43,7 +31,7 @@ def apply_scorer(scorer: Scorer, episode: Episode, item: Item) -> dict[str, floa
     except OutageError:
         raise
     except (Exception, SystemExit) as error:
-        file, _ = _source(scorer)
+        file, _ = source_of(scorer)
         raise InputError(f"The scorer failed on item {item.id}: {explain(error, file, file)}") from error
     scores = {}
     for name, value in (result if isinstance(result, Mapping) else {"reward": result}).items():
@@ -88,11 +76,6 @@ def _argument_count(scorer: Scorer) -> int:
     return 1 + takes_item
 
 
-def _source(scorer: Scorer) -> tuple[Path, int | None]:
-    code = getattr(inspect.unwrap(scorer), "__code__", None)
-    return (Path(code.co_filename), code.co_firstlineno) if code else (Path(type(scorer).__name__), None)
-
-
 def _place(scorer: Scorer) -> str:
-    file, line = _source(scorer)
+    file, line = source_of(scorer)
     return f"{file}, line {line}" if line else str(file)

@@ -48,6 +48,7 @@ def pack(recipe: Recipe) -> Iterator[tuple[Recipe, Iterator[bytes]]]:
         docs=(_DOCS,) if recipe.docs else (),
         tools=tuple(map(packed, recipe.tools)),
         scorer=None if recipe.scorer is None else packed(recipe.scorer),
+        own_strategy=None if recipe.own_strategy is None else packed(recipe.own_strategy),
     )
     with tempfile.TemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
@@ -80,4 +81,5 @@ def unpack(recipe: Recipe, parts: Iterable[bytes], folder: Path) -> Recipe:
         docs=tuple(folder / each for each in recipe.docs),
         tools=tuple(map(placed, recipe.tools)),
         scorer=None if recipe.scorer is None else placed(recipe.scorer),
+        own_strategy=None if recipe.own_strategy is None else placed(recipe.own_strategy),
     )

@@ -13,7 +13,7 @@ from weebill.core.model import Completion, Message, Request, in_batches
 from weebill.models import openings
 from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import to_lark
-from weebill.models.templates import defused, without_system, without_thinking
+from weebill.models.templates import defused, restore, without_system, without_thinking
 from weebill.models.tuned import read_tuning
 
 DEFAULT_CONTEXT_SIZE = 4096
@@ -28,10 +28,8 @@ class EmbeddedModel:
     By default a few requests share one window's worth of memory. `jobs` gives that many a window each.
     """
 
-    def __init__(
-        self, file: Path, name: str | None = None, context_size: int = DEFAULT_CONTEXT_SIZE, jobs: int = 1
-    ) -> None:
-        self.file, self.name = file, name or file.name
+    def __init__(self, file: Path, name: str, context_size: int, jobs: int) -> None:
+        self.file, self.name = file, name
         self.tuning = read_tuning(self.name)
         self._openings = openings.usable_folder()
         self._opened: set[tuple[Message, ...]] = set()
@@ -97,7 +95,7 @@ class EmbeddedModel:
         )
         return [
             Completion(
-                text=request.prefill + reply["content"],
+                text=request.prefill + restore(reply["content"]),
                 truncated=reply["stop_type"] == "limit",
                 logprobs=tuple(token["logprob"] for token in reply.get("completion_probabilities", [])),
                 usage=Usage(prompt_tokens=len(tokens), completion_tokens=reply["timings"]["predicted_n"])

@@ -31,11 +31,11 @@ def is_on_a_server(name: str) -> bool:
 
 def locate(name: str, revision: str | None = None) -> Path:
     """The model's GGUF file. The network is used only when the cache doesn't have it."""
-    name = best_model(name)
     source, quantisation = name, None
     if not Path(name).exists() and (suffixed := _QUANTISATION_SUFFIX.fullmatch(name)):
         source, quantisation = suffixed["source"], suffixed["quantisation"].upper()
-    path = Path(source).expanduser()
+    source = best_model(source)
+    path = Path(os.path.expanduser(source))  # noqa: PTH111
     if source and path.exists():
         if revision:
             raise InputError(f"A revision picks a commit on the hub, but {source} is a local path.")

@@ -58,7 +58,7 @@ def read_tuning(model: object) -> Tuning | None:
     name = os.path.expanduser(best_model(os.fspath(model)))  # noqa: PTH111 (Path.expanduser raises on "~$x")
     if os.path.basename(name) == GGUF_FILE:  # noqa: PTH119
         name = os.path.dirname(name) or "."  # noqa: PTH120
-    for folder in filter(None, (name, name.rpartition(":")[0])):
+    for folder in filter(None, (name, best_model(name.rpartition(":")[0]))):
         if (stored := _read(Path(folder, TUNING_FILE))) is not None:
             try:
                 return Tuning.model_validate(stored)
@@ -69,9 +69,14 @@ def read_tuning(model: object) -> Tuning | None:
     return None
 
 
-def manner_for(model: object, strategy: str | None, in_environment: bool) -> Manner:
+def is_own_strategy(strategy: object) -> bool:
+    """A function or a Python file, as against a name."""
+    return callable(strategy) or isinstance(strategy, os.PathLike) or str(strategy).endswith(".py")
+
+
+def manner_for(model: object, strategy: object, in_environment: bool) -> Manner:
     """A tuned model's own, if it is used for the kind of job and with the strategy that it learnt."""
-    tuning = read_tuning(model)
+    tuning, strategy = read_tuning(model), "guided" if is_own_strategy(strategy) else strategy
     if (
         tuning
         and tuning.manner.in_environment == in_environment

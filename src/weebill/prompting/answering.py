@@ -38,8 +38,6 @@ class AnswerSheet(Transcript):
 class ReadingSheet(AnswerSheet):
     """A reading test: what the strategy's searches found, then the task. Small models read best this way."""
 
-    reiterate: bool = True
-
     def conversation(self, task: str, steps: Sequence[Step], upcoming: Step) -> Conversation:
         return replace(super().conversation(task, steps, upcoming), opening=_HEADING)
 

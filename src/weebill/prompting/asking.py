@@ -32,11 +32,9 @@ def ask(
     """`count` replies for the upcoming step, which keeps its prompt."""
     stopping.check()
     window = model.context_size
-    request = replace(
-        _request(model, run, step, conversation, form), logprobs=count > 1 and step.kind != "sample"
-    )
     try:
-        completions = draw(model, request, count)
+        request = _request(model, run, step, conversation, form)
+        completions = draw(model, replace(request, logprobs=count > 1 and step.kind != "sample"), count)
     except OutageError:
         if model.context_size < window:  # A server told its real window by refusing the prompt.
             return ask(model, run, step, conversation, form, count)

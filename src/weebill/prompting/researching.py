@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from weebill.core.answers import BRACKETED, MARKER
+from weebill.core.answers import BRACKETED, without_markers
 from weebill.core.episode import Action, Candidate, Step, Usage
 from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Completion, Message
@@ -60,7 +60,7 @@ class Notebook(Transcript):
         )
 
     def answer(self, text: str | None) -> str:
-        return f"Answer: {MARKER.sub('', text or NOT_FOUND)}"
+        return f"Answer: {without_markers(text or NOT_FOUND)}"
 
     def example(self, task: str, steps: Sequence[Step]) -> tuple[Message, ...]:
         *earlier, last = steps

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -140,15 +140,21 @@ def _is(entry: os.DirEntry[str], *, folder: bool) -> bool:
         return False
 
 
-def _patterns(path: Path) -> GitIgnoreSpec:
+def ignore_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     valid = []
-    with suppress(OSError):
-        for line in path.read_text("utf-8-sig", "surrogateescape").splitlines():
-            # Git passes over a malformed pattern too. pathspec raises several types for one.
-            with suppress(Exception):
-                GitIgnoreSpec.from_lines([line])
-                valid.append(line)
+    for line in lines:
+        # Git passes over a malformed pattern too. pathspec raises several types for one.
+        with suppress(Exception):
+            GitIgnoreSpec.from_lines([line])
+            valid.append(line)
     return GitIgnoreSpec.from_lines(valid)
+
+
+def _patterns(path: Path) -> GitIgnoreSpec:
+    try:
+        return ignore_patterns(path.read_text("utf-8-sig", "surrogateescape").splitlines())
+    except OSError:
+        return ignore_patterns([])
 
 
 def _ignored(source: str, rules: _Rules) -> bool:

@@ -1,6 +1,7 @@
 """A searchable index of the user's documents, kept on disk between runs."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -25,6 +26,9 @@ from weebill.retrieval.storage import (
 )
 
 __all__ = ["DocumentIndex", "IndexInfo", "IndexReport", "list_indexes", "remove_index"]
+
+# By its words, since tantivy gives no error number. A rebuild would lose the index and fail too.
+_FULL_DISK = re.compile("no space left|not enough space|quota exceeded", re.IGNORECASE)
 
 Result = TypeVar("Result")
 
@@ -133,7 +137,7 @@ class DocumentIndex:
             try:
                 return refresh_folder(self._folder, files, skipped, self._say)
             except BaseException as error:
-                if not _suggests_damage(error):
+                if not _suggests_damage(error) or _FULL_DISK.search(str(error)):
                     raise
         if self._folder.data.exists():
             self._say("Rebuilding the index, which is damaged or from another version")

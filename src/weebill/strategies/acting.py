@@ -38,7 +38,7 @@ def solve(job: Job, world: World, lessons: Sequence[str] = ()) -> PlayPolicy:
         policy = PlayPolicy(
             job.model, replace(layout, examples=examples), world.tools, lambda: world.commands
         )
-    run_loop(job.run, policy, world, _is_stuck)
+    run_loop(job.run, job.steered(policy), world, _is_stuck)
     return policy
 
 

@@ -12,7 +12,7 @@ from weebill.core.grammar import Choice, Rule, Text
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH, Outcome, Toolset, ToolSpec
-from weebill.environments.finish import NOT_FOUND, finish_with
+from weebill.environments.finish import NOT_FOUND
 from weebill.environments.reading import ClaimSearch, SentenceSearch, with_gaps
 from weebill.prompting.answering import LONGEST_ANSWER
 from weebill.retrieval.evidence import CLAIM_CHARACTERS, FIRST_CHARACTERS, Evidence
@@ -54,12 +54,12 @@ def _answer(job: Job) -> None:
         if not steps:
             return search(job.query)
         if is_beside_the_point(evidence):
-            return None if job.tools else finish_with(job.task_type.unknown)
+            return None if job.tools else job.giving_up
         # A claim names all that it is about, so a second search adds text and seldom a page that matters.
         lead = evidence.lead() if len(steps) == 1 and job.task_type is QUESTION else None
         return search(lead) if lead else None
 
-    run_loop(job.run, SearchFirst(opening, fitting_policy(job, environment)), environment)
+    run_loop(job.run, job.steered(SearchFirst(opening, fitting_policy(job, environment))), environment)
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from weebill.core.episode import Episode
+from weebill.core.episode import Action, Episode
+from weebill.core.loop import Policy
 from weebill.core.model import Model
 from weebill.core.run import Run
 from weebill.core.settings import Settings
 from weebill.core.toolset import Toolset
 from weebill.environments.combined import Combined
-from weebill.environments.finish import Finish
+from weebill.environments.finish import NOT_FOUND, Finish, finish_with
 from weebill.environments.world import World
 from weebill.prompting.instructions import describe_answer
 from weebill.prompting.render import Transcript, Turn
 from weebill.retrieval.reranking import Rate
 from weebill.retrieval.source import Source
 from weebill.strategies.follow_ups import with_context
+from weebill.strategies.steering import Steer, Steered
 from weebill.strategies.task_types import TaskType
 
 Layout = TypeVar("Layout", bound=Transcript)
@@ -41,6 +43,11 @@ class Job:
     world: World | None = None
     rate: Rate | None = None
     """The reranker, if it is to be used."""
+    steer: Steer | None = None
+
+    def steered(self, policy: Policy) -> Policy:
+        """The policy under the user's own strategy, if there is one."""
+        return Steered(self.steer, self.model, policy) if self.steer else policy
 
     def environment(self, search: Toolset | None) -> Toolset:
         """The strategy's way of searching the source, the user's tools, and `finish`."""
@@ -57,6 +64,11 @@ class Job:
             task_label=self.task_type.label,
             reiterate=self.run.settings.reiterate,
         )
+
+    @property
+    def giving_up(self) -> Action:
+        """How code ends a task for which nothing was found."""
+        return finish_with(NOT_FOUND if self.finish.output_type else self.task_type.unknown)
 
     @property
     def query(self) -> str:

@@ -3,7 +3,6 @@
 from weebill.core.episode import Action, Step
 from weebill.core.loop import run_loop
 from weebill.core.settings import Settings
-from weebill.environments.finish import finish_with
 from weebill.environments.reading import PassageSearch
 from weebill.strategies.job import Job, Strategy
 from weebill.strategies.searching import SearchFirst, fitting_policy, search
@@ -16,7 +15,7 @@ def solve(job: Job) -> None:
     def opening(steps: list[Step]) -> Action | None:
         if not steps:
             return search(job.query)
-        return None if steps[0].evidence or job.tools else finish_with(job.task_type.unknown)
+        return None if steps[0].evidence or job.tools else job.giving_up
 
     run_loop(job.run, SearchFirst(opening, fitting_policy(job, environment)), environment)
 

@@ -7,9 +7,8 @@ from functools import partial
 from weebill.core import tracing
 from weebill.core.answers import normalise, without_markers
 from weebill.core.episode import Action, Step
-from weebill.core.errors import OutageError
 from weebill.core.guards import is_unreadable
-from weebill.core.loop import take_step
+from weebill.core.loop import note_failure, take_step
 from weebill.core.run import Run
 from weebill.core.settings import Settings
 from weebill.environments.finish import NOT_FOUND, finish_with, says_not_found
@@ -87,8 +86,8 @@ def _search(run: Run, step: Step, snippets: Snippets, query: str) -> list[Snippe
             found = snippets.search(query)
             step.observation = numbered((each.number, each.text) for each in found)
             step.evidence = [quoted for each in found for quoted in each.quotes]
-    except OutageError as error:
-        step.error, step.observation = str(error), f"The action did not complete: {error}"
+    except BaseException as error:
+        note_failure(step, error)
         raise
     finally:
         run.record(step)

@@ -17,12 +17,12 @@ from weebill.equipment import StrPath, document_paths
 from weebill.evaluation.task_sets import read_task_set, trained_on
 from weebill.evaluation.tasks import Item, TaskSet
 from weebill.evaluation.worlds import WorldRecipe
-from weebill.models.tuned import Manner, manner_for, task_hash
+from weebill.models.tuned import Manner, is_own_strategy, manner_for, task_hash
 from weebill.strategies import acting, find_strategy
 from weebill.strategies.task_types import find_task_type
 from weebill.training.lessons import Course
 from weebill.training.sources import read_courses
-from weebill.training.sources.demonstrator import manner_of, reading_in
+from weebill.training.sources.reading import manner_of, reading_in
 
 _HAVE_A_TRAIN_SPLIT = ("hotpotqa", "fever", "alfworld", "webshop")
 _DEFAULT_SHARE, _MOST_BY_DEFAULT = 0.2, 100
@@ -38,6 +38,12 @@ class Division:
     """Each holds arguments for `evaluate`."""
     held: frozenset[tuple[str, str]]
     digest: str
+
+    @property
+    def uses_console(self) -> bool:
+        """Whether tools are called in a console session, which is one long turn of the model."""
+        has_tools = any(map(self.growing.get, ("tools", "mcp")))
+        return has_tools and self.manner.strategy in ("guided", "rag") and self.growing["thoughts"] == "none"
 
     def demonstrations(self, sources: Sequence[str], seed: int) -> list[Course]:
         """Those sources, without the tasks that are held out."""
@@ -78,6 +84,8 @@ def divide(
         raise InputError("Without labels, neither an environment nor reflexion can tell what went well.")
     shaping = {key: value for key, value in manner.settings.items() if key != "examples"}
     shaping |= {"strategy": manner.strategy, "instructions": manner.instructions, "compact": manner.compact}
+    if is_own_strategy(options.get("strategy")):
+        del shaping["strategy"]
     growing = {"tasks": tasks, **options, **shaping}
     is_ranked = manner.strategy == "research" and options.get("samples", 1) > 1
     for_growing = ("temperature", "samples") if is_ranked else ("temperature",)

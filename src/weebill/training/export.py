@@ -1,20 +1,13 @@
 """A tuned model's folder: Hugging Face files, a GGUF, a card, and weebill.json."""
 
 import copy
-import io
 import json
-from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from weebill.core.errors import InputError
 from weebill.models.convert import convert, default_quantisation
 from weebill.models.tuned import GGUF_FILE, TUNING_FILE, Tuning
-from weebill.training.lessons import Lesson
-from weebill.training.sequences import Encoder
 from weebill.training.student import Student
-
-_ROW_OPENING = b'{"prompt": "'
+from weebill.training.work_folder import write_whole
 
 
 def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
@@ -37,31 +30,6 @@ def write_description(tuning: Tuning, folder: Path) -> None:
     """weebill.json comes last, because it is what makes the folder a finished model."""
     (folder / "README.md").write_text(_card(tuning), encoding="utf-8")
     write_whole(folder / TUNING_FILE, tuning.model_dump_json(indent=1))
-
-
-def write_whole(file: Path, text: str) -> None:
-    unfinished = file.with_suffix(".unfinished")
-    unfinished.write_text(text + "\n", encoding="utf-8")
-    unfinished.replace(file)
-
-
-def check_export(file: Path) -> None:
-    """An earlier export may be replaced, but nothing else: it could be one of the sources."""
-    with suppress(OSError), file.open("rb") if file.is_file() else io.BytesIO() as opened:
-        if not _ROW_OPENING.startswith(opened.read(len(_ROW_OPENING))):
-            raise InputError(f"{file} holds something else. Choose another name to export to.")
-
-
-def write_mixture(lessons: Iterable[Lesson], encoder: Encoder, file: Path) -> None:
-    """A row for each step. TRL puts the loss on `completion`, and adds the end token itself."""
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("w", encoding="utf-8") as opened:
-            for target in (each for lesson in lessons for each in lesson.targets):
-                row = {"prompt": encoder.prompt(target.request), "completion": encoder.text(target.text)}
-                opened.write(json.dumps(row) + "\n")
-    except OSError as error:
-        raise InputError(f"Can't write {file}: {error.strerror}.") from error
 
 
 def _card(tuning: Tuning) -> str:

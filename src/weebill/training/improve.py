@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,18 @@ from weebill.core.errors import InputError
 from weebill.core.model import Model
 from weebill.core.settings import Settings
 from weebill.equipment import StrPath
+from weebill.evaluation.evaluate import loaded
 from weebill.evaluation.improvement import Improvement, read_improvement
 from weebill.evaluation.run_folder import load_run
 from weebill.models import check_keys, check_model_name
 from weebill.models.locate import is_on_a_server, locate
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash
-from weebill.training.division import divide
-from weebill.training.export import write_whole
+from weebill.training.division import Division, divide
 from weebill.training.plot import PLOT_FILE, plot
 from weebill.training.rounds import ANSWERED, Stages, metric_of
 from weebill.training.student import DEFAULT_STUDENT, load_encoder, require_extra
 from weebill.training.tuning import Plan, digest_of
-from weebill.training.work_folder import claimed
+from weebill.training.work_folder import PLAN_FILE, claimed, write_whole
 
 log = logging.getLogger("weebill")
 
@@ -90,6 +91,8 @@ def improve(
         load_encoder(each, commit)
 
     folder = Path(out).expanduser().resolve()
+    if not (folder / PLAN_FILE).exists():
+        _try_out(teaching, ranking, division)
     stages = Stages(
         folder,
         division.growing,
@@ -172,6 +175,20 @@ def _found(model: StrPath | Model | None) -> str | Model | None:
     if not is_on_a_server(name):
         locate(name)
     return name
+
+
+def _try_out(teacher: str | Model | None, ranker: str | Model | None, division: Division) -> None:
+    """A server tells only when it is asked whether it has the model, and what it can do."""
+    with ExitStack() as resources:
+        teacher, _ = (
+            loaded(each, 1, resources) if isinstance(each, str) and is_on_a_server(each) else each
+            for each in (teacher, ranker)
+        )
+        if division.uses_console and not getattr(teacher, "follows_prefill", True):
+            raise InputError(
+                "This teacher can't continue a reply, so it would teach prompts that the student never sees. "
+                "Add --thoughts dense, with which both see the same ones."
+            )
 
 
 def _listed(given: StrPath | Iterable[StrPath]) -> list[str]:

@@ -4,26 +4,26 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from weebill.core.episode import Episode
-from weebill.core.errors import InputError, OutageError
+from weebill.core.errors import OutageError
 from weebill.core.model import Model
-from weebill.evaluation.evaluate import evaluate
+from weebill.evaluation.evaluate import UNFAIR_TEST, evaluate, loaded
 from weebill.evaluation.improvement import Round, Score
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.evaluation.statistics import interval
-from weebill.models import load_model
 from weebill.models.tuned import read_tuning
 from weebill.training.export import write_description
 from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
 from weebill.training.sources import alfworld
-from weebill.training.sources.demonstrator import reading_in
-from weebill.training.sources.runs import add_marked, course_for, reward_name
+from weebill.training.sources.reading import reading_in
+from weebill.training.sources.runs import add_marked, course_for, is_answered, reward_name
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, checkpoint_folders, tune
 
@@ -53,7 +53,11 @@ class Stages:
             log.info("Round %d: growing trajectory %d of %d", number, count + 1, self.trajectories)
             # Each pass over the tasks must draw afresh.
             seed = self.plan.seed * 1000 + number * self.trajectories + count
-            _complete(evaluate(**self.growing, out=place, seed=seed, **self._named(model)))
+            log.addFilter(_is_not_about_overlap)
+            try:
+                _complete(evaluate(**self.growing, out=place, seed=seed, **self._named(model)))
+            finally:
+                log.removeFilter(_is_not_about_overlap)
 
     def courses(self, number: int) -> list[Course]:
         """The best of all that was grown up to this round. Empty if nothing is good enough."""
@@ -110,9 +114,8 @@ class Stages:
         log.info("Verifying %s", model)
         run = _complete(evaluate(**self.verifying, out=place, temperature=temperature, **self._named(model)))
         metric = metric_of(run)
-        answered = (each.answer is not None and each.supported is not False for each in run.episodes)
         score = (
-            interval([*map(float, answered)])._asdict()
+            interval([float(is_answered(each)) for each in run.episodes])._asdict()
             if metric == ANSWERED
             else run.summary["metrics"][metric]
         )
@@ -130,7 +133,7 @@ class Stages:
     ) -> None:
         with ExitStack() as resources:
             ranker = self.ranker and Ranker(
-                lambda: _loaded(self.ranker, resources), self.folder / "rankings.jsonl", self.plan.seed
+                partial(loaded, self.ranker, 1, resources), self.folder / "rankings.jsonl", self.plan.seed
             )
             for each, episode in zip(chosen, _episodes(runs, chosen), strict=True):
                 run = self._name(runs[each.run].folder)
@@ -150,6 +153,11 @@ def metric_of(run: StoredRun) -> str:
     return reward_name(run.summary["metrics"]) or ANSWERED
 
 
+def _is_not_about_overlap(record: logging.LogRecord) -> bool:
+    """Playing again the tasks that were learnt is the point of growing."""
+    return record.msg != UNFAIR_TEST
+
+
 def _episodes(runs: Sequence[StoredRun], trajectories: Iterable[Trajectory]) -> Iterator[Episode]:
     return (episode for each in trajectories for episode in runs[each.run].episodes.with_ids([each.task]))
 
@@ -159,12 +167,3 @@ def _complete(run: StoredRun) -> StoredRun:
     if run.summary["n"] < run.settings["items"] or run.summary.get("judge", {}).get("unjudged"):
         raise OutageError(f"Errors left items of {run.folder} undone. The same command carries on.")
     return run
-
-
-def _loaded(model: str | Model | None, resources: ExitStack) -> Model:
-    if isinstance(model, Model):
-        return model
-    if not isinstance(model, str):
-        raise InputError(f"The ranker must be a name, a path or a weebill.Model, not {model!r}.")
-    resources.callback((loaded := load_model(model)).close)
-    return loaded

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from weebill.core.answers import normalise, without_markers
 from weebill.core.episode import Episode
-from weebill.training.sources.runs import reward_in
+from weebill.training.sources.runs import is_answered, reward_in
 
 # The share of rewarded tasks that the threshold rises towards, halving the distance in each round.
 _HIGHEST_QUANTILE = 0.6
@@ -25,13 +25,12 @@ class Trajectory:
 
     @classmethod
     def of(cls, run: int, episode: Episode, labels: bool) -> "Trajectory":
-        answered = episode.answer is not None and episode.supported is not False
         return cls(
             run,
             episode.id,
             reward_in(episode) if labels else None,
             len(episode.steps),
-            normalise(without_markers(episode.answer or "")) if answered else None,
+            normalise(without_markers(episode.answer or "")) if is_answered(episode) else None,
         )
 
 

@@ -11,9 +11,9 @@ from weebill.core.errors import InputError
 from weebill.core.settings import Settings
 from weebill.equipment import StrPath, document_paths
 from weebill.evaluation.run_folder import SETTINGS_FILE
-from weebill.models.tuned import best_model
-from weebill.training.export import check_export
+from weebill.models.tuned import best_model, is_own_strategy
 from weebill.training.lessons import Course
+from weebill.training.mixture import check_export
 from weebill.training.sources import Reading, read_courses
 from weebill.training.student import DEFAULT_STUDENT, require_extra
 from weebill.training.tuning import Plan, tune
@@ -67,6 +67,8 @@ def train(
         raise InputError("Name something to learn from.")
     if limit is not None and limit < 1:
         raise InputError(f"limit must be at least 1, not {limit}.")
+    if is_own_strategy(strategy):
+        raise InputError("To learn from a strategy of your own, run `eval` with it and train on that run.")
     options = {name: value for name, value in agent_options.items() if value is not None}
     if unknown := options.keys() - {"instructions", *Settings.model_fields}:
         raise InputError(f"There is no option {', '.join(sorted(unknown))}.")

@@ -15,8 +15,9 @@ from typing import Any
 from weebill.core.errors import InputError
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.tuned import TUNING_FILE, Tuning, read_tuning, task_hash
-from weebill.training.export import write_mixture, write_model
+from weebill.training.export import write_model
 from weebill.training.lessons import Course, Lesson
+from weebill.training.mixture import write_mixture
 from weebill.training.student import DEFAULT_STUDENT, Student, load_student
 from weebill.training.work_folder import check_folder, claimed
 

@@ -9,10 +9,15 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from weebill.core.errors import InputError, WeebillError
-from weebill.training.export import write_whole
 
 FORMAT = 1
 PLAN_FILE, _LOCK_FILE = "plan.json", ".lock"
+
+
+def write_whole(file: Path, text: str) -> None:
+    unfinished = file.with_suffix(".unfinished")
+    unfinished.write_text(text + "\n", encoding="utf-8")
+    unfinished.replace(file)
 
 
 def check_folder(folder: Path, plan: Mapping[str, Any] | None = None) -> None:

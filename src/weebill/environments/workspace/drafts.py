@@ -79,7 +79,7 @@ def _lacks(project: Project, importer: str, module: str) -> bool:
     if module.startswith("."):
         return project.imported(importer, module) is None
     # Only in a page is a package sure to come from the manifest, and not from Node itself.
-    is_package = importer.endswith("x") and re.match(r"@?\w", module)
+    is_package = project.packages and importer.endswith("x") and re.match(r"@?\w", module)
     return bool(is_package) and not any(f"{module}/".startswith(f"{each}/") for each in project.packages)
 
 

@@ -17,7 +17,8 @@ _MOST_EXCERPTS = 6
 _NAMED_WEIGHT = 100
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|default|async|pub|static|public|private)\s+)*"
-    r"(?:(?:def|class|function|fn|func|interface|struct)\s+(\w+)|(?!if|for|while|switch|catch)(\w+)\(.*\)\s*\{$)"
+    r"(?:(?:def|class|function|fn|func|interface|struct)\s+(\w+)|"
+    r"(?!(?:if|for|while|switch|catch)\b)(\w+)\(.*\)\s*\{$)"
     r"|(?:export\s+)?(?:(?:const|let|var)\s+)?([\w.]+)(?::[^=]+)?\s*=(?!=)"
 )
 # These reach beyond the function, to its callers or its neighbours.

@@ -9,9 +9,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from weebill.environments.workspace.files import FileError, confined, load
+from weebill.retrieval.discovery import ignore_patterns
 
 _MOST_FILES, _MOST_FOLDERS = 2000, 2000
 _CLUTTER = re.compile(r"\..*|node_modules|__pycache__|venv|.*\.(egg-info|pyc|lock)|.*-lock\.(json|yaml)")
@@ -43,10 +42,7 @@ class Project:
     @cached_property
     def files(self) -> list[str]:
         """Those nearest the top, without what is hidden, built or in .gitignore."""
-        ignored = GitIgnoreSpec.from_lines(_BUILT)
-        for line in (self.text(".gitignore") or "").splitlines():
-            with suppress(ValueError, re.error):
-                ignored += GitIgnoreSpec.from_lines([line])
+        ignored = ignore_patterns([*_BUILT, *(self.text(".gitignore") or "").splitlines()])
         found: list[str] = []
         folders = deque([""])
         for _ in range(_MOST_FOLDERS):

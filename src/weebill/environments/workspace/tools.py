@@ -159,7 +159,8 @@ class WorkspaceTools:
         if len(text) > _READ_CHARACTERS:
             shown = text[:_READ_CHARACTERS].rpartition("\n")[0] or f"{text[:_READ_CHARACTERS]}…"
         last = start + shown.count("\n") + 1
-        if start <= (reached := self._lines_read.setdefault(file.name, 0)):
+        is_cut = not text.startswith(shown)
+        if start <= (reached := self._lines_read.setdefault(file.name, 0)) and not is_cut:
             self._lines_read[file.name] = max(reached, last if last < len(lines) else math.inf)
         if last >= len(lines):
             return Outcome(shown if file.text.strip() else "The file is empty.")

@@ -2,7 +2,8 @@
 
 import re
 
-_BREAK = "\N{ZERO WIDTH SPACE}"
+from weebill.models.templates import BREAK
+
 _CONTROL = re.compile(
     r"""
       < (?= [^\s<>]{0,60} [|｜▁_] [^\s<>]{0,60} > )     # <|im_end|>, <turn|>, <start_of_turn>, <｜User｜>
@@ -14,19 +15,13 @@ _CONTROL = re.compile(
     """,
     re.VERBOSE,
 )
-_BROKEN = re.compile(rf"(?<=[<\[\]◁]){_BREAK}")
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,3}| {2,8}| (?=\d)|[^ ]")
 _WIDE = re.compile("[^\x00-\u07ff]")
 
 
 def defuse(text: str) -> str:
     """Break up whatever some chat template has as a control token, so that it can't end or fake a turn."""
-    return _CONTROL.sub(rf"\g<0>{_BREAK}", text)
-
-
-def restore(text: str) -> str:
-    """Undo `defuse` in what a model has copied, so that a quote or an edit matches its source."""
-    return _BROKEN.sub("", text)
+    return _CONTROL.sub(rf"\g<0>{BREAK}", text)
 
 
 def estimate_tokens(text: str) -> int:

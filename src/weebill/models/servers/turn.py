@@ -11,7 +11,8 @@ from weebill.models.servers.forms import continuation, instruction
 from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.json_form import JsonForm, json_form
 from weebill.models.servers.matching import keeps_to
-from weebill.models.servers.text import defuse, restore
+from weebill.models.servers.text import defuse
+from weebill.models.templates import restore
 
 _SEEDS = 2**31
 _SHORTEST_LEAK = 4

@@ -57,10 +57,10 @@ def _number(value: float, number_format: str) -> str:
     layout = _layout(number_format)
     if layout is None or not math.isfinite(value):
         return general
-    before, digits, after = layout
+    before, digits, after, is_percentage = layout
     whole, _, fraction = digits.rstrip(",").partition(".")
     # Each comma after the digits shows the number in thousands.
-    exponent = 2 * ("%" in before + after) - 3 * (len(digits) - len(digits.rstrip(",")))
+    exponent = 2 * is_percentage - 3 * (len(digits) - len(digits.rstrip(",")))
     amount = abs(Decimal(general)).scaleb(exponent).quantize(Decimal(1).scaleb(-len(fraction)), context=_WIDE)
     integer, _, decimals = format(amount, ",f" if "," in whole else "f").partition(".")
     decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
@@ -69,14 +69,17 @@ def _number(value: float, number_format: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _layout(number_format: str) -> tuple[str, str, str] | None:
-    """The text before the digits, their pattern and the text after. None for fractions and exponents."""
+def _layout(number_format: str) -> tuple[str, str, str, bool] | None:
+    """The text before the digits, their pattern, the text after, and whether they are hundredths.
+
+    None for fractions and exponents. A quoted percent sign is only text.
+    """
     tokens = _TOKEN.findall(number_format.partition(";")[0])
     places = [place for place, token in enumerate(tokens) if token[0] in "#0?"]
     if len(places) != 1 or any(token.startswith(("[<", "[>", "[=")) for token in tokens):
         return None
-    before, after = tokens[: places[0]], tokens[places[0] + 1 :]
-    return "".join(map(_literal, before)).lstrip(), tokens[places[0]], "".join(map(_literal, after))
+    before, after = ("".join(map(_literal, each)) for each in (tokens[: places[0]], tokens[places[0] + 1 :]))
+    return before.lstrip(), tokens[places[0]], after, "%" in tokens
 
 
 def _literal(token: str) -> str:

@@ -1,8 +1,5 @@
 """Collect a document's blocks under its headings."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
 from weebill.retrieval.readers.page import Block, Page, one_line
 
 _LONGEST_HEADING = 200
@@ -32,20 +29,14 @@ class Outline:
         self._open.append((level, text))
         self._path = self._open_path()
 
-    def add(self, text: str, location: str | None = None, line: int | None = None) -> None:
+    def add(self, text: str, line: int | None = None) -> None:
         if text and not text.isspace():
-            self._blocks.append(Block(text, location, self._path, line))
+            self._blocks.append(Block(text, heading=self._path, line=line))
             self._bare = None
 
-    def extend(self, blocks: Iterable[Block]) -> None:
-        for block in blocks:
-            path = " > ".join(filter(None, (self._path, block.heading))) or None
-            self._blocks.append(replace(block, heading=path))
-            self._bare = None
-
-    def page(self, fallback_title: str, url: str | None = None) -> Page:
+    def page(self, fallback_title: str) -> Page:
         blocks = [*self._blocks, self._bare] if self._bare else self._blocks
-        return Page(self._title or fallback_title, blocks, url)
+        return Page(self._title or fallback_title, blocks)
 
     def _open_path(self) -> str | None:
         return " > ".join(text for _, text in self._open if text != self._title) or None

@@ -25,7 +25,7 @@ _BARE_MARKUP = re.compile(
     r"'{5}|'{3}(?!')|''(?!'')|__(?:[A-Z]*TOC|NO[A-Z]+|DISAMBIG)__"
     r"|</?(?:li|ol|ul|p|b|i|tr|td|th|div|span|center|small|big|font|br|blockquote)(?: +\w+=[^<>]*| */)?>"
 )
-_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|svg|tiff?|webp|webm|og[gva]|pdf)$", re.I)
+PICTURE = re.compile(r"\.(?:jpe?g|png|gif|svg|tiff?|webp|webm|og[gva]|pdf)$", re.I)
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(?:-[a-z-]+)?|simple")
 _SMALL_NUMBER = re.compile(r"[-−+]?[0-9]+[-−+]?")
 _RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
@@ -60,7 +60,7 @@ class Inline:
         target = self.text(link.title.nodes).strip()
         prefix, colon, _ = target.partition(":")
         if prefix and colon:
-            if prefix.strip().lower() in self.unseen_namespaces or _PICTURE.search(target):
+            if prefix.strip().lower() in self.unseen_namespaces or PICTURE.search(target):
                 return ""
             if link.text is None and _LANGUAGE_CODE.fullmatch(prefix):
                 return ""

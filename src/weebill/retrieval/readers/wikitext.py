@@ -11,7 +11,7 @@ from mwparserfromhell.parser import ParserError
 
 from weebill.retrieval.readers.html import table_rows
 from weebill.retrieval.readers.page import Block, one_line
-from weebill.retrieval.readers.wiki_inline import INDENT, ITEM, Inline, plain_name, tag_name
+from weebill.retrieval.readers.wiki_inline import INDENT, ITEM, PICTURE, Inline, plain_name, tag_name
 
 FILE_AND_CATEGORY_KEYS = ("6", "14")
 """The numbers of the namespaces whose links show nothing in the text."""
@@ -36,7 +36,6 @@ _LAYOUT_FIELD = re.compile(
     r"\b(?:image|img|logo|photo|picture|flag|map|pushpin|signature|caption|alt|size|imagesize|width|upright"
     r"|align|style|colou?r|icon|module|embed|ref|refs|footnotes?)\d*\b"
 )
-_FILE_NAME = re.compile(r"\.(?:jpe?g|png|gif|svg|tiff?|og[gva])$", re.I)
 _LEFTOVERS = re.compile(r" ?\((?:[ ,;:]|or\b)*+\)(?<!\S\(\))|(?<=\()[ ,;]++|[ ,;]++(?=\))| (?=[,.;](?: |$))")
 _UNPARSED_TABLE_LINE = ("{|", "|", "}}")
 _CONTROLS = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -162,7 +161,7 @@ def _infobox_lines(nodes: Iterable[Node], inline: Inline) -> Iterator[str]:
                 if not field.showkey or _LAYOUT_FIELD.search(label):
                     continue
                 value = _cell(field.value.nodes, inline)
-                if any(map(str.isalnum, value)) and not _FILE_NAME.search(value):
+                if any(map(str.isalnum, value)) and not PICTURE.search(value):
                     yield f"{label.capitalize()}: {value}"
 
 

@@ -12,7 +12,7 @@ from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.training.lessons import Course
 from weebill.training.sources import alfworld, chats, labelled, runs, shopping
 from weebill.training.sources.chat_files import holds_chats
-from weebill.training.sources.demonstrator import Reading
+from weebill.training.sources.reading import Reading
 
 __all__ = ["Reading", "read_courses"]
 

@@ -19,7 +19,8 @@ from weebill.strategies.job import Job
 from weebill.strategies.task_types import QUESTION
 from weebill.training.lessons import Course
 from weebill.training.sources.chat_files import conversations
-from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, manner_of
+from weebill.training.sources.demonstrator import Demonstrator, Move
+from weebill.training.sources.reading import Reading, manner_of
 
 _LABEL = re.compile(r"\A\s*(?:Question|Observation)[ \d]*:\s*")
 _FAILED = re.compile(r"reward = (?:False|0(?:\.0+)?)(?!\.?\d)")

@@ -19,7 +19,8 @@ from weebill.retrieval.statements import statements_of
 from weebill.strategies.searching import search
 from weebill.strategies.task_types import CLAIM
 from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import Demonstrator, Move, Reading, manner_of
+from weebill.training.sources.demonstrator import Demonstrator, Move
+from weebill.training.sources.reading import Reading, manner_of
 
 _READERS, _SEARCHERS, _REMEMBERERS = ("guided", "rag"), ("act", "react", "focused"), ("standard", "cot")
 

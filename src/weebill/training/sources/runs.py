@@ -15,7 +15,7 @@ from weebill.evaluation.metrics import contains
 from weebill.evaluation.run_folder import SETTINGS_FILE, StoredRun, load_run
 from weebill.evaluation.summary import right_or_wrong
 from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import manner_of
+from weebill.training.sources.reading import manner_of
 
 
 class _World(BaseModel):
@@ -44,6 +44,11 @@ def reward_name(metrics: Collection[str]) -> str | None:
 def reward_in(episode: Episode) -> float | None:
     name = reward_name(episode.scores)
     return None if name is None else episode.scores[name]
+
+
+def is_answered(episode: Episode) -> bool:
+    """Whether there is an answer, and no source speaks against it."""
+    return episode.answer is not None and episode.supported is not False
 
 
 def course_for(run: StoredRun) -> Course:
@@ -93,9 +98,7 @@ def _why_left_out(episode: Episode, mark: Marks | None, keep_all: bool) -> str |
     if mark and (mark.answer or mark.verdict):
         return "episodes marked bad" if mark.verdict == "bad" and not mark.answer else None
     reward = reward_in(episode)
-    went_well = (
-        episode.answer is not None and episode.supported is not False if reward is None else reward >= 1
-    )
+    went_well = is_answered(episode) if reward is None else reward >= 1
     return None if went_well or keep_all else "episodes that failed"
 
 

@@ -8,7 +8,8 @@ from weebill.environments.webshop.goals import Goal
 from weebill.environments.webshop.pages import BUY
 from weebill.prompting.commands import LONGEST_FILLING
 from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import Move, Reading, by_turns, playing_in
+from weebill.training.sources.demonstrator import Move, playing_in
+from weebill.training.sources.reading import Reading, by_turns
 
 _PRODUCT = re.compile(r"find me (.+?)(?: with | for |, and price |$)|(.+?)(?:, and price |$)", re.I | re.S)
 # The shop's ranking counts a repeated word again, and options tell products apart better than attributes do.

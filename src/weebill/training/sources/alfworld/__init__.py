@@ -14,7 +14,7 @@ from weebill.training.lessons import Course
 from weebill.training.sources.alfworld.feats import feats, greatest
 from weebill.training.sources.alfworld.replay import replayed
 from weebill.training.sources.alfworld.routes import Habits, Room, route
-from weebill.training.sources.demonstrator import Reading, by_turns
+from weebill.training.sources.reading import Reading, by_turns
 
 
 def read(data: Path, reading: Reading) -> Course:

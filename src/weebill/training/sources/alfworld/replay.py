@@ -7,7 +7,8 @@ from weebill.environments.alfworld import AlfWorld
 from weebill.environments.alfworld.experts import Log
 from weebill.environments.alfworld.wording import in_grammar, instructions, shown, shown_verb
 from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import Move, Reading, playing_in
+from weebill.training.sources.demonstrator import Move, playing_in
+from weebill.training.sources.reading import Reading
 
 
 def replayed(name: str, logs: Sequence[tuple[str, Log]], reading: Reading) -> Course:
