@@ -5,7 +5,8 @@
 set -eu
 mkdir -p "$2/source"
 tar --extract --file "$1" --directory "$2/source" --strip-components 1
+# Without the two flags, GCC 12 drops the stores that set up AMX, and the engine dies of an illegal instruction.
 cmake -S "$2/source/thirdparty/llama.cpp" -B "$2/build" -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=ON -DGGML_NATIVE=ON \
-    -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_APP=OFF >&2
+    -DCMAKE_CXX_FLAGS="-w -fno-tree-dse -fno-dse" -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_APP=OFF >&2
 cmake --build "$2/build" --target ggml-cpu --parallel 2 >&2
 realpath "$2/build/bin/libggml-cpu.so"
