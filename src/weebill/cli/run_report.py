@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rich.table import Table
-
+from weebill.cli.tables import Table, print_table
 from weebill.cli.terminal import plain, results
 from weebill.web.telling import notes_on
 
@@ -44,10 +43,5 @@ def show_summary(summary: Mapping[str, Any]) -> None:
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for number, title in enumerate(header):
-        table.add_column(plain(title), justify="right" if number else "left")
-    for row in rows:
-        table.add_row(*map(plain, row))
-    results.print(table)
+    print_table(Table(header, list(rows)))
     results.print()

@@ -14,7 +14,7 @@ from rich.text import Text
 from weebill.core.episode import Episode, Step
 from weebill.core.toolset import Proposal
 from weebill.prompting.calls import write_call
-from weebill.web.telling import UNSUPPORTED, caveats_of, parts_of, place_of
+from weebill.web.telling import UNSUPPORTED, caveats_of, parts_of, place_of, result_of
 
 _SHOWN_CHARACTERS = 700
 _LABEL_WIDTH = 13
@@ -86,7 +86,7 @@ def _without_answer(episode: Episode) -> str:
     return (
         "Not done."
         if episode.briefing or any(step.approved is False for step in episode.steps)
-        else "Not found."
+        else result_of(episode)
     )
 
 

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+# Where a schema sets no bound, so that a model can't go on for ever.
+LONGEST_STRING, LONGEST_ARRAY = 2000, 50
+
 
 @dataclass(frozen=True)
 class Text:

@@ -2,13 +2,14 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from weebill.core.errors import InputError
 from weebill.core.toolset import FINISH, ToolSpec
+from weebill.environments.combined import check_distinct
 from weebill.environments.tool_signature import ToolSignature
 
 DEFAULT_TIMEOUT = 60.0
@@ -123,18 +124,15 @@ def as_tool(function: Callable[P, R]) -> Tool[P, R]:
     return function if isinstance(function, Tool) else Tool(function)
 
 
-def check_names(tools: Iterable[Tool[..., Any]]) -> None:
+def check_names(tools: Sequence[Tool[..., Any]]) -> None:
     """Raise InputError unless the tools can be offered to a model together."""
-    seen: set[str] = set()
     for each in tools:
         name = each.spec.name
         if name.lower() == FINISH:
             raise InputError(f"A tool can't be called {name}: that is how the agent gives its answer.")
-        if name in seen:
-            raise InputError(f"Two tools are called {name}. Rename one with @tool(name=...).")
         if each.signature.lacks_instance:
             raise InputError(f"The tool {name} is a method. Take it from an instance of its class.")
-        seen.add(name)
+    check_distinct(each.spec.name for each in tools)
 
 
 def _first_paragraph(function: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
-from weebill.core.grammar import Choice, Json, Rule, Series, Text
+from weebill.core.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Rule, Series, Text
 
 _JSON_STYLE = {
     # Free white space lets a model pad for ever.
@@ -16,8 +16,6 @@ _JSON_STYLE = {
     "lenient": True,
     "coerce_one_of": True,
 }
-_LONGEST_STRING = 2000
-_LONGEST_ARRAY = 50
 
 
 def to_lark(rule: Rule, end_token: int | None = None) -> str:
@@ -91,9 +89,9 @@ def _bounded(schema: Any) -> Any:
         return schema
     bounded = {key: value if key in ("const", "enum") else _bounded(value) for key, value in schema.items()}
     if schema.get("type") == "string" and not schema.keys() & {"enum", "const", "format"}:
-        bounded.setdefault("maxLength", max(_LONGEST_STRING, schema.get("minLength", 0)))
+        bounded.setdefault("maxLength", max(LONGEST_STRING, schema.get("minLength", 0)))
     elif schema.get("type") == "array":
-        bounded.setdefault("maxItems", max(_LONGEST_ARRAY, schema.get("minItems", 0)))
+        bounded.setdefault("maxItems", max(LONGEST_ARRAY, schema.get("minItems", 0)))
     elif schema.get("type") == "object" and "properties" in schema:
         bounded.setdefault("additionalProperties", False)
     return bounded

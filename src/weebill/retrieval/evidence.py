@@ -11,7 +11,7 @@ from weebill.retrieval.question import Question, wants_explanation, wants_number
 from weebill.retrieval.reranking import RERANKED, Rate, relevance
 from weebill.retrieval.source import Passage, Source
 from weebill.retrieval.statements import Statement, bare_title, completion_of, statements_of, terms_of
-from weebill.retrieval.words import content_terms, terms
+from weebill.retrieval.words import content_terms, holds_phrase, terms
 
 FIRST_CHARACTERS, LATER_CHARACTERS, CLAIM_CHARACTERS = 600, 350, 400
 TELLING_COVERAGE = 0.85
@@ -108,11 +108,11 @@ class Evidence:
     def _matching(self, query: str) -> dict[Statement, float]:
         """The sentences of the best passages, each with what its passage adds to its score."""
         hits = self._unseen(self.source.search(query, _FIRST_HITS + len(self.shown)))[:_FIRST_HITS]
-        phrase = f" {' '.join(terms(query))} "
+        words = terms(query)
         own = None if query == self.question.text else Question.weigh(query, self.source)
         candidates = {}
         for hit in hits:
-            named = f" {' '.join(terms(bare_title(hit)))} " in phrase
+            named = holds_phrase(words, terms(bare_title(hit)))
             prior = _RANK * hit.score / (hits[0].score or 1) + _TITLE_IS_NAMED * named
             for each in statements_of(hit):
                 answers_query = own.covered_by(each.terms) if own else 0

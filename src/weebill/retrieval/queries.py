@@ -9,7 +9,7 @@ from tantivy import DocAddress, Occur, Order, Query, Searcher
 from weebill.retrieval import schema
 from weebill.retrieval.names import without_qualifier
 from weebill.retrieval.source import Passage
-from weebill.retrieval.words import content_terms, terms
+from weebill.retrieval.words import content_terms, holds_phrase, terms
 
 TITLE_BOOST = 0.15
 HEADING_BOOST = 0.3
@@ -32,12 +32,12 @@ def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
         for field, boost in (("body", 1.0), ("title", TITLE_BOOST), ("heading", HEADING_BOOST))
         for term in wanted
     ]
-    phrase = f" {' '.join(terms(text))} "
+    words = terms(text)
     scored = []
     for score, address in _best_hits(searcher, Query.boolean_query(clauses), max(limit, FEWEST_CANDIDATES)):
         passage = _record(searcher, address).passage
         name = terms(without_qualifier(passage.title))
-        if f" {' '.join(name)} " in phrase:
+        if holds_phrase(words, name):
             score += NAMED_TITLE_BOOST * sum(rarity(searcher, name).values())
         scored.append((round(score, _SCORE_DIGITS), passage))
     scored.sort(key=lambda pair: -pair[0])

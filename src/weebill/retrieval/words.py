@@ -6,6 +6,7 @@ A change to the terms of any text needs a new `storage.FORMAT`.
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -68,6 +69,11 @@ def content_terms(text: str) -> list[str]:
     acronyms = () if text.isupper() else {acronym.lower() for acronym in _ACRONYM.findall(text)}
     content = [word for word in words if word not in STOP_WORDS or word in acronyms]
     return _STEMMER.analyze(" ".join(content or words))
+
+
+def holds_phrase(words: Sequence[str], phrase: Sequence[str]) -> bool:
+    """Whether the terms of the phrase stand together, in order."""
+    return f" {' '.join(phrase)} " in f" {' '.join(words)} "
 
 
 def spaced_words(text: str) -> str:

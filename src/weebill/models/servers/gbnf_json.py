@@ -9,9 +9,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from weebill.core.grammar import LONGEST_ARRAY, LONGEST_STRING
 from weebill.models.servers.gbnf_syntax import Rules, either, literal, repeated
 
-_LONGEST_STRING, _LONGEST_ARRAY = 2000, 50
 _MOST_LISTED_INTEGERS = 200
 _CHARACTER = r'[^\u0000-\u001f\u0022\u005c] | "\\" ([\u0022\u005c/bfnrt] | "u" [0-9a-fA-F]{4})'
 _WHOLE = '("0" | [1-9] [0-9]{0,17})'
@@ -67,7 +67,7 @@ class JsonRules:
         match kind:
             case "string":
                 least = schema.get("minLength", 0)
-                most = schema.get("maxLength", max(_LONGEST_STRING, least))
+                most = schema.get("maxLength", max(LONGEST_STRING, least))
                 inside = _FORMATS.get(schema.get("format", ""))
                 return f"{_QUOTE} {inside or repeated(self._rules.named(_CHARACTER), least, most)} {_QUOTE}"
             case "integer" | "number":
@@ -87,7 +87,7 @@ class JsonRules:
         if fixed := schema.get("prefixItems"):
             return f" {_COMMA} ".join(map(self.value, fixed))
         least = schema.get("minItems", 0)
-        most = schema.get("maxItems", max(_LONGEST_ARRAY, least))
+        most = schema.get("maxItems", max(LONGEST_ARRAY, least))
         return self._listed(self.value(schema.get("items")), least, most)
 
     def _members(self, schema: Mapping[str, Any]) -> str:
@@ -95,7 +95,7 @@ class JsonRules:
         if not schema.get("properties"):
             values = schema.get("additionalProperties", "properties" not in schema)
             pair = f'{self.value({"type": "string"})} ": " {self.value(values)}'
-            return self._listed(self._rules.named(pair), 0, 0 if values is False else _LONGEST_ARRAY)
+            return self._listed(self._rules.named(pair), 0, 0 if values is False else LONGEST_ARRAY)
         # Built from the end: the members from here on as the first of the object, and after a comma.
         first = later = literal("")
         for key, inner in reversed(list(schema["properties"].items())):

@@ -14,7 +14,7 @@ from weebill.retrieval.readers import Block, Page, cleaned
 from weebill.retrieval.readers.wikitext import Sections, article_blocks, tidy
 from weebill.retrieval.source import Passage
 from weebill.retrieval.statements import bare_title
-from weebill.retrieval.words import content_terms, terms
+from weebill.retrieval.words import content_terms, holds_phrase, terms
 
 MOST_PASSAGES = 40
 
@@ -44,11 +44,11 @@ def passages_of(article: Article, host: str, unseen_namespaces: Collection[str])
 def best_passages(query: str, pages: Sequence[Sequence[Passage]]) -> list[Passage]:
     """`pages` are in the wiki's order. A page's opening counts even if it has no word of the query."""
     weights = {term: estimate(term) for term in content_terms(query)}
-    total, phrase = sum(weights.values()) or 1.0, f" {' '.join(terms(query))} "
+    total, words = sum(weights.values()) or 1.0, terms(query)
     scored = []
     for rank, passages in enumerate(filter(None, pages)):
         name = terms(bare_title(passages[0]))
-        is_named = f" {' '.join(name)} " in phrase and not weights.keys().isdisjoint(name)
+        is_named = holds_phrase(words, name) and not weights.keys().isdisjoint(name)
         prior = _TITLE_IS_NAMED * is_named + _FIRST_PAGE / (1 + rank)
         scores = [_match(each, weights) / total for each in passages]
         scores[0] += _OPENS_PAGE
