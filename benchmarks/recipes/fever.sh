@@ -2,4 +2,4 @@
 # Tune SmolLM2-135M on FEVER's train claims. Usage: DATA=FOLDER fever.sh OUT
 set -eu
 weebill train fever --data "$DATA/fever" --docs "$DATA/fever/corpus.jsonl.gz" --docs "$DATA/hotpotqa/corpus.jsonl.gz" \
-    --limit 2400 --learning-rate 1.5e-4 --epochs 1 --minutes 45 --out "$1"
+    --learning-rate 1.5e-4 --epochs 1 --minutes 45 --out "$1"
