@@ -10,9 +10,9 @@ import argparse
 from pathlib import Path
 
 from weebill import evaluate, train
+from weebill.training.student import DEFAULT_STUDENT as STUDENT
 
 ROOMS = Path(__file__).parents[1] / "examples" / "rooms.py"
-STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GROWN, SCORED = ([f"large-{number}" for number in numbers] for numbers in (range(20), range(50, 100)))
 # A row's passes, and whether it learns from the losses too.
 ROWS = {"wins-of-1": (1, False), "wins-of-2": (2, False), "wins-of-4": (4, False), "all-of-4": (4, True)}
