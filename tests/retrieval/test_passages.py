@@ -67,6 +67,11 @@ def test_hard_wrapped_prose_is_joined():
     assert cut(Block(text, line=1))[0].text == text.replace("\n  ", " ")
 
 
+def test_an_indented_note_is_prose_too():
+    text = "    The ferry waits one, two and then three hours, for a total of\n    6 hours."
+    assert cut(Block(text, line=1))[0].text == text.replace("\n   ", "")
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -200,3 +200,44 @@ def test_underlined_headings_that_are_short_or_open_with_a_mark(tmp_path, headin
     (tmp_path / "a.rst").write_text(f"Guide\n=====\n\n{heading}\n{'*' * len(heading)}\n\nText.\n")
     (page,) = read_pages(tmp_path / "a.rst")
     assert page.blocks[-1].heading == heading
+
+
+DEFINITIONS = """\
+Guide
+=====
+
+``[server]`` Settings
+---------------------
+
+``SIGHUP``
+
+  Reloads the settings.
+
+  *Default*: on
+
+.. option:: --quiet
+    Says less.
+
+To stop it, run:
+
+.. code-block:: bash
+
+    server stop
+
+- An item that is
+  wrapped
+"""
+
+
+def test_a_defined_term_is_the_heading_of_its_definition_alone(tmp_path):
+    (tmp_path / "a.rst").write_text(DEFINITIONS)
+    (page,) = read_pages(tmp_path / "a.rst")
+    section = "``[server]`` Settings"
+    assert [(block.line, block.heading, block.text.strip()) for block in page.blocks] == [
+        (9, f"{section} > ``SIGHUP``", "Reloads the settings."),
+        (11, f"{section} > ``SIGHUP``", "*Default*: on"),
+        (14, f"{section} > --quiet", "Says less."),
+        (16, section, "To stop it, run:"),
+        (20, section, "server stop"),
+        (22, section, "- An item that is\n  wrapped"),
+    ]

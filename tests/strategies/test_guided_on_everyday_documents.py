@@ -33,6 +33,8 @@ Alcohol is never refunded. Taxis are refunded up to $45. Contractors are not all
     "faq.txt": "FAQ\n\nWhat is the dress code?\n\nSmart casual.\n\nCan I bring my dog?\n\nYes, on Fridays.\n",
     "history.md": "# History\n\nThe firm moved to Oslo in 2004. Rents in Bergen had doubled.",
     "rooms.csv": "Room,Floor,Use\nFjord,1,Meetings\nTundra,2,Storage\nGlacier,3,Meetings\n",
+    "printer.md": "- **tray**: Where the paper comes from. Default: 2.\n- **copies**: How many. Default: 1.",
+    "signals.rst": "Signals\n=======\n\n``SIGHUP``\n  Reloads it.\n\n``SIGUSR2``\n  Reopens the logs.",
     "ru.txt": "Склад компании находится в Казани.",
 }
 
@@ -54,6 +56,8 @@ def ask(folder):
         ("Could you tell me what I get back for taxis when I come home late at night?", "45 dollars"),
         ("Hey, sorry, I forgot to ask in March during onboarding: what's the limit for taxis?", "$45"),
         ("Which rooms are for meetings?", "Fjord and Glacier"),
+        ("Where does the paper come from?", "2"),
+        ("Which signal reopens the logs?", "SIGUSR2"),
         ("Где находится склад?", "Казань"),
     ],
 )

@@ -25,6 +25,12 @@ class Citation(BaseModel, frozen=True):
     url: str | None = None
     quote: str
     title: str | None = None
+    heading: str | None = None
+
+
+def in_context(citation: Citation) -> str:
+    """The quote after its title and heading, which may name what it speaks of."""
+    return " ".join(filter(None, (citation.title, citation.heading, citation.quote)))
 
 
 class Usage(BaseModel):

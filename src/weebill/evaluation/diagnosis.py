@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from weebill.core.answers import normalise
-from weebill.core.episode import Episode, Step, reward_of
+from weebill.core.episode import Episode, Step, in_context, reward_of
 from weebill.core.guards import is_looping
 from weebill.core.toolset import FINISH
 from weebill.evaluation.metrics import bare_answer, contains, f1, page_recall, score
@@ -99,7 +99,7 @@ def _is_unreadable(step: Step) -> bool:
 
 def _observed(lookups: Sequence[Step]) -> list[str]:
     """Quotations where there are any, since a failed search echoes the model's own words."""
-    quoted = [f"{quote.title or ''} {quote.quote}" for step in lookups for quote in step.evidence]
+    quoted = [in_context(quote) for step in lookups for quote in step.evidence]
     return quoted or [step.observation for step in lookups if step.observation and not step.error]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from string import punctuation
 
-from weebill.core.episode import Citation
+from weebill.core.episode import Citation, in_context
 from weebill.retrieval.names import names_in
 from weebill.retrieval.words import content_terms, terms
 
@@ -79,7 +79,7 @@ def numbers_in(text: str) -> set[str]:
 
 
 def numbers_quoted(quotes: Sequence[Citation]) -> set[str]:
-    text = " ".join(f"{each.title or ''} {each.quote}" for each in quotes)
+    text = " ".join(map(in_context, quotes))
     return numbers_in(text) | ({"1"} if "one" in terms(text) else set())
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from weebill.core.answers import LABELS, NOT_ENOUGH_INFO
-from weebill.core.episode import Citation, Episode
+from weebill.core.episode import Citation, Episode, in_context
 from weebill.retrieval.claims import (
     CONCLUDING,
     FILLER,
@@ -61,7 +61,7 @@ class Grounds:
     def __init__(self, question: Question, evidence: Sequence[Citation]) -> None:
         self._question = question
         self._asked = comparable(question.weights)
-        self._held = {each: frozenset(terms(f"{each.title or ''} {each.quote}")) for each in evidence}
+        self._held = {each: frozenset(terms(in_context(each))) for each in evidence}
         # A question in a document backs nothing, but says what the sentence after it is about.
         for before, each in pairwise(evidence):
             if before.quote.endswith("?") and _place(before) == _place(each):

@@ -35,7 +35,12 @@ class Passage:
         if quote not in self.text:
             raise ValueError(f"{self.source} does not hold the quote {quote!r}")
         return Citation(
-            source=self.source, location=self.location, url=self.url, quote=quote, title=self.title
+            source=self.source,
+            location=self.location,
+            url=self.url,
+            quote=quote,
+            title=self.title,
+            heading=self.heading,
         )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from weebill.retrieval.names import names_in, without_qualifier
-from weebill.retrieval.sentences import split_sentences
+from weebill.retrieval.sentences import sentence_spans
 from weebill.retrieval.source import Passage
 from weebill.retrieval.words import content_terms, terms
 
@@ -29,6 +29,8 @@ class Statement:
     """Terms that it is about without holding them: of its folder, title and heading, or its antecedent."""
     leans_back: bool = field(compare=False)
     """It opens with a pronoun that only the sentence before it explains."""
+    item: int | None = field(compare=False)
+    """Where the list item that it is in begins."""
 
     @cached_property
     def names(self) -> dict[str, frozenset[str]]:
@@ -57,16 +59,20 @@ def statements_of(passage: Passage) -> tuple[Statement, ...]:
     """The passage's sentences in order."""
     folders = "" if passage.url else passage.source.rpartition("/")[0]
     about = frozenset(terms(f"{folders} {passage.title} {passage.heading or ''}"))
-    sentences = [(text, frozenset(terms(text))) for text in split_sentences(passage.text)]
+    spans = list(sentence_spans(passage.text))
+    sentences = [(text := passage.text[start:end], frozenset(terms(text))) for start, end in spans]
     # Where the passage opens by naming its subject, as an encyclopedia does, a pronoun means that subject.
     subject = set(content_terms(without_qualifier(subject_of(passage))))
     opening = sentences[0][1] if sentences else frozenset()
     has_subject = 2 * len(subject & opening) >= len(subject) and not opening <= about
-    statements = []
+    statements, item = [], None
     for position, (text, own) in enumerate(sentences):
+        if not position or "\n" in passage.text[spans[position - 1][1] : spans[position][0]]:
+            item = position if _LIST_ITEM.match(text) else None
         leans_back = position > 0 and not has_subject and bool(_OPENS_WITH_PRONOUN.match(text))
         context = about | sentences[position - 1][1] if leans_back else about
-        statements.append(Statement(passage, position, text, own, context, leans_back))
+        context |= sentences[item][1] if item not in (None, position) else frozenset()
+        statements.append(Statement(passage, position, text, own, context, leans_back, item))
     return tuple(statements)
 
 
@@ -76,11 +82,14 @@ def completion_of(statement: Statement) -> list[Statement]:
     before, after = around[: statement.position][::-1], around[statement.position + 1 :]
     if statement.text.endswith(("?", "？")):
         return list(takewhile(lambda each: not each.text.endswith(("?", "？")), after[:_LONGEST_REPLY]))
-    items = list(takewhile(lambda each: each.is_item, after))
+    own_item = [each for each in around if statement.item is not None and each.item == statement.item]
+    if len(own_item) > 1:
+        return own_item
+    items = list(takewhile(lambda each: each.item is not None, after))
     if statement.text.rstrip("*").endswith(":"):
         return items or list(after[:_LONGEST_REPLY])
     if statement.is_item:
-        above = list(takewhile(lambda each: each.is_item, before))
+        above = list(takewhile(lambda each: each.item is not None, before))
         lead_in = [each for each in before[len(above) :][:1] if each.text.rstrip("*").endswith(":")]
         return lead_in + above + items
     return list(before[:1]) if statement.leans_back or (before and before[0].text.endswith("?")) else []

@@ -12,7 +12,7 @@ from weebill.retrieval.readers.wiki_dump import is_dump, read_dump
 
 __all__ = ["READER_VERSION", "Block", "Page", "UnreadableError", "cleaned", "read_pages"]
 
-READER_VERSION = 4
+READER_VERSION = 5
 """Raise it when the same file would give different pages: indexes then read their files again."""
 
 # By name, so that a format's library is imported only when a file needs it.

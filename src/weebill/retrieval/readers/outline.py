@@ -29,6 +29,11 @@ class Outline:
         self._open.append((level, text))
         self._path = self._open_path()
 
+    def close(self, level: int) -> None:
+        """What follows is no longer under the headings of this level or deeper."""
+        self._open = [entry for entry in self._open if entry[0] < level]
+        self._path = self._open_path()
+
     def add(self, text: str, line: int | None = None) -> None:
         if text and not text.isspace():
             self._blocks.append(Block(text, heading=self._path, line=line))

@@ -13,13 +13,27 @@ _LIST_TABLE = re.compile(
 _ROW = re.compile(r" *\* +-(?= |$)")
 _HAS_HEADER = re.compile(r"header-rows: *[1-9]")
 _CODE = re.compile(r"^:{3,}\{code[\w-]*\}(.*(?:\n(?!:::|~~~).*)*\n):{3,} *$", re.M)
-_LABEL = re.compile(r"^(?:\.\. _[^:\n]+:|\([\w-]+\)=|:{3,}) *$", re.M)
+_LABEL = re.compile(
+    r"^(?:\.\. _[^:\n]+:|\([\w-]+\)=|:{3,}| *\.\. (?:code|code-block|sourcecode)::(?: [\w+-]+)?) *$", re.M
+)
+_DESCRIBED = "option|cmdoption|conf|confval|envvar|describe|function|class|method|data|attribute|exception"
+_TERM = re.compile(
+    rf"\.\. (?:\w+:)?(?:{_DESCRIBED}):: +(?P<directive>\S.*)"
+    r"|(?!\.\. |[-*+|>] |\d+[.)] )(?P<plain>\S.{0,79})(?<![.:,])"
+)
 
 
 def simplified(text: str) -> str:
     """Tables of nested lists become rows, code gets a common fence, and what only marks a place goes."""
     text = _LIST_TABLE.sub(_as_rows, text)
     return _LABEL.sub("", _CODE.sub(r"~~~\1~~~", text))
+
+
+def defined_term(paragraph: str, following: str) -> str | None:
+    """In reStructuredText, a line that stands over indented text names what that text is about."""
+    first, _, rest = paragraph.partition("\n")
+    term = _TERM.fullmatch(first.rstrip())
+    return term["directive"] or term["plain"] if term and (rest or following)[:1].isspace() else None
 
 
 def _as_rows(table: re.Match[str]) -> str:

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from weebill.retrieval.readers.decoding import read_text
 from weebill.retrieval.readers.outline import Outline
 from weebill.retrieval.readers.page import Block, Page, extension, stem
-from weebill.retrieval.readers.sphinx import simplified
+from weebill.retrieval.readers.sphinx import defined_term, simplified
 
 _PROSE_EXTENSIONS = frozenset({"", ".txt", ".text", ".rst", ".adoc", ".asciidoc", ".org", ".tex"})
 _CODE_NAMES = frozenset({"makefile", "dockerfile", "gemfile", "justfile", "cmakelists", "requirements"})
 _UNDERLINED = re.compile(
-    r"(?:([=~^#*-])\1{2,}\n)? *(?P<text>[`*…“\"(]{0,2}\w.{0,150})\n(?P<mark>[=~^#*-])(?P=mark)+ *$", re.M
+    r"(?:([=~^#*-])\1{2,}\n)? *(?P<text>[`*…“\"(\[:{./-]{0,4}\w.{0,150})\n(?P<mark>[=~^#*-])(?P=mark)+ *$",
+    re.M,
 )
+_TERM_LEVEL = 100
 
 
 def read(path: Path) -> Iterator[Page]:
     text = read_text(path)
     if extension(path) in _PROSE_EXTENSIONS and stem(path).lower() not in _CODE_NAMES and text[:2] != "#!":
-        yield _prose_page(stem(path), simplified(text))
+        yield _prose_page(stem(path), simplified(text), has_terms=extension(path) == ".rst")
     else:
         yield code_page(stem(path), text)
 
@@ -39,16 +42,21 @@ def paragraphs(text: str) -> Iterator[tuple[int, str]]:
             run = []
 
 
-def _prose_page(name: str, text: str) -> Page:
+def _prose_page(name: str, text: str, has_terms: bool) -> Page:
     outline = Outline()
     levels: dict[str, int] = {}
-    for line, paragraph in paragraphs(text):
+    for (line, paragraph), (_, following) in pairwise([*paragraphs(text), (0, "")]):
+        if not paragraph[0].isspace():
+            outline.close(_TERM_LEVEL)
         underlined = _UNDERLINED.match(paragraph)
         if underlined and _is_underline(underlined[0].rpartition("\n")[2].strip(), underlined["text"]):
             level = levels.setdefault(underlined["mark"], len(levels) + 1)
             outline.heading(underlined["text"], level, line + bool(underlined[1]))
             line += underlined[0].count("\n") + 1
             paragraph = paragraph[underlined.end() + 1 :]
+        if has_terms and levels and (term := defined_term(paragraph, following)):
+            outline.heading(term, _TERM_LEVEL, line)
+            line, paragraph = line + 1, paragraph.partition("\n")[2]
         outline.add(paragraph, line=line)
     return outline.page(name)
 

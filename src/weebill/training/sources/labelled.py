@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from weebill.agent import Agent
-from weebill.core.episode import Episode
+from weebill.core.episode import Episode, in_context
 from weebill.core.errors import InputError
 from weebill.environments.finish import finish_with
 from weebill.evaluation.diagnosis import is_quotable
@@ -97,7 +97,7 @@ def _fact(item: Item, title: str, source: Source) -> str:
 
 def _was_observed(kind: Kind, item: Item, episode: Episode) -> bool:
     """Otherwise the model would learn to make answers up."""
-    shown = [f"{each.title or ''} {each.quote}" for step in episode.steps for each in step.evidence]
+    shown = [in_context(each) for step in episode.steps for each in step.evidence]
     if is_quotable(kind, item.answers[0]):
         return any(contains(text, item.answers[0]) for text in shown)
     if item.answers[0] == CLAIM.unknown or not item.supporting_titles:
