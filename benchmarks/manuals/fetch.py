@@ -1,10 +1,9 @@
-"""Downloads the three user manuals that the questions in this folder are about.
+"""Downloads the user manuals that the questions in this folder, or with --training in ../reader, are about.
 
-    python benchmarks/manuals/fetch.py OUT
+    python benchmarks/manuals/fetch.py OUT [--training]
 
 pip fetches the source distributions from the package index that it is configured to use. Nothing is
-installed. pip reads each one's metadata with hatchling or setuptools, which runs none of the packages' own
-code: they have no `setup.py` and no build hooks.
+installed, but to read their metadata pip runs the `setup.py` of three of the training manuals' projects.
 """
 
 import argparse
@@ -12,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -51,13 +51,55 @@ MANUALS = (
     ),
 )
 
+TRAINING_MANUALS = (
+    Manual(
+        "coverage",
+        "7.18.1",
+        "27d352937b4b1de611490c8f40576798ca006c8838a7e322d6dd3c03519f6139",
+        "doc",
+        "branch.rst config.rst contexts.rst excluding.rst faq.rst howitworks.rst index.rst install.rst "
+        "messages.rst source.rst subprocess.rst trouble.rst commands/*.rst",
+    ),
+    Manual(
+        "gunicorn",
+        "27.0.1",
+        "b1514965361c8b7e8107a80aa2a92636878df1ccfac6dd204a676426e04d9e3e",
+        "docs/content",
+        "asgi.md configure.md deploy.md design.md faq.md install.md run.md signals.md uwsgi.md "
+        "guides/docker.md reference/settings.md",
+    ),
+    Manual(
+        "mopidy",
+        "4.0.5",
+        "8ee57d41dc90923ddbf10d289bbbba8fd589da09f59e9f2c2162d5dc3b4e1328",
+        "docs",
+        "guides/*.md usage/*.md installation/*.md reference/architecture.md reference/command.md "
+        "reference/http*.md",
+    ),
+    Manual(
+        "streamlink",
+        "8.6.3",
+        "d3602a2629b62d935a7ddc2f31dcea7797b3780654dcccbd5c3dd5b5f7e380c8",
+        "docs",
+        "index.rst install.rst players.rst developing.rst migrations.rst cli/*.rst cli/plugins/*.rst",
+    ),
+    Manual(
+        "supervisor",
+        "4.3.0",
+        "4a2bf149adf42997e1bb44b70c43b613275ec9852c3edacca86a9166b27e945e",
+        "docs",
+        "configuration.rst events.rst faq.rst installing.rst introduction.rst logging.rst running.rst "
+        "subprocess.rst",
+    ),
+)
 
-def download(folder: Path) -> None:
+
+def download(manuals: Sequence[Manual], folder: Path) -> None:
     """pip refuses an archive with another sha256 before it unpacks it."""
     requirements = folder / "requirements.txt"
-    requirements.write_text("".join(f"{m.project}=={m.version} --hash=sha256:{m.sha256}\n" for m in MANUALS))
+    requirements.write_text("".join(f"{m.project}=={m.version} --hash=sha256:{m.sha256}\n" for m in manuals))
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--ignore-requires-python"]
-    command += ["--no-binary", ",".join(manual.project for manual in MANUALS), "--require-hashes"]
+    command += ["--no-binary", ",".join(manual.project for manual in manuals), "--require-hashes"]
     if subprocess.run([*command, "--requirement", requirements, "--dest", folder]).returncode:
         sys.exit("pip could not download the manuals.")
 
@@ -81,14 +123,16 @@ def unpack(manual: Manual, downloads: Path, out: Path) -> list[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Download the manuals into OUT, a folder for each project.")
     parser.add_argument("out", metavar="OUT", type=Path)
-    out = parser.parse_args().out
+    parser.add_argument("--training", action="store_true", help="the manuals that the reader learns from")
+    options = parser.parse_args()
+    out, manuals = options.out, TRAINING_MANUALS if options.training else MANUALS
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         parser.error(f"cannot make the folder {out}: {error.strerror}")
     with tempfile.TemporaryDirectory() as downloads:
-        download(Path(downloads))
-        for manual in MANUALS:
+        download(manuals, Path(downloads))
+        for manual in manuals:
             files = unpack(manual, Path(downloads), out)
             size = sum(file.stat().st_size for file in files)
             print(f"{out / manual.project}: {len(files)} files, {size / 1000:.0f} KB")
