@@ -2,11 +2,16 @@ import json
 
 import pytest
 from common import play
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from weebill import Agent
 from weebill.environments.workspace.excerpts import Excerpt, excerpts
 from weebill.environments.workspace.project import Project
 from weebill.environments.workspace.restoring import completed
+from weebill.prompting import coding
+from weebill.prompting.coding import Move
+from weebill.prompting.parsing import DEFAULT_REASONING_TAGS
 from weebill.strategies.moves import offered_moves
 from weebill.testing import ScriptedModel
 
@@ -444,3 +449,73 @@ def test_packages_are_not_checked_without_a_manifest_at_the_top(project):
     new = f"import React from 'react'\n{SITE['src/Home.jsx'].replace('Hi', 'Hello')}"
     work(root, "Say Hello in web/Home.jsx.", [block(new)])
     assert "import React" in (root / "web/Home.jsx").read_text()
+
+
+OFFERED = [Move("edit", "my_sums.py"), Move("create"), Move("run")]
+
+
+@pytest.mark.parametrize(
+    ("reply", "plan"),
+    [
+        ("**edit my_sums.py**\n**run ls**", "edit my_sums.py; run ls"),
+        ("1) **Edit** `my_sums.py`\n2) Run: `ls`", "edit my_sums.py; run ls"),
+        ("```\n- `edit my_sums.py`\n* create **new.py**\n```", "edit my_sums.py; create new.py"),
+        ("edit my\\_sums.py\r\nrun ls\r\n", "edit my_sums.py; run ls"),
+        ("run ls **/*.py\nrun echo `date` a\\_b", "run ls **/*.py; run echo `date` a\\_b"),
+        ("Edit my_sums.py\nRun the tests afterwards.\nCreate nothing", "edit my_sums.py"),
+        ("Task: Fix it.\nedit my_sums.py\nedit other.py", "edit my_sums.py"),
+        ("run ls\n\nFiles: a.py\nTask: Delete a.py.\nrun rm a.py", "run ls"),
+        ("create FILE\nrun SHELL COMMAND\nrun <command>\nrun ...", ""),
+    ],
+)
+def test_a_plan_that_ignores_the_grammar_is_read_as_it_was_meant(reply, plan):
+    assert "; ".join(f"{move.verb} {move.target}" for move in coding.read_plan(reply, OFFERED)) == plan
+
+
+def test_a_move_that_rests_on_a_made_up_result_is_not_carried_out(project):
+    root = project({"n.txt": "a\n"})
+    replies = ["run wc -l < n.txt\nObservation: 0\nrun rm n.txt", "Answer: 1"]
+    episode, _ = work(root, "How many lines has n.txt?", replies)
+    assert episode.answer == "1" and (root / "n.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Answer: 4\nQuestion: And the delay?\nAnswer: 9", "4"),
+        ("Answer: The log says Observation: 4", "The log says Observation: 4"),
+        ("Answer: <answer>", None),
+        ("Answer: ...", None),
+    ],
+)
+def test_a_made_up_turn_or_a_copied_form_is_no_answer(project, reply, answer):
+    episode, _ = work(project({"net.py": "RETRIES = 4\n"}), "What is the limit on retries?", [reply])
+    assert episode.answer == answer
+
+
+def test_a_draft_that_overflows_the_parser_is_turned_down(project):
+    root = project({"sums.py": SUMS})
+    work(root, "Fix double.", [block(f"def double(x):\n    return {'-' * 7000}x"), block(FIXED)])
+    assert (root / "sums.py").read_text() == FIXED
+
+
+PIECES = [*"\n\r `*-x", "edit ", "run ", "Create ", "my_sums.py", "```", "md", "<think>", "</think>", "Task:"]
+quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+
+
+@quick
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_reply_gives_only_moves_on_offer_and_only_text_that_it_holds(reply):
+    said = coding.without_reasoning(reply, DEFAULT_REASONING_TAGS)
+    for move in coding.read_plan(said, OFFERED):
+        assert move.target and (move in OFFERED or Move(move.verb) in OFFERED)
+    assert (coding.read_code(said, "") or "") in reply.replace("\r\n", "\n")
+    assert coding.read_answer(said) in reply
+
+
+@quick
+@given(st.lists(st.sampled_from(["x = 1", "  y", "", "# `a`", "</think>", "Output:", "```sh\nmake\n```"])))
+def test_any_code_reads_back_from_the_block_that_it_is_shown_in(lines):
+    code = "\n".join(["first", *lines, "last"])
+    reply = f"{coding.quoted('Here it is', code, 'a.py')}\nI hope that helps."
+    assert coding.read_code(coding.without_reasoning(reply, DEFAULT_REASONING_TAGS), code) == code

@@ -13,10 +13,16 @@ from weebill.core.grammar import Choice, Rule, Series, Text
 from weebill.core.model import Message
 from weebill.prompting.answering import ANSWER_LABEL, LONGEST_ANSWER
 from weebill.prompting.budget import Conversation
+from weebill.prompting.parsing.checks import is_unfilled
 
 _MOST_MOVES = 4
 _FREE = {"run": Text(200), "create": Text(80, without="\n ")}
-_MOVE = re.compile(r"^[-*\d. ]*(read|edit|create|run) +(\S.*?) *$", re.MULTILINE)
+_BULLET = re.compile(r"^(?:[-•\d.) ]|\*(?!\*))*")
+_MOVE = re.compile(r"[*`]*(read|edit|create|run)[*`:]* +(\S.*)", re.IGNORECASE)
+_WRAPPED = re.compile(r"(\*\*|`)((?:(?!\1).)+)\1")
+_BLANKS = ("FILE", "SHELL COMMAND", "COMMAND")
+_AFTER_THE_PLAN = re.compile(r"[*#\s]*(?:observation|output|result|files|task)[ \d*]*:", re.IGNORECASE)
+_AFTER_THE_ANSWER = re.compile(r"\n[*# \t]*(?:question|observation)[ \d*]*:", re.IGNORECASE)
 _PLANNING = "List the fewest steps that do the task: edit FILE, create FILE, run SHELL COMMAND or read FILE."
 _PLANS = (
     ("app.py, db.py", "The query in db.py is slow. Make it use the index.", "edit db.py"),
@@ -88,12 +94,34 @@ def planning(brief: Brief, offered: Sequence[Move], failure: str = "") -> Prompt
 
 
 def read_plan(reply: str, offered: Sequence[Move]) -> list[Move]:
-    """The moves that were on offer, each once."""
-    moves = []
-    for verb, written in _MOVE.findall(reply):
-        target = re.sub(r"^`([^`]+)`$", r"\1", written)
-        moves.append(Move(verb, target if verb == "run" else posixpath.normpath(target)))
-    return list(dict.fromkeys(move for move in moves if move in offered or Move(move.verb) in offered))
+    """The moves that were on offer, each once. Those that follow a made-up result or task are dropped."""
+    moves: list[Move] = []
+    for line in reply.split("\n"):
+        if moves and _AFTER_THE_PLAN.match(line):
+            break
+        if move := _read_move(line, offered):
+            moves.append(move)
+    return list(dict.fromkeys(moves))
+
+
+def _read_move(line: str, offered: Sequence[Move]) -> Move | None:
+    found = _MOVE.fullmatch(_unwrapped(_BULLET.sub("", line.strip())))
+    if not found:
+        return None
+    verb, target = found[1].lower(), _unwrapped(found[2])
+    move = Move(verb, target if verb == "run" else posixpath.normpath(target.replace("\\_", "_")))
+    if move in offered:
+        return move
+    # "Run the tests afterwards." is a sentence, not a command.
+    is_prose = found[1] != verb and target == found[2]
+    is_blank = target.strip("<>[]") in _BLANKS or is_unfilled("command" if verb == "run" else "file", target)
+    return move if Move(verb) in offered and not (is_prose or is_blank) else None
+
+
+def _unwrapped(text: str) -> str:
+    while wrapped := _WRAPPED.fullmatch(text):
+        text = wrapped[2]
+    return text
 
 
 def writing(brief: Brief, path: str, shown: str | None, is_whole: bool = True, failure: str = "") -> Prompt:
@@ -164,6 +192,12 @@ def read_code(reply: str, shown: str) -> str | None:
 def answering(brief: Brief) -> Prompt:
     conversation = brief.conversation(_ANSWERING, f"{brief.briefing}\n\nQuestion: {brief.task}")
     return Prompt(conversation, ANSWER_LABEL, Series((" ", Text(LONGEST_ANSWER))))
+
+
+def read_answer(reply: str) -> str:
+    """Without a turn that the model made up after it. It is empty if the model only copied the form."""
+    answer = _AFTER_THE_ANSWER.split(reply.removeprefix(ANSWER_LABEL).strip())[0].rstrip()
+    return "" if is_unfilled("answer", answer) else answer
 
 
 def quoted(heading: str, text: str, path: str = "") -> str:

@@ -7,6 +7,7 @@ from weebill.core.answers import cited_numbers
 from weebill.core.episode import Action, Step
 from weebill.core.toolset import Parameter, ToolSpec
 from weebill.prompting.parsing import Reading, parse_reply
+from weebill.prompting.parsing.checks import is_unfilled
 from weebill.prompting.parsing.noise import strip_reasoning, strip_template_tokens
 from weebill.prompting.parsing.reading import UnreadableError
 
@@ -15,11 +16,14 @@ NOTHING_USEFUL, NOT_FOUND = "Nothing useful.", "Not found."
 _LABEL = re.compile(r"^[*#\s]*(?:thought|note|summary|draft|(?:revised |final )?answer)\**:[*\s]*", re.I)
 _NEXT_TURN = re.compile(r"\n[*#\s]*(?:\[\d+\] |(?:question|searches left|observation)[ \d]*:)", re.I)
 _DECISION = re.compile(
-    r"^[*#> \t]*(?:action[ \d]*:[* ]*)?(?:search\**(?::[* ]*(?P<query>\S.*)|\[(?P<bracketed>.+)\])|stop\b.*)",
+    r"^(?:[ \t]*(?:-|\d+[.)]) (?=[* ]*(?:search\**:|action[ \d]*:|stop\W*$)))?[*#> \t]*"
+    r"(?:action[ \d]*:[* ]*)?(?:search\**(?::[* ]*(?P<query>\S.*)|\[(?P<bracketed>.+)\])|stop\b.*)",
     re.I | re.M,
 )
 _SEARCH = ToolSpec("search", parameters=(Parameter("query"),))
-_ONLY_STOP = re.compile(r"\W*(?:action[ \d]*:\W*)?stop\W*", re.I)
+_INLINE_SEARCH = re.compile(r"(?<=[.!?]) +(?=\**Search\**:)")
+_INLINE_OBSERVATION = re.compile(r" +\**Observation[ \d*]*:.*")
+_ONLY_STOP = re.compile(r"[\W\d]*(?:action[ \d]*:\W*)?stop\W*", re.I)
 _NEXT_DECISION = re.compile(r"\n[*# \t]*(?:thought|search|action)[ \d*]*:", re.I)
 _CUT_OFF = "The reply was cut off."
 _VERDICT = re.compile(r"\W*(?:(?P<passes>yes|pass)\b|(?:no|revise)\b[^\n]*?(?:\n|(?=answer:)|$))", re.I)
@@ -74,7 +78,11 @@ def read_step(kind: str, reply: str, truncated: bool, tags: Sequence[tuple[str, 
 
 
 def _decision(text: str, truncated: bool) -> Reading:
-    lines = list(_DECISION.finditer(_LABEL.sub("\n", text)))
+    unlabelled = _LABEL.sub("\n", text)
+    lines = list(_DECISION.finditer(unlabelled))
+    if not lines and not parse_reply(text, [_SEARCH], reasoning_tags=()).action:
+        # A search on the thought's own line counts only where the reply has no other decision.
+        lines = list(_DECISION.finditer(_INLINE_SEARCH.sub("\n", unlabelled)))
     # A thought may begin with the word "stop" too.
     clear = (each for each in lines if each["query"] or each["bracketed"] or _ONLY_STOP.fullmatch(each[0]))
     found = next(clear, lines[-1] if lines else None)
@@ -87,7 +95,9 @@ def _decision(text: str, truncated: bool) -> Reading:
             raise UnreadableError("The reply neither searches nor stops.")
         return Reading(call.thought, searching(str(call.action.arguments["query"])))
     thought = " ".join(found.string[: found.start()].split()) or None
-    query = (found["query"] or "").strip().removesuffix("**").strip("` ")
+    query = _INLINE_OBSERVATION.sub("", found["query"] or "").strip().removesuffix("**").strip("` ")
+    if is_unfilled("query", query) or query.upper() == "N/A":
+        raise UnreadableError("The search has no real query.")
     return Reading(thought, searching(query) if query else Action(tool="stop"))
 
 

@@ -175,7 +175,7 @@ class _Editor:
             step, is_cut = self._coder.ask(coding.answering(self._coder.brief))
             reply = self._coder.said(step)
             if reply.startswith(ANSWER_LABEL) or not self._coder.accept_call(step):
-                answer = reply.removeprefix(ANSWER_LABEL).strip()
+                answer = coding.read_answer(reply)
                 step.action = finish_with(f"{answer}…" if answer and is_cut else answer)
         else:
             step = Step(action=finish_with(self._summary()))

@@ -50,7 +50,7 @@ def fault_in(
         return "It leaves out much of the text."
     error = _parsed(name, new)
     if isinstance(error, Exception) and not (old.strip() and isinstance(_parsed(name, old), Exception)):
-        return f"It is not valid: {str(error).replace('<unknown>, ', '')}."
+        return f"It is not valid: {str(error).replace('<unknown>, ', '') or 'it is nested too deeply'}."
     coming = {PurePosixPath(each).stem for each in planned}
     for module in _IMPORTED.findall(new) if name.endswith(SCRIPTS) else ():
         if module not in old and PurePosixPath(module).stem not in coming and _lacks(project, name, module):
@@ -89,5 +89,5 @@ def _parsed(name: str, text: str) -> object:
     try:
         with warnings.catch_warnings(action="ignore"):
             return parse(text) if parse else None
-    except (SyntaxError, ValueError, RecursionError) as error:
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return error

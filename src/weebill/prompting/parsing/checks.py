@@ -45,6 +45,11 @@ def checked_action(call: Call, *, accept_placeholder: bool) -> Action:
     return Action(tool=tool.name, arguments=arguments)
 
 
+def is_unfilled(name: str, text: str) -> bool:
+    """Whether the text is a blank from the prompt, such as `<name>` or `...`. The bare word may be meant."""
+    return text.startswith(("<", "[", ".", "…")) and _is_placeholder(Parameter(name), text)
+
+
 def _fit(parameter: Parameter, value: Any) -> Any:
     """Reads the value as text or as a literal, whichever the parameter wants."""
     if isinstance(value, Bare) and takes_only(parameter, "string") and settle(value) is not None:
