@@ -1,10 +1,11 @@
-"""Whatever one value of a run's files is changed to, its readers work or name the fault."""
+"""However a run's files are changed or damaged, its readers work or name the fault."""
 
 import copy
 import json
 import math
 import random
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from weebill import InputError, load_run
 from weebill.cli import showing_report
 from weebill.evaluation.compare import compare
+from weebill.evaluation.marks import Mark, add_mark
 from weebill.training.sources.runs import read_run
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "run-format-1"
@@ -66,3 +68,22 @@ def test_no_changed_value_ends_in_a_traceback(tmp_path, name):
             except Exception as error:
                 faults.setdefault((path, reader), (value, repr(error)[:80]))
     assert not faults, "\n".join(map(str, faults.items()))
+
+
+@pytest.mark.parametrize("name", ["run.json", "episodes.jsonl", "summary.json", "marks.jsonl"])
+def test_no_damaged_byte_ends_in_a_traceback(tmp_path, name):
+    folder = Path(shutil.copytree(FORMAT_1, tmp_path / "run"))
+    add_mark(folder, Mark(id="q0", step=0, verdict="bad"))
+    add_mark(folder, Mark(id="q1", verdict="good", answer="2"))
+    intact, chance = (folder / name).read_bytes(), random.Random(0)
+    strays = [b"", b"\\ud800", *(bytes([each]) for each in b'\0\xff\n",9-[}')]
+    contents = [b"", b"[" * 100_000, intact.decode().encode("utf-16")]
+    for _ in range(30):
+        start = chance.randrange(len(intact))
+        rest = intact[start + chance.choice([0, 1, 1, 20, len(intact)]) :]
+        contents.append(intact[:start] + chance.choice(strays) + rest)
+    for content in contents:
+        (folder / name).write_bytes(content)
+        for read in READERS.values():
+            with suppress(InputError):
+                read(folder)

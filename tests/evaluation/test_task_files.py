@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import pickle
+import random
 
 import openpyxl
 import pytest
@@ -201,6 +202,46 @@ def test_any_table_reads_back_like_its_json(tmp_path_factory, pairs, separator, 
     assert [(item.question, item.answers) for item in table.items] == [(q, (str(a),)) for q, a in pairs]
     records = json.dumps([{"question": question, "answer": answer} for question, answer in pairs])
     assert load(folder, "q.json", records).data_hash == table.data_hash
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
+    intact, chance = VARIANTS[name], random.Random(name)
+    intact = intact.encode() if isinstance(intact, str) else intact
+    strays = [b"", b"question", b"null", b"\\ud800", *(bytes([each]) for each in b'\0\xff\r\n\t",;|:[]{}')]
+    for _ in range(25):
+        damaged = bytearray(intact)
+        for _ in range(chance.randint(1, 3)):
+            start = chance.randrange(len(damaged) + 1)
+            damaged[start : start + chance.choice([0, 1, 1, 8, len(damaged)])] = chance.choice(strays)
+        try:
+            items = load(tmp_path, name, bytes(damaged)).items
+        except InputError as refusal:
+            assert name in str(refusal)
+        else:
+            assert all(item.question for item in items) and len({item.id for item in items}) == len(items) > 0
+
+
+KEYS = st.sampled_from(["question", "claim", "answer", "answers", "id", "text", "supporting_titles", "data"])
+JSON = st.recursive(
+    st.sampled_from([None, True, 1, 2.5, "", "A?", "[1]", "SUPPORTS"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(JSON | st.fixed_dictionaries({"question": JSON, "answer": JSON}))
+def test_json_of_any_shape_is_read_or_refused_by_name(tmp_path_factory, value):
+    try:
+        assert load(tmp_path_factory.getbasetemp(), "shape.json", json.dumps(value)).items
+    except InputError as refusal:
+        assert "shape.json" in str(refusal)
+
+
+@pytest.mark.parametrize("cell", [f"[{'-' * 9000}1]", f"[0x{'f' * 5000}]"], ids=["deep", "huge"])
+def test_a_cell_that_only_looks_like_a_list_stays_text(tmp_path, cell):
+    assert load(tmp_path, "q.csv", f"question,answer\nWhich?,{cell}").items[0].answers == (cell,)
 
 
 def test_an_answer_that_is_an_uncalculated_formula_is_not_taken_for_no_answer(tmp_path):

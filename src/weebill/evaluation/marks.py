@@ -102,7 +102,7 @@ def _stored(file: Path) -> Iterator[Mark]:
             record = json.loads(line.decode("utf-8-sig"))
         except UnicodeDecodeError:
             raise InputError(f"{file}, line {number}, is not UTF-8 text.") from None
-        except ValueError:
+        except (ValueError, RecursionError):
             if _is_torn(line.strip(b"\0 \t").removeprefix(codecs.BOM_UTF8)):
                 continue
             raise InputError(f"{file}, line {number}, is not JSON. Each line holds one whole mark.") from None

@@ -133,7 +133,7 @@ def read_settings(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} is not a run: {cause}.") from None
     except OSError as error:
         raise InputError(f"Can't read {file}: {error.strerror}.") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{folder} is not a run: its {SETTINGS_FILE} is not valid JSON.") from error
     if not isinstance(settings, dict) or not isinstance(settings.get("format"), int):
         raise InputError(f"{folder} is not a run: its {SETTINGS_FILE} has no format number.")

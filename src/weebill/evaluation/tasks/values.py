@@ -46,9 +46,10 @@ def spellings(answer: str) -> list[str]:
 def _split(text: str, column: str) -> list[Any]:
     if text.startswith("[") and text.endswith("]"):
         for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            # Python's parser reports deep nesting as a lack of memory.
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 if isinstance(entries := parse(text), list) and all(map(_is_scalar, entries)):
-                    return entries
+                    return [each if isinstance(each, str) else as_text(each, column) for each in entries]
     # Under `answer`, a semicolon is as likely to be part of the one answer.
     return re.split(r"[|;\n]" if plain(column).endswith("s") else r"\|", text)
 
