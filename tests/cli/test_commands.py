@@ -3,9 +3,14 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import pytest
-from common import HANDBOOK, TWO_HOPS, WEEBILL, weebill
+from common import HANDBOOK, TWO_HOPS, WEEBILL, play, weebill
+
+from weebill.cli.terminal import show_result
+from weebill.core import run
 
 BELL = '''
 from weebill import tool
@@ -79,6 +84,27 @@ def test_an_index_can_be_built_listed_and_removed(folder, tmp_path):
     assert weebill("cache", "clear", docs, env=env).returncode == 0
     assert not [file for file in (tmp_path / "c").rglob("*") if file.is_file() and file.stat().st_size]
     assert (docs / "a.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("limit", "named"),
+    [({"max_steps": 1}, "step"), ({"max_seconds": 600}, "time"), ({"max_tokens": 1}, "token")],
+)
+def test_a_limit_is_told_as_no_answer_and_not_as_nothing_found(capsys, monkeypatch, limit, named):
+    taken = []
+    hour_a_step = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * len(taken))
+    if named == "time":
+        monkeypatch.setattr(run, "time", hour_a_step)
+    episode, _ = play(["search[Kestrel]"], docs=HANDBOOK, strategy="react", on_step=taken.append, **limit)
+    show_result(episode)
+    shown = capsys.readouterr()
+    assert shown.out == "No answer.\n"
+    assert f"The {named} limit was reached." in shown.err
+
+
+def test_giving_up_is_told_as_nothing_found(capsys):
+    show_result(play(["finish[not found]"], docs=HANDBOOK, strategy="react")[0])
+    assert capsys.readouterr().out == "Not found.\n"
 
 
 @pytest.mark.model

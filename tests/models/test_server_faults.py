@@ -172,6 +172,16 @@ def test_thinking_that_never_ends_is_truncation_after_one_more_try(serve, endles
     assert fake.asked[1]["reasoning_effort"] == "none"
 
 
+def test_on_ollama_too_thinking_that_never_ends_is_truncation(serve):
+    endless = {"message": {"content": "", "thinking": "Wait, or"}, "done": True, "done_reason": "length"}
+    cut = {"message": {"content": "Est"}, "done": True, "done_reason": "length"}
+    model, fake = serve([Raw(200, each) for each in (endless, endless, cut)], name="ollama:small")
+    completions = [model.generate(say(stop=("\nObservation",))) for _ in range(2)]
+    assert [(each.text, each.truncated) for each in completions] == [("", True), ("Est", True)]
+    sent = [(body["options"]["num_predict"], "stop" in body["options"]) for body in fake.asked]
+    assert sent == [(256, True), (2304, False), (2304, False)]
+
+
 @pytest.mark.parametrize(
     "whole",
     [

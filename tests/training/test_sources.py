@@ -1,12 +1,13 @@
 import copy
 import gzip
 import json
+from types import SimpleNamespace
 
 import pytest
 from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
 from signals import Signalman, Signals
 
-from weebill import InputError, evaluate, tool, train
+from weebill import InputError, Message, Request, evaluate, tool, train
 from weebill.environments.webshop import WebShop
 from weebill.evaluation.marks import Mark, add_mark
 from weebill.models.tuned import Manner
@@ -200,6 +201,22 @@ def test_bad_input_names_its_cause_and_leaves_nothing(tmp_path, source, options,
     with pytest.raises(InputError, match=cause):
         train(source, **{"out": tmp_path / "out", "minutes": 1} | options)
     assert not (tmp_path / "out").exists()
+
+
+def test_training_folds_the_system_text_and_closes_a_thinking_block_as_the_engine_does():
+    def apply_chat_template(turns, enable_thinking=True, **options):
+        assert not enable_thinking
+        if turns[0]["role"] == "system":
+            raise ValueError("System role not supported")
+        return "".join(f"[{turn['role']}] {turn['content']} " for turn in turns) + "[assistant] <think>\n"
+
+    tokenizer = SimpleNamespace(
+        chat_template="any", eos_token_id=0, added_tokens_decoder={}, apply_chat_template=apply_chat_template
+    )
+    request = Request((Message("system", "RULES"), Message("user", "TASK")), prefill="Answer:")
+    assert " ".join(Encoder(tokenizer).prompt(request).split()) == (
+        "[user] RULES TASK [assistant] <think> </think> Answer:"
+    )
 
 
 @pytest.fixture(scope="module")
