@@ -23,10 +23,12 @@ from peers.summary import markdown
 from weebill.core.errors import InputError, WeebillError
 from weebill.evaluation.tasks import load_tasks
 from weebill.models.cores import usable_cores
-from weebill.models.locate import DEFAULT_MODEL, locate
+from weebill.models.defaults import GENERAL_MODEL
+from weebill.models.locate import locate
+from weebill.models.tuned import READER
 
 ROWS = ("guided", "rag", "tuned", *setups.PEERS)
-USUAL_ROWS = ("guided", "rag", "smolagents-tools", "smolagents-code", "dspy", "langchain")
+USUAL_ROWS = ("guided", "rag", "tuned", "smolagents-tools", "smolagents-code", "dspy", "langchain")
 
 
 def read_options() -> argparse.Namespace:
@@ -34,17 +36,13 @@ def read_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--out", type=Path, default=Path("runs/peers"), help="default: %(default)s")
     add("--limit", type=positive, default=20, help="questions (default: %(default)s)")
-    add("--rows", nargs="*", choices=ROWS, help="with no names, only write the report")
-    add("--model", default=DEFAULT_MODEL, help="for every row but `tuned` (default: %(default)s)")
-    add("--tuned", help="the model of the row `tuned`")
+    add("--rows", nargs="*", choices=ROWS, default=USUAL_ROWS, help="with no names, only write the report")
+    add("--model", default=GENERAL_MODEL, help="for every row but `tuned` (default: %(default)s)")
+    add("--tuned", default=READER, help="the model of the row `tuned` (default: %(default)s)")
     add("--steps", type=positive, default=4, help="a peer's, before it must answer (default: %(default)s)")
     add("--seconds", type=positive, default=900, help="a question's time limit (default: %(default)s)")
     add("--env", type=Path, help="the peers' virtual environment (default: env in --out)")
     options = parser.parse_args()
-    if options.rows is None:
-        options.rows = [*USUAL_ROWS, *(["tuned"] if options.tuned else [])]
-    if "tuned" in options.rows and not options.tuned:
-        parser.error("the row `tuned` needs --tuned MODEL")
     if options.rows and not os.environ.get("DATA"):
         parser.error("set DATA to the folder that holds hotpotqa/")
     return options

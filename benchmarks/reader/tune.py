@@ -30,12 +30,14 @@ STUDENT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 HOTPOTQA_QUESTIONS = 900
 OPEN_QUESTIONS, OPENINGS = 40, ("Tell me about {}.", "Describe {}.", "What do you know about {}?", "{}")
 IN_A_CONVERSATION = 0.15
+# Chosen on ../manuals/choose.jsonl.
+SETTINGS = {"decline_above": 0.6}
 
 
 def demonstrated(name: str, items: list[dict], docs: Path) -> Course:
     """The answer if the search showed it, and "not found" if it did not."""
     model, steps, chance = Demonstrator(), [], random.Random(name)
-    with Agent(model, docs=docs, examples=False, on_step=steps.append) as agent:
+    with Agent(model, docs=docs, examples=False, on_step=steps.append, **SETTINGS) as agent:
         course = Course(name, f"reader/{name}", manner_of("guided", agent.settings))
         turns = [(each["question"], each["answer"]) for each in items]
         for number, item in enumerate(items):
@@ -81,7 +83,9 @@ def open_questions(corpus: Path) -> Iterator[dict]:
 
 def courses(manuals: Path, hotpotqa: Path) -> Iterator[Course]:
     corpus = hotpotqa / "corpus.jsonl.gz"
-    yield labelled.read("hotpotqa", Reading(hotpotqa, (str(corpus),), limit=HOTPOTQA_QUESTIONS))
+    yield labelled.read(
+        "hotpotqa", Reading(hotpotqa, (str(corpus),), limit=HOTPOTQA_QUESTIONS, options=SETTINGS)
+    )
     yield demonstrated("open", list(open_questions(corpus)), corpus)
     for file in sorted(HERE.glob("questions/*.jsonl")):
         own = HERE / "documents" / file.stem

@@ -23,8 +23,9 @@ from weebill.environments.world import World
 from weebill.environments.world_pool import EnvironmentSource, WorldPool
 from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
 from weebill.models import load_model
+from weebill.models.defaults import default_model
 from weebill.models.encoders import rate
-from weebill.models.locate import default_model, is_on_a_server
+from weebill.models.locate import is_on_a_server
 from weebill.models.tuned import is_own_strategy, manner_for
 from weebill.prompting.history import History, read_history
 from weebill.retrieval.grounding import cite_answer
@@ -41,7 +42,8 @@ class Agent:
     """Solves tasks with sources and tools, or in an environment. `run` may be called from several threads.
 
     Args:
-        model: What `--model` takes, or a `Model`, which is then left for its owner to close.
+        model: What `--model` takes, or a `Model`, which is then left for its owner to close. By default a
+            small tuned reader for plain questions on sources, and a general model for all else.
         tools: Functions, plain or made with `@tool`.
         docs: A file or folder, or several. They are indexed, and the index is refreshed for each task.
         wikipedia: True, a language code, or the URL of any MediaWiki.
@@ -89,6 +91,7 @@ class Agent:
         max_seconds: float | None = None,
         reply_tokens: int | None = None,
         temperature: float | None = None,
+        decline_above: float | None = None,
         seed: int | None = None,
         samples: int | None = None,
         attempts: int | None = None,
@@ -105,7 +108,28 @@ class Agent:
         embed: bool | None = None,
         rerank: bool | None = None,
     ) -> None:
-        manner = manner_for(default_model() if model is None else model, strategy, environment is not None)
+        wanted = Wanted(
+            tools=[tools] if callable(tools) else list(tools or ()),
+            docs=document_paths(docs),
+            wikipedia=wikipedia,
+            web=web,
+            mcp=texts("mcp", mcp),
+            allow=texts("allow", allow),
+            workspace=workspace,
+            check_command=check_command,
+            environment=environment,
+        )
+        if model is None:
+            model = default_model(
+                **vars(wanted),
+                strategy=strategy,
+                task_type=task_type,
+                instructions=instructions,
+                output_type=output_type,
+                revision=revision,
+                thoughts=thoughts,
+            )
+        manner = manner_for(model, strategy, environment is not None)
         self._strategy = find_strategy(manner.strategy)
         self._steer = load_steer(strategy) if strategy and is_own_strategy(strategy) else None
         if self._steer:
@@ -118,20 +142,9 @@ class Agent:
         _check_callback("approve", approve)
         if not isinstance(instructions, str | None):
             raise InputError(f"instructions must be text, not {type(instructions).__name__}.")
-        if not isinstance(model, str | os.PathLike | Model | None):
+        if not isinstance(model, str | os.PathLike | Model):
             raise InputError(f"model must be a name, a path or a weebill.Model, not {type(model).__name__}.")
         self._instructions, self._on_step, self._approve = instructions, on_step, approve
-        wanted = Wanted(
-            tools=[tools] if callable(tools) else list(tools or ()),
-            docs=document_paths(docs),
-            wikipedia=wikipedia,
-            web=web,
-            mcp=texts("mcp", mcp),
-            allow=texts("allow", allow),
-            workspace=workspace,
-            check_command=check_command,
-            environment=environment,
-        )
         self._check_fit(wanted)
         changes: dict[str, Any] = dict(  # noqa: C408
             max_steps=max_steps,
@@ -139,6 +152,7 @@ class Agent:
             max_seconds=max_seconds,
             reply_tokens=reply_tokens,
             temperature=temperature,
+            decline_above=decline_above,
             seed=seed,
             samples=samples,
             attempts=attempts,
@@ -163,7 +177,7 @@ class Agent:
             self.settings = self._defaults().changed(**manner.settings).changed(**changes)
             # The model comes last: it is slow to load, and everything above may be refused.
             if not isinstance(model, Model):
-                is_embedded = not is_on_a_server(default_model() if model is None else os.fspath(model))
+                is_embedded = not is_on_a_server(os.fspath(model))
                 if context_size is None and is_embedded and wanted.has_source and not wanted.has_tools:
                     context_size = self._strategy.reading_window
                 model = load_model(model, revision=revision, context_size=context_size)

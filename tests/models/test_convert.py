@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import peft
 import pytest
 import torch
 import transformers
@@ -129,3 +130,42 @@ def test_a_half_copied_weights_file_is_named_as_damaged(make_model):
     shard.write_bytes(shard.read_bytes()[:5000])
     with pytest.raises(InputError, match="incomplete or damaged"):
         locate(str(folder))
+
+
+def adapted(folder, reference, **options):
+    config = peft.LoraConfig(
+        r=4, lora_alpha=8, target_modules="all-linear", init_lora_weights=False, **options
+    )
+    network = peft.get_peft_model(reference, config)
+    network.peft_config["default"].base_model_name_or_path = str(folder)
+    network.save_pretrained(folder.parent / "adapter", save_embedding_layers=False)
+    return folder.parent / "adapter", network
+
+
+def test_an_adapter_is_merged_as_peft_applies_it_and_again_when_it_changes(make_model):
+    for seed in range(2):
+        folder, reference = make_model()
+        torch.manual_seed(seed)
+        adapter, network = adapted(folder, reference)
+        model, messages = load_model(f"{adapter}:F32"), (Message("user", TEXTS[1]),)
+        tokens = torch.tensor([model.prompt_tokens(messages)])
+        expected = network(tokens).logits[0, -1].log_softmax(-1).max().item()
+        with network.disable_adapter():
+            unadapted = network(tokens).logits[0, -1].log_softmax(-1).max().item()
+        (found,) = model.generate(Request(messages, max_tokens=1, logprobs=True)).logprobs
+        assert found == pytest.approx(expected, abs=0.03)
+        assert found != pytest.approx(unadapted, abs=0.03)
+
+
+def test_an_adapter_that_is_no_plain_lora_or_does_not_fit_or_is_cut_short_is_refused(make_model):
+    adapter, _ = adapted(*make_model(), use_dora=True)
+    with pytest.raises(InputError, match="not a plain LoRA"):
+        locate(str(adapter))
+    adapter, _ = adapted(*make_model())
+    settings = json.loads((adapter / "adapter_config.json").read_bytes())
+    (adapter / "adapter_config.json").write_text(json.dumps(settings | {"base_model_name_or_path": TINY}))
+    with pytest.raises(InputError, match="does not fit"):
+        locate(str(adapter))
+    (adapter / "adapter_model.safetensors").write_bytes(b"cut")
+    with pytest.raises(InputError, match="incomplete or damaged"):
+        locate(str(adapter))

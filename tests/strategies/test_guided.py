@@ -1,10 +1,14 @@
+import math
 import threading
+from dataclasses import replace
 
 import pytest
 from common import HANDBOOK, TWO_HOPS, play
 
-from weebill import InputError, tool
+from weebill import Agent, InputError, tool
 from weebill.core.grammar import Choice
+from weebill.models.servers.matching import keeps_to
+from weebill.testing import ScriptedModel
 
 
 def ask(question, *replies, docs=HANDBOOK, **options):
@@ -230,3 +234,26 @@ def test_rag_reads_the_top_three_passages_whole():
     assert "It surveys near-Earth asteroids." in model.prompts[0]
     with pytest.raises(InputError, match="needs documents"):
         play([], strategy="rag")
+
+
+@pytest.mark.parametrize(
+    ("question", "sureness", "answer"),
+    [
+        ("How long is leave for parents?", 0.5, "25 days"),
+        ("How long is leave for parents?", 0.7, None),
+        ("Is leave longer for parents?", 0.5, "no"),
+    ],
+)
+def test_an_unsure_not_found_is_asked_again_without_that_answer(folder, question, sureness, answer):
+    class Rating(ScriptedModel):
+        def generate(self, request):
+            return replace(super().generate(request), logprobs=(math.log(sureness),) * request.logprobs)
+
+    model = Rating(["Answer: not found", f"Answer: {answer}"])
+    docs = folder({"leave.md": "Leave is 25 days.", "school.md": "Parents wait outside."})
+    with Agent(model, docs=docs, decline_above=0.6) as agent:
+        episode = agent.run(question)
+    assert episode.answer == answer
+    may_decline = [keeps_to(" not found", each.grammar) for each in model.requests]
+    assert may_decline == ([True, False] if answer else [True])
+    assert episode.usage.prompt_tokens == sum(map(model.count_tokens, model.prompts))

@@ -75,7 +75,8 @@ class AgentOptions:
         Option(
             help="A Hugging Face id, a folder or a .gguf file (:Q8_0 after it picks the quantisation), "
             "ollama:NAME, openai:NAME or NAME@URL. "
-            "[default: $WEEBILL_MODEL, or HuggingFaceTB/SmolLM2-1.7B-Instruct]"
+            "[default: $WEEBILL_MODEL, or weebill:reader for plain questions on sources, "
+            "or HuggingFaceTB/SmolLM2-1.7B-Instruct]"
         ),
     ] = None
     revision: Annotated[str | None, Option(help="The model's commit, branch or tag on the hub.")] = None
@@ -126,4 +127,7 @@ class AgentOptions:
         bool | None, Option(help="In research, check the draft against its sources.")
     ] = None
     embed: Embed = None
+    decline_above: Annotated[
+        float | None, Option(metavar="P", help='The model says "not found" only if it is at least this sure.')
+    ] = None
     rerank: Annotated[bool | None, Option(help="Have a small model reorder what guided or rag found.")] = None

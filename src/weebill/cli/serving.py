@@ -3,7 +3,7 @@
 import gc
 import signal
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -84,15 +84,16 @@ def _about(
     sources: SourceOptions, tools: ToolOptions, workspace: WorkspaceOptions, options: AgentOptions
 ) -> dict[str, Any]:
     """Names only: a command or a URL may hold a secret."""
-    from weebill.models.locate import default_model
+    from weebill.models.defaults import default_model
     from weebill.models.tuned import manner_for
 
     given = sources.arguments()
     online = [name for name, key in (("Wikipedia", "wikipedia"), ("the web", "web")) if given[key]]
     paths = [*(tools.tools or ()), *([] if workspace.workspace is None else [workspace.workspace])]
+    model = options.model or default_model(**given, **asdict(tools), **asdict(workspace), **asdict(options))
     return {
-        "model": (options.model or default_model()).partition("@http")[0],
-        "strategy": manner_for(options.model or default_model(), options.strategy, False).strategy,
+        "model": model.partition("@http")[0],
+        "strategy": manner_for(model, options.strategy, False).strategy,
         "sources": [*(Path(each).resolve().name for each in sources.docs or ()), *online],
         "tools": [*(Path(each).resolve().name for each in paths), *["MCP"] * bool(tools.mcp)],
     }

@@ -32,6 +32,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     max_seconds: float = Field(default=900, gt=0)
     reply_tokens: int = Field(default=384, gt=0)
     temperature: float = Field(default=0, ge=0, allow_inf_nan=False)
+    decline_above: float = Field(default=0, ge=0, le=1)
     seed: int = 0
     samples: int = Field(default=1, gt=0)
     attempts: int = Field(default=1, gt=0)

@@ -28,7 +28,7 @@ from weebill.evaluation.task_sets import chosen_items, read_task_set, trained_on
 from weebill.evaluation.tasks import Item
 from weebill.evaluation.worlds import find_world
 from weebill.models import check_keys, check_model_name, load_model
-from weebill.models.locate import default_model
+from weebill.models.defaults import default_model
 from weebill.models.tuned import best_model, is_own_strategy, manner_for
 from weebill.strategies import find_strategy
 
@@ -93,8 +93,13 @@ def evaluate(
     if compact is None:
         compact = manner.compact and world is not None and world.can_be_compact()
     given = {name: value for name, value in agent_options.items() if value is not None}
-    agent_options = {**manner.settings, "instructions": manner.instructions, **given}
     task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, compact)
+    doc_names, tool_code = document_paths(docs), tuple(map(_as_code, _listed(tools)))
+    if model is None and world is None:  # Only now is the kind of task known.
+        job = {"docs": doc_names, "tools": tool_code, "strategy": strategy, "revision": revision}
+        chosen = _as_model(default_model(**given | job | {"task_type": task_set.kind}))
+        manner = manner_for(chosen, strategy, in_environment=False)
+    agent_options = {**manner.settings, "instructions": manner.instructions, **given}
     items = chosen_items(task_set, ids)[:limit]
     if overlap := len(trained_on(chosen, task_set, items)):
         log.warning(UNFAIR_TEST, overlap, len(items))
@@ -102,7 +107,6 @@ def evaluate(
         raise InputError("A judge needs reference answers, and these tasks have none.")
     judge = None if judge is None else _as_model(judge)
     check_keys(chosen, judge)
-    doc_names = document_paths(docs)
     recipe = Recipe(
         kind=task_set.kind,
         strategy=manner.strategy,
@@ -112,7 +116,7 @@ def evaluate(
         context_size=context_size,
         jobs=jobs,
         docs=tuple(Path(os.path.expanduser(each)) for each in doc_names),  # noqa: PTH111
-        tools=tuple(map(_as_code, _listed(tools))),
+        tools=tool_code,
         scorer=None if scorer is None else _as_code(scorer),
         own_strategy=_as_code(strategy) if strategy and is_own_strategy(strategy) else None,
         world=world,

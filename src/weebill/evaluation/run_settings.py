@@ -26,7 +26,7 @@ from weebill.models.cores import usable_cores
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.locate import is_on_a_server
 from weebill.models.servers.address import read_address
-from weebill.models.tuned import GGUF_FILE, TUNING_FILE
+from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, TUNING_FILE, path_of
 from weebill.retrieval.discovery import DocumentFile, discover
 from weebill.strategies import find_strategy
 from weebill.testing import ScriptedModel
@@ -129,11 +129,11 @@ def _code_name(source: Code) -> str:
 def _local_model_hash(name: str) -> str | None:
     """None for a model from the hub, which its name and revision identify."""
     for spelling in filter(None, (name, name.rpartition(":")[0])):
-        path = Path(os.path.expanduser(spelling))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+        path = path_of(spelling)
         if path.exists():
             files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
             if path / TUNING_FILE in files:  # Its card may be given a score later.
-                files = [path / GGUF_FILE]
+                files = [path / (ADAPTER_FILE if path / ADAPTER_FILE in files else GGUF_FILE)]
             return _hash([*map(_file_hash, files), name.removeprefix(spelling).upper()])
     return None
 

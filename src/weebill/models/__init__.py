@@ -6,8 +6,9 @@ from typing import Protocol
 
 from weebill.core.errors import InputError
 from weebill.core.model import Model
+from weebill.models.defaults import default_model
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE, EmbeddedModel
-from weebill.models.locate import default_model, is_on_a_server, locate
+from weebill.models.locate import is_on_a_server, locate
 from weebill.models.servers.address import read_address, refuse_shared_key
 
 __all__ = ["EmbeddedModel", "LoadedModel", "check_keys", "check_model_name", "load_model"]

@@ -11,6 +11,7 @@ import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
+from weebill.models.adapters import Adapter
 from weebill.models.vocabulary import UnconvertibleError, add_vocabulary
 
 QUANTISATIONS = ("Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "F16", "F32")
@@ -44,11 +45,21 @@ def default_quantisation(folder: Path) -> str:
     return "Q8_0" if weights < _SMALL_MODEL else "Q4_0"
 
 
-def convert(folder: Path, target: Path, quantisation: str, on_progress: Callable[[int, int], None]) -> None:
+def convert(
+    folder: Path,
+    target: Path,
+    quantisation: str,
+    on_progress: Callable[[int, int], None],
+    adapter: Adapter | None = None,
+) -> None:
     """Write the model in `folder` to `target`. `on_progress` gets the weights done and their total."""
     config = json.loads((folder / "config.json").read_bytes())
     architecture = check_config(config)
-    tensors = _rename(_tensors(folder), architecture, config["num_hidden_layers"])
+    stored = _tensors(folder)
+    if adapter:
+        _check_fit(adapter, stored)
+    old_names = _old_names(stored, architecture, config["num_hidden_layers"])
+    tensors = {name: stored[old] for name, old in old_names.items()}
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _add_shape(writer, config)
     add_vocabulary(writer, folder, tensors["token_embd.weight"].shape[0])
@@ -69,6 +80,9 @@ def convert(folder: Path, target: Path, quantisation: str, on_progress: Callable
         writer.write_ti_data_to_file()
         for name, tensor in tensors.items():
             values = _read(tensor)
+            if adapter and old_names[name] in adapter.factors:
+                up, down = map(_read, adapter.factors[old_names[name]])
+                values += adapter.alpha / len(down) * up @ down
             if architecture == gguf.MODEL_ARCH.LLAMA and (".attn_q." in name or ".attn_k." in name):
                 values = _interleave_halves(values, _head_size(config))
             writer.write_tensor_data(gguf.quantize(values, types[name]))
@@ -85,9 +99,14 @@ def _tensors(folder: Path) -> dict[str, LocalTensor]:
     return {name: tensor for file in files for name, tensor in SafetensorsLocal(file).tensors.items()}
 
 
-def _rename(
-    tensors: dict[str, LocalTensor], architecture: gguf.MODEL_ARCH, layers: int
-) -> dict[str, LocalTensor]:
+def _check_fit(adapter: Adapter, tensors: dict[str, LocalTensor]) -> None:
+    for name, (up, down) in adapter.factors.items():
+        if name not in tensors or tuple(tensors[name].shape) != (up.shape[0], down.shape[1]):
+            raise UnconvertibleError(f"its adapter does not fit {adapter.base} at {name}")
+
+
+def _old_names(tensors: dict[str, LocalTensor], architecture: gguf.MODEL_ARCH, layers: int) -> dict[str, str]:
+    """By llama.cpp's name for each tensor."""
     names = gguf.get_tensor_name_map(architecture, layers)
     renamed = {}
     for name, tensor in tensors.items():
@@ -96,7 +115,7 @@ def _rename(
         new_name = names.get_name(name, try_suffixes=(".weight", ".bias"))
         if new_name is None or tensor.dtype not in _STORED_TYPES:
             raise UnconvertibleError(f"it has an unknown tensor, {name} ({tensor.dtype})")
-        renamed[new_name] = tensor
+        renamed[new_name] = name
     return renamed
 
 

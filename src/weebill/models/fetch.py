@@ -14,6 +14,7 @@ from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError, Revi
 from tqdm import tqdm
 
 from weebill.core.errors import InputError, OutageError, WeebillError
+from weebill.models.adapters import Adapter
 from weebill.models.convert import QUANTISATIONS, check_config, convert, default_quantisation
 from weebill.models.store import Entry, Record
 from weebill.models.vocabulary import UnconvertibleError
@@ -67,14 +68,31 @@ def safetensors_folder(name: str, revision: str | None) -> Path:
             folder = _snapshot(name, revision, _FOR_TRAINING)
     if not any(folder.glob("model*.safetensors")):
         raise InputError(
-            "Only safetensors weights can be tuned: name a Hugging Face id, or a folder of them."
+            f"Only safetensors weights can be tuned or adapted, and {name} is neither a Hugging Face id "
+            "nor a folder of a whole model's."
         )
     with _conversion_errors(name):
         check_config(json.loads((folder / "config.json").read_bytes()))
     return folder
 
 
-def convert_folder(entry: Entry, folder: Path, source: str, version: str, quantisation: str | None) -> Path:
+def merge_adapter(entry: Entry, folder: Path, source: str, version: str, quantisation: str | None) -> Path:
+    """Fetch an adapter's base model, and convert the two into one."""
+    _check_quantisation(quantisation)
+    with _conversion_errors(source):
+        adapter = Adapter.read(folder)
+    base = safetensors_folder(adapter.base, adapter.revision)
+    return convert_folder(entry, base, source, version, quantisation, adapter)
+
+
+def convert_folder(
+    entry: Entry,
+    folder: Path,
+    source: str,
+    version: str,
+    quantisation: str | None,
+    adapter: Adapter | None = None,
+) -> Path:
     """Convert safetensors into the cache, unless another process has just done so."""
     _check_quantisation(quantisation)
     with _conversion_errors(source), entry.building() as scratch:
@@ -89,7 +107,7 @@ def convert_folder(entry: Entry, folder: Path, source: str, version: str, quanti
                 bar.total = total
                 bar.update(done - bar.n)
 
-            convert(folder, scratch / "model.gguf", quantisation, show)
+            convert(folder, scratch / "model.gguf", quantisation, show, adapter)
         record = Record(source=source, version=version, default=default)
         return entry.publish(scratch / "model.gguf", quantisation, record)
 

@@ -6,19 +6,13 @@ import re
 from pathlib import Path
 
 from weebill.core.errors import InputError
+from weebill.models.defaults import GENERAL_MODEL
 from weebill.models.servers.address import names_a_server
 from weebill.models.store import Entry
-from weebill.models.tuned import GGUF_FILE, TUNING_FILE, best_model
-
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, READER, TUNING_FILE, best_model, path_of
 
 _QUANTISATION_SUFFIX = re.compile(r"(?P<source>.+):(?P<quantisation>(?:[IT]?Q|B?F)\d\w*)", re.IGNORECASE)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-
-
-def default_model() -> str:
-    """The model to use when none is named."""
-    return os.environ.get("WEEBILL_MODEL") or DEFAULT_MODEL
 
 
 def is_on_a_server(name: str) -> bool:
@@ -35,14 +29,16 @@ def locate(name: str, revision: str | None = None) -> Path:
     if not Path(name).exists() and (suffixed := _QUANTISATION_SUFFIX.fullmatch(name)):
         source, quantisation = suffixed["source"], suffixed["quantisation"].upper()
     source = best_model(source)
-    path = Path(os.path.expanduser(source))  # noqa: PTH111
+    path = path_of(source)
     if source and path.exists():
         if revision:
             raise InputError(f"A revision picks a commit on the hub, but {source} is a local path.")
+        if (path / ADAPTER_FILE).is_file():
+            return _from_adapter(path, source if source == READER else str(path.resolve()), quantisation)
         return _from_folder(path.resolve(), quantisation) if path.is_dir() else _checked(path)
     if not _HUB_ID.fullmatch(source) or source.lower().endswith(".gguf"):
         raise InputError(
-            f"No model {name!r}: it is not a path here, nor a Hugging Face id such as {DEFAULT_MODEL}."
+            f"No model {name!r}: it is not a path here, nor a Hugging Face id such as {GENERAL_MODEL}."
         )
     entry = Entry.of(source, revision)
     if cached := entry.find(quantisation):
@@ -63,6 +59,20 @@ def _checked(file: Path) -> Path:
             f"{file} is not a GGUF file. For safetensors, name the folder that holds config.json."
         )
     return file
+
+
+def _from_adapter(folder: Path, source: str, quantisation: str | None) -> Path:
+    """It is known by its contents, so that another install of the same reader needs no new conversion."""
+    try:
+        contents = b"".join(file.read_bytes() for file in sorted(folder.glob("adapter_*")))
+    except OSError as error:
+        raise InputError(f"Can't read the adapter in {folder}: {error.strerror}.") from error
+    entry, version = Entry.of(source), hashlib.sha256(contents).hexdigest()
+    if cached := entry.find(quantisation, version):
+        return cached
+    from weebill.models.fetch import merge_adapter
+
+    return merge_adapter(entry, folder, source, version, quantisation)
 
 
 def _from_folder(folder: Path, quantisation: str | None) -> Path:

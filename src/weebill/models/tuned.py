@@ -18,6 +18,8 @@ PROMPT_FORMAT = 1
 tests/fixtures/prompts-1.json pins it. A change needs a new number, and must keep the old form for old models.
 """
 TUNING_FILE, IMPROVEMENT_FILE, GGUF_FILE = "weebill.json", "improve.json", "model.gguf"
+ADAPTER_FILE = "adapter_model.safetensors"
+READER, READER_FOLDER = "weebill:reader", Path(__file__).with_name("reader")
 
 
 class Manner(BaseModel, frozen=True):
@@ -55,18 +57,22 @@ def read_tuning(model: object) -> Tuning | None:
     if not isinstance(model, str | os.PathLike):
         tuning = getattr(model, "tuning", None)
         return tuning if isinstance(tuning, Tuning) else None
-    name = os.path.expanduser(best_model(os.fspath(model)))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+    name = best_model(os.fspath(model))
     if os.path.basename(name) == GGUF_FILE:  # noqa: PTH119
         name = os.path.dirname(name) or "."  # noqa: PTH120
-    for folder in filter(None, (name, best_model(name.rpartition(":")[0]))):
-        if (stored := _read(Path(folder, TUNING_FILE))) is not None:
+    for spelling in filter(None, (name, best_model(name.rpartition(":")[0]))):
+        file = path_of(spelling) / TUNING_FILE
+        if (stored := _read(file)) is not None:
             try:
                 return Tuning.model_validate(stored)
             except ValidationError as error:
-                raise InputError(
-                    f"{Path(folder, TUNING_FILE)} is damaged: {error.errors()[0]['msg']}."
-                ) from None
+                raise InputError(f"{file} is damaged: {error.errors()[0]['msg']}.") from None
     return None
+
+
+def path_of(name: str) -> Path:
+    """Where the model is, if it is a local one."""
+    return READER_FOLDER if name == READER else Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on "~$x")
 
 
 def is_own_strategy(strategy: object) -> bool:
@@ -88,7 +94,7 @@ def manner_for(model: object, strategy: object, in_environment: bool) -> Manner:
 
 def best_model(name: str) -> str:
     """An `improve` folder stands for its best model."""
-    folder = Path(os.path.expanduser(name))  # noqa: PTH111
+    folder = path_of(name)
     stored = _read(folder / IMPROVEMENT_FILE) if name else None
     if stored is None:
         return name

@@ -1,11 +1,12 @@
 """Prompts in which all that the model does is answer: from memory, or from documents found for it."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from weebill.core.episode import Step
-from weebill.core.grammar import Json, Rule, Series, Text
+from weebill.core.grammar import Choice, Json, Rule, Series, Text
 from weebill.core.model import Completion, Message
 from weebill.core.run import Run
 from weebill.core.toolset import FINISH, ToolSpec
@@ -19,6 +20,7 @@ ANSWER_LABEL = "Answer:"
 LONGEST_ANSWER = 800
 _ANSWER_LINE = ("argument outside brackets", "loose label")
 _HEADING = "Documents:"
+_DECLINING = "not found"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class AnswerSheet(Transcript):
     """A task and its answer, with or without a thought between them."""
 
     def answer(self, text: str | None) -> str:
-        return f"{ANSWER_LABEL} {text or 'not found'}"
+        return f"{ANSWER_LABEL} {text or _DECLINING}"
 
     def worked(self, task: str, answer: str, thought: str | None = None) -> tuple[Message, ...]:
         """An example."""
@@ -67,6 +69,16 @@ class AnswerPolicy(ModelPolicy):
     def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:
         return ANSWER_LABEL, answer_rule(finish)
 
+    def _generate(self, run: Run, step: Step, prefill: str, grammar: Rule) -> Completion:
+        """A refusal has one opening and an answer has many, so the likeliest token refuses too often."""
+        first = super()._generate(run, step, prefill, grammar)
+        declines = run.settings.constrain and first.text.split() == f"{prefill} {_DECLINING}".split()
+        if not (declines and first.logprobs and math.exp(first.logprobs[0]) < run.settings.decline_above):
+            return first
+        second = super()._generate(run, step, prefill, without_declining(grammar))
+        step.usage += first.usage
+        return second
+
     def as_taught(self, step: Step, number: int) -> str:
         if step.action is None or step.action.tool != FINISH:
             return super().as_taught(step, number)
@@ -79,6 +91,17 @@ class AnswerPolicy(ModelPolicy):
         # Here a plain answer line is the form that was taught, so reading it took no repair.
         as_taught = reading.action and completion.text.rpartition("\n")[2].startswith(ANSWER_LABEL)
         return replace(reading, repairs=()) if as_taught and reading.repairs == _ANSWER_LINE else reading
+
+
+def without_declining(rule: Rule) -> Rule:
+    match rule:
+        case Series():
+            return Series(tuple(map(without_declining, rule.parts)))
+        case Choice():
+            return Choice(tuple(each for each in rule.options if each != _DECLINING))
+        case Text():  # "not" itself is barred: once a model has written it, it has no good way to go on.
+            return replace(rule, barred_openings=("not", "Not "))
+    return rule
 
 
 def answer_rule(finish: ToolSpec) -> Rule:

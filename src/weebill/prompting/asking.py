@@ -34,7 +34,8 @@ def ask(
     window = model.context_size
     try:
         request = _request(model, run, step, conversation, form)
-        completions = draw(model, replace(request, logprobs=count > 1 and step.kind != "sample"), count)
+        is_rated = run.settings.decline_above > 0 or (count > 1 and step.kind != "sample")
+        completions = draw(model, replace(request, logprobs=is_rated), count)
     except OutageError:
         if model.context_size < window:  # A server told its real window by refusing the prompt.
             return ask(model, run, step, conversation, form, count)

@@ -14,7 +14,7 @@ from weebill.core.settings import Settings
 from weebill.core.toolset import FINISH, Outcome, Toolset, ToolSpec
 from weebill.environments.finish import NOT_FOUND
 from weebill.environments.reading import ClaimSearch, SentenceSearch, with_gaps
-from weebill.prompting.answering import LONGEST_ANSWER
+from weebill.prompting.answering import LONGEST_ANSWER, without_declining
 from weebill.retrieval.evidence import CLAIM_CHARACTERS, FIRST_CHARACTERS, Evidence
 from weebill.retrieval.question import wants_yes_or_no
 from weebill.retrieval.sufficiency import is_beside_the_point, is_to_the_point
@@ -88,10 +88,8 @@ class _Guided:
 
 def _answers(question: str, may_decline: bool) -> Rule:
     """A small model often says "not found" with the answer in front of it, if the wording differs at all."""
-    if wants_yes_or_no(question):
-        return Choice(("yes", "no", NOT_FOUND) if may_decline else ("yes", "no"))
-    # "not" itself is barred: once a model has written it, it has no good way to go on.
-    return Text(LONGEST_ANSWER, barred_openings=() if may_decline else ("not", "Not "))
+    rule = Choice(("yes", "no", NOT_FOUND)) if wants_yes_or_no(question) else Text(LONGEST_ANSWER)
+    return rule if may_decline else without_declining(rule)
 
 
 GUIDED = Strategy(

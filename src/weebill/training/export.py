@@ -29,6 +29,8 @@ def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
 def write_description(tuning: Tuning, folder: Path) -> None:
     """weebill.json comes last, because it is what makes the folder a finished model."""
     (folder / "README.md").write_text(_card(tuning), encoding="utf-8")
+    if (folder / "adapter").is_dir():  # So that it is a model by itself.
+        write_whole(folder / "adapter" / TUNING_FILE, tuning.model_dump_json(indent=1))
     write_whole(folder / TUNING_FILE, tuning.model_dump_json(indent=1))
 
 

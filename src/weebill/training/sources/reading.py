@@ -12,7 +12,7 @@ from weebill.models.tuned import Manner
 # What shapes a prompt or a reply, as against a limit on time or a way of sampling.
 _SHAPING = (
     *("thoughts", "reiterate", "early_stop", "list_actions", "constrain", "force_answer", "terse"),
-    *("relevance_check", "grounding_check", "max_steps", "embed", "rerank"),
+    *("relevance_check", "grounding_check", "max_steps", "embed", "rerank", "decline_above"),
 )
 
 
