@@ -1,12 +1,15 @@
+import gzip
+
 import docx
 import pptx
+import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from retrieval.document_files import fill, only_page, pdf_bytes, texts, write, write_docx, write_pptx
 
-from weebill.retrieval.readers import Block, Page
+from weebill.retrieval.readers import Block, Page, UnreadableError, limits
 
 
 def test_pdf_paragraphs_pages_and_hyphens(tmp_path):
@@ -35,6 +38,19 @@ def test_pdf_paragraphs_pages_and_hyphens(tmp_path):
 def test_a_pdf_without_extension_or_title(tmp_path):
     path = write(tmp_path / "download", pdf_bytes([[(700, 11, "Just this.")]]))
     assert only_page(path) == Page("download", [Block("Just this.", "page 1")])
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.docx", "a.pptx"])
+def test_a_gzipped_file_reads_the_same_up_to_the_limit(tmp_path, monkeypatch, name):
+    writers = {"a.docx": write_docx, "a.pptx": write_pptx}
+    plain = writers.get(name, lambda path: write(path, pdf_bytes([[(700, 11, "Just this.")]])))(
+        tmp_path / name
+    )
+    packed = write(tmp_path / f"{name}.gz", gzip.compress(plain.read_bytes()))
+    assert only_page(packed) == only_page(plain)
+    monkeypatch.setattr(limits, "PACKAGE_BYTES", plain.stat().st_size - 1)
+    with pytest.raises(UnreadableError, match="expands past"):
+        only_page(packed)
 
 
 def test_docx(tmp_path):

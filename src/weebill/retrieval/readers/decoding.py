@@ -123,6 +123,19 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             raise UnreadableError("corrupt or incomplete gzip file") from error
 
 
+@contextmanager
+def open_whole(path: Path) -> Iterator[IO[bytes]]:
+    """For a parser that jumps about, as in a PDF or an Office file. A gzipped one is unpacked into memory."""
+    limits.check_size(path.stat().st_size, limits.PACKAGE_BYTES)
+    with open_bytes(path) as stream:
+        if isinstance(stream, gzip.GzipFile):
+            data = stream.read(limits.PACKAGE_BYTES + 1)
+            limits.check_size(len(data), limits.PACKAGE_BYTES, "expands past")
+            yield io.BytesIO(data)
+        else:
+            yield stream
+
+
 def _decode_stray_line(data: bytes) -> str:
     try:
         return decode(data)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from weebill.retrieval.readers import limits
-from weebill.retrieval.readers.page import UnreadableError, one_line
+from weebill.retrieval.readers.decoding import open_whole
+from weebill.retrieval.readers.page import UnreadableError, extension, one_line
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MEDIA_FOLDERS = ("/media/", "/embeddings/", "/fonts/")
@@ -18,13 +19,12 @@ _PLACEHOLDER_TITLES = frozenset(
 
 @contextmanager
 def open_package(path: Path) -> Iterator[IO[bytes]]:
-    limits.check_size(path.stat().st_size, limits.PACKAGE_BYTES)
-    with path.open("rb") as file:
+    with open_whole(path) as file:
         if file.read(4) == _COMPOUND_FILE:
             # Office wraps an encrypted package in the container that its old formats use.
             raise UnreadableError("encrypted with a password, or in a legacy Office format")
         if not zipfile.is_zipfile(file):
-            raise UnreadableError(f"corrupt, or not really a {path.suffix.lower()} file")
+            raise UnreadableError(f"corrupt, or not really a {extension(path)} file")
         # zipfile reads no further than the size that a member declares, so the declared sizes can be trusted.
         with zipfile.ZipFile(file) as package:
             members = package.infolist()

@@ -12,7 +12,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from weebill.retrieval.readers import limits
+from weebill.retrieval.readers.decoding import open_whole
 from weebill.retrieval.readers.office import stated_title
 from weebill.retrieval.readers.page import Block, Page, UnreadableError, one_line, stem
 from weebill.retrieval.readers.reflow import Line, compounds, paragraphs, printed_title
@@ -28,8 +28,7 @@ _PLAIN = str.maketrans(
 
 
 def read(path: Path) -> Iterator[Page]:
-    limits.check_size(path.stat().st_size, limits.PACKAGE_BYTES)
-    with _PDFIUM, path.open("rb") as file:
+    with open_whole(path) as file, _PDFIUM:
         try:
             with closing(pypdfium2.PdfDocument(file)) as document:
                 title = _title(document)
