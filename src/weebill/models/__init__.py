@@ -43,8 +43,8 @@ def load_model(
 ) -> LoadedModel:
     """Load what `--model` takes, fetching and converting it first if need be. Agents can share the result.
 
-    The default is `$WEEBILL_MODEL`, or else SmolLM2-1.7B-Instruct. `jobs` sets aside a whole window for each
-    of that many threads; a server decides that for itself.
+    The default is `$WEEBILL_MODEL`, or else SmolLM2-1.7B-Instruct, which can do any job. `jobs` sets aside
+    a whole window for each of that many threads; a server decides that for itself.
     """
     if jobs < 1:
         raise InputError("jobs must be at least 1.")
