@@ -71,6 +71,11 @@ def test_a_question_with_no_word_of_its_answer_is_answered_and_cited(folder):
     assert play([], PARAPHRASE, docs=docs, embed=False)[0].end == "not_found"
 
 
+def test_a_paraphrase_is_answered_when_a_stray_word_also_matches_its_answer(folder):
+    episode, _ = play(["Answer: 25 days"], "How much vacation do I get?", docs=folder(FILES))
+    assert episode.answer == "25 days"
+
+
 def test_a_question_on_another_subject_is_still_not_found(folder):
     assert play([], "Which volcano erupted most violently?", docs=folder(FILES))[0].end == "not_found"
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from weebill.core.errors import InputError, OutageError, WeebillError
@@ -49,8 +50,10 @@ class HybridSource:
         except (InputError, OutageError) as error:
             self._do_without(error)
             meant = []
-        # Where both find the same passage, the words pick its sentences more tightly.
-        return meant if meant and meant[0].id not in [hit.id for hit in hits[:1]] else hits[:limit]
+        if meant and hits and meant[0].id == hits[0].id:
+            # The words pick its sentences more tightly, but may be too few to show that it is the answer.
+            return [replace(hits[0], similarity=meant[0].similarity), *hits[1:limit]]
+        return meant or hits[:limit]
 
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         return self.by_keywords.page(title, limit)

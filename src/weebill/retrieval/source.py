@@ -28,7 +28,7 @@ class Passage:
     closest: range = range(0)
     """After a search by meaning, the positions of its sentences that are closest to the query."""
     similarity: float = 0.0
-    """How close they are, up to 1."""
+    """How close its closest sentences are, up to 1."""
 
     def cite(self, quote: str) -> Citation:
         """A citation of part of the text. Every citation is made here, so none quotes what isn't there."""

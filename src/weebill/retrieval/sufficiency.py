@@ -26,7 +26,7 @@ def is_beside_the_point(evidence: Evidence) -> bool:
     matched = len(shown.intersection(question.weights))
     if misses_name and matched < _FEWEST_TELLING_TERMS:
         return coverage < _LEAST_WITHOUT_NAME
-    is_meant = any(each.similarity >= _TELLING_SIMILARITY for each in evidence.shown)
+    is_meant = any(each.passage.similarity >= _TELLING_SIMILARITY for each in evidence.shown)
     return coverage < _LEAST_COVERAGE and matched < 2 and not is_meant
 
 
