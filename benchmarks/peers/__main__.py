@@ -36,10 +36,11 @@ def read_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--out", type=Path, default=Path("runs/peers"), help="default: %(default)s")
     add("--limit", type=positive, default=20, help="questions (default: %(default)s)")
+    add("--split", choices=("dev", "train"), default="dev", help="train is for choosing a set-up")
     add("--rows", nargs="*", choices=ROWS, default=USUAL_ROWS, help="with no names, only write the report")
     add("--model", default=GENERAL_MODEL, help="for every row but `tuned` (default: %(default)s)")
     add("--tuned", default=READER, help="the model of the row `tuned` (default: %(default)s)")
-    add("--steps", type=positive, default=4, help="a peer's, before it must answer (default: %(default)s)")
+    add("--steps", type=positive, default=2, help="a peer's, before it must answer (default: %(default)s)")
     add("--seconds", type=positive, default=900, help="a question's time limit (default: %(default)s)")
     add("--env", type=Path, help="the peers' virtual environment (default: env in --out)")
     options = parser.parse_args()
@@ -56,8 +57,8 @@ def positive(text: str) -> int:
 
 def run(options: argparse.Namespace) -> None:
     data = Path(os.environ["DATA"]).expanduser() / "hotpotqa"
-    tasks, corpus = load_tasks("hotpotqa", data), data / "corpus.jsonl.gz"
-    warm_up = load_tasks("hotpotqa", data, split="train").items[0].question
+    tasks, corpus = load_tasks("hotpotqa", data, split=options.split), data / "corpus.jsonl.gz"
+    warm_up = load_tasks("hotpotqa", data, split="train").items[-1].question
     if not corpus.is_file():
         raise InputError(f"There is no corpus at {corpus}.")
     shared = {

@@ -26,7 +26,7 @@ class Setting:
 
     def search_tool(self) -> Callable[[str], str]:
         def search(query: str) -> str:
-            """Search Wikipedia. Returns the three best passages.
+            """Search Wikipedia.
 
             Args:
                 query: A few words to search for.
@@ -69,7 +69,7 @@ def smolagents_agent(setting: Setting, kind: str, **options: Any) -> Answerer:
     return answer
 
 
-def dspy_react(setting: Setting) -> Answerer:
+def dspy_react(setting: Setting, native_calls: bool) -> Answerer:
     import dspy
     from dspy import lm15
 
@@ -90,10 +90,10 @@ def dspy_react(setting: Setting) -> Answerer:
         api_key="none",
         cache=False,
         timeout=PATIENCE_SECONDS,
-        tool_choice="required",
+        **({"tool_choice": "required"} if native_calls else {}),
         **SAMPLING,
     )
-    dspy.configure(lm=model, adapter=dspy.JSONAdapter())
+    dspy.configure(lm=model, adapter=dspy.JSONAdapter(use_native_function_calling=native_calls))
     signature = dspy.Signature("question -> answer", INSTRUCTIONS).with_updated_fields("answer", desc=ANSWER)
     agent = dspy.ReAct(signature, [setting.search_tool()], max_iters=setting.steps)
     return lambda question: agent(question=question).answer
@@ -103,6 +103,7 @@ def langchain_agent(setting: Setting) -> Answerer:
     from langchain.agents import create_agent
     from langchain.agents.middleware import ModelCallLimitMiddleware, wrap_model_call
     from langchain.agents.structured_output import ToolStrategy
+    from langchain.messages import HumanMessage
     from langchain.tools import tool
     from langchain_openai import ChatOpenAI
     from pydantic import BaseModel, Field
@@ -112,10 +113,14 @@ def langchain_agent(setting: Setting) -> Answerer:
 
         answer: str = Field(description=ANSWER)
 
-    def answer_in_the_end(request: Any, handler: Any) -> Any:
-        if sum(message.type == "ai" for message in request.messages) >= setting.steps:
-            # Taking the search away instead would change the prompt's start, and lose the cache.
-            choice = {"type": "function", "function": {"name": FinalAnswer.__name__}}
+    def search_first_and_answer_last(request: Any, handler: Any) -> Any:
+        turn = sum(message.type == "ai" for message in request.messages)
+        if turn == setting.steps:  # By now a small model has lost sight of the question.
+            reminder = HumanMessage(f"Stop searching. {ANSWER}\nQuestion: {request.messages[0].content}")
+            request = request.override(messages=[*request.messages, reminder])
+        # Taking a tool away instead would change the prompt's start, and lose the cache.
+        if name := {0: "search", setting.steps: FinalAnswer.__name__}.get(turn):
+            choice = {"type": "function", "function": {"name": name}}
             request = request.override(model_settings={"extra_body": {"tool_choice": choice}})
         return handler(request)
 
@@ -127,7 +132,7 @@ def langchain_agent(setting: Setting) -> Answerer:
         system_prompt=INSTRUCTIONS,
         response_format=ToolStrategy(FinalAnswer),
         middleware=[
-            wrap_model_call(answer_in_the_end),
+            wrap_model_call(search_first_and_answer_last),
             ModelCallLimitMiddleware(run_limit=setting.steps + 1),
         ],
     )
@@ -145,6 +150,7 @@ PEERS: dict[str, Callable[[Setting], Answerer]] = {
     "smolagents-code-json": partial(
         smolagents_agent, kind="CodeAgent", use_structured_outputs_internally=True
     ),
-    "dspy": dspy_react,
+    "dspy": partial(dspy_react, native_calls=True),
+    "dspy-json": partial(dspy_react, native_calls=False),
     "langchain": langchain_agent,
 }
