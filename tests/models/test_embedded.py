@@ -50,6 +50,16 @@ def test_a_grammar_lets_the_model_end_its_turn_as_it_would_without_one(tiny):
         assert (reply.text, reply.truncated) == ("Paris.", False)
 
 
+def test_a_long_prompt_reuses_a_short_opening_instead_of_filling_another_slot():
+    model = load_model(TINY)
+    try:
+        first, second = (model.generate(say(f"{word} " * 400, max_tokens=1)) for word in ("red", "blue"))
+    finally:
+        model.close()
+    assert first.usage.cached_tokens == 0
+    assert 0 < second.usage.cached_tokens < 0.1 * second.usage.prompt_tokens
+
+
 def test_log_probabilities_are_the_models_own(tiny):
     def first(word):
         request = say("What is the capital of France?", prefill="The capital of France is", logprobs=True)

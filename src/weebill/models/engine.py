@@ -18,6 +18,9 @@ from weebill.models.cores import sleeping_threads, usable_cores
 
 # The engine notices a cancelled request only between batches, and larger ones are no faster on a CPU.
 _BATCH_TOKENS = 128
+# A prompt takes over the slot that holds this share of it. At llama.cpp's 0.1, prompts with a short opening
+# fill the other slots instead, and in a shared cache every later token pays to attend to what they left.
+_SHARED_SLOT_SIMILARITY = 0.03
 
 
 class RefusedError(OutageError):
@@ -33,6 +36,8 @@ class Engine:
         params = llama.CommonParams()
         params.model.path = str(file)
         params.n_ctx, params.n_parallel, params.kv_unified = cache_tokens, slots, shared
+        if shared:
+            params.slot_prompt_similarity = _SHARED_SLOT_SIMILARITY
         params.n_batch = params.n_ubatch = _BATCH_TOKENS
         # An agent reads a few new tokens after a long history. On a CPU, flash attention is slower at that.
         params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
