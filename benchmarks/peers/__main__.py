@@ -27,8 +27,8 @@ from weebill.models.defaults import GENERAL_MODEL
 from weebill.models.locate import locate
 from weebill.models.tuned import READER
 
-ROWS = ("guided", "rag", "tuned", *setups.PEERS)
-USUAL_ROWS = ("guided", "rag", "tuned", "smolagents-tools", "smolagents-code", "dspy", "langchain")
+ROWS = ("guided", "rag", "reader", "tuned", *setups.PEERS)
+USUAL_ROWS = ("guided", "rag", "reader", "smolagents-tools", "smolagents-code", "dspy", "langchain")
 
 
 def read_options() -> argparse.Namespace:
@@ -38,14 +38,16 @@ def read_options() -> argparse.Namespace:
     add("--limit", type=positive, default=20, help="questions (default: %(default)s)")
     add("--split", choices=("dev", "train"), default="dev", help="train is for choosing a set-up")
     add("--rows", nargs="*", choices=ROWS, default=USUAL_ROWS, help="with no names, only write the report")
-    add("--model", default=GENERAL_MODEL, help="for every row but `tuned` (default: %(default)s)")
-    add("--tuned", default=READER, help="the model of the row `tuned` (default: %(default)s)")
+    add("--model", default=GENERAL_MODEL, help="for the untrained rows (default: %(default)s)")
+    add("--tuned", help="a model from `weebill train`, for the row `tuned`")
     add("--steps", type=positive, default=2, help="a peer's, before it must answer (default: %(default)s)")
     add("--seconds", type=positive, default=900, help="a question's time limit (default: %(default)s)")
     add("--env", type=Path, help="the peers' virtual environment (default: env in --out)")
     options = parser.parse_args()
     if options.rows and not os.environ.get("DATA"):
         parser.error("set DATA to the folder that holds hotpotqa/")
+    if "tuned" in options.rows and not options.tuned:
+        parser.error("the row `tuned` needs --tuned MODEL")
     return options
 
 
@@ -86,11 +88,12 @@ def run(options: argparse.Namespace) -> None:
 def prepare(
     name: str, options: argparse.Namespace, corpus: Path, meter: Meter
 ) -> Callable[[ExitStack], rows.Contestant]:
-    folder, model = options.out / name, options.tuned if name == "tuned" else options.model
+    tuned = {"reader": READER, "tuned": options.tuned}
+    folder, model = options.out / name, tuned.get(name, options.model)
     file = locate(model)
     if name not in setups.PEERS:
         folders.freeze(folder, {"model": folders.fingerprint(file)})
-        strategy = None if name == "tuned" else name
+        strategy = None if name in tuned else name
         return partial(rows.open_weebill, model=model, file=file, strategy=strategy, corpus=corpus)
     set_up = folders.fingerprint(
         process.REQUIREMENTS, chat.TEMPLATE, Path(chat.__file__), Path(setups.__file__)

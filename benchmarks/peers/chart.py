@@ -8,8 +8,8 @@ from weebill.evaluation.statistics import interval
 
 _WIDTH, _HEIGHT = 720, 400
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 550, 40, 350
-_OUR_COLOURS = ("#26735b", "#2f6db5", "#17a2a2")
-_PEER_COLOURS = ("#b5651d", "#b03a48", "#7d55a8", "#666", "#b59a00")
+_OUR_COLOURS = ("#26735b", "#2f6db5", "#17a2a2", "#6b9e2e")
+_PEER_COLOURS = ("#b5651d", "#b03a48", "#7d55a8", "#666", "#b59a00", "#d0609a")
 
 
 def chart(rows: Rows) -> str:
