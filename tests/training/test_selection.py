@@ -61,6 +61,7 @@ def test_the_rankers_choice_replaces_the_target_but_not_the_history(tmp_path):
     first = ["Thought: A.\nSearch: Kestrel", "Thought: B.\nSearch: Optics"]
     replies = [*first, *["Note: Nothing useful."] * 2, *["Thought: C.\nStop"] * 2]
     episode, _ = play(replies, TWO_HOPS, docs=HANDBOOK, strategy="research", samples=2)
+    episode.id = "kestrel"  # It seeds the shuffle, and 1 random id in 128 gives one order eight times.
     model = Prefers([""] * 8)
     for seed in range(8):
         assert Ranker(lambda: model, tmp_path / f"{seed}", seed).winners("run", episode) == {0: first[1]}
