@@ -12,7 +12,7 @@ from pathlib import Path
 
 from report import median, proportion, write_lines
 
-from weebill.environments.alfworld import AlfWorld, read_experts
+from weebill.worlds.alfworld import AlfWorld, read_experts
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from weebill.retrieval.index import DocumentIndex
+from weebill.search.index import DocumentIndex
 
 PAGE = re.compile(r"<page>.*?</page>", re.S)
 TITLE = re.compile(r'(<title>[^<]*|<redirect title="[^"]*)')

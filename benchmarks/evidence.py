@@ -10,8 +10,8 @@ from pathlib import Path
 
 from report import proportion, write_lines
 
-from weebill.retrieval.evidence import Evidence
-from weebill.retrieval.index import DocumentIndex
+from weebill.answer.evidence import Evidence
+from weebill.search.index import DocumentIndex
 
 
 def main() -> None:

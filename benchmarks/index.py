@@ -19,7 +19,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from weebill.retrieval.index import DocumentIndex
+from weebill.search.index import DocumentIndex
 
 RANKS = (2, 5, 10)
 

@@ -20,13 +20,13 @@ from statistics import fmean
 from report import proportion, write_lines
 
 from weebill import Episode, Step, load_run
-from weebill.core.episode import Action
 from weebill.evaluation.metrics import contains
 from weebill.evaluation.statistics import paired_difference
 from weebill.evaluation.tasks import Item, load_tasks
-from weebill.prompting.research_replies import read_step
-from weebill.retrieval.index import DocumentIndex
-from weebill.retrieval.snippets import Snippet, Snippets
+from weebill.kernel.episode import Action
+from weebill.research.replies import read_step
+from weebill.research.snippets import Snippet, Snippets
+from weebill.search.index import DocumentIndex
 
 
 def is_sound(action: Action, earlier: Sequence[Step], item: Item, index: DocumentIndex) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from report import write_lines
 
 from weebill import Action, Citation, Episode, Step, load_run
-from weebill.core.episode import Prompt
+from weebill.kernel.episode import Prompt
 
 PASSAGE = "The weebill is a small bird of woodland and mallee, and feeds on insects in the canopy. " * 5
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from report import proportion, write_lines
 
-from weebill.environments.sources import embed_ahead, searchable
+from weebill.answer.evidence import Evidence
+from weebill.answer.sufficiency import is_beside_the_point
 from weebill.models.encoders import rate
-from weebill.retrieval.evidence import Evidence
-from weebill.retrieval.index import DocumentIndex
-from weebill.retrieval.reranking import RERANKED, reranked
-from weebill.retrieval.source import Source
-from weebill.retrieval.sufficiency import is_beside_the_point
+from weebill.search.index import DocumentIndex
+from weebill.search.opening import embed_ahead, searchable
+from weebill.search.reranking import RERANKED, reranked
+from weebill.search.source import Source
 
 WAYS = {"keywords": (False, False), "embed": (True, False), "embed+rerank": (True, True)}
 

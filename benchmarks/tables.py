@@ -17,7 +17,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from weebill import evaluate
-from weebill.core.model import Completion, Model, Request
+from weebill.kernel.model import Completion, Model, Request
 from weebill.models import load_model
 
 ROWS = {

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from report import median, proportion, write_lines
 
-from weebill.environments.webshop import WebShop
 from weebill.evaluation.statistics import interval
+from weebill.worlds.webshop import WebShop
 
 
 def main() -> None:

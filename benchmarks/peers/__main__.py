@@ -20,8 +20,8 @@ from peers import chat, folders, process, rows, setups
 from peers.chart import chart
 from peers.meter import Meter
 from peers.summary import markdown
-from weebill.core.errors import InputError, WeebillError
 from weebill.evaluation.tasks import load_tasks
+from weebill.kernel.errors import InputError, WeebillError
 from weebill.models.cores import usable_cores
 from weebill.models.defaults import GENERAL_MODEL
 from weebill.models.locate import locate

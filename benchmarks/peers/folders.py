@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 
 _ITEMS = "items.jsonl"
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import WeebillError
+from weebill.kernel.errors import WeebillError
 
 Route = Callable[[dict[str, Any]], Any]
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from weebill.core.errors import OutageError
+from weebill.kernel.errors import OutageError
 
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 WORKER = Path(__file__).with_name("worker.py")

@@ -14,12 +14,12 @@ from peers import chat, gateway
 from peers.meter import CHAT, Meter, Rates
 from peers.process import Outcome, Worker
 from weebill import Agent, Episode
-from weebill.core.errors import OutageError
-from weebill.environments.reading import PassageSearch
+from weebill.answer.search_tools import PassageSearch
+from weebill.answer.searching import search
 from weebill.evaluation.metrics import score
 from weebill.evaluation.tasks import Item
-from weebill.retrieval.index import DocumentIndex
-from weebill.strategies.searching import search
+from weebill.kernel.errors import OutageError
+from weebill.search.index import DocumentIndex
 
 # So long after its time is up, a peer that is not waiting for the model is caught in the model's code.
 _GRACE_SECONDS = 5

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from weebill import Agent, Step
-from weebill.environments.finish import NOT_FOUND, finish_with
 from weebill.evaluation.metrics import contains
-from weebill.retrieval.index import DocumentIndex
-from weebill.retrieval.names import without_qualifier
-from weebill.retrieval.sentences import split_sentences
+from weebill.kernel.finish import NOT_FOUND, finish_with
+from weebill.search.index import DocumentIndex
+from weebill.search.names import without_qualifier
+from weebill.search.sentences import split_sentences
 from weebill.training.lessons import Course
 from weebill.training.sources import labelled
 from weebill.training.sources.demonstrator import Demonstrator, Move

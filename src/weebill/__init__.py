@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from weebill.agent import Agent
-    from weebill.core.environment import Environment, Example, Feedback, Start
-    from weebill.core.episode import Action, Citation, Episode, Step, Usage
-    from weebill.core.errors import InputError, OutageError, WeebillError
-    from weebill.core.model import Completion, Message, Model, Request
-    from weebill.core.toolset import Proposal
-    from weebill.environments.tools import tool
     from weebill.evaluation.evaluate import evaluate
     from weebill.evaluation.run_folder import load_run
+    from weebill.kernel.environment import Environment, Example, Feedback, Start
+    from weebill.kernel.episode import Action, Citation, Episode, Step, Usage
+    from weebill.kernel.errors import InputError, OutageError, WeebillError
+    from weebill.kernel.model import Completion, Message, Model, Request
+    from weebill.kernel.toolset import Proposal
     from weebill.models import load_model
+    from weebill.tools.decorator import tool
     from weebill.training.improve import improve
     from weebill.training.train import train
 
@@ -47,12 +47,12 @@ __all__ = [
 # Each name is imported at its first use, so that `weebill --help` starts at once.
 _HOMES = {
     "agent": ("Agent",),
-    "core.environment": ("Environment", "Example", "Feedback", "Start"),
-    "core.episode": ("Action", "Citation", "Episode", "Step", "Usage"),
-    "core.errors": ("InputError", "OutageError", "WeebillError"),
-    "core.model": ("Completion", "Message", "Model", "Request"),
-    "core.toolset": ("Proposal",),
-    "environments.tools": ("tool",),
+    "kernel.environment": ("Environment", "Example", "Feedback", "Start"),
+    "kernel.episode": ("Action", "Citation", "Episode", "Step", "Usage"),
+    "kernel.errors": ("InputError", "OutageError", "WeebillError"),
+    "kernel.model": ("Completion", "Message", "Model", "Request"),
+    "kernel.toolset": ("Proposal",),
+    "tools.decorator": ("tool",),
     "evaluation.evaluate": ("evaluate",),
     "evaluation.run_folder": ("load_run",),
     "models": ("load_model",),

@@ -1,3 +1,3 @@
-from weebill.cli import main
+from weebill.ui.cli import main
 
 main()

@@ -10,29 +10,30 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from weebill.core import stopping, tracing
-from weebill.core.episode import Episode, Step, reward_of
-from weebill.core.errors import InputError, OutageError
-from weebill.core.model import Model
-from weebill.core.run import Run
-from weebill.core.settings import Settings, Thoughts
-from weebill.core.text import well_formed
-from weebill.core.toolset import Proposal
-from weebill.environments.finish import Finish
-from weebill.environments.world import World
-from weebill.environments.world_pool import EnvironmentSource, WorldPool
+from weebill.answer.grounding import cite_answer
+from weebill.answer.task_types import QUESTION, find_task_type
 from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
+from weebill.kernel import stopping, tracing
+from weebill.kernel.episode import Episode, Step, reward_of
+from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.finish import Finish
+from weebill.kernel.history import History, read_history
+from weebill.kernel.job import Job
+from weebill.kernel.model import Model
+from weebill.kernel.run import Run
+from weebill.kernel.settings import Settings, Thoughts
+from weebill.kernel.steering import Steer, load_steer
+from weebill.kernel.text import well_formed
+from weebill.kernel.toolset import Proposal
 from weebill.models import load_model
 from weebill.models.defaults import default_model
 from weebill.models.encoders import rate
 from weebill.models.locate import is_on_a_server
 from weebill.models.tuned import is_own_strategy, manner_for
-from weebill.prompting.history import History, read_history
-from weebill.retrieval.grounding import cite_answer
-from weebill.strategies import acting, find_strategy
-from weebill.strategies.job import Job
-from weebill.strategies.steering import Steer, load_steer
-from weebill.strategies.task_types import QUESTION, find_task_type
+from weebill.strategies import find_strategy
+from weebill.worlds import strategy as acting
+from weebill.worlds.pool import EnvironmentSource, WorldPool
+from weebill.worlds.world import World
 
 LONGEST_TASK = 100_000
 _WORKSPACE_STEPS = 16

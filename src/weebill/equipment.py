@@ -7,22 +7,22 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from weebill.core.errors import InputError
-from weebill.core.run import Run
-from weebill.core.toolset import Toolset
-from weebill.environments.approval import Approve
-from weebill.environments.combined import Combined, check_distinct
-from weebill.environments.python_tools import PythonTools
-from weebill.environments.reading import SEARCH
-from weebill.environments.sources import merged, open_online, searchable
-from weebill.environments.tools import as_tool, check_names
-from weebill.environments.world_pool import EnvironmentSource, WorldPool
-from weebill.retrieval.index import DocumentIndex
-from weebill.retrieval.refresh import IndexReport
+from weebill.answer.search_tools import SEARCH
+from weebill.kernel.combined import Combined, check_distinct
+from weebill.kernel.errors import InputError
+from weebill.kernel.run import Run
+from weebill.kernel.toolset import Toolset
+from weebill.search.index import DocumentIndex
+from weebill.search.opening import merged, open_online, searchable
+from weebill.search.refresh import IndexReport
+from weebill.tools.approval import Approve
+from weebill.tools.decorator import as_tool, check_names
+from weebill.tools.functions import PythonTools
+from weebill.worlds.pool import EnvironmentSource, WorldPool
 
 if TYPE_CHECKING:
-    from weebill.environments.mcp import McpServer
-    from weebill.environments.workspace import Workspace
+    from weebill.tools.mcp import McpServer
+    from weebill.workspace import Workspace
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -118,13 +118,13 @@ class Equipment:
 def _open_workspace(wanted: Wanted) -> "Workspace | None":
     if wanted.workspace is None:
         return None
-    from weebill.environments.workspace import Workspace
+    from weebill.workspace import Workspace
 
     return Workspace(wanted.workspace, wanted.check_command)
 
 
 def _connect(target: str, resources: ExitStack) -> "McpServer":
-    from weebill.environments.mcp import McpServer
+    from weebill.tools.mcp import McpServer
 
     server = McpServer(target)
     resources.callback(server.close)

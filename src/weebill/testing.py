@@ -4,10 +4,10 @@ import math
 import threading
 from collections.abc import Iterable
 
-from weebill.core.episode import Usage
-from weebill.core.errors import OutageError
-from weebill.core.model import Completion, Request
-from weebill.environments.checker import check_environment
+from weebill.kernel.episode import Usage
+from weebill.kernel.errors import OutageError
+from weebill.kernel.model import Completion, Request
+from weebill.worlds.checker import check_environment
 
 __all__ = ["ScriptedModel", "check_environment"]
 

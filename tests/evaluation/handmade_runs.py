@@ -4,7 +4,7 @@ import json
 
 from typer.testing import CliRunner
 
-from weebill.cli import app
+from weebill.ui.cli import app
 
 
 def episode(number, **fields):

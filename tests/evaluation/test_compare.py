@@ -8,9 +8,9 @@ from evaluation.handmade_runs import episode, weebill, write_run
 from markdown_it import MarkdownIt
 from pytest import approx
 
-from weebill.cli.terminal import results
 from weebill.evaluation.compare import compare
 from weebill.evaluation.run_names import run_names
+from weebill.ui.cli.terminal import results
 
 
 def scored(right, of=10, **fields):

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from weebill import InputError, load_run
-from weebill.cli import showing_report
 from weebill.evaluation.compare import compare
 from weebill.evaluation.marks import Mark, add_mark
 from weebill.training.sources.runs import read_run
+from weebill.ui.cli import showing_report
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "run-format-1"
 GONE = object()

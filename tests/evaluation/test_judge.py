@@ -1,9 +1,9 @@
 import pytest
 
 from weebill import Episode, InputError, OutageError
-from weebill.core.grammar import Choice
 from weebill.evaluation.judge import Judge, spread
 from weebill.evaluation.tasks import Item
+from weebill.kernel.grammar import Choice
 from weebill.testing import ScriptedModel
 
 

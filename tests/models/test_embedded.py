@@ -8,7 +8,7 @@ import pytest
 from common import TINY
 
 from weebill import Message, OutageError, Request, load_model
-from weebill.core.grammar import Choice, Json, Series, Text
+from weebill.kernel.grammar import Choice, Json, Series, Text
 from weebill.models.openings import openings_root
 
 pytestmark = pytest.mark.model

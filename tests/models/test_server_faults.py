@@ -8,7 +8,7 @@ import pytest
 from models.fake_server import Raw, chat, error, say, serve_fixture  # noqa: F401
 
 from weebill import Agent, Message, OutageError, Request
-from weebill.core.grammar import Choice
+from weebill.kernel.grammar import Choice
 
 WITH_SYSTEM = (Message("system", "Be brief."), Message("user", "Where?"), Message("user", "Tartu."))
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from weebill.core.grammar import Choice, Json, Series, Text
+from weebill.kernel.grammar import Choice, Json, Series, Text
 from weebill.models.lark import to_lark
 from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.json_form import is_strict, json_form

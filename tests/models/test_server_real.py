@@ -15,7 +15,7 @@ from common import HANDBOOK
 from models.fake_server import KEY, say
 
 from weebill import Agent, InputError, OutageError, load_model
-from weebill.core.grammar import Choice, Json, Series, Text
+from weebill.kernel.grammar import Choice, Json, Series, Text
 
 pytestmark = pytest.mark.model
 

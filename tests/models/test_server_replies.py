@@ -6,7 +6,7 @@ import pytest
 from models.fake_server import Raw, chat, error, say, serve_fixture  # noqa: F401
 
 from weebill import Agent, Message, Request, tool
-from weebill.core.grammar import Choice, Json, Series, Text
+from weebill.kernel.grammar import Choice, Json, Series, Text
 from weebill.models.servers.text import defuse
 from weebill.models.templates import restore
 

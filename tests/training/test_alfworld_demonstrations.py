@@ -5,14 +5,14 @@ import pytest
 from common import ROOT
 
 from weebill import evaluate
-from weebill.environments.alfworld import AlfWorld
-from weebill.environments.alfworld.experts import Log, expert_episodes
 from weebill.testing import ScriptedModel
 from weebill.training.rounds import Stages
 from weebill.training.sources import Reading, read_courses
 from weebill.training.sources.alfworld.feats import feats, greatest
 from weebill.training.sources.alfworld.routes import Habits, Room, route
 from weebill.training.tuning import Plan
+from weebill.worlds.alfworld import AlfWorld
+from weebill.worlds.alfworld.experts import Log, expert_episodes
 
 GAMES = ROOT / "tests" / "fixtures" / "alfworld" / "games.tar.xz"
 TAKE, PUT = "take pen 1 from desk 1", "put pen 1 in/on bed 1"

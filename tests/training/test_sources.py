@@ -8,13 +8,13 @@ from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
 from signals import Signalman, Signals
 
 from weebill import InputError, Message, Request, evaluate, tool, train
-from weebill.environments.webshop import WebShop
 from weebill.evaluation.marks import Mark, add_mark
 from weebill.models.tuned import Manner
 from weebill.testing import ScriptedModel
 from weebill.training.lessons import Course
 from weebill.training.sequences import Encoder
 from weebill.training.sources import Reading, read_courses
+from weebill.worlds.webshop import WebShop
 
 CHAT = [
     {"role": "system", "content": "Be an agent."},

@@ -9,14 +9,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError, OutageError
 from weebill.evaluation.judge import Judge
 from weebill.evaluation.labels import marked_labels, read_labels
 from weebill.evaluation.run_folder import load_run
 from weebill.evaluation.run_names import run_names
 from weebill.evaluation.statistics import Interval, interval, kappa, pearson, spearman
 from weebill.evaluation.tasks import Item
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError, OutageError
 
 FORMAT = 1
 RATERS = ("judge", "labels", "em")

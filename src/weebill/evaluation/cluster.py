@@ -14,12 +14,12 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError, OutageError, WeebillError
 from weebill.evaluation.player import Player, Recipe, unplayed
 from weebill.evaluation.runner import Keep
 from weebill.evaluation.shipping import pack, unpack
 from weebill.evaluation.tasks import Item
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError, OutageError, WeebillError
 from weebill.models.cores import usable_cores
 
 LOCAL = "local"

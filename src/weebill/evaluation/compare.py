@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from weebill.core.errors import InputError
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.evaluation.run_names import run_names
 from weebill.evaluation.statistics import Difference, Interval, interval, paired_difference
-from weebill.strategies.research import RESEARCH
+from weebill.kernel.errors import InputError
+from weebill.research.strategy import RESEARCH
 
 FORMAT = 1
 

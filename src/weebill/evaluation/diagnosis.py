@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from weebill.core.answers import normalise
-from weebill.core.episode import Episode, Step, in_context, reward_of
-from weebill.core.guards import is_looping
-from weebill.core.toolset import FINISH
 from weebill.evaluation.metrics import bare_answer, contains, f1, page_recall, score
 from weebill.evaluation.summary import right_or_wrong
 from weebill.evaluation.tasks.items import Item, Kind
+from weebill.kernel.answers import normalise
+from weebill.kernel.episode import Episode, Step, in_context, reward_of
+from weebill.kernel.guards import is_looping
+from weebill.kernel.toolset import FINISH
 
 DIAGNOSES = {
     "near_miss": "The answer overlaps the label, and may be right in other words.",

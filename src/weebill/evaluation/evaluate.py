@@ -8,10 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError
-from weebill.core.model import Model
-from weebill.environments.world_pool import EnvironmentSource
 from weebill.equipment import StrPath, document_paths
 from weebill.evaluation import run_settings
 from weebill.evaluation.cluster import Cluster
@@ -27,10 +23,14 @@ from weebill.evaluation.summary import FORMAT
 from weebill.evaluation.task_sets import chosen_items, read_task_set, trained_on
 from weebill.evaluation.tasks import Item
 from weebill.evaluation.worlds import find_world
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError
+from weebill.kernel.model import Model
 from weebill.models import check_keys, check_model_name, load_model
 from weebill.models.defaults import default_model
 from weebill.models.tuned import best_model, is_own_strategy, manner_for
 from weebill.strategies import find_strategy
+from weebill.worlds.pool import EnvironmentSource
 
 UNFAIR_TEST = "The model was trained on %d of these %d items, so they are no fair test of it."
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from weebill.core.errors import InputError
 from weebill.evaluation.run_folder import too_new
+from weebill.kernel.errors import InputError
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE
 
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError, OutageError
-from weebill.core.grammar import Choice
-from weebill.core.model import Message, Model, Request
 from weebill.evaluation.metrics import bare_answer
 from weebill.evaluation.tasks import Item
-from weebill.prompting.parsing.noise import said_aloud, tags_of
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.grammar import Choice
+from weebill.kernel.model import Message, Model, Request
+from weebill.kernel.parsing.noise import said_aloud, tags_of
 
 _INSTRUCTIONS = "Say whether the answer to the question implies the reference answer. Reply yes or no."
 # One each of: more words, a near miss, another form, a hedge, and more precision.

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from itertools import takewhile
 from statistics import fmean
 
-from weebill.core.answers import without_markers
-from weebill.core.episode import Episode
-from weebill.core.errors import WeebillError
 from weebill.evaluation.judge import Judge
 from weebill.evaluation.metrics import bare_answer
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import MOST_OUTAGES_IN_A_ROW, OnProgress, Progress, Threads
 from weebill.evaluation.tasks import Item
+from weebill.kernel.answers import without_markers
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import WeebillError
 
 log = logging.getLogger("weebill")
 

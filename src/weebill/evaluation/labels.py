@@ -5,7 +5,6 @@ from functools import cache, partial
 from itertools import zip_longest
 from pathlib import Path
 
-from weebill.core.errors import InputError
 from weebill.evaluation.marks import read_marks
 from weebill.evaluation.run_names import run_names
 from weebill.evaluation.tasks.columns import listed, plain
@@ -13,9 +12,10 @@ from weebill.evaluation.tasks.files import errors_naming
 from weebill.evaluation.tasks.json_records import json_records
 from weebill.evaluation.tasks.records import Record, RecordError
 from weebill.evaluation.tasks.values import as_text, spellings
-from weebill.retrieval.readers.decoding import read_text
-from weebill.retrieval.readers.page import UnreadableError, extension
-from weebill.retrieval.readers.rows import WORKBOOK_EXTENSIONS, Sheet, read_sheets
+from weebill.kernel.errors import InputError
+from weebill.search.readers.decoding import read_text
+from weebill.search.readers.page import UnreadableError, extension
+from weebill.search.readers.rows import WORKBOOK_EXTENSIONS, Sheet, read_sheets
 
 Labels = dict[tuple[str, str], bool]
 """By the run's name and the item's id."""

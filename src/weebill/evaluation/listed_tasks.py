@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks import TaskSet
 from weebill.evaluation.tasks.files import items_from
 from weebill.evaluation.tasks.items import own_tasks
 from weebill.evaluation.tasks.records import Record
+from weebill.kernel.errors import InputError
 
 
 def listed_tasks(tasks: Iterable[Any]) -> TaskSet:

@@ -11,8 +11,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from weebill.core.errors import InputError, WeebillError
 from weebill.evaluation.run_folder import too_new
+from weebill.kernel.errors import InputError, WeebillError
 
 MARKS_FILE = "marks.jsonl"
 FORMAT = 1

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
 
-from weebill.core.answers import LABELS, normalise, without_markers
-from weebill.core.episode import Episode, reward_of
 from weebill.evaluation.tasks.items import Item, Kind
-from weebill.retrieval.sentences import split_sentences
-from weebill.retrieval.verification import REPLACED
-from weebill.strategies.research import RESEARCH
+from weebill.kernel.answers import LABELS, normalise, without_markers
+from weebill.kernel.episode import Episode, reward_of
+from weebill.research.strategy import RESEARCH
+from weebill.research.verification import REPLACED
+from weebill.search.sentences import split_sentences
 
 NO_LABEL = "none"
 

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from weebill.agent import LONGEST_TASK, Agent
-from weebill.core.episode import Episode, reward_of
-from weebill.core.errors import InputError, OutageError
-from weebill.core.model import Model
-from weebill.environments.sources import embed_ahead
-from weebill.environments.tool_file import load_tools
 from weebill.evaluation.diagnosis import diagnose
 from weebill.evaluation.metrics import score
 from weebill.evaluation.scorer import apply_scorer, load_scorer
 from weebill.evaluation.tasks import Item, Kind
 from weebill.evaluation.worlds import WorldRecipe
+from weebill.kernel.episode import Episode, reward_of
+from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.model import Model
 from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
-from weebill.retrieval.index import DocumentIndex
+from weebill.search.index import DocumentIndex
+from weebill.search.opening import embed_ahead
 from weebill.strategies import find_strategy
+from weebill.tools.tool_file import load_tools
 
 Code = Path | Callable[..., Any]
 """A Python file, or a function itself."""

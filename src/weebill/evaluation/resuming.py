@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
 from weebill.evaluation import run_settings
 from weebill.evaluation.player import Player
 from weebill.evaluation.run_folder import StoredRun
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.tasks import Item
+from weebill.kernel.errors import InputError
 
 # A hash stands for a path, so that the same files can be named another way or moved.
 _CONTENT = {

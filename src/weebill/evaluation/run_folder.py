@@ -9,10 +9,10 @@ from typing import Any, BinaryIO, overload
 
 from pydantic import ValidationError
 
-from weebill.core.episode import FORMAT as EPISODE_FORMAT
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError
 from weebill.evaluation.summary import FORMAT, Outcome, Tally, summarise
+from weebill.kernel.episode import FORMAT as EPISODE_FORMAT
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError
 
 SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE = "run.json", "episodes.jsonl", "summary.json"
 

@@ -15,21 +15,21 @@ from types import CodeType
 from typing import Any
 
 from weebill.agent import Agent
-from weebill.cache import cache_root
-from weebill.core.errors import InputError
-from weebill.environments.sources import open_online
-from weebill.environments.tools import Tool
 from weebill.equipment import texts
 from weebill.evaluation.player import Code, Player
 from weebill.evaluation.worlds import WorldRecipe
+from weebill.io import cache_root
+from weebill.kernel.errors import InputError
 from weebill.models.cores import usable_cores
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.locate import is_on_a_server
 from weebill.models.servers.address import read_address
 from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, TUNING_FILE, path_of
-from weebill.retrieval.discovery import DocumentFile, discover
+from weebill.search.discovery import DocumentFile, discover
+from weebill.search.opening import open_online
 from weebill.strategies import find_strategy
 from weebill.testing import ScriptedModel
+from weebill.tools.decorator import Tool
 
 # One is the tasks' kind, and items must not share a workspace.
 _NOT_OPTIONS = {"task_type", "environment", "workspace", "check_command"}

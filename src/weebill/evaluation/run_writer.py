@@ -10,8 +10,6 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError, WeebillError
 from weebill.evaluation.run_folder import (
     EPISODES_FILE,
     SETTINGS_FILE,
@@ -21,6 +19,8 @@ from weebill.evaluation.run_folder import (
     read_settings,
 )
 from weebill.evaluation.summary import Outcome, Tally
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError, WeebillError
 
 _LOCK_FILE, _DRAFT_FILE = ".lock", ".draft"
 

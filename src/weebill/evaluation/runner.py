@@ -10,8 +10,8 @@ from datetime import timedelta
 from itertools import islice, takewhile
 from typing import Any, Generic, Protocol, TypeVar
 
-from weebill.core.episode import Episode
 from weebill.evaluation.run_writer import RunWriter
+from weebill.kernel.episode import Episode
 
 MOST_OUTAGES_IN_A_ROW = 10
 _SECONDS_BETWEEN_LOG_LINES = 10

@@ -8,10 +8,10 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError, OutageError
-from weebill.environments.user_file import explain, function_in, source_of
 from weebill.evaluation.tasks.items import Item
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.user_file import explain, function_in, source_of
 
 Scorer = Callable[..., Any]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, FiniteFloat
 
-from weebill.core.episode import Usage
+from weebill.kernel.episode import Usage
 
 FORMAT = 1
 """Of run.json and summary.json."""

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
-from weebill.core.model import Model
 from weebill.equipment import StrPath
 from weebill.evaluation.listed_tasks import listed_tasks
 from weebill.evaluation.tasks import Item, TaskSet, load_tasks
 from weebill.evaluation.worlds import WorldRecipe, find_world, world_tasks
+from weebill.kernel.errors import InputError
+from weebill.kernel.model import Model
 from weebill.models.tuned import read_tuning, task_hash
 
 log = logging.getLogger("weebill")

@@ -12,12 +12,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from weebill.core.environment import Environment
-from weebill.core.errors import InputError
-from weebill.environments.user_file import run_file
-from weebill.environments.world import described, guarded
-from weebill.environments.world_pool import EnvironmentSource, WorldPool
 from weebill.evaluation.tasks import Item, TaskSet, hash_items
+from weebill.kernel.environment import Environment
+from weebill.kernel.errors import InputError
+from weebill.kernel.user_file import run_file
+from weebill.worlds.pool import EnvironmentSource, WorldPool
+from weebill.worlds.world import described, guarded
 
 _ADDRESS = re.compile(r" at 0x[\da-f]+")
 _BUILT_IN = {"alfworld": "AlfWorld", "webshop": "WebShop"}
@@ -36,7 +36,7 @@ class WorldRecipe:
     def source(self) -> EnvironmentSource:
         maker = self.maker
         if isinstance(maker, str):
-            built_in = getattr(import_module(f"weebill.environments.{maker}"), _BUILT_IN[maker])
+            built_in = getattr(import_module(f"weebill.worlds.{maker}"), _BUILT_IN[maker])
             return partial(built_in, self.data, self.split, self.compact)
         found = _defined_in(maker) if isinstance(maker, Path) else maker
         given = {name: value for name in ("data", "split", "compact") if (value := getattr(self, name))}

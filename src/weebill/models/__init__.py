@@ -4,8 +4,8 @@ import logging
 import os
 from typing import Protocol
 
-from weebill.core.errors import InputError
-from weebill.core.model import Model
+from weebill.kernel.errors import InputError
+from weebill.kernel.model import Model
 from weebill.models.defaults import default_model
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE, EmbeddedModel
 from weebill.models.locate import is_on_a_server, locate

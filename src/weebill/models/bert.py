@@ -15,8 +15,8 @@ from safetensors import safe_open
 from threadpoolctl import ThreadpoolController
 from tokenizers import Encoding, Tokenizer
 
-from weebill.core import stopping
-from weebill.core.text import well_formed
+from weebill.kernel import stopping
+from weebill.kernel.text import well_formed
 from weebill.models.cores import usable_cores
 
 Matrix = NDArray[np.float32]

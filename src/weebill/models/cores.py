@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 
 # Generation is bound by memory: more threads than this only wait for each other.
 _MOST_THREADS = 16

@@ -8,8 +8,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from weebill.core.episode import Usage
-from weebill.core.model import Completion, Message, Request, in_batches
+from weebill.kernel.episode import Usage
+from weebill.kernel.model import Completion, Message, Request, in_batches
 from weebill.models import openings
 from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import to_lark

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 from weebill.models.store import Entry
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from weebill.core import stopping
-from weebill.core.errors import InputError, OutageError, WeebillError
+from weebill.kernel import stopping
+from weebill.kernel.errors import InputError, OutageError, WeebillError
 from weebill.models.cores import sleeping_threads, usable_cores
 
 # The engine notices a cancelled request only between batches, and larger ones are no faster on a CPU.

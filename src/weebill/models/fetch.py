@@ -13,7 +13,7 @@ from huggingface_hub import HfApi, hf_hub_download
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError, RevisionNotFoundError
 from tqdm import tqdm
 
-from weebill.core.errors import InputError, OutageError, WeebillError
+from weebill.kernel.errors import InputError, OutageError, WeebillError
 from weebill.models.adapters import Adapter
 from weebill.models.convert import QUANTISATIONS, check_config, convert, default_quantisation
 from weebill.models.store import Entry, Record

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
-from weebill.core.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Rule, Series, Text
 
 _JSON_STYLE = {
     # Free white space lets a model pad for ever.

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 from weebill.models.defaults import GENERAL_MODEL
 from weebill.models.servers.address import names_a_server
 from weebill.models.store import Entry

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from weebill.cache import cache_root
+from weebill.io import cache_root
 from weebill.models.engine import Engine, RefusedError
 
 # A shorter opening is read again sooner than its file is.

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from weebill.cache import cache_root
+from weebill.io import cache_root
 
 FORMAT = 1
 _RECORD_FILE = "model.json"

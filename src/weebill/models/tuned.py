@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from weebill.core.answers import normalise
-from weebill.core.errors import InputError
+from weebill.kernel.answers import normalise
+from weebill.kernel.errors import InputError
 
 FORMAT = 1
 PROMPT_FORMAT = 1

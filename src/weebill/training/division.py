@@ -10,19 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
-from weebill.core.settings import Settings
-from weebill.environments.world_pool import WorldPool
+from weebill.answer.task_types import find_task_type
 from weebill.equipment import StrPath, document_paths
 from weebill.evaluation.task_sets import read_task_set, trained_on
 from weebill.evaluation.tasks import Item, TaskSet
 from weebill.evaluation.worlds import WorldRecipe
+from weebill.kernel.errors import InputError
+from weebill.kernel.settings import Settings
 from weebill.models.tuned import Manner, is_own_strategy, manner_for, task_hash
-from weebill.strategies import acting, find_strategy
-from weebill.strategies.task_types import find_task_type
+from weebill.strategies import find_strategy
 from weebill.training.lessons import Course
 from weebill.training.sources import read_courses
 from weebill.training.sources.reading import manner_of, reading_in
+from weebill.worlds import strategy as acting
+from weebill.worlds.pool import WorldPool
 
 _HAVE_A_TRAIN_SPLIT = ("hotpotqa", "fever", "alfworld", "webshop")
 _DEFAULT_SHARE, _MOST_BY_DEFAULT = 0.2, 100

@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
-from weebill.core.model import Model
-from weebill.core.settings import Settings
 from weebill.equipment import StrPath
 from weebill.evaluation.evaluate import loaded
 from weebill.evaluation.improvement import Improvement, read_improvement
 from weebill.evaluation.run_folder import load_run
+from weebill.kernel.errors import InputError
+from weebill.kernel.model import Model
+from weebill.kernel.settings import Settings
 from weebill.models import check_keys, check_model_name
 from weebill.models.locate import is_on_a_server, locate
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from weebill.core.answers import normalise
-from weebill.core.episode import Episode, Prompt, Step
-from weebill.core.model import Request
-from weebill.core.prompts import prompts_of, request_for
+from weebill.kernel.answers import normalise
+from weebill.kernel.episode import Episode, Prompt, Step
+from weebill.kernel.model import Request
+from weebill.kernel.prompts import prompts_of, request_for
 from weebill.models.tuned import Manner
 
 

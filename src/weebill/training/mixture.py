@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 from weebill.training.lessons import Lesson
 from weebill.training.sequences import Encoder
 

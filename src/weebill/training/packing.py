@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import AttentionInterface
 
-from weebill.core.batches import batches_within
+from weebill.kernel.batches import batches_within
 from weebill.training.sequences import Sequence
 
 ATTENTION = "weebill"

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from weebill.core.episode import Episode, Prompt
-from weebill.core.grammar import Choice
-from weebill.core.model import Message, Model, Request
-from weebill.core.prompts import prompts_of
-from weebill.prompting.parsing.noise import said_aloud, tags_of
+from weebill.kernel.episode import Episode, Prompt
+from weebill.kernel.grammar import Choice
+from weebill.kernel.model import Message, Model, Request
+from weebill.kernel.parsing.noise import said_aloud, tags_of
+from weebill.kernel.prompts import prompts_of
 
 _INSTRUCTIONS = (
     "An agent researches a question. Pick the best of the candidates for its next step: one that bears on "

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from weebill.core.episode import Episode
-from weebill.core.errors import OutageError
-from weebill.core.model import Model
 from weebill.evaluation.evaluate import UNFAIR_TEST, evaluate, loaded
 from weebill.evaluation.improvement import Round, Score
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.evaluation.statistics import interval
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import OutageError
+from weebill.kernel.model import Model
 from weebill.models.tuned import read_tuning
 from weebill.training.export import write_description
 from weebill.training.lessons import Course

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from weebill.core.answers import normalise, without_markers
-from weebill.core.episode import Episode
+from weebill.kernel.answers import normalise, without_markers
+from weebill.kernel.episode import Episode
 from weebill.training.sources.runs import is_answered, reward_in
 
 # The share of rewarded tasks that the threshold rises towards, halving the distance in each round.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from weebill.core.errors import InputError
-from weebill.core.model import Request
+from weebill.kernel.errors import InputError
+from weebill.kernel.model import Request
 from weebill.models.templates import defused, without_system, without_thinking
 from weebill.training.lessons import Lesson
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 from weebill.models.cores import sleeping_threads, usable_cores
 from weebill.models.fetch import safetensors_folder
 from weebill.training.sequences import Encoder

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
-from weebill.core.settings import Settings
 from weebill.equipment import StrPath, document_paths
 from weebill.evaluation.run_folder import SETTINGS_FILE
+from weebill.kernel.errors import InputError
+from weebill.kernel.settings import Settings
 from weebill.models.tuned import best_model, is_own_strategy
 from weebill.training.lessons import Course
 from weebill.training.mixture import check_export

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
-from weebill.core.errors import InputError, WeebillError
+from weebill.kernel.errors import InputError, WeebillError
 from weebill.training.lessons import Lesson
 from weebill.training.packing import losses, packs
 from weebill.training.precision import MasterWeights

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.tuned import TUNING_FILE, Tuning, read_tuning, task_hash
 from weebill.training.export import write_model

@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from weebill.core.errors import InputError, WeebillError
+from weebill.kernel.errors import InputError, WeebillError
 
 FORMAT = 1
 PLAN_FILE, _LOCK_FILE = "plan.json", ".lock"

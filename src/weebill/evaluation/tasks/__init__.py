@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks.benchmarks import CATALOGUE
 from weebill.evaluation.tasks.files import read_items
 from weebill.evaluation.tasks.items import Item, Kind, TaskSet, hash_items, own_tasks
+from weebill.kernel.errors import InputError
 
 __all__ = ["BENCHMARKS", "Item", "Kind", "TaskSet", "hash_items", "load_tasks"]
 

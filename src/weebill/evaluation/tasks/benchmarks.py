@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from weebill.cache import cache_root
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks import layouts
 from weebill.evaluation.tasks.download import download
 from weebill.evaluation.tasks.files import Reshape, read_items
 from weebill.evaluation.tasks.items import Item, Kind
+from weebill.io import cache_root
+from weebill.kernel.errors import InputError
 
 _HOTPOTQA = "http://curtis.ml.cmu.edu/datasets/hotpot"
 _FEVER = "https://fever.ai/download/fever"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 
 _CORRECT = "(accepted|acceptable|correct|expected|gold|golden|groundtruth|reference|right|target|true)"
 

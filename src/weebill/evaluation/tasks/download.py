@@ -9,7 +9,7 @@ from urllib.request import Request, urlopen
 
 from tqdm import tqdm
 
-from weebill.core.errors import InputError, OutageError
+from weebill.kernel.errors import InputError, OutageError
 
 _SILENCE_SECONDS = 30
 

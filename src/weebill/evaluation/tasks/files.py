@@ -8,17 +8,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from weebill.core.answers import LABELS
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks.columns import Columns, find_columns
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.evaluation.tasks.json_records import json_records
 from weebill.evaluation.tasks.records import Record, RecordError
 from weebill.evaluation.tasks.tables import delimited_records, sheet_records
 from weebill.evaluation.tasks.values import as_text, as_texts, spellings
-from weebill.retrieval.readers.decoding import decode, open_bytes
-from weebill.retrieval.readers.page import UnreadableError, extension, one_line
-from weebill.retrieval.readers.rows import WORKBOOK_EXTENSIONS, read_sheets
+from weebill.kernel.answers import LABELS
+from weebill.kernel.errors import InputError
+from weebill.search.readers.decoding import decode, open_bytes
+from weebill.search.readers.page import UnreadableError, extension, one_line
+from weebill.search.readers.rows import WORKBOOK_EXTENSIONS, read_sheets
 
 Reshape = Callable[[Iterable[Record]], Iterable[Record]]
 

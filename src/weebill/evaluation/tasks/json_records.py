@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks.columns import listed, names_question
 from weebill.evaluation.tasks.records import Record, RecordError
+from weebill.kernel.errors import InputError
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 
 
 @dataclass(frozen=True)

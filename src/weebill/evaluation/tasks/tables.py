@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks.columns import count_known, find_columns, listed, names_question, plain
 from weebill.evaluation.tasks.records import Record, RecordError
-from weebill.retrieval.readers.rows import Row, Sheet, delimited_rows
+from weebill.kernel.errors import InputError
+from weebill.search.readers.rows import Row, Sheet, delimited_rows
 
 _ROWS_TO_SEARCH = 50
 _CHARACTERS_TO_SEARCH = 20_000

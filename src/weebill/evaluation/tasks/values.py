@@ -7,9 +7,9 @@ import unicodedata
 from contextlib import suppress
 from typing import Any
 
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks.columns import plain
-from weebill.retrieval.readers.decoding import clean, unix_newlines
+from weebill.kernel.errors import InputError
+from weebill.search.readers.decoding import clean, unix_newlines
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)")
 # Three zeros could be a thousand.

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from weebill.core.errors import OutageError
-from weebill.core.model import Message
+from weebill.kernel.errors import OutageError
+from weebill.kernel.model import Message
 from weebill.models.servers.api import Api, Call, Fields
 from weebill.models.servers.asking import Asker
 from weebill.models.servers.connection import Connection

@@ -8,7 +8,7 @@ from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
 
-from weebill.core.errors import InputError
+from weebill.kernel.errors import InputError
 
 SHORTEST_SECRET = 8
 """A shorter key is a stand-in such as EMPTY, and may well be a word of an ordinary text."""

@@ -7,8 +7,8 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from weebill.core.episode import Usage
-from weebill.core.model import Message
+from weebill.kernel.episode import Usage
+from weebill.kernel.model import Message
 from weebill.models.servers.connection import Connection
 from weebill.models.servers.failures import ServerError
 

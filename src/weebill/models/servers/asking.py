@@ -3,14 +3,14 @@
 import time
 from dataclasses import replace
 
-from weebill.core.text import well_formed
+from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
+from weebill.kernel.parsing.noise import strip_reasoning
+from weebill.kernel.parsing.reading import UnreadableError
+from weebill.kernel.text import well_formed
 from weebill.models.servers.api import Api, Call, Reply
 from weebill.models.servers.connection import Connection
 from weebill.models.servers.negotiation import Negotiator
 from weebill.models.servers.text import estimate_tokens
-from weebill.prompting.parsing import DEFAULT_REASONING_TAGS
-from weebill.prompting.parsing.noise import strip_reasoning
-from weebill.prompting.parsing.reading import UnreadableError
 
 _THINKING_TOKENS = 2048
 _TEMPLATE_TOKENS = 64

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import httpx
 
-from weebill.core.errors import InputError, OutageError
+from weebill.kernel.errors import InputError, OutageError
 from weebill.models.servers.address import SHORTEST_SECRET, Address
 from weebill.models.servers.failures import ServerError, asked_wait, cause_of, read_complaint
 

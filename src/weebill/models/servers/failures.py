@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
-from weebill.core.errors import OutageError
+from weebill.kernel.errors import OutageError
 
 Cause = Literal["key", "quota", "missing", "too long", "request", "loading", "passing", "other"]
 

@@ -2,9 +2,9 @@
 
 import re
 
-from weebill.core.grammar import Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import Choice, Json, Rule, Series, Text
+from weebill.kernel.schemas import type_name
 from weebill.models.servers.matching import keeps_to
-from weebill.prompting.schemas import type_name
 
 _LONGEST_FORM = 2000
 _OWN_OPENING = re.compile(r"\W*(?:[^\W\d][\w ]{0,20}:(?:[\s*]|$)|\w+[\[(])")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from weebill.core.grammar import Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import Choice, Json, Rule, Series, Text
 from weebill.models.servers.gbnf_json import JsonRules
 from weebill.models.servers.gbnf_syntax import Rules, any_but, either, literal, repeated
 

@@ -9,7 +9,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from weebill.core.grammar import LONGEST_ARRAY, LONGEST_STRING
+from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING
 from weebill.models.servers.gbnf_syntax import Rules, either, literal, repeated
 
 _MOST_LISTED_INTEGERS = 200

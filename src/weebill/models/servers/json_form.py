@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from weebill.core.grammar import Choice, Json, Rule, Series
+from weebill.kernel.grammar import Choice, Json, Rule, Series
 from weebill.models.servers.forms import describe, flattened
 
 _KEY = "answer"

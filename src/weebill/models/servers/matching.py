@@ -3,7 +3,7 @@
 import json
 from typing import NoReturn
 
-from weebill.core.grammar import Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import Choice, Json, Rule, Series, Text
 
 
 def keeps_to(text: str, rule: Rule) -> bool:

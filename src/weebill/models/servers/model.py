@@ -5,8 +5,8 @@ import math
 import time
 from functools import lru_cache
 
-from weebill.core.errors import InputError, OutageError
-from weebill.core.model import Completion, Request
+from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.model import Completion, Request
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.servers.abilities import GREETING, Abilities
 from weebill.models.servers.address import read_address

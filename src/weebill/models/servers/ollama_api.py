@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, NonNegativeInt
 
-from weebill.core.episode import Usage
-from weebill.core.errors import OutageError
+from weebill.kernel.episode import Usage
+from weebill.kernel.errors import OutageError
 from weebill.models.servers.api import Call, Fields, Reply, Token, Ways, message_ways, optional, parsed
 from weebill.models.servers.connection import Connection
 from weebill.models.servers.failures import ServerError

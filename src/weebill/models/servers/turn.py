@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from weebill.core.grammar import Series
-from weebill.core.model import Completion, Message, Request
+from weebill.kernel.grammar import Series
+from weebill.kernel.model import Completion, Message, Request
 from weebill.models.servers.abilities import Abilities, grammar_fields
 from weebill.models.servers.api import Api, Call, Fields, Reply, Token
 from weebill.models.servers.forms import continuation, instruction

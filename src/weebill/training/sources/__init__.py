@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from weebill.core.errors import InputError
-from weebill.environments.alfworld.files import ARCHIVES
 from weebill.evaluation.run_folder import EPISODES_FILE, SETTINGS_FILE
 from weebill.evaluation.tasks import BENCHMARKS
+from weebill.kernel.errors import InputError
 from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.training.lessons import Course
 from weebill.training.sources import alfworld, chats, labelled, runs, shopping
 from weebill.training.sources.chat_files import holds_chats
 from weebill.training.sources.reading import Reading
+from weebill.worlds.alfworld.files import ARCHIVES
 
 __all__ = ["Reading", "read_courses"]
 

@@ -7,10 +7,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from weebill.core.errors import InputError
 from weebill.evaluation.tasks.json_records import json_values
-from weebill.retrieval.readers.decoding import decode, open_bytes
-from weebill.retrieval.readers.page import UnreadableError
+from weebill.kernel.errors import InputError
+from weebill.search.readers.decoding import decode, open_bytes
+from weebill.search.readers.page import UnreadableError
 
 _LARGEST_FILE, _SAMPLE = 1 << 30, 1 << 16
 _NAMES_A_SPEAKER = re.compile(rb'"(?:role|from)"\s*:\s*"(?:system|developer|user|human)"')

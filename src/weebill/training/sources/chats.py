@@ -7,16 +7,16 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from weebill.core.episode import Action, Episode
-from weebill.core.errors import InputError, OutageError
-from weebill.core.run import Run
-from weebill.core.toolset import Outcome, ToolSpec
-from weebill.environments.encyclopedia import Encyclopedia
-from weebill.environments.finish import Finish
-from weebill.prompting.parsing import parse_reply
+from weebill.answer.task_types import QUESTION
+from weebill.kernel.episode import Action, Episode
+from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.finish import Finish
+from weebill.kernel.job import Job
+from weebill.kernel.parsing import parse_reply
+from weebill.kernel.run import Run
+from weebill.kernel.toolset import Outcome, ToolSpec
+from weebill.papers.encyclopedia import Encyclopedia
 from weebill.strategies import find_strategy
-from weebill.strategies.job import Job
-from weebill.strategies.task_types import QUESTION
 from weebill.training.lessons import Course
 from weebill.training.sources.chat_files import conversations
 from weebill.training.sources.demonstrator import Demonstrator, Move

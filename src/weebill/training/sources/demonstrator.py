@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from weebill.agent import Agent
-from weebill.core.environment import Environment
-from weebill.core.episode import Action
-from weebill.core.errors import OutageError
-from weebill.core.model import Completion, Request
+from weebill.kernel.calls import write_call
+from weebill.kernel.environment import Environment
+from weebill.kernel.episode import Action
+from weebill.kernel.errors import OutageError
+from weebill.kernel.model import Completion, Request
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.tuned import Manner
-from weebill.prompting.calls import write_call
 from weebill.training.sources.reading import Reading, manner_of
 
 Move = tuple[str | None, Action | str]

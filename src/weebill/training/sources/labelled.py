@@ -5,19 +5,19 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from weebill.agent import Agent
-from weebill.core.episode import Episode, in_context
-from weebill.core.errors import InputError
-from weebill.environments.finish import finish_with
+from weebill.answer.searching import search
+from weebill.answer.task_types import CLAIM
 from weebill.evaluation.diagnosis import is_quotable
 from weebill.evaluation.metrics import contains, page_recall
 from weebill.evaluation.tasks import Item, Kind, load_tasks
-from weebill.retrieval.index import DocumentIndex
-from weebill.retrieval.names import without_qualifier
-from weebill.retrieval.question import Question
-from weebill.retrieval.source import Source
-from weebill.retrieval.statements import statements_of
-from weebill.strategies.searching import search
-from weebill.strategies.task_types import CLAIM
+from weebill.kernel.episode import Episode, in_context
+from weebill.kernel.errors import InputError
+from weebill.kernel.finish import finish_with
+from weebill.search.index import DocumentIndex
+from weebill.search.names import without_qualifier
+from weebill.search.question import Question
+from weebill.search.source import Source
+from weebill.search.statements import statements_of
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Demonstrator, Move
 from weebill.training.sources.reading import Reading, manner_of

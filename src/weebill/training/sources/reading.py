@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from weebill.core.settings import Settings
+from weebill.kernel.settings import Settings
 from weebill.models.tuned import Manner
 
 # What shapes a prompt or a reply, as against a limit on time or a way of sampling.

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from weebill.core.episode import Episode, Step
-from weebill.core.errors import InputError
-from weebill.core.settings import Settings
-from weebill.core.toolset import FINISH
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.metrics import contains
 from weebill.evaluation.run_folder import SETTINGS_FILE, StoredRun, load_run
 from weebill.evaluation.summary import right_or_wrong
+from weebill.kernel.episode import Episode, Step
+from weebill.kernel.errors import InputError
+from weebill.kernel.settings import Settings
+from weebill.kernel.toolset import FINISH
 from weebill.training.lessons import Course
 from weebill.training.sources.reading import manner_of
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from weebill.environments.webshop import WebShop
-from weebill.environments.webshop.goals import Goal
-from weebill.environments.webshop.pages import BUY
-from weebill.prompting.commands import LONGEST_FILLING
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Move, playing_in
 from weebill.training.sources.reading import Reading, by_turns
+from weebill.worlds.commands import LONGEST_FILLING
+from weebill.worlds.webshop import WebShop
+from weebill.worlds.webshop.goals import Goal
+from weebill.worlds.webshop.pages import BUY
 
 _PRODUCT = re.compile(r"find me (.+?)(?: with | for |, and price |$)|(.+?)(?:, and price |$)", re.I | re.S)
 # The shop's ranking counts a repeated word again, and options tell products apart better than attributes do.

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from weebill.core.episode import Episode
-from weebill.core.errors import InputError
-from weebill.environments.alfworld.experts import Log, expert_episodes
-from weebill.environments.alfworld.wording import task_type
-from weebill.prompting.commands import COMMAND
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError
 from weebill.training.lessons import Course
 from weebill.training.sources.alfworld.feats import feats, greatest
 from weebill.training.sources.alfworld.replay import replayed
 from weebill.training.sources.alfworld.routes import Habits, Room, route
 from weebill.training.sources.reading import Reading, by_turns
+from weebill.worlds.alfworld.experts import Log, expert_episodes
+from weebill.worlds.alfworld.wording import task_type
+from weebill.worlds.commands import COMMAND
 
 
 def read(data: Path, reading: Reading) -> Course:

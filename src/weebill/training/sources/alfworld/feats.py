@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from weebill.environments.alfworld.experts import Log
-from weebill.environments.alfworld.wording import goals, kind_of, names_in
+from weebill.worlds.alfworld.experts import Log
+from weebill.worlds.alfworld.wording import goals, kind_of, names_in
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from weebill.core.environment import Feedback, Start
-from weebill.environments.alfworld import AlfWorld
-from weebill.environments.alfworld.experts import Log
-from weebill.environments.alfworld.wording import in_grammar, instructions, shown, shown_verb
+from weebill.kernel.environment import Feedback, Start
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Move, playing_in
 from weebill.training.sources.reading import Reading
+from weebill.worlds.alfworld import AlfWorld
+from weebill.worlds.alfworld.experts import Log
+from weebill.worlds.alfworld.wording import in_grammar, instructions, shown, shown_verb
 
 
 def replayed(name: str, logs: Sequence[tuple[str, Log]], reading: Reading) -> Course:

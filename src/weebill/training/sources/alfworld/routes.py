@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from weebill.environments.alfworld.experts import Log
-from weebill.environments.alfworld.wording import contents, kind_of, names_in, shown
 from weebill.training.sources.alfworld.feats import Deed, Feat
+from weebill.worlds.alfworld.experts import Log
+from weebill.worlds.alfworld.wording import contents, kind_of, names_in, shown
 
 
 @dataclass

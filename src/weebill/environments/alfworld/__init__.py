@@ -1,6 +1,0 @@
-"""ALFWorld (Shridhar et al. 2021): household tasks on TextWorld's PDDL engine."""
-
-from weebill.environments.alfworld.experts import read_experts
-from weebill.environments.alfworld.world import AlfWorld
-
-__all__ = ["AlfWorld", "read_experts"]

@@ -1,5 +1,0 @@
-"""WebShop (Yao et al. 2022) in process, in the text format of the ReAct paper."""
-
-from weebill.environments.webshop.shop import WebShop
-
-__all__ = ["WebShop"]

@@ -1,0 +1,31 @@
+"""Earlier turns of a conversation, in the forms that callers keep them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from weebill.kernel.episode import Episode
+from weebill.kernel.errors import InputError
+from weebill.kernel.render import Turn
+
+History: TypeAlias = Iterable[Episode | Sequence[str | None] | Mapping[str, Any]]
+
+
+def read_history(history: History | None) -> list[Turn]:
+    """Questions with their answers. Episodes that broke, and system messages, are left out."""
+    turns: list[Turn] = []
+    for item in [history] if isinstance(history, Episode) else history or ():
+        match item:
+            case Episode(end="error") | {"role": "system"}:
+                pass
+            case Episode(task=question, answer=answer) | [str(question), str() | None as answer]:
+                turns.append(Turn(question, answer))
+            case {"role": "user", "content": str(question)}:
+                turns.append(Turn(question, None))
+            case {"role": "assistant", "content": str(answer)}:
+                turns[-1:] = [Turn(turn.question, answer) for turn in turns[-1:]]
+            case _:
+                raise InputError(
+                    "history takes episodes, (question, answer) pairs or {'role', 'content'} messages, "
+                    f"not {item!r:.80}."
+                )
+    return turns

@@ -1,0 +1,70 @@
+"""What the loop acts on: tools with typed arguments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from weebill.kernel.episode import Action, Citation
+from weebill.kernel.grammar import Rule
+
+FINISH = "finish"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One argument of a tool."""
+
+    name: str
+    schema: Mapping[str, Any] = field(default_factory=lambda: {"type": "string"})
+    """A JSON schema that stands alone: it carries the `$defs` that it refers to."""
+    required: bool = True
+    rule: Rule | None = None
+    """The values worth generating now, where they are fewer than the schema allows."""
+    options: tuple[str, ...] = ()
+    """The same values as a prompt lists them."""
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    """A tool as the model sees it."""
+
+    name: str
+    description: str = ""
+    parameters: tuple[Parameter, ...] = ()
+    read_only: bool = False
+    """Known not to change what any other tool returns."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of an action."""
+
+    observation: str
+    error: str | None = None
+    """Why the action failed, if it did. The observation tells the model."""
+    evidence: tuple[Citation, ...] = ()
+    approved: bool | None = None
+    done: bool = False
+    answer: str | None = None
+    reward: float | None = None
+
+
+class Proposal(Action):
+    """An action with side effects, as it is put up for approval."""
+
+    preview: str | None = None
+    """What it would do, such as a command or a diff, where the arguments don't show that well."""
+
+
+class Toolset(Protocol):
+    """The state of one episode's world. It is made for that episode and used by one thread."""
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        """Every tool, the same throughout the episode."""
+
+    def valid_actions(self) -> Sequence[ToolSpec]:
+        """The tools that are worth calling now."""
+
+    def step(self, action: Action) -> Outcome:
+        """Carry out a call of one of `tools`. Raises OutageError only when the world itself is broken."""

@@ -1,1 +1,0 @@
-"""Episode to prompt, reply to action, and valid actions to grammar."""

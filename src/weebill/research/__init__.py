@@ -1,0 +1,1 @@
+"""The Search Agent of "ReST meets ReAct"."""

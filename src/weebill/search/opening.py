@@ -1,0 +1,41 @@
+"""Open the sources that an agent searches."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from weebill.models.encoders import Embedder
+from weebill.search.hybrid import HybridSource
+from weebill.search.index import DocumentIndex
+from weebill.search.source import Source
+
+
+def searchable(index: DocumentIndex, embed: bool | None) -> Source:
+    return index if embed is False else HybridSource(index, Embedder(), insists=bool(embed))
+
+
+def embed_ahead(index: DocumentIndex, embed: bool | None) -> None:
+    """Do now what would hold up the first search by meaning."""
+    if isinstance(source := searchable(index, embed), HybridSource):
+        source.prepare()
+
+
+def open_online(wikipedia: bool | str | None, web: bool | str | None, resources: ExitStack) -> list[Any]:
+    if not (wikipedia or web):
+        return []
+    from weebill.search.online import open_web, open_wikipedia
+
+    sources: list[Source] = []
+    for where, open_source in ((wikipedia, open_wikipedia), (web, open_web)):
+        if where:
+            sources.append(source := open_source(where))
+            resources.callback(source.close)
+    return sources
+
+
+def merged(sources: Sequence[Source]) -> Source | None:
+    if len(sources) < 2:
+        return next(iter(sources), None)
+    from weebill.search.merged import MergedSource
+
+    return MergedSource(sources)

@@ -1,0 +1,118 @@
+"""Asking one snapshot of an index. Queries are built from terms: no text ever reaches a query parser."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tantivy import DocAddress, Occur, Order, Query, Searcher
+
+from weebill.search import schema
+from weebill.search.names import without_qualifier
+from weebill.search.source import Passage
+from weebill.search.words import content_terms, holds_phrase, terms
+
+TITLE_BOOST = 0.15
+HEADING_BOOST = 0.3
+NAMED_TITLE_BOOST = 1.0
+"""When the query holds a whole title, word for word, each of its terms adds this much of its rarity."""
+FEWEST_CANDIDATES = 30
+MOST_QUERY_TERMS = 64
+# Sums of the same term scores differ in their last bits from one segment layout to another.
+_SCORE_DIGITS = 3
+_MOST_REDIRECTS = 3
+
+
+def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
+    wanted = _query_terms(searcher, text)
+    limit = min(limit, searcher.num_docs)  # tantivy sets memory aside for all of it
+    if not wanted or limit < 1:
+        return []
+    clauses = [
+        (Occur.Should, Query.boost_query(Query.term_query(schema.SCHEMA, field, term, "freq"), boost))
+        for field, boost in (("body", 1.0), ("title", TITLE_BOOST), ("heading", HEADING_BOOST))
+        for term in wanted
+    ]
+    words = terms(text)
+    scored = []
+    for score, address in _best_hits(searcher, Query.boolean_query(clauses), max(limit, FEWEST_CANDIDATES)):
+        passage = _record(searcher, address).passage
+        name = terms(without_qualifier(passage.title))
+        if holds_phrase(words, name):
+            score += NAMED_TITLE_BOOST * sum(rarity(searcher, name).values())
+        scored.append((round(score, _SCORE_DIGITS), passage))
+    scored.sort(key=lambda pair: -pair[0])
+    return [replace(passage, score=score) for score, passage in scored[:limit]]
+
+
+def page(searcher: Searcher, title: str, limit: int | None = None) -> list[Passage]:
+    for _ in range(1 + _MOST_REDIRECTS):
+        chosen = _opening(searcher, title)
+        if chosen is None:
+            break
+        if not chosen.redirect:
+            return [record.passage for record in _in_order(searcher, "page", chosen.page_id, limit)]
+        title = chosen.redirect
+    return []
+
+
+def every_passage(searcher: Searcher) -> list[Passage]:
+    """In an order that no rebuild changes."""
+    clauses = [(Occur.Must, Query.all_query()), (Occur.MustNot, schema.manifest_query())]
+    hits = searcher.search(Query.boolean_query(clauses), searcher.num_docs or 1, count=False).hits
+    records = [record for _, address in hits if not (record := _record(searcher, address)).redirect]
+    return [each.passage for each in sorted(records, key=lambda each: (each.passage.source, each.number))]
+
+
+def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
+    passages = max(searcher.num_docs - 1, 0)  # one document is the manifest
+    # Deleted passages count towards a term's frequency until they are erased.
+    holders = {term: min(searcher.doc_freq("body", term), passages) for term in terms}
+    return {term: math.log(1 + (passages - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
+
+
+def _opening(searcher: Searcher, title: str) -> schema.Record | None:
+    name = schema.name_key(title)
+    if not name:
+        return None
+    openings = _in_order(searcher, "page_name", name, 20) or _in_order(searcher, "file_name", name, 1)
+    # "Red Dwarf" and "Red dwarf" may both be pages, and "RED DWARF" a redirect.
+    return min(
+        openings, key=lambda each: (each.passage.title != title.strip(), bool(each.redirect)), default=None
+    )
+
+
+def _query_terms(searcher: Searcher, text: str) -> list[str]:
+    """Of a very long query, only the rarest terms that the index knows."""
+    wanted = list(dict.fromkeys(content_terms(text)))
+    if len(wanted) <= MOST_QUERY_TERMS:
+        return wanted
+    known = [(holders, term) for term in wanted if (holders := searcher.doc_freq("body", term))]
+    return [term for _, term in sorted(known)[:MOST_QUERY_TERMS]]
+
+
+def _best_hits(searcher: Searcher, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
+    """tantivy breaks ties by segment layout, which varies. So fetch past the last tie and sort here."""
+    fetch = limit + 8
+    while True:
+        found = searcher.search(query, fetch, count=False).hits
+        hits = [(round(score, _SCORE_DIGITS), address) for score, address in found]
+        if len(hits) < fetch or hits[-1][0] < hits[limit - 1][0]:
+            break
+        fetch = min(fetch * 16, searcher.num_docs + 1)
+    orders = searcher.fast_field_values("order", [address for _, address in hits])
+    ranked = sorted(zip(hits, orders, strict=True), key=lambda pair: (-pair[0][0], pair[1]))
+    return [hit for hit, _ in ranked[:limit]]
+
+
+def _in_order(searcher: Searcher, field: str, value: str, limit: int | None = None) -> list[schema.Record]:
+    holders = searcher.doc_freq(field, value)
+    wanted = holders if limit is None else min(limit, holders)
+    if wanted < 1:
+        return []
+    query = schema.holding(field, value)
+    hits = searcher.search(query, wanted, count=False, order_by_field="order", order=Order.Asc).hits
+    return [_record(searcher, address) for _, address in hits]
+
+
+def _record(searcher: Searcher, address: DocAddress) -> schema.Record:
+    return schema.read_record(searcher.doc(address))

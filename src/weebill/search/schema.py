@@ -1,0 +1,163 @@
+"""How passages and the manifest are laid out as tantivy documents. A change needs a new `storage.FORMAT`."""
+
+import hashlib
+import json
+import unicodedata
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tantivy import Document, FieldType, Index, Occur, Query, SchemaBuilder, Searcher
+
+from weebill.kernel.text import well_formed
+from weebill.search.manifest import Manifest
+from weebill.search.source import Passage
+from weebill.search.words import spaced_words, stemmer
+
+_MANIFEST_KEY = "manifest"
+_REDIRECT_KEY = "redirect"
+_LONGEST_NAME = 1000
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+SCHEMA = (
+    SchemaBuilder()
+    # Searched by words. `body` has the title, the heading and the file's path as well as the text.
+    .add_text_field("body", tokenizer_name="stems", index_option="freq")
+    .add_text_field("title", tokenizer_name="stems", index_option="freq")
+    .add_text_field("heading", tokenizer_name="stems", index_option="freq")
+    # Matched whole. Only a page's first passage has the two names.
+    .add_text_field("file", tokenizer_name="raw", index_option="basic")
+    .add_text_field("page", tokenizer_name="raw", index_option="basic")
+    .add_text_field("page_name", tokenizer_name="raw", index_option="basic")
+    .add_text_field("file_name", tokenizer_name="raw", index_option="basic")
+    .add_unsigned_field("order", fast=True)
+    .add_bytes_field("stored", stored=True)
+    .build()
+)
+
+
+class Record(NamedTuple):
+    """All that a passage's document is made from, so that it can be made again without reading the file."""
+
+    passage: Passage
+    number: int
+    """Its place among the file's passages, from 0."""
+    file_names: tuple[str, ...] = ()
+    """The names under which its page stands for the whole file."""
+    redirect: str | None = None
+    """The title that its own title leads to. It then has no text, and no search finds it."""
+
+    @property
+    def page_id(self) -> str:
+        return self.passage.id.rpartition(".")[0]
+
+
+def open_tantivy(folder: Path) -> Index:
+    """The index in this folder, which is created if there is none."""
+    index = Index(SCHEMA, str(folder))
+    index.config_reader("manual")
+    index.register_tokenizer("stems", stemmer())
+    return index
+
+
+def file_key(source: str) -> str:
+    return hashlib.blake2b(source.encode(), digest_size=8).hexdigest()
+
+
+def page_id(key: str, page_number: int) -> str:
+    return f"{key}.{page_number}"
+
+
+def name_key(name: str) -> str:
+    """A title or file name without regard to letter case, spacing or Unicode form."""
+    folded = " ".join(unicodedata.normalize("NFKC", name[:_LONGEST_NAME]).casefold().split())
+    return well_formed(folded)
+
+
+def holding(field: str, value: str) -> Query:
+    return Query.term_query(SCHEMA, field, value, "basic")
+
+
+def passage_document(record: Record) -> Document:
+    passage = record.passage
+    if record.redirect:
+        return _redirect_document(record)
+    title, heading = spaced_words(passage.title), spaced_words(passage.heading) if passage.heading else ""
+    file, page_number, place = passage.id.split(".")
+    file_words = _describe_source(passage.source)[0]
+    if page_number != "0":  # in every record of a collection, the name would only drown that word
+        file_words = ""
+    document = Document()
+    document.add_text("body", f"{title} {heading} {file_words} {spaced_words(passage.text)}")
+    document.add_text("title", title)
+    if heading:
+        document.add_text("heading", heading)
+    document.add_text("file", file)
+    document.add_text("page", f"{file}.{page_number}")
+    if place == "0":
+        document.add_text("page_name", name_key(passage.title))
+    for name in record.file_names:
+        document.add_text("file_name", name_key(name))
+    return _stored_in(document, record)
+
+
+def _redirect_document(record: Record) -> Document:
+    document = Document()
+    document.add_text("file", record.passage.id.partition(".")[0])
+    document.add_text("page", _REDIRECT_KEY)
+    document.add_text("page_name", name_key(record.passage.title))
+    return _stored_in(document, record)
+
+
+def _stored_in(document: Document, record: Record) -> Document:
+    passage = record.passage
+    # Breaks ties between equal scores: the earlier in its file the better, wherever the folder lies.
+    document.add_unsigned("order", record.number << 32 | _describe_source(passage.source)[1])
+    fields = [passage.id, passage.title, passage.text, passage.source]
+    fields_and_place = [*fields, passage.location, passage.heading, passage.url]
+    stored = _to_json([fields_and_place, record.number, record.file_names, record.redirect])
+    document.add_bytes("stored", stored.encode(errors="replace"))
+    return document
+
+
+def read_record(document: Document) -> Record:
+    fields, number, file_names, redirect = json.loads(document["stored"][0])
+    return Record(Passage(*fields), number, tuple(file_names), redirect)
+
+
+def numbered(key: str, start: int, stop: int) -> Query:
+    """A file's records from one number up to another."""
+    span = Query.range_query(SCHEMA, "order", FieldType.Unsigned, start << 32, (stop << 32) - 1)
+    return Query.boolean_query([(Occur.Must, holding("file", key)), (Occur.Must, span)])
+
+
+def count_redirects(searcher: Searcher) -> int:
+    """The manifest counts them among the passages."""
+    found = searcher.search(holding("page", _REDIRECT_KEY), 1)
+    return int(found.count)  # type: ignore[attr-defined]  # tantivy's stubs lack it
+
+
+def manifest_query() -> Query:
+    return holding("file", _MANIFEST_KEY)
+
+
+def manifest_document(manifest: Manifest) -> Document:
+    document = Document()
+    document.add_text("file", _MANIFEST_KEY)
+    document.add_bytes("stored", manifest.encode())
+    return document
+
+
+def read_manifest(searcher: Searcher) -> Manifest:
+    """Raises ValueError if the index does not hold what its manifest says."""
+    hits = searcher.search(manifest_query(), 1).hits
+    manifest = Manifest.decode(searcher.doc(hits[0][1])["stored"][0]) if hits else Manifest()
+    if searcher.num_docs != manifest.passages + len(hits):
+        raise ValueError("the manifest and the passages disagree")
+    return manifest
+
+
+@lru_cache(maxsize=16)
+def _describe_source(source: str) -> tuple[str, int]:
+    return spaced_words(source), zlib.crc32(source.encode())

@@ -1,0 +1,88 @@
+"""What `--mcp` takes: a URL, or a command with the variables that it needs."""
+
+import os
+import re
+import shlex
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from weebill.kernel.errors import InputError
+
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_LAUNCHERS = ("npx", "bunx", "uvx")
+_SHORTEST_KEY = 8
+
+
+@dataclass(frozen=True)
+class Address:
+    """Only `name` is fit for messages: a key may stand anywhere in the rest."""
+
+    name: str
+    url: str | None = field(default=None, repr=False)
+    command: tuple[str, ...] = field(default=(), repr=False)
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def without_keys(self, text: str) -> str:
+        """A server that complains often quotes what it was given."""
+        parts = urlsplit(self.url or "")
+        in_url = [unquote(parts.password or ""), *(value for _, value in parse_qsl(parts.query))]
+        for value in sorted([*self.variables.values(), *in_url], key=len, reverse=True):
+            text = text.replace(value, "***") if len(value) >= _SHORTEST_KEY else text
+        return text
+
+
+def read_address(text: str) -> Address:
+    if not isinstance(text, str) or not text.strip() or "\0" in text:
+        raise InputError(f"An MCP server is given as a command or a URL, not {text!r}.")
+    text = text.strip()
+    try:
+        return _url(text) if re.match(r"[\w+]+://", text) else _command(text)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"The MCP server's command or URL can't be read: {error}.") from None
+
+
+def _url(text: str) -> Address:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise InputError("An MCP server's URL starts with http:// or https:// and a host.")
+    return Address(parts.netloc.rpartition("@")[2], url=text)
+
+
+def _command(text: str) -> Address:
+    words = shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
+    if words[0] == "env" and words[1:] and _ASSIGNMENT.fullmatch(words[1]):
+        del words[0]
+    variables = {}
+    while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
+        variables[assignment[1]] = _value(assignment[2])
+        del words[0]
+    if not words:
+        raise InputError("The MCP server's command sets variables but names no program.")
+    program, *arguments = map(os.path.expanduser, words)
+    if not shutil.which(program, path=variables.get("PATH")):
+        raise InputError(f"The MCP server can't be started: there is no program called {program!r}.")
+    return Address(_name(program, arguments), command=(program, *arguments), variables=variables)
+
+
+def _name(program: str, arguments: list[str]) -> str:
+    """The program with its script, package or module. Any other argument may be a key."""
+    name = Path(program).name
+    first, second, *_ = *arguments, "", ""
+    if name in _LAUNCHERS or (name.startswith("python") and first == "-m"):
+        package = second if first in ("-y", "-m") else first
+        return f"{name} {package}" if re.fullmatch(r"[@\w][\w@./-]*", package) else name
+    scripts = [Path(each).name for each in arguments if os.path.isfile(each)]  # noqa: PTH113 (Path's can raise)
+    return " ".join([name, *scripts[:1]])
+
+
+def _value(written: str) -> str:
+    """`$NAME` is looked up here, so that a key need not stand in a command line."""
+    if not re.fullmatch(r"\$([A-Za-z_]\w*|\{\w+\})", written):
+        return written
+    if (name := written.strip("${}")) not in os.environ:
+        raise InputError(f"The MCP server's command uses {written}, which is not set.")
+    return os.environ[name]

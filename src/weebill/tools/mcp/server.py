@@ -1,0 +1,149 @@
+"""An MCP server for the life of an agent, and its tools for one episode."""
+
+import atexit
+import json
+import math
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from weebill.kernel.episode import Action
+from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.stopping import StoppedError
+from weebill.kernel.tool_results import result_text
+from weebill.kernel.tool_threads import DeadlineError
+from weebill.kernel.toolset import Outcome, Toolset, ToolSpec
+from weebill.tools.approval import Approval, Approve, failure
+from weebill.tools.decorator import DEFAULT_TIMEOUT
+from weebill.tools.functions import describe_error
+from weebill.tools.mcp.address import Address, read_address
+from weebill.tools.mcp.listing import ListedTool, list_tools
+
+if TYPE_CHECKING:
+    from mcp.types import CallToolResult, ContentBlock
+
+    from weebill.tools.mcp.connection import Connection
+
+
+class McpServer:
+    """Connects at once, and again for the next episode if the server has died. Threads may share it.
+
+    `timeout` is the seconds that it gets to start, and for each call.
+    """
+
+    def __init__(self, command_or_url: str, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self._address = read_address(command_or_url)
+        if not find_spec("mcp"):
+            raise InputError("MCP servers need an extra package: pip install 'weebill[mcp]'")
+        self._timeout = timeout
+        self._lock = threading.Lock()
+        self._connection: Connection | None = None
+        self._closed = False
+        self._listed = list_tools(self._connected().tools)
+        atexit.register(self.close)
+        if not self._listed:
+            self.close()
+            raise InputError(f"The MCP server {self._address.name} has no tools.")
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        """As they were listed on first connecting."""
+        return [tool.spec for tool in self._listed.values()]
+
+    def toolset(
+        self,
+        approve: Approve | None = None,
+        seconds_left: Callable[[], float] = lambda: math.inf,
+        allowed: Collection[str] = (),
+        repeats_side_effects: bool = True,
+    ) -> Toolset:
+        """For one episode. Every call needs approval, unless the tool is `allowed` by name."""
+        return _McpTools(
+            self._address,
+            self._listed,
+            self._connected,
+            Approval(approve, repeats_side_effects),
+            lambda: min(self._timeout, seconds_left()),
+            frozenset(allowed),
+        )
+
+    def close(self) -> None:
+        """Disconnect, and end the server if it was started here."""
+        atexit.unregister(self.close)
+        with self._lock:
+            self._closed = True
+            if self._connection:
+                self._connection.close()
+
+    def _connected(self) -> "Connection":
+        from weebill.tools.mcp.connection import Connection
+
+        with self._lock:
+            if self._closed:
+                raise OutageError(f"The MCP server {self._address.name} has been closed.")
+            if self._connection is None or not self._connection.is_open:
+                self._connection = Connection(self._address, self._timeout)
+            return self._connection
+
+
+@dataclass
+class _McpTools:
+    address: Address
+    listed: Mapping[str, ListedTool]
+    connect: Callable[[], "Connection"]
+    approval: Approval
+    seconds: Callable[[], float]
+    allowed: frozenset[str]
+    connection: "Connection | None" = None
+    """An episode keeps to one: a new server would have forgotten what the episode did."""
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return [tool.spec for tool in self.listed.values()]
+
+    def valid_actions(self) -> Sequence[ToolSpec]:
+        return self.tools
+
+    def step(self, action: Action) -> Outcome:
+        call = partial(self._call, self.listed[action.tool], action)
+        return self.approval.carry_out(action, call, allowed=action.tool in self.allowed)
+
+    def _call(self, tool: ListedTool, action: Action) -> Outcome:
+        if self.seconds() <= 0:
+            return failure(f"{action.tool} was not run: the time limit has passed.")
+        self.connection = self.connection or self.connect()
+        seconds = self.seconds()
+        try:
+            result = self.connection.call(tool.name, tool.sent(action.arguments), seconds)
+        except DeadlineError:
+            return failure(
+                f"{action.tool} timed out after {round(seconds, 2):g} seconds. It may still take effect."
+            )
+        except (OutageError, StoppedError):
+            raise
+        except Exception as error:
+            return failure(f"{action.tool} failed: {self.address.without_keys(describe_error(error))}")
+        if result.is_error:
+            self.approval.allow_repeat()
+            return failure(self.address.without_keys(_text_of(result)).strip() or f"{action.tool} failed.")
+        return Outcome(result_text(_text_of(result), math.inf))
+
+
+def _text_of(result: "CallToolResult") -> str:
+    if result.content or result.structured_content is None:
+        return "\n".join(map(_block_text, result.content))
+    return json.dumps(result.structured_content, ensure_ascii=False)
+
+
+def _block_text(block: "ContentBlock") -> str:
+    """What is not text is named, so that the model knows that there was something."""
+    if block.type == "text":
+        return block.text
+    if block.type == "resource":
+        return getattr(block.resource, "text", f"[binary resource {block.resource.uri}, not shown]")
+    if block.type == "resource_link":
+        return f"[link to {block.name}: {block.uri}]"
+    return f"[{block.mime_type} {block.type}, not shown]"

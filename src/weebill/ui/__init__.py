@@ -1,0 +1,1 @@
+"""The command line and the web server, which only parse, call and show."""

@@ -1,0 +1,120 @@
+"""An agent at the terminal."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import asdict, dataclass, field
+
+import typer
+
+from weebill.agent import Agent, checked_task
+from weebill.kernel.episode import Episode, Step
+from weebill.kernel.errors import InputError
+from weebill.tools.approval import Approve
+from weebill.tools.tool_file import load_tools
+from weebill.ui.cli import terminal
+from weebill.ui.cli.commands import FAILED
+from weebill.ui.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
+
+_REMEMBERED_TURNS = 6
+
+
+@dataclass
+class Session:
+    """Shows the steps on standard error as they happen, then the result on standard output."""
+
+    options: AgentOptions
+    sources: SourceOptions
+    tools: ToolOptions = field(default_factory=ToolOptions)
+    workspace: WorkspaceOptions = field(default_factory=WorkspaceOptions)
+    as_json: bool = False
+    quiet: bool = False
+    _activity: terminal.Activity = field(default_factory=terminal.Activity)
+
+    def require_equipment(self, advice: str) -> None:
+        has_tools = self.tools.tools or self.tools.mcp or self.workspace.workspace is not None
+        if not has_tools and not any(self.sources.arguments().values()):
+            raise InputError(advice)
+
+    def solve_one(self, task: str) -> None:
+        checked_task(task)
+        agent = self._start()
+        episode = self._solve(agent, task, [])
+        agent.close()
+        if episode.end == "error":
+            raise typer.Exit(FAILED)
+
+    def converse(self) -> None:
+        """Questions come from standard input, one a line."""
+        agent, interactive = self._start(), sys.stdin.isatty()
+        history: list[Episode] = []
+        failed = False
+        if interactive:
+            with suppress(ImportError):
+                import readline  # noqa: F401 (importing it gives input() line editing)
+            terminal.say("Ask away. /new forgets the conversation; /exit or Ctrl-D leaves.")
+        while (line := _next_line(interactive)) not in ("/exit", "/quit", "exit", "quit"):
+            if line == "/new":
+                history.clear()
+            elif line:
+                try:
+                    history.append(self._solve(agent, line, history[-_REMEMBERED_TURNS:]))
+                    failed |= history[-1].end == "error"
+                except InputError as error:
+                    terminal.say(f"Error: {error}", "red")
+                    failed = True
+                except KeyboardInterrupt:
+                    if not interactive:
+                        raise
+                    terminal.say("\nStopped.")
+        agent.close()
+        if failed:
+            raise typer.Exit(FAILED)
+
+    def _start(self) -> Agent:
+        on_step = None if self.quiet else terminal.show_step
+        return open_agent(
+            self.options, self.sources, self.tools, self.workspace, on_step, self._activity.ask_approval
+        )
+
+    def _solve(self, agent: Agent, task: str, history: Sequence[Episode]) -> Episode:
+        with self._activity.shown(), redirect_stdout(sys.stderr):
+            episode = agent.run(task, history)
+        if self.as_json:
+            terminal.print_json(episode.model_dump(mode="json"))
+        if not self.as_json or episode.end == "error":
+            terminal.show_result(episode)
+        return episode
+
+
+def open_agent(
+    options: AgentOptions,
+    sources: SourceOptions,
+    tools: ToolOptions,
+    workspace: WorkspaceOptions,
+    on_step: Callable[[Step], object] | None = None,
+    approve: Approve | None = None,
+) -> Agent:
+    # What a user's tools print must not mix with the result.
+    with redirect_stdout(sys.stderr):
+        functions = [tool for file in tools.tools or () for tool in load_tools(file)]
+    return Agent(
+        tools=functions,
+        mcp=tools.mcp,
+        allow=tools.allow,
+        on_step=on_step,
+        approve=(lambda action: True) if tools.yes else approve,
+        **sources.arguments(),
+        **asdict(workspace),
+        **asdict(options),
+    )
+
+
+def _next_line(interactive: bool) -> str:
+    if interactive:
+        terminal.say("")
+    try:
+        # input() writes its prompt to standard output, which may be a file of results.
+        return input("> " if interactive and sys.stdout.isatty() else "").strip()
+    except EOFError:
+        return "/exit"

@@ -1,0 +1,130 @@
+"""Show steps, answers and messages. Text from models and documents can't act on the terminal."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from weebill.kernel.calls import write_call
+from weebill.kernel.episode import Episode, Step
+from weebill.kernel.toolset import Proposal
+from weebill.ui.web.telling import UNSUPPORTED, caveats_of, parts_of, place_of, result_of
+
+_SHOWN_CHARACTERS = 700
+_LABEL_WIDTH = 13
+# Control characters other than tab and newline, and the marks that reverse the direction of text.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_STYLES = {"thought": "italic", "action": "cyan", "observation": "dim", "problem": "yellow", "note": ""}
+
+results = Console(soft_wrap=True)
+progress = Console(stderr=True, soft_wrap=True)
+
+
+def plain(text: str, style: str = "") -> Text:
+    """The text with anything that a terminal would obey spelled out."""
+    return Text(_UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n")), style)
+
+
+def say(message: str, style: str = "dim") -> None:
+    """Tell the user something that is not the result."""
+    progress.print(plain(message, style))
+
+
+def show_log(tracebacks: bool) -> None:
+    """Send the library's progress and warnings to standard error."""
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            message = self.format(record) if tracebacks else record.getMessage()
+            say(message, "yellow" if record.levelno >= logging.WARNING else "dim")
+
+    log = logging.getLogger("weebill")
+    log.handlers, log.propagate = [Handler()], False
+    log.setLevel(logging.INFO)
+
+
+def print_json(value: Any) -> None:
+    """One line. Escaping all but ASCII keeps it valid in any encoding and inert in a terminal."""
+    print(json.dumps(value), flush=True)
+
+
+def show_step(step: Step) -> None:
+    for part in parts_of(step):
+        if part.kind != "finish":
+            _show_labelled(part.label, part.text, _STYLES[part.kind])
+
+
+def show_result(episode: Episode) -> None:
+    """The answer and its sources."""
+    if episode.end == "error":
+        say(f"Error: {episode.error}", "red")
+        return
+    usage = episode.usage
+    say(f"{usage.seconds:.1f} s, {usage.prompt_tokens + usage.completion_tokens:,} tokens\n")
+    results.print(plain(episode.answer or _without_answer(episode), "bold"))
+    for caveat in caveats_of(episode):
+        # Whoever reads only the output must not take an unbacked answer for a backed one.
+        (results if caveat == UNSUPPORTED else progress).print(plain(caveat, "yellow"))
+    if episode.citations:
+        results.print("\nSources:")
+    for number, citation in enumerate(episode.citations, 1):
+        results.print(plain(f"[{number}] {place_of(citation)}", "cyan"))
+        results.print(plain(f'    "{citation.quote}"'))
+
+
+def _without_answer(episode: Episode) -> str:
+    if carried_out := [step.action for step in episode.steps if step.action and step.approved]:
+        done = (f"{each.tool} {each.arguments.get('path', '')}".strip() for each in carried_out)
+        return f"Not done. These had already been carried out: {', '.join(dict.fromkeys(done))}."
+    return (
+        "Not done."
+        if episode.briefing or any(step.approved is False for step in episode.steps)
+        else result_of(episode)
+    )
+
+
+class Activity:
+    """A spinner while the agent works, which makes way when the user must be asked something."""
+
+    def __init__(self) -> None:
+        self._spinner = progress.status("", spinner_style="dim")
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        with self._spinner:
+            yield
+
+    def ask_approval(self, action: Proposal) -> bool:
+        if not (sys.stdin and sys.stdin.isatty()):
+            say(
+                f"{action.tool} has side effects, and there is no terminal to ask. --yes approves it.",
+                "yellow",
+            )
+            return False
+        self._spinner.stop()
+        if preview := action.preview:
+            for line in preview.replace("\r\n", "\n").rstrip("\n").split("\n"):
+                progress.print(plain(line, _DIFF_STYLES.get(line[:1], "")))
+        asked = f"this {action.tool}" if preview else write_call(action)
+        progress.print(plain(f"Run {asked}? [y/N] ", "bold yellow"), end="")
+        approved = sys.stdin.readline().strip().lower() in ("y", "yes")
+        self._spinner.start()
+        return approved
+
+
+def _show_labelled(label: str, text: str, style: str) -> None:
+    if len(text) > _SHOWN_CHARACTERS:
+        text = f"{text[:_SHOWN_CHARACTERS]} [... {len(text) - _SHOWN_CHARACTERS:,} more characters]"
+    body = plain(text, style)
+    lines = (
+        body.wrap(progress, max(progress.width - _LABEL_WIDTH, 20)) if progress.is_terminal else body.split()
+    )
+    for number, line in enumerate(lines):
+        progress.print(Text((label if number == 0 else "").ljust(_LABEL_WIDTH)) + line)

@@ -1,0 +1,96 @@
+"""The public routes: the agent as an OpenAI model, and as itself."""
+
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
+
+from weebill.kernel.episode import Episode, Step
+from weebill.ui.web import chat_format as chat
+from weebill.ui.web.desk import Desk, Ticket
+from weebill.ui.web.errors import ApiError, outage, read_body, stopped
+from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
+
+MODEL = "weebill"
+
+
+class TaskRequest(BaseModel, extra="forbid"):
+    task: str
+    history: list[tuple[str, str | None]] = []
+
+    def recent(self) -> list[tuple[str, str | None]]:
+        return self.history[-chat.REMEMBERED_TURNS :]
+
+
+def api_routes(desk: Desk) -> APIRouter:
+    routes = APIRouter(prefix="/v1")
+    card = {"id": MODEL, "object": "model", "created": int(time.time()), "owned_by": "weebill"}
+
+    @routes.get("/models")
+    async def models() -> Response:
+        return JsonReply({"object": "list", "data": [card]})
+
+    @routes.get("/models/{name:path}")
+    async def model(name: str) -> Response:
+        if name != MODEL:
+            raise ApiError(404, "model_not_found", f"The only model is {MODEL!r}.", "model")
+        return JsonReply(card)
+
+    @routes.post("/chat/completions")
+    async def completion(request: Request) -> Response:
+        asked = await read_body(request, chat.ChatRequest)
+        ticket = desk.admit(request, *asked.task_and_history())
+        head = {"id": f"chatcmpl-{ticket.id}", "created": int(time.time()), "model": MODEL}
+        if asked.stream:
+            with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
+            return event_stream(_chunks(ticket, head | {"object": "chat.completion.chunk"}, with_usage))
+        episode = await ticket.episode()
+        if failure := _failure(episode):
+            raise failure
+        message = {
+            "role": "assistant",
+            "content": chat.content_of(episode),
+            **chat.reasoning_of(*episode.steps),
+        }
+        choice = {"index": 0, "message": message, "finish_reason": chat.finish_reason(episode)}
+        return JsonReply(
+            head | {"object": "chat.completion", "choices": [choice], "usage": chat.usage_of(episode.usage)}
+        )
+
+    @routes.post("/episodes")
+    async def episodes(request: Request) -> Response:
+        asked = await read_body(request, TaskRequest)
+        episode = await desk.admit(request, asked.task, asked.recent()).episode()
+        return JsonReply(episode.model_dump(mode="json"))
+
+    return routes
+
+
+async def _chunks(ticket: Ticket, head: dict[str, Any], with_usage: bool) -> AsyncIterator[str]:
+    def chunk(delta: dict[str, str], reason: str | None = None) -> str:
+        return event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
+
+    yield chunk({"role": "assistant", "content": ""})
+    async for told in ticket.events():
+        told = (isinstance(told, Episode) and _failure(told)) or told
+        if isinstance(told, Step):
+            yield chunk(chat.reasoning_of(told))
+        elif isinstance(told, ApiError):
+            yield event(told.as_json())
+        elif isinstance(told, Episode):
+            yield chunk({"content": chat.content_of(told)})
+            yield chunk({}, chat.finish_reason(told))
+            if with_usage:
+                yield event(head | {"choices": [], "usage": chat.usage_of(told.usage)})
+        else:
+            yield KEEP_ALIVE
+    yield "data: [DONE]\n\n"
+
+
+def _failure(episode: Episode) -> ApiError | None:
+    """A chat client would take any content for an answer."""
+    if episode.end == "error":
+        return outage(episode.error or "The episode failed.")
+    return stopped() if episode.end == "stopped" else None

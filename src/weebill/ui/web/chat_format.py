@@ -1,0 +1,112 @@
+"""OpenAI's chat completions: a request as a task with its history, and an episode as a reply."""
+
+import re
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, field_validator
+
+from weebill.kernel.answers import without_markers
+from weebill.kernel.episode import Episode, Step, Usage
+from weebill.ui.web.errors import ApiError
+from weebill.ui.web.telling import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, place_of, result_of
+
+REMEMBERED_TURNS = 6
+
+_LIMITS = ("step_limit", "token_limit", "time_limit")
+_APPENDIX = re.compile(r"\n\n(?:Note: |Sources:\n\n\[1\] )")
+
+
+class _Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Message(BaseModel):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: list[_Part] = []
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _as_parts(cls, content: object) -> object:
+        """With a union of types, a fault in a part would be reported as "not a string"."""
+        if not isinstance(content, str | list | None):
+            raise ValueError("it must be a string or a list of parts")
+        return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+    def text(self) -> str:
+        if others := [part.type for part in self.content if part.type not in ("text", "refusal")]:
+            raise _unsupported("messages", f"The agent reads only text, not {others[0][:40]!r} parts.")
+        return "\n".join(part.text for part in self.content)
+
+
+class _StreamOptions(BaseModel):
+    include_usage: bool | None = False
+
+
+class ChatRequest(BaseModel):
+    """Fields that only tune a model are ignored. Those that promise another kind of reply are refused."""
+
+    messages: list[_Message] = Field(min_length=1)
+    stream: bool | None = False
+    stream_options: _StreamOptions | None = None
+    n: int | None = 1
+    response_format: dict[str, Any] | None = None
+    tool_choice: Any = None
+
+    def task_and_history(self) -> tuple[str, list[dict[str, str]]]:
+        if self.n not in (1, None):
+            raise _unsupported("n", "The agent gives one answer, so n must be 1.")
+        if (self.response_format or {}).get("type", "text") != "text":
+            raise _unsupported("response_format", "The agent answers in text.")
+        if self.tool_choice not in (None, "none", "auto"):
+            raise _unsupported("tool_choice", "The agent calls its own tools, and not the client's.")
+        turns = [each for each in self.messages if each.role in ("user", "assistant")]
+        if not turns or turns[-1].role != "user":
+            raise ApiError(400, "invalid_body", "The last message must be the user's.", "messages")
+        history = [
+            {"role": each.role, "content": text}
+            for each in turns[-1 - 2 * REMEMBERED_TURNS : -1]
+            if (text := each.text() if each.role == "user" else _bare(each.text()))
+        ]
+        return turns[-1].text(), history
+
+
+def content_of(episode: Episode) -> str:
+    """The answer, then any caveats and sources. Markdown needs the blank lines to keep them apart."""
+    paragraphs = [result_of(episode), *(f"Note: {caveat}" for caveat in caveats_of(episode))]
+    if episode.citations:
+        paragraphs.append("Sources:")
+    for number, citation in enumerate(episode.citations, 1):
+        paragraphs.append(f'[{number}] {place_of(citation)}: "{citation.quote}"')
+    return "\n\n".join(paragraphs)
+
+
+def reasoning_of(*steps: Step) -> dict[str, str]:
+    """Under both of the names that clients look for."""
+    text = "".join(f"{part.label}: {part.text}\n\n" for step in steps for part in parts_of(step))
+    return {"reasoning_content": text, "reasoning": text}
+
+
+def finish_reason(episode: Episode) -> str:
+    return "length" if episode.answer is None and episode.end in _LIMITS else "stop"
+
+
+def usage_of(usage: Usage) -> dict[str, Any]:
+    return {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.prompt_tokens + usage.completion_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+    }
+
+
+def _bare(content: str) -> str:
+    """An earlier answer without what `content_of` put around it, which a small model would copy."""
+    answer, *appendix = _APPENDIX.split(content, maxsplit=1)
+    if answer in (NO_ANSWER, NOT_FOUND):
+        return ""
+    return without_markers(answer) if appendix else answer
+
+
+def _unsupported(param: str, message: str) -> ApiError:
+    return ApiError(400, "unsupported_value", message, param)

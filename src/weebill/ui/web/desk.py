@@ -1,0 +1,173 @@
+"""The queue in front of the agent. Each request gets a ticket, which carries its events and no other's."""
+
+import asyncio
+import secrets
+import threading
+from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal, TypeAlias
+
+from fastapi import Request
+
+from weebill.agent import Agent, checked_task
+from weebill.kernel import tracing
+from weebill.kernel.episode import Action, Episode, Step
+from weebill.kernel.history import History
+from weebill.ui.web.errors import ApiError, as_api_error, stopped
+
+_KEEP_ALIVE_SECONDS = 10
+_APPROVAL_SECONDS = 300
+_RETRY_SECONDS = 5
+_CLOSING_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Approval:
+    """An action that waits for a person's decision."""
+
+    action: Action
+    id: str = field(default_factory=lambda: secrets.token_urlsafe(8))
+    decision: Future[bool] = field(default_factory=Future)
+
+    def decide(self, approved: bool) -> bool:
+        """False if it is too late."""
+        try:
+            self.decision.set_result(approved)
+        except InvalidStateError:
+            return False
+        return True
+
+
+Event: TypeAlias = Literal["started", "waiting"] | Step | Approval | Episode | ApiError
+
+
+class Ticket:
+    """One request. Its last event is the episode, or an error."""
+
+    def __init__(self) -> None:
+        self.id = secrets.token_hex(16)
+        self.stop = threading.Event()
+        self.approval: Approval | None = None
+        self.is_running = False
+        self.work: asyncio.Task[None] | None = None
+        self._events: asyncio.Queue[Event] = asyncio.Queue()
+        self._loop = asyncio.get_running_loop()
+
+    def tell(self, event: Event) -> None:
+        """From any thread."""
+        self.soon(partial(self._events.put_nowait, event))
+
+    def soon(self, call: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # The server has shut down.
+            self._loop.call_soon_threadsafe(call)
+
+    async def events(self) -> AsyncIterator[Event]:
+        event: Event = "waiting"
+        while not isinstance(event, Episode | ApiError):
+            try:
+                async with asyncio.timeout(_KEEP_ALIVE_SECONDS):
+                    event = await self._events.get()
+            except TimeoutError:
+                event = "waiting"
+            yield event
+
+    async def episode(self) -> Episode:
+        async for event in self.events():
+            if isinstance(event, ApiError):
+                raise event
+        assert isinstance(event, Episode)
+        return event
+
+    def cancel(self) -> None:
+        self.stop.set()
+        if self.approval:
+            self.approval.decide(False)
+        if self.work and not self.is_running:
+            self.work.cancel()
+
+    def ask_approval(self, action: Action) -> bool:
+        self.approval = approval = Approval(action)
+        if not self.stop.is_set():
+            self.tell(approval)
+            with suppress(TimeoutError):
+                approval.decision.result(_APPROVAL_SECONDS)
+        approval.decide(False)
+        return approval.decision.result()
+
+
+class Desk:
+    """Runs `jobs` episodes at once and lets `queue` more wait. Call it from the event loop only."""
+
+    def __init__(self, agent: Agent, jobs: int, queue: int) -> None:
+        self.tickets: dict[str, Ticket] = {}
+        self._agent, self._jobs, self._queue = agent, jobs, queue
+        self._slots = asyncio.Semaphore(jobs)
+        self._is_closed = False
+
+    def load(self) -> dict[str, int]:
+        running = min(len(self.tickets), self._jobs)
+        return {"running": running, "waiting": len(self.tickets) - running}
+
+    def admit(self, request: Request, task: str, history: History, asks_approval: bool = False) -> Ticket:
+        """Without `asks_approval`, side effects are left to the agent's own rule."""
+        checked_task(task)
+        if self._is_closed:
+            raise stopped()
+        if len(self.tickets) >= self._jobs + self._queue:
+            message = f"The server is busy: {self._jobs} running and {self._queue} waiting. Try again soon."
+            raise ApiError(429, "queue_full", message, headers={"Retry-After": str(_RETRY_SECONDS)})
+        ticket = Ticket()
+        approve = ticket.ask_approval if asks_approval else None
+        solve = partial(
+            self._agent.run, task, history, on_step=ticket.tell, approve=approve, stop=ticket.stop
+        )
+        watcher = asyncio.create_task(_cancel_on_disconnect(request, ticket))
+
+        def retire(work: asyncio.Task[None]) -> None:
+            del self.tickets[ticket.id]
+            watcher.cancel()
+            if work.cancelled():
+                ticket.tell(stopped())
+            elif isinstance(error := work.exception(), Exception):
+                ticket.tell(as_api_error(error))
+
+        self.tickets[ticket.id] = ticket
+        ticket.work = asyncio.create_task(self._work(ticket, solve, dict(request.headers)))
+        ticket.work.add_done_callback(retire)
+        return ticket
+
+    def close(self) -> None:
+        """Stop every episode. A client whose episode is stuck in a slow call is answered without it."""
+        self._is_closed = True
+        for ticket in self.tickets.values():
+            ticket.cancel()
+            asyncio.get_running_loop().call_later(_CLOSING_SECONDS, ticket.tell, stopped())
+
+    async def _work(self, ticket: Ticket, solve: Callable[[], Episode], headers: Mapping[str, str]) -> None:
+        results: asyncio.Queue[Episode | ApiError] = asyncio.Queue()
+
+        def in_thread() -> None:
+            result: Episode | ApiError = stopped()
+            try:
+                with tracing.continuing(headers):
+                    result = solve()
+            except Exception as error:
+                result = as_api_error(error)
+            finally:
+                ticket.soon(partial(results.put_nowait, result))
+
+        async with self._slots:
+            ticket.is_running = True
+            ticket.tell("started")
+            # A pool's threads are joined at exit, so a slow tool would hold up Ctrl-C.
+            threading.Thread(target=in_thread, name="weebill-episode", daemon=True).start()
+            ticket.tell(await results.get())
+
+
+async def _cancel_on_disconnect(request: Request, ticket: Ticket) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    ticket.cancel()

@@ -1,0 +1,69 @@
+"""Every refusal and failure, in the shape that OpenAI's clients read."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from fastapi import Request
+from pydantic import BaseModel, ValidationError
+
+from weebill.kernel.errors import InputError, WeebillError
+from weebill.ui.web.replies import JsonReply
+
+Body = TypeVar("Body", bound=BaseModel)
+
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+# A client that tried again by itself would repeat the episode's side effects.
+_NO_RETRY = {"X-Should-Retry": "false"}
+
+log = logging.getLogger("weebill")
+
+
+class ApiError(Exception):
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        message: str,
+        param: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status, self.code, self.param, self.headers = status, code, param, headers
+
+    def as_json(self) -> dict[str, Any]:
+        kind = "server_error" if self.status >= 500 else _TYPES.get(self.status, "invalid_request_error")
+        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
+
+    def reply(self) -> JsonReply:
+        return JsonReply(self.as_json(), self.status, self.headers)
+
+
+def outage(message: str, status: int = 502) -> ApiError:
+    return ApiError(status, "outage", message, headers=_NO_RETRY)
+
+
+def stopped() -> ApiError:
+    return ApiError(503, "stopped", "The request was stopped.", headers=_NO_RETRY)
+
+
+def as_api_error(error: Exception) -> ApiError:
+    if isinstance(error, ApiError):
+        return error
+    if isinstance(error, InputError):
+        return ApiError(400, "invalid_input", str(error))
+    if isinstance(error, WeebillError):
+        return outage(str(error), 500)
+    log.error("A request failed: %r", error, exc_info=error)
+    return outage("The server failed. Its log says why.", 500)
+
+
+async def read_body(request: Request, shape: type[Body]) -> Body:
+    """JSON, whatever the Content-Type says: `curl -d` calls it a form."""
+    try:
+        return shape.model_validate_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        param = ".".join(map(str, first["loc"])) or None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise ApiError(400, "invalid_body", f"{param or 'The body'}: {cause}.", param) from None

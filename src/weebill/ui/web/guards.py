@@ -1,0 +1,124 @@
+"""What a request must pass before any route sees it."""
+
+import asyncio
+import ipaddress
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from weebill.ui.web.errors import ApiError
+
+LARGEST_BODY = 1 << 20
+_BODY_SECONDS = 30
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    key: str | None = None
+    hosts: Collection[str] | None = ()
+    """The names that it answers to besides loopback's. None for any, which is safe only with a key."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def host_name(address: str) -> str:
+    """In lower case, without any scheme or port. Empty if there is none."""
+    try:
+        return urlsplit(address if "://" in address else f"//{address}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def is_same_secret(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
+
+
+class Guards:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        # These hold no data, and the page must load in order to ask for the key.
+        is_public = scope["path"] in ("/", "/health") or scope["path"].startswith("/static/")
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                caching = {"Cache-Control": "no-cache" if is_public else "no-store"}
+                MutableHeaders(scope=message).update(_HEADERS | caching)
+            await send(message)
+
+        request = Request(scope, receive)
+        try:
+            self._check_host(request.headers)
+            if not is_public:
+                self._check_origin(request.headers)
+                self._check_key(request.headers)
+            unread: list[Message] = [{"type": "http.request", "body": await _bounded_body(request)}]
+        except ApiError as error:
+            return await error.reply()(scope, receive, send_guarded)
+        except ClientDisconnect:
+            return None
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, receive_again, send_guarded)
+
+    def _check_host(self, headers: Headers) -> None:
+        """A site can point a name of its own at the loopback address, and so become the same origin."""
+        name = host_name(headers.get("host", ""))
+        if self._access.hosts is not None and name not in self._access.hosts and not is_loopback(name):
+            message = f"This server does not answer to the name {name!r}. --allow-host NAME adds one."
+            raise ApiError(403, "unknown_host", message)
+
+    def _check_key(self, headers: Headers) -> None:
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        key = self._access.key
+        if key and not (scheme.lower() == "bearer" and is_same_secret(given.strip(), key)):
+            message = "The key is wrong." if given else "Send the key as `Authorization: Bearer KEY`."
+            raise ApiError(401, "invalid_api_key", message, headers={"WWW-Authenticate": "Bearer"})
+
+    def _check_origin(self, headers: Headers) -> None:
+        own = [f"{scheme}://{headers.get('host', '').lower()}" for scheme in ("http", "https")]
+        origin = headers.get("origin", own[0]).lower()
+        # A proxy may put this server's own address in Host, or leave out the port.
+        is_own = origin in own or host_name(origin) in (self._access.hosts or ())
+        if not is_own or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            raise ApiError(403, "foreign_origin", "Pages of other sites may not call this server.")
+
+
+async def _bounded_body(request: Request) -> bytes:
+    too_large = ApiError(413, "body_too_large", f"The body may have {LARGEST_BODY:,} bytes at most.")
+    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
+        raise too_large
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > LARGEST_BODY:
+                    raise too_large
+    except TimeoutError:
+        raise ApiError(408, "body_too_slow", f"The body did not arrive in {_BODY_SECONDS} s.") from None
+    return bytes(body)

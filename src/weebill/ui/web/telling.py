@@ -1,0 +1,103 @@
+"""Episodes and runs in words. The page, the report, the terminal and a chat client all tell them so."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from weebill.kernel.calls import write_call
+from weebill.kernel.episode import Action, Citation, Episode, Step, Usage
+from weebill.kernel.toolset import FINISH
+
+NO_ANSWER, NOT_FOUND = "No answer.", "Not found."
+UNSUPPORTED = "Unsupported: no retrieved text backs this answer."
+
+_WRITTEN_KINDS = ("summary", "draft", "check")
+_ENDS = {
+    "early_stop": "An action was repeated in vain.",
+    "step_limit": "The step limit was reached.",
+    "token_limit": "The token limit was reached.",
+    "time_limit": "The time limit was reached.",
+    "unreadable": "The model's replies could not be read.",
+    "refused": "The task does not fit the model's window.",
+    "stopped": "The episode was stopped.",
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: Literal["thought", "action", "observation", "problem", "note", "finish"]
+    label: str
+    text: str
+
+
+def parts_of(step: Step) -> Iterator[Part]:
+    action = step.action
+    if step.thought:
+        yield Part(
+            "thought", step.kind.title() if step.kind in ("lesson", "vote") else "Thought", step.thought
+        )
+    if action and step.kind in _WRITTEN_KINDS:
+        text = str(next(iter(action.arguments.values()), "Passed."))
+        yield Part("note", (step.check or step.kind).title(), text)
+    elif action and action.tool == FINISH and not step.error:
+        yield Part("finish", "Finish", write_call(action))
+    elif action or step.error or step.kind == "draft":
+        if action:
+            yield Part("action", "Action", action_text(action))
+        if step.error:
+            yield Part(
+                "problem", "Refused" if step.approved is False else "Problem", step.observation or step.error
+            )
+        else:
+            yield Part("observation", "Observation", step.observation or "")
+
+
+def action_text(action: Action) -> str:
+    is_command = action.tool == "do" and list(action.arguments) == ["command"]
+    return str(action.arguments["command"]) if is_command else write_call(action)
+
+
+def result_of(episode: Episode) -> str:
+    """The answer, or what stands in its place."""
+    if episode.answer is not None:
+        return episode.answer
+    if episode.end == "error":
+        return "No answer: something broke."
+    if any(step.reward is not None for step in episode.steps):
+        return "The goal was reached." if episode.scores.get("success") else "The goal was not reached."
+    return NO_ANSWER if episode.end in _ENDS else NOT_FOUND
+
+
+def caveats_of(episode: Episode) -> list[str]:
+    """What a reader should know before trusting the result."""
+    caveats = [episode.error or _ENDS.get(episode.end)]
+    # A small model may well say that it did what was refused.
+    refused = (step.action.tool for step in episode.steps if step.action and step.approved is False)
+    caveats += [f"A call of {tool} was not approved, so it did not run." for tool in dict.fromkeys(refused)]
+    if episode.supported is False:
+        caveats.append(UNSUPPORTED)
+    caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]
+    return list(filter(None, caveats))
+
+
+def notes_on(summary: Mapping[str, Any]) -> list[str]:
+    """What a reader should know before trusting a run's scores."""
+    notes = []
+    if summary.get("valid_actions"):
+        notes.append(
+            "The agent had the environment's valid actions, which is easier than in the ReAct paper."
+        )
+    if trained_on := summary.get("trained_on"):
+        notes.append(f"The model was trained on {trained_on} of these items.")
+    if signal := summary.get("signal"):
+        notes.append(f"The {signal} was the signal to try again. The first_ metrics had no such help.")
+    return notes
+
+
+def place_of(citation: Citation) -> str:
+    return ", ".join(filter(None, (citation.source, citation.location, citation.url)))
+
+
+def cost_of(usage: Usage) -> str:
+    tokens = f", {usage.prompt_tokens:,} tokens read, {usage.completion_tokens:,} written"
+    return f"{usage.seconds:,.1f} s{tokens if usage.prompt_tokens else ''}"

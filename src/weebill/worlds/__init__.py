@@ -1,0 +1,1 @@
+"""Environments, in which an agent acts by text commands."""
