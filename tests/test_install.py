@@ -1,5 +1,6 @@
 """The package as a user gets it: in a new environment, and run outside the checkout."""
 
+import re
 import subprocess
 import sys
 import tomllib
@@ -36,3 +37,9 @@ def test_a_wheel_and_a_git_url_install_and_answer_without_pytorch(tiny, tmp_path
     if (ROOT / ".git").exists():
         run(*pip, "install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}", cwd=tmp_path)
         assert '"The gate code is 4812."' in run(*ask, cwd=tmp_path)
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before Python 3.11.5, `(?:ab)*+` keeps what its last, failed try had read. `[ab]*+` is sound."""
+    possessive_group = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]*\}+)\+")
+    assert not [file.name for file in ROOT.glob("src/**/*.py") if possessive_group.search(file.read_text())]

@@ -15,10 +15,11 @@ PASSAGE_LENGTH = 1200
 WHOLE_RECORD_LENGTH = 2000
 
 _FENCE = re.compile(r"\s*(?:```|~~~)")
+_BULLET = r"\s*(?:[-*+•]|\d{1,3}[.)])\s++"
 # A table row, a heading or a rule is never part of a wrapped sentence.
 _STANDS_ALONE = re.compile(
     r"\s*(?:\||#{1,6} |[-=_*]{3,}\s*$)"
-    r"|(?:\s*(?:[-*+•]|\d{1,3}[.)])\s+)?+.*(?:\S\t| \| |\S {3,}\S)"  # The gap after a bullet is no column.
+    rf"|(?:{_BULLET}|(?!{_BULLET})).*(?:\S\t| \| |\S {{3,}}\S)"  # The gap after a bullet is no column.
 )
 _STARTS_ITEM = re.compile(
     r"\s*(?:[-*+•◦▪‣–>]\s|\(?(?:\d{1,3}|[a-z])[.)]\s"  # a list item or a quotation

@@ -32,10 +32,10 @@ from weebill.kernel.toolset import FINISH, ToolSpec
 
 FENCE = r"```(?:[\w+-]*+[ \t\r]*+\n|json)?"
 _DECORATION = re.compile(
-    rf"""(?:{FENCE}|[\s*`"'>•\[<(-]|\d\.(?= )|_{{1,2}}+(?=\w{{1,80}}+[\[(].{{0,500}}[\])]_)){{0,200}}+"""
+    rf"""(?:{FENCE}|[\s*`"'>•\[<(-]|\d\.(?= )|_{{1,2}}+(?=\w{{1,80}}+[\[(].{{0,500}}[\])]_)){{0,200}}"""
 )
 _VERB = re.compile(r"""(?:action: *|(?:I(?: will|'ll) )?(?:use|call|run) (?:the )?)[*`"']*+""", re.IGNORECASE)
-_WORD = re.compile(r" ?\w(?:\w|\\_|[./-]{1,2}(?=\w)){0,100}+")
+_WORD = re.compile(r" ?\w(?:\w|\\_|[./-]{1,2}(?=\w)){0,100}")
 _AFTER_NAME = re.compile(
     r"""(?:[*`]{1,3}|["'\]>)](?=\s|$))?(?: (?:tool|function)\b)?(?:\[ARGS\])?(?P<gap>[ \t]*+)"""
 )

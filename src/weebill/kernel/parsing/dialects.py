@@ -21,7 +21,7 @@ MARKER = (
 )
 """What announces a call."""
 
-_LEAD_IN = re.compile(rf"(?:{FENCE}|[\s`]|(?P<marker>{MARKER}))*+")
+_LEAD_IN = re.compile(rf"(?:{FENCE}|\s+|`|(?P<marker>{MARKER}))*")
 _JSON_START = re.compile(r"""(?:\[\s*+)?\{\s*+(?:["'“]|\w++\s*+:)""")
 _CHANNEL_CALL = re.compile(r"(?P<name>[\w.-]++) ?(?:<\|constrain\|>)?(?:json)?<\|message\|>")
 _XML_CALL = re.compile(

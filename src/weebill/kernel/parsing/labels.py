@@ -13,7 +13,9 @@ _WORDS = {
     "answer": r"(?:final[ _\\-]{0,2})?answer|最终答案",
     "question": r"question",
 }
-BULLETS = r"(?:[ \t\xa0\u3000>#•+-]|\*(?= )|\d{1,3}[.)](?= )|(?:step \d{1,3}|assistant|ai) ?[:.]){0,40}+"
+_BULLET = r"(?:[ \t\xa0\u3000>#•+-]|\*(?= )|\d{1,3}[.)](?= )|(?:step \d{1,3}|assistant|ai) ?[:.])"
+BULLETS = rf"(?:{_BULLET}{{40}}|{_BULLET}{{0,39}}(?!{_BULLET}))"
+"""As many as there are, up to 40, and none is given back. Python 3.11.2 misreads a possessive group."""
 _LABEL = (
     r"(?P<open>[*_`]{0,3}+)(?:"
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
@@ -32,7 +34,7 @@ _NEW_TURN = re.compile(
 )
 _STOP_WORD_START = re.compile(r"[*# ]*+(O[a-z]*+)(?: \d*)?\**")
 _FENCE_LINE = re.compile(r"^[ \t]*+```", re.MULTILINE)
-_BLANK_START = re.compile(r"\A(?:[ \t\r]*+\n)*+")
+_BLANK_START = re.compile(r"\A(?:[ \t\r]*+\n)*")
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def find_labels(text: str) -> list[Label]:
 def label_at(text: str, position: int) -> Label | None:
     """The label that comes next, on this line or the next that has any text."""
     found = _HERE.match(text, position)
-    if found is None and (gap := re.compile(r"[ \t\r]*+\n(?:[ \t\r]*+\n)*+").match(text, position)):
+    if found is None and (gap := re.compile(r"[ \t\r]*+\n(?:[ \t\r]*+\n)*").match(text, position)):
         found = _AT_LINE_START.match(text, gap.end())
     return _as_label(found) if found else None
 

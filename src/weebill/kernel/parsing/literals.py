@@ -14,7 +14,7 @@ MAX_DEPTH = 40
 CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 _SPACE = re.compile(r"\s*+")
-_STRING = re.compile(r"""(r?)(\"{3}|'{3}|"|')((?:(?!\2)[^\\]|\\.)*+)\2|“([^“”]*+)”""", re.DOTALL)
+_STRING = re.compile(r"""(r?)(\"{3}|'{3}|"|')((?:[^\\"']++|(?!\2)["']|\\.)*)\2|“([^“”]*+)”""", re.DOTALL)
 _BARE_VALUE = re.compile(r"""[^\s,\[\]{}()"'][^,\[\]{}()"\n]*+""")
 _BARE_KEY = re.compile(r"[\w$.-]++")
 _KEYWORD = re.compile(r"""(["']?)([^\W\d][\w-]*+)\1[ \t]*+(=(?!=)|:)""")
