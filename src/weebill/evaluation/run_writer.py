@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -19,10 +19,11 @@ from weebill.evaluation.run_folder import (
     read_settings,
 )
 from weebill.evaluation.summary import Outcome, Tally
+from weebill.io import DRAFT_PREFIX, atomic_write, remove_drafts
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError, WeebillError
 
-_LOCK_FILE, _DRAFT_FILE = ".lock", ".draft"
+_LOCK_FILE = ".lock"
 
 
 class RunWriter:
@@ -43,6 +44,7 @@ class RunWriter:
             self._refuse_other_content()
             self.folder.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
+            remove_drafts(self.folder)
         except Timeout:
             raise InputError(f"Another process is already running in {self.folder}.") from None
         except OSError as error:
@@ -108,10 +110,10 @@ class RunWriter:
     def _refuse_other_content(self) -> None:
         if not self.folder.exists():
             return
-        names = {each.name for each in self.folder.iterdir()}
+        names = {each.name for each in self.folder.iterdir() if not each.name.startswith(DRAFT_PREFIX)}
         if SETTINGS_FILE in names:
             read_settings(self.folder)
-        elif names - {_LOCK_FILE, _DRAFT_FILE}:
+        elif names - {_LOCK_FILE}:
             raise InputError(f"{self.folder} is not empty, and is not a run. Choose another folder.")
 
     def _lines_at(self, offsets: Iterable[int]) -> Iterator[bytes]:
@@ -121,22 +123,8 @@ class RunWriter:
                 yield opened.readline()
 
     def _replace(self, name: str, parts: Iterable[bytes]) -> None:
-        draft = self.folder / _DRAFT_FILE
         with self._writing():
-            try:
-                with draft.open("wb") as opened:
-                    opened.writelines(parts)
-                    opened.flush()
-                    os.fsync(opened.fileno())
-                draft.replace(self.folder / name)
-            finally:
-                draft.unlink(missing_ok=True)
-        with suppress(OSError):  # Not every system can sync a folder.
-            descriptor = os.open(self.folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            atomic_write(self.folder / name, parts)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

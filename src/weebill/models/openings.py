@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from weebill.io import cache_root
+from weebill.io import cache_root, move_into_place
 from weebill.models.engine import Engine, RefusedError
 
 # A shorter opening is read again sooner than its file is.
@@ -41,7 +41,7 @@ def load_opening(
     with suppress(RefusedError, OSError):
         saved = engine.call("/slots/0?action=save", {"filename": unfinished.name})
         if saved["n_written"] == unfinished.stat().st_size:
-            unfinished.replace(folder / f"{key}{_checksum(unfinished)}")
+            move_into_place(unfinished, folder / f"{key}{_checksum(unfinished)}")
         _drop_least_used(folder)
     if slots > 1:
         _restore(engine, folder, key, range(1, slots))

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from weebill.io import cache_root
+from weebill.io import atomic_write, cache_root, move_into_place
 
 FORMAT = 1
 _RECORD_FILE = "model.json"
@@ -84,14 +84,15 @@ class Entry:
         elif record.default is None:
             record = earlier
         target = self.folder / f"{quantisation}.gguf"
-        _move(_written(record, made.parent), self.folder / _RECORD_FILE)
-        _move(made, target)
+        atomic_write(self.folder / _RECORD_FILE, record.model_dump_json())
+        move_into_place(made, target)
         return target
 
     def publish_all(self, made: Sequence[Path], record: Record) -> None:
         """The same for a model of several files, which counts as stored once it has its record."""
-        for file in (*made, _written(record, made[0].parent)):
-            _move(file, self.folder / file.name)
+        for file in made:
+            move_into_place(file, self.folder / file.name)
+        atomic_write(self.folder / _RECORD_FILE, record.model_dump_json())
 
     def remove(self) -> None:
         """Delete the entry, once no other process is building it."""
@@ -101,17 +102,6 @@ class Entry:
     def _lock(self) -> FileLock:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(f"{self.folder}.lock")
-
-
-def _written(record: Record, folder: Path) -> Path:
-    (folder / _RECORD_FILE).write_text(record.model_dump_json(), encoding="utf-8")
-    return folder / _RECORD_FILE
-
-
-def _move(file: Path, place: Path) -> None:
-    with file.open("rb+") as written:
-        os.fsync(written.fileno())
-    file.replace(place)
 
 
 def stored_models() -> list[Entry]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from weebill.io import cache_root
+from weebill.io import atomic_write, cache_root
 from weebill.kernel.errors import InputError
 
 FORMAT = 4
@@ -76,9 +76,8 @@ class IndexFolder:
         return {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
 
     def _write_label(self, segments: dict[str, list[int]] | None) -> None:
-        draft = self.path / "index.json.new"
-        draft.write_text(json.dumps({"format": self._version, "paths": self._paths, "segments": segments}))
-        draft.replace(self.path / "index.json")
+        label = {"format": self._version, "paths": self._paths, "segments": segments}
+        atomic_write(self.path / "index.json", json.dumps(label))
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import secrets
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from weebill.io import atomic_file
 from weebill.search.storage import VECTORS_FILE
 
 _AT_ONCE = 32
@@ -65,10 +65,5 @@ def _read(file: Path) -> dict[str, NDArray[np.float16]]:
 
 
 def _write(file: Path, vectors: dict[str, NDArray[np.float16]]) -> None:
-    draft = file.with_name(f"{secrets.token_hex(8)}.npz")
-    with suppress(OSError):  # They can be made again.
-        try:
-            np.savez(draft, keys=np.array(list(vectors), dtype=str), vectors=np.array(list(vectors.values())))
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+    with suppress(OSError), atomic_file(file) as draft:  # They can be made again.
+        np.savez(draft, keys=np.array(list(vectors), dtype=str), vectors=np.array(list(vectors.values())))

@@ -4,10 +4,10 @@ import copy
 import json
 from pathlib import Path
 
+from weebill.io import atomic_write
 from weebill.models.convert import convert, default_quantisation
 from weebill.models.tuned import GGUF_FILE, TUNING_FILE, Tuning
 from weebill.training.student import Student
-from weebill.training.work_folder import write_whole
 
 
 def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
@@ -28,10 +28,10 @@ def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
 
 def write_description(tuning: Tuning, folder: Path) -> None:
     """weebill.json comes last, because it is what makes the folder a finished model."""
-    (folder / "README.md").write_text(_card(tuning), encoding="utf-8")
+    atomic_write(folder / "README.md", _card(tuning))
     if (folder / "adapter").is_dir():  # So that it is a model by itself.
-        write_whole(folder / "adapter" / TUNING_FILE, tuning.model_dump_json(indent=1))
-    write_whole(folder / TUNING_FILE, tuning.model_dump_json(indent=1))
+        atomic_write(folder / "adapter" / TUNING_FILE, tuning.model_dump_json(indent=1))
+    atomic_write(folder / TUNING_FILE, tuning.model_dump_json(indent=1))
 
 
 def _card(tuning: Tuning) -> str:

@@ -11,6 +11,7 @@ from weebill.equipment import StrPath
 from weebill.evaluation.evaluate import loaded
 from weebill.evaluation.improvement import Improvement, read_improvement
 from weebill.evaluation.run_folder import load_run
+from weebill.io import atomic_write
 from weebill.kernel.errors import InputError
 from weebill.kernel.model import Model
 from weebill.kernel.settings import Settings
@@ -22,7 +23,7 @@ from weebill.training.plot import PLOT_FILE, plot
 from weebill.training.rounds import ANSWERED, Stages, metric_of
 from weebill.training.student import DEFAULT_STUDENT, load_encoder, require_extra
 from weebill.training.tuning import Plan, digest_of
-from weebill.training.work_folder import PLAN_FILE, claimed, write_whole
+from weebill.training.work_folder import PLAN_FILE, claimed
 
 log = logging.getLogger("weebill")
 
@@ -164,8 +165,8 @@ def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Seq
 
 
 def _write(record: Improvement, folder: Path) -> None:
-    write_whole(folder / PLOT_FILE, plot(record))
-    write_whole(folder / IMPROVEMENT_FILE, record.model_dump_json(indent=1))
+    atomic_write(folder / PLOT_FILE, plot(record))
+    atomic_write(folder / IMPROVEMENT_FILE, record.model_dump_json(indent=1))
 
 
 def _found(model: StrPath | Model | None) -> str | Model | None:

@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
+from weebill.io import atomic_file
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.training.lessons import Lesson
 from weebill.training.packing import losses, packs
@@ -179,12 +180,10 @@ class Trainer:
             optimizer = self._optimizer.state_dict() if self.share < 1 else None
             weights = self._weights.by_name
             state = {"weights": weights, "optimizer": optimizer, "progress": asdict(self.progress)}
-            unfinished = self._file.with_suffix(".unfinished")
             try:
-                torch.save(state, unfinished)
-                unfinished.replace(self._file)
+                with atomic_file(self._file) as draft:
+                    torch.save(state, draft)
             except (OSError, RuntimeError) as error:
-                unfinished.unlink(missing_ok=True)
                 log.warning("No checkpoint could be written, so a kill would lose more: %s", error)
 
     def _restore(self, optimizer: Any) -> Progress:

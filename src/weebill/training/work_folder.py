@@ -8,24 +8,19 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from weebill.io import DRAFT_PREFIX, atomic_write, remove_drafts
 from weebill.kernel.errors import InputError, WeebillError
 
 FORMAT = 1
 PLAN_FILE, _LOCK_FILE = "plan.json", ".lock"
 
 
-def write_whole(file: Path, text: str) -> None:
-    unfinished = file.with_suffix(".unfinished")
-    unfinished.write_text(text + "\n", encoding="utf-8")
-    unfinished.replace(file)
-
-
 def check_folder(folder: Path, plan: Mapping[str, Any] | None = None) -> None:
     """Refuse a folder that holds other files or, given a plan, the work of another one."""
     file = folder / PLAN_FILE
     if not file.exists():
-        ours = (_LOCK_FILE, "plan.unfinished")
-        if folder.is_file() or (folder.exists() and any(each.name not in ours for each in folder.iterdir())):
+        names = {each.name for each in folder.glob("*") if not each.name.startswith(DRAFT_PREFIX)}
+        if folder.is_file() or names - {_LOCK_FILE}:
             raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
         return
     try:
@@ -58,7 +53,8 @@ def claimed(folder: Path, plan: Mapping[str, Any]) -> Iterator[None]:
         raise InputError(f"Can't write to {folder}: {error.strerror}.") from error
     with lock:
         try:
-            write_whole(folder / PLAN_FILE, json.dumps({"format": FORMAT, **plan}, indent=1))
+            remove_drafts(folder)
+            atomic_write(folder / PLAN_FILE, json.dumps({"format": FORMAT, **plan}, indent=1))
             yield
         except OSError as error:
             raise WeebillError(

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
-from uuid import uuid4
 
+from weebill.io import atomic_write
 from weebill.search.readers.decoding import is_clean, unix_newlines
 from weebill.search.readers.encoding import detect_encoding
 from weebill.search.readers.page import UnreadableError
@@ -109,26 +109,14 @@ def save(root: Path, before: TextFile, after: TextFile) -> None:
     if load(root, before.name) != before:
         raise FileError(f"{before.name} has changed in the meantime, so it was left alone. Read it again.")
     target = root / before.name
-    draft = target.with_name(f".weebill-{uuid4().hex}")
     try:
         status = None if before.data is None else target.stat()
         if status and not status.st_mode & stat.S_IWUSR:
             raise FileError(f"{before.name} is read-only.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            if status:
-                with suppress(OSError):
-                    os.fchown(file.fileno(), status.st_uid, status.st_gid)
-                os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
-            file.write(after.data or b"")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        atomic_write(target, after.data or b"", private=False)
     except OSError as error:
         raise FileError(f"{before.name} can't be written: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _lossless_encoding(data: bytes) -> str:

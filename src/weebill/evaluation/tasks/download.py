@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import BinaryIO
 from urllib.request import Request, urlopen
 
 from tqdm import tqdm
 
+from weebill.io import atomic_file
 from weebill.kernel.errors import InputError, OutageError
 
 _SILENCE_SECONDS = 30
@@ -18,11 +19,10 @@ def download(url: str, target: Path, check: Callable[[Path], object]) -> None:
     """`target` appears only when it is whole and passes `check`, so that a sign-in page is never kept."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent, prefix=".partial-") as folder:
-            partial = Path(folder, target.name)
-            _save(url, partial)
-            check(partial)
-            partial.replace(target)
+        with atomic_file(target) as draft:
+            _save(url, draft, target.name)
+            draft.flush()
+            check(Path(draft.name))
     except (OSError, HTTPException, InputError) as error:
         cause = "what came is not the data set" if isinstance(error, InputError) else error
         raise OutageError(
@@ -30,11 +30,11 @@ def download(url: str, target: Path, check: Callable[[Path], object]) -> None:
         ) from error
 
 
-def _save(url: str, path: Path) -> None:
+def _save(url: str, file: BinaryIO, name: str) -> None:
     request = Request(url, headers={"User-Agent": "weebill"})
-    with urlopen(request, timeout=_SILENCE_SECONDS) as response, path.open("wb") as file:
+    with urlopen(request, timeout=_SILENCE_SECONDS) as response:
         size = response.length
-        with tqdm.wrapattr(response, "read", total=size, desc=path.name, leave=False, disable=None) as source:
+        with tqdm.wrapattr(response, "read", total=size, desc=name, leave=False, disable=None) as source:
             shutil.copyfileobj(source, file)
         if size is not None and file.tell() < size:
             raise ConnectionError(f"the connection closed after {file.tell():,} of {size:,} bytes")

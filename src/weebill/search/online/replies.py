@@ -5,7 +5,6 @@ import hashlib
 import json
 import logging
 import os
-import tempfile
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from weebill.io import cache_root
+from weebill.io import atomic_write, cache_root
 from weebill.kernel.errors import InputError, OutageError
 
 FORMAT = 1
@@ -76,9 +75,7 @@ class Replies:
         if not (self._folder / _LABEL).exists():
             (self._folder / _LABEL).write_text(self._service, encoding="utf-8")
         text = json.dumps({"time": time.time(), "reply": reply.model_dump(by_alias=True)})
-        with tempfile.NamedTemporaryFile(dir=self._folder, suffix=".new", delete=False) as draft:
-            draft.write(gzip.compress(text.encode(), compresslevel=3))
-        Path(draft.name).replace(file)
+        atomic_write(file, gzip.compress(text.encode(), compresslevel=3))
 
     def _warn_once(self, kind: str, message: str) -> None:
         if kind not in self._warned:
