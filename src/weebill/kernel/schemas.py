@@ -19,8 +19,14 @@ _TYPES: dict[str, tuple[str, Any]] = {
 }
 
 
+def types_of(schema: Schema) -> list[str]:
+    """The schema's `type`, which may be one word or a list of them."""
+    declared = schema.get("type") or []
+    return [str(each) for each in (declared if isinstance(declared, list) else [declared])]
+
+
 def is_plain_text(schema: Schema) -> bool:
-    return schema.get("type") == "string" and not schema.keys() & {"enum", "const", "format", "pattern"}
+    return types_of(schema) == ["string"] and not schema.keys() & {"enum", "const", "format", "pattern"}
 
 
 def type_name(schema: Schema) -> str:
@@ -33,10 +39,8 @@ def sample_of(schema: Schema) -> Any:
     return _describe(schema, schema, _DEEPEST)[1]
 
 
-def _describe(schema: Schema, root: Schema, depth: int) -> tuple[str, Any]:
-    schema = (schema.get("anyOf") or schema.get("oneOf") or [schema])[0]
-    if "$ref" in schema:
-        schema = root.get("$defs", {}).get(schema["$ref"].rpartition("/")[2], {})
+def _describe(schema: Any, root: Schema, depth: int) -> tuple[str, Any]:
+    schema = _first_option(schema, root)
     if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
         return " | ".join(json.dumps(choice, ensure_ascii=False) for choice in choices), choices[0]
     if depth and schema.get("properties"):
@@ -46,4 +50,17 @@ def _describe(schema: Schema, root: Schema, depth: int) -> tuple[str, Any]:
     if depth and isinstance(schema.get("items"), Mapping):
         name, sample = _describe(schema["items"], root, depth - 1)
         return f"list[{name}]", [sample]
-    return _TYPES.get(str(schema.get("format"))) or _TYPES.get(str(schema.get("type")), ("object", "text"))
+    known = (_TYPES[name] for name in (str(schema.get("format")), *types_of(schema)) if name in _TYPES)
+    return next(known, ("object", "text"))
+
+
+def _first_option(schema: Any, root: Schema, depth: int = _DEEPEST) -> Schema:
+    """The first alternative that is not null, with what it refers to and what stands beside it."""
+    if not isinstance(schema, Mapping):  # `true` is a schema too.
+        return {}
+    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf") or []
+    if "$ref" in schema:
+        definitions = root.get("$defs") or root.get("definitions") or {}
+        options = [definitions.get(str(schema["$ref"]).rpartition("/")[2])]
+    found = (_first_option(each, root, depth - 1) for each in (options if depth else ()))
+    return {**schema, **next((each for each in found if types_of(each) != ["null"]), {})}

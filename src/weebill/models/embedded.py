@@ -3,23 +3,28 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from weebill.kernel.episode import Usage
+from weebill.kernel.grammar import Rule, Series
 from weebill.kernel.model import Completion, Message, Request, in_batches
 from weebill.models import openings
 from weebill.models.engine import Engine, RefusedError
-from weebill.models.lark import to_lark
-from weebill.models.templates import defused, restore, without_system, without_thinking
+from weebill.models.lark import holds_json, to_lark
+from weebill.models.servers.gbnf import to_gbnf
+from weebill.models.servers.matching import keeps_to
+from weebill.models.templates import defused, rest_of_header, restore, without_system, without_thinking
 from weebill.models.tuned import read_tuning
 
 DEFAULT_CONTEXT_SIZE = 4096
 _SHARING_SLOTS = 4
 # The largest 32-bit seed would mean "at random", and a batch counts up from the one that it is given.
 _SEEDS = 0xFFFFFFFF - _SHARING_SLOTS
+_UNLIKELY_START = "~"
+_NOTHING_READ: dict[str, Any] = {"prompt_n": 0, "prompt_ms": 0}
 
 
 class EmbeddedModel:
@@ -46,6 +51,9 @@ class EmbeddedModel:
         self._freed = threading.Condition()
         # Each prompt repeats the earlier turns, so what is known about them is kept.
         self._tokenize = lru_cache(maxsize=512)(_Tokenizer(self.engine))
+        # Where a vocabulary puts a space before a text, LLGuidance is shown each token without its own.
+        self._hides_spaces = "".join(self._tokenize("a")) != "a"
+        self._compiles: dict[int, bool] = {}
 
     def count_tokens(self, text: str) -> int:
         """The text's length in tokens."""
@@ -76,12 +84,13 @@ class EmbeddedModel:
             "n_probs": int(request.logprobs),
             "response_fields": ["content", "stop_type", "timings", "completion_probabilities"],
         }
-        if request.grammar is not None:
-            body["grammar"] = to_lark(request.grammar, self._end_token)
         try:
             with self._opening:  # Other jobs wait for it, or each would read it again.
-                opened = self._open(request, tokens)
+                earlier = [self._open(request, tokens)]
             with self._room_for(min(len(tokens) + count * request.max_tokens, self.context_size)):
+                if request.grammar is not None:
+                    body["grammar"], probed = self._compiled(request.grammar, tokens, request.timeout)
+                    earlier.append(probed)
                 answered = self.engine.call("/completion", body, request.timeout)
         except TimeoutError:
             return [Completion("", truncated=True)] * count
@@ -90,8 +99,8 @@ class EmbeddedModel:
         # The first turn is charged with the prompt, and with the time that the whole batch took.
         generating = max(reply["timings"]["predicted_ms"] for reply in replies)
         first = Usage(
-            cached_tokens=max(read["cache_n"] - opened["prompt_n"], 0),
-            model_seconds=(opened["prompt_ms"] + read["prompt_ms"] + generating) / 1000,
+            cached_tokens=max(read["cache_n"] - sum(each["prompt_n"] for each in earlier), 0),
+            model_seconds=(sum(each["prompt_ms"] for each in (*earlier, read)) + generating) / 1000,
         )
         return [
             Completion(
@@ -100,6 +109,9 @@ class EmbeddedModel:
                 logprobs=tuple(token["logprob"] for token in reply.get("completion_probabilities", [])),
                 usage=Usage(prompt_tokens=len(tokens), completion_tokens=reply["timings"]["predicted_n"])
                 + (Usage(cached_tokens=len(tokens)) if number else first),
+                constraint_held=None
+                if request.grammar is None
+                else keeps_to(restore(reply["content"]), request.grammar),
             )
             for number, reply in enumerate(replies)
         ]
@@ -111,7 +123,8 @@ class EmbeddedModel:
             prompt = self._apply_template(turns)
         except RefusedError:
             prompt = self._apply_template(without_system(turns))
-        body = {"content": without_thinking(prompt) + self._defuse(prefill), "add_special": True}
+        begun = without_thinking(prompt + self._rest_of_header) + self._defuse(prefill)
+        body = {"content": begun, "add_special": True}
         return list(self.engine.call("/tokenize", body)["tokens"])
 
     def close(self) -> None:
@@ -133,7 +146,27 @@ class EmbeddedModel:
                     timings = openings.load_opening(
                         self.engine, self._openings, shared, self._jobs, request.timeout
                     )
-        return timings or {"prompt_n": 0, "prompt_ms": 0}
+        return timings or _NOTHING_READ
+
+    def _compiled(self, rule: Rule, tokens: list[int], timeout: float | None) -> tuple[str, dict[str, Any]]:
+        """The grammar for LLGuidance, or else for llama.cpp's own, slower sampler, and what had to be read.
+
+        Given a schema that LLGuidance can't compile, llama.cpp samples freely and reports nothing. So a new
+        grammar is tried on one token first. That costs little, since the prompt stays in the cache.
+        """
+        if self._hides_spaces:
+            return to_gbnf(rule), _NOTHING_READ
+        lark, read = to_lark(rule, self._end_token), _NOTHING_READ
+        if holds_json(rule) and hash(lark) not in self._compiles:
+            marked = to_lark(Series((_UNLIKELY_START, rule)))
+            body = {"prompt": tokens, "n_predict": 1, "temperature": 0, "grammar": marked}
+            reply = self.engine.call("/completion", body, timeout)
+            self._compiles[hash(lark)], read = reply["content"].startswith(_UNLIKELY_START), reply["timings"]
+        return lark if self._compiles.get(hash(lark), True) else to_gbnf(rule), read
+
+    @cached_property
+    def _rest_of_header(self) -> str:
+        return rest_of_header(self._apply_template)
 
     def _apply_template(self, turns: list[dict[str, str]]) -> str:
         body = {"messages": turns, "chat_template_kwargs": {"enable_thinking": False}}

@@ -6,16 +6,20 @@ from itertools import groupby
 from typing import Any
 
 from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Rule, Series, Text
+from weebill.kernel.schemas import types_of
 
 _JSON_STYLE = {
     # Free white space lets a model pad for ever.
     "whitespace_flexible": False,
     "item_separator": ", ",
     "key_separator": ": ",
-    # What the grammar can't express is still validated afterwards.
+    # Unknown keywords are skipped, and still validated afterwards. A pattern with look-around is not skipped.
     "lenient": True,
     "coerce_one_of": True,
 }
+_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
+_INNER_SCHEMAS = ("items", "prefixItems", "additionalProperties")
+_COMBINED = ("allOf", "anyOf", "oneOf")
 
 
 def to_lark(rule: Rule, end_token: int | None = None) -> str:
@@ -44,7 +48,7 @@ def to_lark(rule: Rule, end_token: int | None = None) -> str:
 
     def expression(rule: Rule) -> str:
         # All that lies between JSON values is one terminal: the lexer never backtracks across terminals.
-        if not _holds_json(rule):
+        if not holds_json(rule):
             return define("T", pattern(rule))
         if isinstance(rule, Json):
             return define("r", "%json " + _quote({**_bounded(rule.schema), "x-guidance": _JSON_STYLE}))
@@ -52,7 +56,7 @@ def to_lark(rule: Rule, end_token: int | None = None) -> str:
             return "(" + " | ".join(expression(option) if option else "" for option in rule.options) + ")"
         assert isinstance(rule, Series)
         pieces: list[str] = []
-        for has_json, group in groupby(rule.parts, _holds_json):
+        for has_json, group in groupby(rule.parts, holds_json):
             parts = tuple(group)
             pieces += map(expression, parts) if has_json else [expression(Series(parts))]
         return "(" + " ".join(pieces) + ")"
@@ -73,26 +77,35 @@ def _text_pattern(text: Text) -> str:
     return f"({short} | (/{first}{other}{{{head - 1}}}/ & {allowed}) /{other}{{1,{text.limit - head}}}/)"
 
 
-def _holds_json(rule: Rule) -> bool:
+def holds_json(rule: Rule) -> bool:
     match rule:
         case Series(children) | Choice(children):
-            return any(map(_holds_json, children))
+            return any(map(holds_json, children))
         case _:
             return isinstance(rule, Json)
 
 
-def _bounded(schema: Any) -> Any:
-    """The schema with a limit on every string and array, and no room for invented keys."""
+def _bounded(schema: Any, is_whole: bool = True) -> Any:
+    """The schema with a limit on every string and array, and no room for keys beside the listed ones."""
     if isinstance(schema, list):
-        return [_bounded(item) for item in schema]
+        return [_bounded(item, is_whole) for item in schema]
     if not isinstance(schema, Mapping):
         return schema
-    bounded = {key: value if key in ("const", "enum") else _bounded(value) for key, value in schema.items()}
-    if schema.get("type") == "string" and not schema.keys() & {"enum", "const", "format"}:
-        bounded.setdefault("maxLength", max(LONGEST_STRING, schema.get("minLength", 0)))
-    elif schema.get("type") == "array":
-        bounded.setdefault("maxItems", max(LONGEST_ARRAY, schema.get("minItems", 0)))
-    elif schema.get("type") == "object" and "properties" in schema:
+    bounded = dict(schema)
+    for key, value in schema.items():
+        if key in _NAMED_SCHEMAS and isinstance(value, Mapping):
+            bounded[key] = {name: _bounded(inner) for name, inner in value.items()}
+        elif key in _COMBINED:
+            bounded[key] = _bounded(value, is_whole and key != "allOf" and "properties" not in schema)
+        elif key in _INNER_SCHEMAS:
+            bounded[key] = _bounded(value)
+    types = types_of(schema)
+    if "string" in types and not schema.keys() & {"enum", "const", "format"}:
+        bounded.setdefault("maxLength", max(LONGEST_STRING, schema.get("minLength") or 0))
+    if "array" in types:
+        bounded.setdefault("maxItems", max(LONGEST_ARRAY, schema.get("minItems") or 0))
+    # Servers write `"properties": {}` for an object with any keys.
+    if is_whole and schema.get("properties") and not schema.keys() & {*_COMBINED, "$ref"}:
         bounded.setdefault("additionalProperties", False)
     return bounded
 

@@ -1,7 +1,7 @@
 """What is done to a chat around its template, alike for the engine and for training."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 Turns = list[dict[str, str]]
 
@@ -26,6 +26,17 @@ def without_system(turns: Turns) -> Turns:
     if len(turns) < 2 or turns[0]["role"] != "system":
         return turns
     return [{"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}, *turns[2:]]
+
+
+def rest_of_header(render: Callable[[Turns], str]) -> str:
+    """What a finished turn has before its text, and `render`'s prompt for a new turn lacks.
+
+    gpt-oss's prompt ends at the role, for the model to name a channel. A prefill would stand in the header.
+    """
+    asked, answer = {"role": "user", "content": "?"}, "zq7"
+    prompt, later = render([asked]), render([asked, {"role": "assistant", "content": answer}, asked])
+    rest = later.partition(answer)[0].removeprefix(prompt)
+    return rest if later.startswith(prompt + rest + answer) and rest.strip() else ""
 
 
 def without_thinking(prompt: str) -> str:

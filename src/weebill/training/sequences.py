@@ -6,7 +6,7 @@ from typing import Any
 
 from weebill.kernel.errors import InputError
 from weebill.kernel.model import Request
-from weebill.models.templates import defused, without_system, without_thinking
+from weebill.models.templates import defused, rest_of_header, without_system, without_thinking
 from weebill.training.lessons import Lesson
 
 _PROBE = "A reply"
@@ -31,6 +31,7 @@ class Encoder:
             raise InputError("The student needs a chat template and an end token. Use an instruct model.")
         self.tokenizer = tokenizer
         self._controls = [each.content for each in tokenizer.added_tokens_decoder.values() if each.special]
+        self._rest_of_header = rest_of_header(self._apply_template)
         self.end = self._end_of_turn()
 
     def prompt(self, request: Request) -> str:
@@ -39,7 +40,7 @@ class Encoder:
             prompt = self._apply_template(turns)
         except Exception:  # A template raises what it likes at a system turn that it doesn't take.
             prompt = self._apply_template(without_system(turns))
-        return without_thinking(prompt) + self.text(request.prefill)
+        return without_thinking(prompt + self._rest_of_header) + self.text(request.prefill)
 
     def text(self, text: str) -> str:
         return defused(text, self._controls)

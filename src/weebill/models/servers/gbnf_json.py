@@ -93,7 +93,7 @@ class JsonRules:
     def _members(self, schema: Mapping[str, Any]) -> str:
         """Keys come in the schema's order, and none is invented."""
         if not schema.get("properties"):
-            values = schema.get("additionalProperties", "properties" not in schema)
+            values = schema.get("additionalProperties", True)
             pair = f'{self.value({"type": "string"})} ": " {self.value(values)}'
             return self._listed(self._rules.named(pair), 0, 0 if values is False else LONGEST_ARRAY)
         # Built from the end: the members from here on as the first of the object, and after a comma.

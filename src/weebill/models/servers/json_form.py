@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.kernel.grammar import Choice, Json, Rule, Series
+from weebill.kernel.schemas import types_of
 from weebill.models.servers.forms import describe, flattened
 
 _KEY = "answer"
@@ -63,7 +64,7 @@ def json_form(rule: Rule) -> JsonForm | None:
 
 def is_strict(schema: Mapping[str, Any]) -> bool:
     """Whether OpenAI can enforce it: every object lists its keys and requires them all."""
-    if schema.get("type") == "object" and (
+    if "object" in types_of(schema) and (
         schema.get("additionalProperties") is not False
         or set(schema.get("required", ())) != set(schema.get("properties", ()))
     ):
@@ -102,7 +103,7 @@ def _structure(schema: Any) -> Any:
             return {key: value} | (_structure(shared) if shared else {})
         elif key in _PLAIN:
             kept[key] = value
-    if "properties" in kept:
+    if kept.get("properties"):
         kept.setdefault("additionalProperties", False)
     return kept
 
