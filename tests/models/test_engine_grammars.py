@@ -71,6 +71,13 @@ def test_a_pattern_and_the_keys_of_every_part_are_enforced(tmp_path):
     assert re.match(r'\{"a": "[A-C]\d", "b": "[A-C]\d"', reply.text)
 
 
+def test_a_grammar_is_applied_with_the_vocabulary_of_the_model_that_is_open_now(tmp_path):
+    files = [write_toy_model(tmp_path / f"{letters}.gguf", letters=letters) for letters in ("helo", "oleh")]
+    for file in files * 8:
+        with closing(load_model(file)) as model:
+            assert replies(model, "hello", count=1)[0].text == "hello"
+
+
 def test_a_list_of_types_is_bounded_under_any_key():
     inner = {"enum": {"type": ["string", "null"]}, "type": {"type": ["null", "array"]}}
     sent = json.loads(to_lark(Json({"type": ["object", "null"], "properties": inner})).partition("%json ")[2])

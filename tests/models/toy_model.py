@@ -8,9 +8,11 @@ import numpy as np
 PLAIN_TEMPLATE = "{% for m in messages %}[{{ m.role }}]{{ m.content }}\n{% endfor %}[assistant]"
 
 
-def write_toy_model(file, *, space_prefix=False, template=PLAIN_TEMPLATE, **writer_options):
+def write_toy_model(
+    file, *, letters=string.ascii_letters, space_prefix=False, template=PLAIN_TEMPLATE, **writer_options
+):
     """Its vocabulary is SentencePiece's: bytes, characters, and characters after a space."""
-    marks = [*string.ascii_letters, *string.digits, *string.punctuation]
+    marks = [*letters, *string.digits, *string.punctuation]
     pieces = ["▁", *marks, *(f"▁{each}" for each in marks)]
     tokens = ["<unk>", "<s>", "</s>", *(f"<0x{n:02X}>" for n in range(256)), *pieces]
     kind = gguf.TokenType

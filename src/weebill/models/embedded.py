@@ -18,6 +18,7 @@ from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.matching import keeps_to
 from weebill.models.templates import defused, rest_of_header, restore, without_system, without_thinking
 from weebill.models.tuned import read_tuning
+from weebill.models.vocabulary_cache import forget_last_vocabulary
 
 DEFAULT_CONTEXT_SIZE = 4096
 _SHARING_SLOTS = 4
@@ -42,6 +43,7 @@ class EmbeddedModel:
         slots = _SHARING_SLOTS if jobs == 1 else jobs
         # With several jobs, the other slots are busy with episodes of their own.
         self._batch_size = slots if jobs == 1 else 1
+        forget_last_vocabulary()
         self.engine = Engine(file, context_size * jobs, slots, shared=jobs == 1, saves=self._openings)
         properties = self.engine.call("/props")
         self.context_size: int = properties["default_generation_settings"]["n_ctx"]
