@@ -1,5 +1,6 @@
 """The OpenAI-compatible routes, through the official client."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
@@ -98,6 +99,35 @@ def test_bad_requests_name_their_cause(client):
     assert client.get("/v1/chat/completions").status_code == 405
     assert client.get("/v1/embeddings").json()["error"]["code"] == "unknown_route"
     assert "must end in /v1" in client.post("/chat/completions").text
+
+
+@pytest.mark.parametrize("words", [[], [{"type": "text", "text": "What is this?"}]])
+def test_a_picture_earlier_in_the_chat_does_not_block_later_questions(client, words):
+    picture = {"role": "user", "content": [*words, {"type": "image_url", "image_url": {"url": "data:,"}}]}
+    for between in ([], [{"role": "assistant", "content": "I can't see it."}]):
+        messages = [picture, *between, {"role": "user", "content": "say hello"}]
+        reply = official(client).chat.completions.create(model="any", messages=messages)
+        assert reply.choices[0].message.content == "hello"
+
+
+@pytest.mark.parametrize(
+    ("form", "wanted"),
+    [
+        ('{ "title": "a title" }', {"title": "order nuts"}),
+        ('{ "tags": ["a", "b"] }', {"tags": []}),
+        ('{ "follow_ups": ["Why?"] }', {"follow_ups": []}),
+        ('{\n    "queries": ["a"]\n}', {"queries": ["order bolts"]}),
+        ('{ "text": "a completion" }', {"text": ""}),
+    ],
+)
+def test_open_webuis_own_requests_get_their_json_and_start_no_episode(client, model, form, wanted):
+    quoted = '<chat_history>\nUSER: order nuts\nASSISTANT: {"a": "b"}\nUSER: order bolts\n</chat_history>'
+    asked = f"### Task:\nDescribe the chat.\n### Output:\nJSON format: {form}\n### Chat History:\n{quoted}"
+    create = official(client).chat.completions.create
+    assert json.loads(create(**chat(asked)).choices[0].message.content) == wanted
+    assert model.tasks == []
+    create(**chat(f"### Task:\nAnswer in this form: {form}"))
+    assert model.tasks
 
 
 def test_the_native_route_returns_the_episode(client):

@@ -1,5 +1,6 @@
 """The public routes: the agent as an OpenAI model, and as itself."""
 
+import secrets
 import time
 from collections.abc import AsyncIterator
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from weebill.kernel.episode import Episode, Step
+from weebill.kernel.episode import Episode, Step, Usage
 from weebill.ui.web import chat_format as chat
+from weebill.ui.web.client_chores import chore_reply
 from weebill.ui.web.desk import Desk, Ticket
 from weebill.ui.web.errors import ApiError, outage, read_body, stopped
 from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
@@ -41,7 +43,10 @@ def api_routes(desk: Desk) -> APIRouter:
     @routes.post("/chat/completions")
     async def completion(request: Request) -> Response:
         asked = await read_body(request, chat.ChatRequest)
-        ticket = desk.admit(request, *asked.task_and_history())
+        task, history = asked.task_and_history()
+        if not history and not asked.stream and (chore := chore_reply(task)):
+            return _whole_reply(f"chatcmpl-{secrets.token_hex(16)}", {"content": chore}, "stop", Usage())
+        ticket = desk.admit(request, task, history)
         head = {"id": f"chatcmpl-{ticket.id}", "created": int(time.time()), "model": MODEL}
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
@@ -49,15 +54,8 @@ def api_routes(desk: Desk) -> APIRouter:
         episode = await ticket.episode()
         if failure := _failure(episode):
             raise failure
-        message = {
-            "role": "assistant",
-            "content": chat.content_of(episode),
-            **chat.reasoning_of(*episode.steps),
-        }
-        choice = {"index": 0, "message": message, "finish_reason": chat.finish_reason(episode)}
-        return JsonReply(
-            head | {"object": "chat.completion", "choices": [choice], "usage": chat.usage_of(episode.usage)}
-        )
+        message = {"content": chat.content_of(episode), **chat.reasoning_of(*episode.steps)}
+        return _whole_reply(f"chatcmpl-{ticket.id}", message, chat.finish_reason(episode), episode.usage)
 
     @routes.post("/episodes")
     async def episodes(request: Request) -> Response:
@@ -66,6 +64,12 @@ def api_routes(desk: Desk) -> APIRouter:
         return JsonReply(episode.model_dump(mode="json"))
 
     return routes
+
+
+def _whole_reply(name: str, message: dict[str, str], reason: str, usage: Usage) -> Response:
+    head = {"id": name, "created": int(time.time()), "model": MODEL, "object": "chat.completion"}
+    choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
+    return JsonReply(head | {"choices": [choice], "usage": chat.usage_of(usage)})
 
 
 async def _chunks(ticket: Ticket, head: dict[str, Any], with_usage: bool) -> AsyncIterator[str]:

@@ -13,6 +13,7 @@ from weebill.ui.web.telling import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, p
 REMEMBERED_TURNS = 6
 
 _LIMITS = ("step_limit", "token_limit", "time_limit")
+_TEXT_PARTS = ("text", "refusal")
 _APPENDIX = re.compile(r"\n\n(?:Note: |Sources:\n\n\[1\] )")
 
 
@@ -34,9 +35,7 @@ class _Message(BaseModel):
         return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
 
     def text(self) -> str:
-        if others := [part.type for part in self.content if part.type not in ("text", "refusal")]:
-            raise _unsupported("messages", f"The agent reads only text, not {others[0][:40]!r} parts.")
-        return "\n".join(part.text for part in self.content)
+        return "\n".join(part.text for part in self.content if part.type in _TEXT_PARTS)
 
 
 class _StreamOptions(BaseModel):
@@ -63,6 +62,9 @@ class ChatRequest(BaseModel):
         turns = [each for each in self.messages if each.role in ("user", "assistant")]
         if not turns or turns[-1].role != "user":
             raise ApiError(400, "invalid_body", "The last message must be the user's.", "messages")
+        # Clients send the whole chat each time, so a picture is refused only when it is new.
+        if others := [part.type for part in turns[-1].content if part.type not in _TEXT_PARTS]:
+            raise _unsupported("messages", f"The agent reads only text, not {others[0][:40]!r} parts.")
         history = [
             {"role": each.role, "content": text}
             for each in turns[-1 - 2 * REMEMBERED_TURNS : -1]
