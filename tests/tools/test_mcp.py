@@ -44,7 +44,7 @@ def test_every_page_is_listed_with_names_that_a_model_can_write(server):
     tools = {tool.name: tool for tool in server.tools}
     assert len(tools) == 13
     assert tools["add"].description == "What it does."
-    assert usage_of(tools["ship"]) == 'ship(to: {"city": str}, via: object = ..., note: object = ...)'
+    assert usage_of(tools["ship"]) == 'ship(to: {"city": str}, via: {"city": str} = ..., note: object = ...)'
     assert len(tools["ship"].parameters[1].schema["$defs"]) == 2
     assert (
         call(server, "files_look_up_2", file_name="a").observation == "files/look up got {'file-name': 'a'}"
