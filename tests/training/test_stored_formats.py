@@ -1,10 +1,9 @@
 """What a model that was tuned with an earlier release relies on."""
 
-import json
 import shutil
 
 import pytest
-from common import ROOT, play
+from common import ROOT
 from signals import Signals
 
 from weebill import Agent, InputError, tool
@@ -13,57 +12,12 @@ from weebill.models.tuned import best_model, read_tuning
 from weebill.testing import ScriptedModel
 
 FIXTURES = ROOT / "tests" / "fixtures"
-QUESTION = "Where was the painter of Blue Harbour born?"
-PAGES = {
-    "harbour.md": "# Blue Harbour\nBlue Harbour is a 1921 picture by the painter Ona Vell. It is small.",
-    "vell.md": "# Ona Vell\nOna Vell was born in Tartu. She never married.",
-}
-SEARCH = ["Thought 1: Hm.\nAction 1: search[Ona Vell]", "Thought 2: So.\nAction 2: finish[Tartu]"]
-RESEARCH = [
-    "Thought: Hm.\nSearch: Ona Vell",
-    "Note: Tartu [1].",
-    "Stop",
-    "Answer: Tartu [1].",
-    "Yes.",
-    "Yes.",
-]
 
 
 @tool
 def born(person: str) -> str:
     """A person's birthplace."""
     return "Tartu"
-
-
-def last_prompts(docs):
-    world = {"environment": Signals, "max_steps": 2}
-    cases = {
-        "guided": (["Answer: Tartu"], QUESTION, {"docs": docs}),
-        "claim": (["Answer: SUPPORTS"], "Ona Vell painted.", {"docs": docs, "task_type": "claim"}),
-        "tools": (['>>> born(person="Ona")', "finish[Tartu]"], QUESTION, {"tools": [born]}),
-        "research": (RESEARCH, QUESTION, {"docs": docs, "strategy": "research"}),
-        "world": (["up", "north"], "red 1", world),
-        "terse": (
-            ["up", "north"],
-            "red 1",
-            world | {"terse": True, "list_actions": False, "reiterate": False},
-        ),
-        **{
-            name: (SEARCH, QUESTION, {"docs": docs, "strategy": name}) for name in ("react", "focused", "act")
-        },
-        **{
-            name: (SEARCH[1:], QUESTION, {"docs": docs, "strategy": name})
-            for name in ("rag", "cot", "standard")
-        },
-    }
-    return {
-        name: play(replies, task, examples=False, **options)[1].prompts[-1].splitlines()
-        for name, (replies, task, options) in cases.items()
-    }
-
-
-def test_prompt_format_1_has_not_changed(folder):
-    assert last_prompts(folder(PAGES)) == json.loads((FIXTURES / "prompts-1.json").read_bytes())
 
 
 def test_a_tuned_models_manner_is_the_default_for_its_own_kind_of_job():

@@ -15,7 +15,7 @@ FORMAT = 1
 PROMPT_FORMAT = 1
 """Of all that a model is shown: the prompt layouts, and the choice of evidence.
 
-tests/fixtures/prompts-1.json pins it. A change needs a new number, and must keep the old form for old models.
+tests/test_prompt_format_1.py pins it. A change needs a new number, and must keep the old form for old models.
 """
 TUNING_FILE, IMPROVEMENT_FILE, GGUF_FILE = "weebill.json", "improve.json", "model.gguf"
 ADAPTER_FILE = "adapter_model.safetensors"
