@@ -1,5 +1,6 @@
 """The cache's place, and how files are written: whole or not at all, and for their owner alone."""
 
+import hashlib
 import os
 import secrets
 import stat
@@ -15,12 +16,47 @@ DRAFT_PREFIX = ".weebill-draft-"
 """Only a kill leaves a file of such a name behind."""
 
 _OWNER_ONLY = 0o600
+_CACHE_LABEL = ".weebill-source"
 
 
 def cache_root() -> Path:
     """`$WEEBILL_CACHE`, or the system's usual place for a program's cache."""
     chosen = os.environ.get("WEEBILL_CACHE")
     return Path(chosen).expanduser() if chosen else user_cache_path("weebill", appauthor=False)
+
+
+def cache_folder(kind: str, source: str) -> Path:
+    """A private folder in the cache for what is made from `source`. `cache clear` knows it by both names.
+
+    The cache may be a folder that also holds the user's files, so only such a folder is weebill's to remove.
+    """
+    folder = cache_root().absolute() / kind / hashlib.sha256(os.fsencode(source)).hexdigest()[:20]
+    if not (folder / _CACHE_LABEL).exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        atomic_write(folder / _CACHE_LABEL, os.fsencode(source))
+    return folder
+
+
+def cache_folders() -> Iterator[tuple[str, str, Path]]:
+    """The kind, source and place of each folder that `cache_folder` has made."""
+    for label in sorted(cache_root().absolute().glob(f"*/*/{_CACHE_LABEL}")):
+        yield label.parent.parent.name, os.fsdecode(label.read_bytes()), label.parent
+
+
+def make_private(folder: Path) -> None:
+    """Create the folder, or close it to others."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(PermissionError):  # It is another user's, or its file system has no modes.
+        folder.chmod(stat.S_IMODE(folder.stat().st_mode) & ~0o077)
+
+
+def append_line(path: Path, line: bytes) -> None:
+    """The line is on disk when this returns. One that a crash tore is closed, so that it can't spoil this."""
+    with open(path, "ab+", opener=partial(os.open, mode=_OWNER_ONLY)) as file:
+        is_torn = file.tell() and file.seek(-1, os.SEEK_END) >= 0 and file.read(1) != b"\n"
+        file.write(b"\n" * bool(is_torn) + line + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def atomic_write(path: Path, content: str | bytes | Iterable[bytes], *, private: bool = True) -> None:

@@ -9,7 +9,7 @@ from common import TINY
 
 from weebill import Message, OutageError, Request, load_model
 from weebill.kernel.grammar import Choice, Json, Series, Text
-from weebill.models.openings import openings_root
+from weebill.models.openings import stored_openings
 
 pytestmark = pytest.mark.model
 
@@ -133,7 +133,7 @@ def test_a_new_process_loads_the_opening_from_disk_and_survives_its_damage():
 
     assert cached_tokens() == 0
     assert cached_tokens() > 90
-    for file in openings_root().iterdir():
+    for file in stored_openings():
         file.write_bytes(file.read_bytes()[:5000])
     assert cached_tokens() == 0
 

@@ -1,6 +1,7 @@
 """Keep the engine's reading of a prompt's constant opening on disk, for the next process to load."""
 
 import hashlib
+import re
 import secrets
 import zlib
 from collections.abc import Sequence
@@ -8,16 +9,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from weebill.io import cache_root, move_into_place
+from weebill.io import DRAFT_PREFIX, cache_root, move_into_place
 from weebill.models.engine import Engine, RefusedError
 
 # A shorter opening is read again sooner than its file is.
 FEWEST_TOKENS = 64
 _MOST_BYTES = 1_000_000_000
+_OWN_NAME = re.compile(rf"[0-9a-f]{{32}}\.[0-9a-f]{{8}}|{re.escape(DRAFT_PREFIX)}.*")
 
 
 def openings_root() -> Path:
     return cache_root() / "prompts"
+
+
+def stored_openings() -> list[Path]:
+    """Their folder may hold files of the user's too."""
+    return [file for file in openings_root().glob("*") if _OWN_NAME.fullmatch(file.name)]
 
 
 def usable_folder() -> Path | None:
@@ -37,12 +44,12 @@ def load_opening(
     if _restore(engine, folder, key, range(slots)):
         return None
     timings = engine.call("/completion", {"prompt": tokens, "n_predict": 1, "id_slot": 0}, timeout)["timings"]
-    unfinished = folder / secrets.token_hex(8)
+    unfinished = folder / f"{DRAFT_PREFIX}{secrets.token_hex(8)}"
     with suppress(RefusedError, OSError):
         saved = engine.call("/slots/0?action=save", {"filename": unfinished.name})
         if saved["n_written"] == unfinished.stat().st_size:
             move_into_place(unfinished, folder / f"{key}{_checksum(unfinished)}")
-        _drop_least_used(folder)
+        _drop_least_used()
     if slots > 1:
         _restore(engine, folder, key, range(1, slots))
     return timings
@@ -69,9 +76,9 @@ def _checksum(file: Path) -> str:
     return f".{total:08x}"
 
 
-def _drop_least_used(folder: Path) -> None:
+def _drop_least_used() -> None:
     size = 0
-    for file in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime):
+    for file in sorted(stored_openings(), key=lambda file: -file.stat().st_mtime):
         size += file.stat().st_size
         if size > _MOST_BYTES:
             file.unlink()

@@ -105,5 +105,10 @@ class Entry:
 
 
 def stored_models() -> list[Entry]:
-    """Every entry in the cache, finished or not."""
-    return [Entry(folder) for folder in sorted((cache_root() / "models").glob("*")) if folder.is_dir()]
+    """Every entry in the cache, finished or not, and no folder that the user keeps there."""
+    folders = sorted(filter(Path.is_dir, (cache_root() / "models").glob(f"*-{'[0-9a-f]' * 12}")))
+    return [
+        entry
+        for entry in map(Entry, folders)
+        if entry.record or (entry.folder / "unfinished").is_dir() or Path(f"{entry.folder}.lock").exists()
+    ]

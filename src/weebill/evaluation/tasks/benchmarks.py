@@ -9,7 +9,7 @@ from weebill.evaluation.tasks import layouts
 from weebill.evaluation.tasks.download import download
 from weebill.evaluation.tasks.files import Reshape, read_items
 from weebill.evaluation.tasks.items import Item, Kind
-from weebill.io import cache_root
+from weebill.io import DRAFT_PREFIX, cache_root
 from weebill.kernel.errors import InputError
 
 _HOTPOTQA = "http://curtis.ml.cmu.edu/datasets/hotpot"
@@ -138,3 +138,13 @@ _ALL = (
     ),
 )
 CATALOGUE = {benchmark.name: benchmark for benchmark in _ALL}
+
+
+def downloaded_files() -> list[Path]:
+    """Those in the cache, whole or not. Their folders may hold files of the user's too."""
+    patterns = {
+        f"{each.name}/{name}"
+        for each in _ALL
+        for name in (f"{DRAFT_PREFIX}*", *(split.file_name for split in each.splits.values()))
+    }
+    return sorted(file for pattern in patterns for file in (cache_root() / "data").glob(pattern))
