@@ -35,6 +35,34 @@ def say(text="Where is Tartu?", **options):
     return Request((Message("user", text),), **options)
 
 
+def ollama_routes(template, *, keeps_system=True, opens=""):
+    """An Ollama that renders prompts. In an open `<think>` its model thinks, unmarked without `think`."""
+
+    def rendered(body):
+        turns = [each for each in body["messages"] if keeps_system or each["role"] != "system"]
+        return "".join(f"[{each['role']}] {each['content']} " for each in turns) + f"[assistant] {opens}"
+
+    def completed(prompt):
+        thinks = prompt.count("<think>") > prompt.count("</think>")
+        text = "Okay, the user wants" if thinks else " Estonia"
+        counted = {"prompt_eval_count": len(prompt.split()), "done_reason": "length" if thinks else "stop"}
+        prompts.append(prompt)
+        return text, counted
+
+    def chat_route(body):
+        if body.get("_debug_render_only"):
+            return Raw(200, {"_debug_info": {"rendered_template": rendered(body)}})
+        text, counted = completed(rendered(body))
+        return Raw(200, {"message": {"thinking" if body["think"] else "content": text}, **counted})
+
+    def generate_route(body):
+        text, counted = completed(body["prompt"])
+        return Raw(200, {"response": text, **counted})
+
+    prompts, shown = [], Raw(200, {"template": template})
+    return {"/api/show": shown, "/api/chat": chat_route, "/api/generate": generate_route}, prompts
+
+
 class Fake(ThreadingHTTPServer):
     """`reply` is a text, a `Raw`, a list of those in turn, or a function of the request's body."""
 

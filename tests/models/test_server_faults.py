@@ -10,6 +10,10 @@ from models.fake_server import Raw, chat, error, say, serve_fixture  # noqa: F40
 from weebill import Agent, Message, OutageError, Request
 from weebill.kernel.grammar import Choice
 
+LM_STUDIO_OVERFLOW = (
+    "Trying to keep the first 3010 tokens when context the overflows. However, the model is loaded with "
+    "context length of only 2048 tokens, which is not enough."
+)
 WITH_SYSTEM = (Message("system", "Be brief."), Message("user", "Where?"), Message("user", "Tartu."))
 
 
@@ -39,6 +43,7 @@ def test_passing_faults_are_retried_after_the_wait_that_the_server_asks_for(serv
         (error(429, "Pay.", code="insufficient_quota"), 1, "quota"),
         (error(429, "Later.", {"Retry-After": "3600"}), 1, "3,600"),
         (error(401, "Expired."), 1, "WEEBILL_API_KEY"),
+        (error(403, "Not in your country."), 1, "refused access"),
         (Raw(200, b"<html>Log in</html>"), 1, "did not answer in JSON, but with: Log in"),
         (Raw(200, b""), 1, "empty body"),
         (Raw(200, {"choices": []}), 1, "no model's reply"),
@@ -129,6 +134,23 @@ def test_a_hosted_reasoning_model_gets_what_it_accepts_and_room_to_think(serve, 
     assert (len(fake.asked), fake.refused, model.follows_prefill) == (3, [], False)
 
 
+def test_an_error_for_reasoning_that_took_all_the_tokens_raises_the_limit(serve):
+    spent = error(400, "Could not finish the message because max_tokens or model output limit was reached.")
+    model, fake = serve(
+        "yes", name="openai:small", refuse=lambda body: body.get("max_completion_tokens", 0) < 99 and spent
+    )
+    completion = model.generate(say(max_tokens=8, grammar=Choice(("yes", "no"))))
+    assert (completion.text, completion.truncated, len(fake.refused)) == ("yes", False, 1)
+    assert {"temperature", "seed", "store"} <= fake.asked[0].keys()
+
+
+def test_a_403_for_one_parameter_is_not_a_bad_key(serve):
+    barred = error(403, "You are not allowed to request logprobs from this model")
+    model, fake = serve(name="openai:small", refuse=lambda body: "logprobs" in body and barred)
+    assert [model.generate(say(logprobs=True)).text for _ in range(2)] == ["Estonia"] * 2
+    assert len(fake.refused) == 1
+
+
 def test_the_limit_on_length_changes_its_name_but_is_never_dropped(serve):
     renamed = error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
     model, fake = serve(refuse=lambda body: "max_tokens" in body and renamed)
@@ -211,6 +233,9 @@ def test_a_grammar_that_would_bind_the_reasoning_is_not_used(serve):
         (error(400, "'max_tokens' is too large. This model's maximum context length is 2000 tokens"), 2000),
         (error(400, "Too much.", code="context_length_exceeded"), 2442),
         (Raw(400, {"error": "the input length exceeds the context length"}), 2442),
+        (Raw(400, {"error": "Cannot truncate prompt with n_keep (3010) >= n_ctx (2048)"}), 2048),
+        (Raw(400, {"error": LM_STUDIO_OVERFLOW}), 2048),
+        (error(400, "This model's maximum context length is 2,048 tokens."), 2048),
     ],
 )
 def test_a_prompt_that_is_too_long_narrows_the_window_for_the_next(serve, refusal, size):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from models.fake_server import Raw, chat, error, say, serve_fixture  # noqa: F401
+from models.fake_server import Raw, chat, error, ollama_routes, say, serve_fixture  # noqa: F401
 
 from weebill import Agent, Message, Request, tool
 from weebill.kernel.grammar import Choice, Json, Series, Text
@@ -168,6 +168,42 @@ def test_where_ollamas_template_closes_a_prefill_it_is_added_to_the_rendered_pro
     model, _ = serve("told", name="ollama:small", refuse=render, routes={"/api/generate": generate})
     assert model.follows_prefill == renders
     assert model.generate(say(prefill="Answer:")).text == ("Answer: raw" if renders else "Answer: told")
+
+
+def test_a_thinking_block_that_ollamas_template_always_opens_is_closed(serve):
+    routes, prompts = ollama_routes("{{ .Role }} <think>", opens="<think>\n")
+    model, _ = serve(name="ollama:small", routes=routes)
+    replies = [model.generate(say(prefill=prefill)) for prefill in ("", "Answer:")]
+    assert [(each.text, each.truncated) for each in replies] == [
+        (" Estonia", False),
+        ("Answer: Estonia", False),
+    ]
+    assert prompts[-1].endswith("</think>\n\nAnswer:")
+
+
+@pytest.mark.parametrize(
+    ("has_renderer", "start"),
+    [(True, "[system] Be brief. [user] Where?"), (False, "[user] Be brief.\n\nWhere?")],
+)
+def test_ollama_gets_a_system_turn_if_it_renders_one(serve, has_renderer, start):
+    routes, prompts = ollama_routes("{{ .Prompt }}", keeps_system=has_renderer)
+    model, _ = serve(name="ollama:small", routes=routes)
+    model.generate(Request((Message("system", "Be brief."), Message("user", "Where?"))))
+    assert prompts == [f"{start} [assistant] "]
+
+
+@pytest.mark.parametrize(("name", "store"), [("openai:small", False), (None, "not sent")])
+def test_openai_is_told_not_to_store_the_prompts(serve, name, store):
+    model, fake = serve(name=name)
+    model.generate(say(prefill="Answer:", grammar=YES_OR_NO))
+    assert {body.get("store", "not sent") for body in (*fake.probes, *fake.asked)} == {store}
+
+
+def test_an_object_that_lists_no_keys_may_have_any_under_a_schema_too(serve):
+    model, fake = serve('{"answer": {"a": 1}}', name="openai:small", honours=["response_format"])
+    assert model.generate(say(grammar=Json({"type": ["object", "null"], "properties": {}}))).constraint_held
+    asked = fake.asked[0]["response_format"]["json_schema"]
+    assert not asked["strict"] and "additionalProperties" not in asked["schema"]["properties"]["answer"]
 
 
 def test_half_a_stop_string_is_removed(serve):

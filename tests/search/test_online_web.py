@@ -77,14 +77,17 @@ def test_searxng_says_why_it_found_nothing(engine):
 
 def test_brave_waits_for_the_next_second_but_not_for_the_next_month(engine, waits, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", engine.KEY)
-    resets = {"X-RateLimit-Reset": "2, 1419704"}
+    resets = {"X-RateLimit-Reset": "2, 1419704", "X-RateLimit-Limit": "1, 2000"}
     with open_web("brave") as source:
         engine.faults.append(Reply({}, 429, {**resets, "X-RateLimit-Remaining": "0, 900"}))
         assert source.search("Kestrel", 3)
+        unlimited = {"X-RateLimit-Limit": "50, 0", "X-RateLimit-Remaining": "0, 0"}
+        engine.faults.append(Reply({}, 429, resets | unlimited))
+        assert source.search("Mirjam", 3)
         engine.faults.append(Reply({}, 429, {**resets, "X-RateLimit-Remaining": "1, 0"}))
         with pytest.raises(OutageError, match="1,419,704 s"):
             source.search("Viljandi", 3)
-    assert waits == [2]
+    assert waits == [2, 2]
 
 
 def test_a_key_goes_nowhere_but_to_brave(engine, monkeypatch, caplog):

@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
@@ -14,6 +15,7 @@ from weebill.models.servers.failures import ServerError
 from weebill.models.servers.json_form import is_strict
 
 _MOST_STOPS = 4
+_STORING_HOSTS = ("api.openai.com", ".openai.azure.com")
 _COUNTING_SECONDS = 10
 _LEAST_EFFORTS = ("none", "minimal", "low")
 _GRAMMAR_FIELDS = {"llamacpp": ("grammar",), "vllm": ("structured_outputs",), "openai": (), "library": ()}
@@ -137,6 +139,11 @@ class ChatApi:
             ways["prefill"] = [{"continue_final_message": True, "add_generation_prompt": False}, {}]
         if at_openai or call.thinks:
             ways["reasoning_effort"] = [*({"reasoning_effort": each} for each in _LEAST_EFFORTS), {}]
+        # Unless told not to, OpenAI may keep the prompts in the account's logs. Others may refuse that.
+        if urlsplit(self._address.url).netloc.endswith(_STORING_HOSTS):
+            ways["store"] = [{"store": False}]
+        elif at_openai:
+            ways |= optional(store=False)
         return ways
 
     def schema_fields(self, schema: Fields) -> Fields:
@@ -145,7 +152,14 @@ class ChatApi:
 
     def send(self, body: Fields, deadline: float) -> Reply:
         connection = self._connection
-        reply = connection.call(f"{self._address.url}/chat/completions", body, deadline)
+        try:
+            reply = connection.call(f"{self._address.url}/chat/completions", body, deadline)
+        except ServerError as error:
+            if error.cause != "cut off":
+                raise
+            # Where reasoning takes all the tokens, OpenAI may send an error in place of an empty reply.
+            spent = Usage(completion_tokens=body.get("max_completion_tokens") or body["max_tokens"])
+            return Reply("", truncated=True, thought=True, usage=spent)
         completion = parsed(_Completion, reply, connection)
         choice, usage = completion.choices[0], completion.usage or _Usage()
         if choice.finish_reason in ("error", "abort"):

@@ -10,16 +10,18 @@ from typing import Any, Literal
 
 from weebill.kernel.errors import OutageError
 
-Cause = Literal["key", "quota", "missing", "too long", "request", "loading", "passing", "other"]
+Cause = Literal["key", "quota", "missing", "too long", "cut off", "request", "loading", "passing", "other"]
 
 _QUOTA = re.compile(r"insufficient_quota|billing_(hard_limit|not_active)")
 _TOO_LONG = re.compile(
     r"exceed_context_size|context_length_exceeded|(maximum|exceeds?|than) .{0,30}(context|model len)"
-    r"|context (length|window) .{0,20}exceeded|(prompt|input) (is )?too long",
+    r"|context (length|window) .{0,20}exceeded|(prompt|input) (is )?too long"
+    r"|trying to keep the first \d|cannot truncate prompt",  # LM Studio
     re.IGNORECASE,
 )
 _WINDOW = re.compile(
-    r"(?:context (?:length|size|window)|model length) (?:is |of )?(?:only )?\(?(\d+)", re.IGNORECASE
+    r"(?:context (?:length|size|window)|model length|n_ctx:?) (?:is |of )?(?:only )?\(?(\d+(?:,\d{3})*)",
+    re.IGNORECASE,
 )
 _MISSING = re.compile(
     r"model_not_found|(unknown|invalid|no such) model|model\W+\S*\s*(does not exist|not found)", re.IGNORECASE
@@ -54,7 +56,7 @@ def read_complaint(body: Any) -> Complaint:
     fields = error if isinstance(error, dict) else {}
     message = str(fields.get("message") or fields.get("detail") or error or "")
     stated = _WINDOW.search(message)
-    window = fields.get("n_ctx") or (stated and int(stated[1]))
+    window = fields.get("n_ctx") or (stated and int(stated[1].replace(",", "")))
     return Complaint(
         message,
         code=f"{fields.get('code')} {fields.get('type')}",
@@ -76,6 +78,8 @@ def cause_of(status: int, complaint: Complaint) -> Cause:
         return "key"
     if status == 413 or _TOO_LONG.search(said):
         return "too long"
+    if status == 400 and "could not finish the message" in said.lower():
+        return "cut off"
     if status in (400, 422) or (status == 500 and _OUR_FAULT.search(said)):
         return "request"
     if status == 503 and "loading" in said.lower():

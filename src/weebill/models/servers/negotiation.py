@@ -42,12 +42,14 @@ class Negotiator:
                 reply = self._api.send(body, deadline)
                 break
             except ServerError as error:
-                if error.cause != "request":
+                if error.cause not in ("request", "key"):
                     raise
                 left = {each: ways[each][n:] for each, n in chosen.items() if n + 1 < len(ways[each])}
                 if feature := _named(error.complaint, left):
                     chosen[feature] += 1
                     blamed.append(feature)
+                elif error.cause == "key":  # Only a 403 that names a parameter, as `logprobs`, is about that.
+                    raise
                 # Under another name, the limit on length might be ignored.
                 elif feature := next((each for each in left if each != "length"), None):
                     chosen[feature] = len(ways[feature]) - 1

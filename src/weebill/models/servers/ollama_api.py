@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, NonNegativeInt
@@ -12,9 +13,11 @@ from weebill.kernel.errors import OutageError
 from weebill.models.servers.api import Call, Fields, Reply, Token, Ways, message_ways, optional, parsed
 from weebill.models.servers.connection import Connection
 from weebill.models.servers.failures import ServerError
+from weebill.models.templates import without_system, without_thinking
 
 _OWN_STOP = re.compile(r'^stop\s+(".*")$', re.MULTILINE)
 _LISTING_SECONDS = 10
+_SYSTEM_TEXT = "Say hello."
 # The temperature is the only sampler. The default penalty on repeats would work against copying a name.
 _PLAIN_SAMPLING = {"top_k": 0, "top_p": 1, "min_p": 0, "repeat_penalty": 1, "presence_penalty": 0}
 
@@ -23,6 +26,15 @@ class _Shown(BaseModel):
     template: str = ""
     parameters: str = ""
     model_info: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class _Template:
+    """What the model's template does with a chat."""
+
+    drops_system: bool = False
+    opens_thinking: bool = False
+    """Whatever `think` says. With `think: false` the thoughts come unmarked, in place of the reply."""
 
 
 class _Tag(BaseModel):
@@ -59,7 +71,8 @@ class OllamaApi:
         self._connection, self._address = connection, connection.address
         self.window: int | None = window
         self._own_stops: list[str] = []
-        self._drops_system = False
+        self._shown_template = ""
+        self._template: _Template | None = None
 
     def meet(self, timeout: float, deadline: float) -> bool:
         connection, url = self._connection, f"{self._address.url}/api/show"
@@ -77,7 +90,7 @@ class OllamaApi:
         for quoted in _OWN_STOP.findall(shown.parameters):
             with suppress(ValueError):
                 self._own_stops.append(json.loads(quoted))
-        self._drops_system = bool(shown.template) and not re.search("system|role", shown.template, re.I)
+        self._shown_template = shown.template
         return True
 
     def models(self) -> list[str]:
@@ -104,14 +117,17 @@ class OllamaApi:
             "model": [fixed],
             "stop": [*stopping, {"options": options}],
             **optional(think=False, logprobs=call.logprobs or None),
-            "roles": message_ways(call.messages)[-1 if self._drops_system else 0 :],
+            "roles": message_ways(call.messages),
         }
 
     def schema_fields(self, schema: Fields) -> Fields:
         return {"format": schema}
 
     def send(self, body: Fields, deadline: float) -> Reply:
-        if body.get("raw"):
+        template = self._template = self._template or self._tried_template(body, deadline)
+        if template.drops_system:
+            body = body | {"messages": without_system(body["messages"])}
+        if body.get("raw") or template.opens_thinking:
             reply = self._continued(body, deadline)
         else:
             reply = self._connection.call(f"{self._address.url}/api/chat", body, deadline)
@@ -131,18 +147,36 @@ class OllamaApi:
     def count(self, text: str) -> int | None:
         return None
 
-    def _continued(self, body: Fields, deadline: float) -> Any:
-        """The continuation of the last message, laid out as a chat's reply is."""
-        connection, url = self._connection, self._address.url
-        *earlier, begun = body["messages"]
-        shared = {name: value for name, value in body.items() if name not in ("messages", "raw")}
-        chat = shared | {"messages": earlier, "_debug_render_only": True}
-        match connection.call(f"{url}/api/chat", chat, deadline):
+    def _tried_template(self, body: Fields, deadline: float) -> _Template:
+        """With a built-in renderer the template is only `{{ .Prompt }}`, so a prompt is rendered to see."""
+        if not self._shown_template:
+            return _Template()
+        turns = [{"role": "system", "content": _SYSTEM_TEXT}, {"role": "user", "content": "?"}]
+        if (prompt := self._rendered(body, turns, deadline)) is None:
+            return _Template(drops_system=not re.search("system|role", self._shown_template, re.IGNORECASE))
+        return _Template(_SYSTEM_TEXT not in prompt, opens_thinking=without_thinking(prompt) != prompt)
+
+    def _rendered(self, body: Fields, turns: list[Fields], deadline: float) -> str | None:
+        """None from an old Ollama, which generates instead."""
+        asked = _settings(body) | {"messages": turns, "_debug_render_only": True}
+        asked["options"] = body["options"] | {"num_predict": 1}
+        match self._connection.call(f"{self._address.url}/api/chat", asked, deadline):
             case {"_debug_info": {"rendered_template": str(prompt)}}:
-                raw = shared | {"prompt": prompt + begun["content"], "raw": True}
-            case _:
-                raise ServerError(f"{connection.server} does not show its prompts.", "request")
+                return prompt
+        return None
+
+    def _continued(self, body: Fields, deadline: float) -> Any:
+        """The reply to the rendered prompt and any begun turn, laid out as a chat's reply is."""
+        connection, url, turns = self._connection, self._address.url, list(body["messages"])
+        begun = turns.pop()["content"] if turns[-1]["role"] == "assistant" else ""
+        if (prompt := self._rendered(body, turns, deadline)) is None:
+            raise ServerError(f"{connection.server} does not show its prompts.", "request")
+        raw = _settings(body) | {"prompt": without_thinking(prompt) + begun, "raw": True}
         match reply := connection.call(f"{url}/api/generate", raw, deadline):
             case {"response": text}:
                 return reply | {"message": {"content": text, "thinking": reply.get("thinking")}}
         return reply
+
+
+def _settings(body: Fields) -> Fields:
+    return {name: value for name, value in body.items() if name not in ("messages", "raw")}

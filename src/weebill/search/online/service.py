@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from importlib.metadata import version
+from itertools import zip_longest
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -174,8 +175,11 @@ def _asked_wait(headers: httpx.Headers) -> float:
     if date := parsedate_tz(asked):
         return max(mktime_tz(date) - time.time(), 0) if date[0] < 10_000 else 0
     # Brave has a figure for each of its limits, such as a second's and a month's.
-    left, resets = (
-        _SECONDS.findall(headers.get(f"X-RateLimit-{name}", "")) for name in ("Remaining", "Reset")
+    limits, left, resets = (
+        _SECONDS.findall(headers.get(f"X-RateLimit-{name}", "")) for name in ("Limit", "Remaining", "Reset")
     )
-    spent = [reset for count, reset in zip(left, resets, strict=False) if count == "0"]
+    # A limit of 0 is none, and always has 0 left.
+    spent = [
+        reset for limit, count, reset in zip_longest(limits, left, resets) if count == "0" != limit and reset
+    ]
     return max(map(float, spent or resets[:1]), default=0)
