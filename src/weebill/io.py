@@ -59,6 +59,27 @@ def append_line(path: Path, line: bytes) -> None:
         os.fsync(file.fileno())
 
 
+class NotTextError(ValueError):
+    def __init__(self) -> None:
+        super().__init__("binary file")
+
+
+def text_of(data: bytes) -> str:
+    """What people saved as text, in whatever encoding. Raises NotTextError."""
+    return data.decode(encoding_of(data), "replace")
+
+
+def encoding_of(data: bytes) -> str:
+    """For whoever reads on past `data`, or writes the file back. Raises NotTextError."""
+    import chardet  # It takes a tenth of a second to load.
+
+    era = chardet.EncodingEra.MODERN_WEB
+    name = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, compat_names=False)["encoding"]
+    if name is None:
+        raise NotTextError
+    return "utf-8" if name == "ascii" else name  # What is added to it need not be ASCII.
+
+
 def atomic_write(path: Path, content: str | bytes | Iterable[bytes], *, private: bool = True) -> None:
     """`atomic_file` for content that is at hand. Text is written as UTF-8."""
     data = content.encode() if isinstance(content, str) else content

@@ -91,7 +91,7 @@ def test_heavy_libraries_wait_until_a_file_needs_them(tmp_path):
     script = (
         "import sys, pathlib; from weebill.search.readers import read_pages;"
         "list(read_pages(pathlib.Path(sys.argv[1])));"
-        "heavy = {'docx', 'pptx', 'openpyxl', 'pypdfium2', 'lxml', 'charset_normalizer'};"
+        "heavy = {'docx', 'pptx', 'openpyxl', 'pypdfium2', 'lxml'};"
         "assert not heavy & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, write(tmp_path / "a.csv", "é,b")], check=True)

@@ -67,8 +67,12 @@ def test_html_only_and_forwarded_messages(tmp_path):
 
 
 def test_raw_headers_and_an_unknown_charset(tmp_path):
-    content = "Subject: Café\nDate: soon\nContent-Type: text/plain; charset=x-odd\n\nDéjà vu".encode("cp1252")
-    assert texts(write(tmp_path / "a.eml", content)) == ["Date: soon; Subject: Café", "Déjà vu"]
+    content = (
+        "Subject: Café\nDate: soon\nContent-Type: text/plain; charset=x-odd\n\nÇa a déjà été réglé.".encode(
+            "cp1252"
+        )
+    )
+    assert texts(write(tmp_path / "a.eml", content)) == ["Date: soon; Subject: Café", "Ça a déjà été réglé."]
 
 
 def test_a_mailbox_has_a_page_for_each_message(tmp_path):

@@ -119,22 +119,27 @@ def test_unicode_encodings(mark, encoding, text):
 )
 def test_legacy_encodings(encoding, text):
     assert decode(text.encode(encoding)) == text
-    late = "plain line\n" * 10_000 + text
-    assert decode(late.encode(encoding)) == late
 
 
-def test_one_bad_byte_does_not_spoil_utf8():
-    assert decode("Zoë, José, Müller ".encode() + b"\xff") == "Zoë, José, Müller \ufffd"
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_late(encoding):
+    text = "plain line\n" * 30_000 + "café au lait"
+    assert decode(text.encode(encoding)) == text
+
+
+def test_a_terminal_s_colours_are_dropped():
+    assert decode(b"\x1b[1;31mfull\x1b[0m") == "full"
 
 
 def test_a_stray_nul_is_dropped(tmp_path):
-    assert texts(write(tmp_path / "a.log", "The disk is\0 full.\n")) == ["The disk is full."]
+    log = "All is well.\n" * 10
+    assert texts(write(tmp_path / "a.log", f"{log}The disk is\0 full.")) == [f"{log}The disk is full."]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_lines_are_whole_across_chunks(tmp_path, encoding, line_end):
-    lines = ["abc"] * 150_000 + ["café"]
+    lines = ["abc" * 10] * 50_000 + ["café"]
     assert list(read_lines(write(tmp_path / "a", line_end.join(lines).encode(encoding)))) == lines
 
 

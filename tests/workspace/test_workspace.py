@@ -66,10 +66,10 @@ def test_an_edit_keeps_the_encoding_line_ends_and_mode(root, mark, encoding, end
     def saved(text):
         return (mark + text.replace("\n", end)).encode(encoding)
 
-    (root / "a.py").write_bytes(saved("x = 1\ny = 2\n# café €"))
+    (root / "a.py").write_bytes(saved("x = 1\ny = 2\n# le café coûte 2 €"))
     (root / "a.py").chmod(0o750)
     assert edited(root, "x = 1\ny = 2", "x = 1\nz = 'é'\ny = 3").error is None
-    assert (root / "a.py").read_bytes() == saved("x = 1\nz = 'é'\ny = 3\n# café €")
+    assert (root / "a.py").read_bytes() == saved("x = 1\nz = 'é'\ny = 3\n# le café coûte 2 €")
     assert (root / "a.py").stat().st_mode & 0o777 == 0o750
     assert list(root.iterdir()) == [root / "a.py"]
 

@@ -1,8 +1,8 @@
 """What a reviewer made of a run's episodes. The file only grows, and a later line overrides an earlier."""
 
-import codecs
 import json
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from weebill.evaluation.run_folder import too_new
+from weebill.io import NotTextError, text_of
 from weebill.kernel.errors import InputError, WeebillError
 
 MARKS_FILE = "marks.jsonl"
@@ -83,27 +84,26 @@ def add_mark(folder: Path, mark: Mark) -> None:
         raise WeebillError(f"Can't store the mark in {folder}: {error.strerror}.") from error
 
 
-def _is_torn(line: bytes) -> bool:
+def _is_torn(line: str) -> bool:
     """As a crash leaves one: empty, or only the start of an object."""
-    return not line or (line.startswith(b"{") and not line.rstrip(b",").endswith(b"}"))
+    return not line or (line.startswith("{") and not line.rstrip(",").endswith("}"))
 
 
 def _stored(file: Path) -> Iterator[Mark]:
     try:
-        content = file.read_bytes()
+        # A power cut leaves a run of zeros in place of what was being written.
+        text = text_of(re.sub(b"\0{4,}", b"", file.read_bytes()))
     except FileNotFoundError:
         return
     except OSError as error:
         raise InputError(f"Can't read {file}: {error.strerror}.") from error
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # Saved again by an editor.
-        content = content.decode("utf-16", errors="replace").encode()
-    for number, line in enumerate(content.splitlines(), 1):
+    except NotTextError:
+        raise InputError(f"{file} is not text.") from None
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         try:
-            record = json.loads(line.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise InputError(f"{file}, line {number}, is not UTF-8 text.") from None
+            record = json.loads(line)
         except (ValueError, RecursionError):
-            if _is_torn(line.strip(b"\0 \t").removeprefix(codecs.BOM_UTF8)):
+            if _is_torn(line.strip("\0 \t")):
                 continue
             raise InputError(f"{file}, line {number}, is not JSON. Each line holds one whole mark.") from None
         if isinstance(record, dict) and isinstance(found := record.get("format"), int) and found > FORMAT:

@@ -1,18 +1,16 @@
 """The text files of a workspace: never outside it, and saved as they were found."""
 
+import codecs
 import os
 import re
 import stat
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
 
-from weebill.io import atomic_write
+from weebill.io import NotTextError, atomic_write, encoding_of
 from weebill.search.readers.decoding import is_clean, unix_newlines
-from weebill.search.readers.encoding import detect_encoding
-from weebill.search.readers.page import UnreadableError
 
 LARGEST_FILE_BYTES = 2_000_000
 
@@ -84,7 +82,7 @@ def load(root: Path, path: str) -> TextFile:
         return TextFile(name, data, _lossless_encoding(data))
     except FileNotFoundError:
         return TextFile(name)
-    except UnreadableError:
+    except NotTextError:
         raise FileError(f"{name} is not a text file.") from None
     except OSError as error:
         raise FileError(f"{name} can't be opened: {error.strerror}.") from None
@@ -120,8 +118,9 @@ def save(root: Path, before: TextFile, after: TextFile) -> None:
 
 
 def _lossless_encoding(data: bytes) -> str:
-    encoding = detect_encoding(data)
-    with suppress(UnicodeError):
-        if data.decode(encoding).encode(encoding) == data:
-            return encoding
-    return "latin-1"  # It shows some characters wrongly, but gives every byte back.
+    encoding = encoding_of(data)
+    if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        encoding += "-be"  # Python would write it back in this machine's byte order.
+    if data.decode(encoding, "replace").encode(encoding, "replace") != data:
+        raise NotTextError  # Saving it would change bytes that nobody edited.
+    return encoding

@@ -4,23 +4,27 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
+from weebill.io import NotTextError, encoding_of, text_of
 from weebill.search.readers import limits
-from weebill.search.readers.encoding import SAMPLE_BYTES, detect_encoding
 from weebill.search.readers.page import UnreadableError
 
 _CHUNK_BYTES = 1 << 18
+_SAMPLE_BYTES = 1 << 20
+_COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _UNWANTED = re.compile("[\0\ud800-\udfff]")
 
 
-def decode(data: bytes, declared: str | None = None) -> str:
-    """Text with `\\n` line ends. `declared` is the encoding that the document itself claims."""
-    text = data.decode(detect_encoding(data, declared), "replace")
-    return unix_newlines(text.lstrip("\ufeff"))
+def decode(data: bytes) -> str:
+    """Text with `\\n` line ends, and without the colour codes that logs keep from a terminal."""
+    try:
+        return unix_newlines(text_of(_COLOUR_CODE.sub(b"", data)))
+    except NotTextError as error:
+        raise UnreadableError(str(error)) from None
 
 
 def unix_newlines(text: str) -> str:
@@ -48,7 +52,7 @@ def read_bytes(path: Path) -> bytes:
     """All of a text file, unpacked if it is gzipped."""
     with open_bytes(path) as stream:
         if not isinstance(stream, gzip.GzipFile) and path.stat().st_size > limits.TEXT_BYTES:
-            detect_encoding(stream.read(SAMPLE_BYTES))  # For a video, "binary" is the better reason.
+            decode(stream.read(_SAMPLE_BYTES))  # For a video, "binary" is the better reason.
             limits.check_size(path.stat().st_size, limits.TEXT_BYTES)
         data = stream.read(limits.TEXT_BYTES + 1)
     limits.check_size(len(data), limits.TEXT_BYTES, "expands past")
@@ -57,37 +61,25 @@ def read_bytes(path: Path) -> bytes:
 
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a file of any length, without their ends, in constant memory."""
-    allowance = stream_allowance(path)
+    allowance, total = stream_allowance(path), 0
+    with open_text(path) as stream:
+        while line := stream.readline(limits.TEXT_BYTES + 1):
+            total += len(line)
+            limits.check_size(total, allowance, "expands past")
+            limits.check_size(len(line), limits.TEXT_BYTES, "has a line longer than")
+            yield line.removesuffix("\n")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    """For a file that may not fit in memory. Its start tells its encoding."""
     with open_bytes(path) as stream:
-        encoding = detect_encoding(stream.read(SAMPLE_BYTES))
+        try:
+            encoding = encoding_of(stream.read(_SAMPLE_BYTES))
+        except NotTextError as error:
+            raise UnreadableError(str(error)) from None
         stream.seek(0)
-        if not encoding.startswith(("utf-16", "utf-32")):
-            # Decoding short lines one by one is about twice as fast as decoding the stream.
-            for line in _byte_lines(iter(lambda: stream.read(_CHUNK_BYTES), b""), allowance):
-                try:
-                    yield line.decode(encoding).removeprefix("\ufeff")
-                except UnicodeDecodeError:  # What starts as plain ASCII may turn out not to be UTF-8.
-                    yield _decode_stray_line(line)
-        else:
-            wide = io.TextIOWrapper(stream, encoding, "replace")
-            for line in _byte_lines(iter(lambda: wide.read(_CHUNK_BYTES).encode(), b""), allowance):
-                yield line.decode().removeprefix("\ufeff")
-
-
-def _byte_lines(chunks: Iterable[bytes], allowance: int) -> Iterator[bytes]:
-    total = 0
-    rest = bytearray()
-    for chunk in chunks:
-        total += len(chunk)
-        limits.check_size(total, allowance, "expands past")
-        # A CR at the very end may be half of a CRLF.
-        cut = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
-        if cut:
-            yield from (bytes(rest) + chunk[:cut]).splitlines()
-            rest.clear()
-        rest += chunk[cut:]
-        limits.check_size(len(rest), limits.TEXT_BYTES, "has a line longer than")
-    yield from bytes(rest).splitlines()
+        yield io.TextIOWrapper(stream, encoding, "replace")
 
 
 def stream_allowance(path: Path) -> int:
@@ -134,10 +126,3 @@ def open_whole(path: Path) -> Iterator[IO[bytes]]:
             yield io.BytesIO(data)
         else:
             yield stream
-
-
-def _decode_stray_line(data: bytes) -> str:
-    try:
-        return decode(data)
-    except UnreadableError:
-        return data.decode("utf-8", "replace")

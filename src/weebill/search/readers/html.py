@@ -7,12 +7,11 @@ from typing import Any
 
 from lxml import etree
 
-from weebill.search.readers.decoding import clean, decode, read_bytes
+from weebill.search.readers.decoding import clean, read_text
 from weebill.search.readers.outline import Outline
 from weebill.search.readers.page import Page, UnreadableError, one_line, stem
 from weebill.search.readers.tables import table_texts
 
-_CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
 # Browsers show what follows these tags, and libxml2 may drop it.
 _CLOSING = re.compile(r"</(?:body|html)\s*>", re.I)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -27,9 +26,7 @@ _WIDEST_SPAN = 100
 
 
 def read(path: Path) -> Iterator[Page]:
-    data = read_bytes(path)
-    charset = _CHARSET.search(data[:4096])
-    yield html_page(decode(data, charset[1].decode() if charset else None), stem(path))
+    yield html_page(read_text(path), stem(path))
 
 
 def html_page(markup: str, fallback_title: str, title: str = "") -> Page:

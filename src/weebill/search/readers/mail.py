@@ -1,5 +1,6 @@
 """E-mail: a message is a page, titled by its subject."""
 
+import codecs
 import email
 import email.errors
 import re
@@ -10,8 +11,7 @@ from email.message import Message
 from pathlib import Path
 
 from weebill.search.readers import limits
-from weebill.search.readers.decoding import decode, open_bytes, read_bytes, stream_allowance
-from weebill.search.readers.encoding import detect_encoding
+from weebill.search.readers.decoding import decode, open_bytes, read_bytes, stream_allowance, unix_newlines
 from weebill.search.readers.html import html_page
 from weebill.search.readers.page import Block, Page, UnreadableError, one_line, stem
 from weebill.search.readers.text import paragraphs
@@ -24,23 +24,21 @@ _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?
 
 
 def read_message(path: Path) -> Iterator[Page]:
-    data = read_bytes(path)
-    if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:4]:
-        data = decode(data).encode()  # Saved again by a text editor.
-    message = email.message_from_bytes(data.lstrip())
+    message = _parsed(read_bytes(path))
     if "encrypted" in message.get_content_type() or message.get_param("smime-type") == "enveloped-data":
         raise UnreadableError("encrypted message")
-    if not message.keys():
-        detect_encoding(data)  # Raises if it is binary.
     yield _page(message, stem(path), None)
 
 
 def read_mailbox(path: Path) -> Iterator[Page]:
     for number, data in enumerate(_messages(path), 1):
-        message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
-        if number == 1 and not message.keys():
-            detect_encoding(data)  # Raises if it is binary.
-        yield _page(message, stem(path), f"message {number}")
+        yield _page(_parsed(data), stem(path), f"message {number}")
+
+
+def _parsed(data: bytes) -> Message:
+    message = email.message_from_bytes(data.lstrip())
+    # With no header in sight, a text editor has saved it again.
+    return message if message.keys() else email.message_from_bytes(decode(data).lstrip().encode())
 
 
 def _messages(path: Path) -> Iterator[bytes]:
@@ -117,7 +115,9 @@ def _decoded_words(value: str) -> str:
 
 
 def _decoded(data: bytes, charset: str | None) -> str:
+    """Mail states its own encoding. As in browsers, Latin-1 stands for Windows-1252."""
     try:
-        return decode(data, charset)
-    except UnreadableError:  # One odd part should not cost the whole mailbox.
-        return data.decode("utf-8", "replace")
+        stated = codecs.lookup(charset or "ascii").name
+        return unix_newlines(data.decode("cp1252" if stated == "iso8859-1" else stated))
+    except (LookupError, ValueError):
+        return decode(data)

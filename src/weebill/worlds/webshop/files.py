@@ -1,6 +1,5 @@
 """Finds WebShop's data files and reads their JSON."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -11,8 +10,7 @@ from typing import IO, Any, NamedTuple
 from pydantic import ValidationError
 
 from weebill.kernel.errors import InputError
-from weebill.search.readers.decoding import open_bytes
-from weebill.search.readers.encoding import SAMPLE_BYTES, detect_encoding
+from weebill.search.readers import decoding
 from weebill.search.readers.page import UnreadableError
 
 _FULL_CATALOGUE = "items_shuffle.json"
@@ -60,10 +58,8 @@ def _required(folder: Path, names: tuple[str, ...], content: str) -> Path:
 def open_text(path: Path) -> Iterator[IO[str]]:
     """Whatever goes wrong in reading or parsing becomes an InputError that names the file."""
     try:
-        with open_bytes(path) as stream:
-            encoding = detect_encoding(stream.read(SAMPLE_BYTES))
-            stream.seek(0)
-            yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
+        with decoding.open_text(path) as stream:
+            yield stream
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from None
     except (OSError, ValueError, UnreadableError) as error:
