@@ -3,6 +3,8 @@ import gzip
 import os
 import random
 import re
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -141,3 +143,21 @@ def test_real_articles_come_out_without_markup():
     assert len(pages) == 5
     assert "Country: Finland; Export: 16%; Import: 14%" in text
     assert re.findall(r"\{\{|\[\[|\]\]|''|</?[a-z]+[ >]|&\w+;|\{\||style=", text) == []
+
+
+def test_without_the_wiki_parser_only_wikis_are_refused_with_the_install_command(tmp_path):
+    script = """
+import pathlib, sys
+sys.modules["mwparserfromhell"] = None
+import weebill.agent, weebill.ui.cli
+from weebill.search.online import open_wikipedia
+from weebill.search.readers import read_pages
+for attempt in (open_wikipedia, lambda: list(read_pages(pathlib.Path(sys.argv[1])))):
+    try:
+        attempt()
+    except Exception as error:
+        print(error)
+"""
+    (tmp_path / "a.xml").write_bytes(PLAIN)
+    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.xml"], text=True)
+    assert printed.count("pip install 'weebill[wiki]'") == 2

@@ -18,7 +18,12 @@ _LANGUAGE = re.compile(r"simple|[a-z]{2,3}(?:-[a-z]+){0,2}")
 def open_wikipedia(where: str | bool = True) -> "RemoteSource":
     """`where` is a language code, or a wiki's address or api.php. True is $WEEBILL_WIKIPEDIA or English."""
     from weebill.search.online.address import read_address
-    from weebill.search.online.wiki import Wiki
+    from weebill.search.readers.wiki_dump import NEEDS_PARSER
+
+    try:
+        from weebill.search.online.wiki import Wiki
+    except ImportError as error:
+        raise InputError(f"Reading {NEEDS_PARSER}") from error
 
     if where is True:
         where = _setting("WEEBILL_WIKIPEDIA") or "en"

@@ -13,6 +13,8 @@ from weebill.search.readers import limits
 from weebill.search.readers.decoding import open_bytes
 from weebill.search.readers.page import Page, UnreadableError, one_line
 
+NEEDS_PARSER = "wiki text needs an extra: WITH_EXTENSION=0 pip install 'weebill[wiki]'"
+
 _CHUNK_BYTES = 1 << 16
 _BZIP2_END_MARK = f"{0x177245385090:048b}"
 _ENDS_EARLY = {
@@ -40,7 +42,10 @@ def is_dump(path: Path) -> bool:
 
 def read_dump(path: Path) -> Iterator[Page]:
     """The articles, each in its last revision, and the redirects."""
-    from weebill.search.readers.wikitext import FILE_AND_CATEGORY_KEYS, article_blocks
+    try:
+        from weebill.search.readers.wikitext import FILE_AND_CATEGORY_KEYS, article_blocks
+    except ImportError as error:
+        raise UnreadableError(NEEDS_PARSER) from error
 
     main_page, unseen, text, title = "", list[str](), "", ""
     try:

@@ -23,7 +23,7 @@ _BACK_MATTER = frozenset(
 )
 # Half of an article's source, and the parser is the slow part, so these go first.
 _NOTES = re.compile(
-    r"<!--.*?(?:-->|\Z)|<ref\b[^<>]*/>|<ref\b[^<>]*>(?:[^<]++|<(?!/?ref\b))*</ref\s*>"
+    r"<!--.*?(?:-->|\Z)|<ref\b[^<>]*/>|<ref\b[^<>]*>[^<]*(?:<(?!/?ref\b)[^<]*)*</ref\s*>"
     r"|\{\{(?:[Cc]ite |[Cc]itation|[Ss]fn)[^{}]*\}\}",
     re.S,
 )
@@ -36,7 +36,9 @@ _LAYOUT_FIELD = re.compile(
     r"\b(?:image|img|logo|photo|picture|flag|map|pushpin|signature|caption|alt|size|imagesize|width|upright"
     r"|align|style|colou?r|icon|module|embed|ref|refs|footnotes?)\d*\b"
 )
-_LEFTOVERS = re.compile(r" ?\((?:[ ,;:]|or\b)*\)(?<!\S\(\))|(?<=\()[ ,;]++|[ ,;]++(?=\))| (?=[,.;](?: |$))")
+_LEFTOVERS = re.compile(
+    r" ?\((?:[ ,;:]|or\b)*\)(?<!\S\(\))|(?<=\()[ ,;]+|(?<![ ,;])[ ,;]+(?=\))| (?=[,.;](?: |$))"
+)
 _UNPARSED_TABLE_LINE = ("{|", "|", "}}")
 _CONTROLS = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
