@@ -24,6 +24,24 @@ TEXTS = [
     "Охридское озеро, 東京, naïve café 🙂 don't",
 ]
 
+MULTIPLIERS = {
+    "attention_multiplier": 0.4,
+    "embedding_multiplier": 3.0,
+    "residual_multiplier": 0.5,
+    "logits_scaling": 0.5,
+}
+PARTICULARS = {
+    "SmolLM3": {"num_hidden_layers": 4, "pad_token_id": 0, "bos_token_id": 1},
+    "Granite": MULTIPLIERS,
+    "GraniteMoeHybrid": MULTIPLIERS
+    | {
+        "layer_types": ["attention"] * 2,
+        "num_local_experts": 0,
+        "shared_intermediate_size": 128,
+        "position_embedding_type": "rope",
+    },
+}
+
 
 @pytest.fixture(scope="module")
 def published(tiny):
@@ -39,7 +57,7 @@ def make_model(published, tmp_path):
         shape = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "vocab_size": 49152}
         heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 16}
         config = getattr(transformers, f"{family}Config")(
-            **shape, **heads, initializer_range=0.2, eos_token_id=2
+            **shape | heads | PARTICULARS.get(family, {}), initializer_range=0.2, eos_token_id=2
         )
         model = transformers.AutoModelForCausalLM.from_config(config).to(dtype)
         model.save_pretrained(tmp_path / "model", max_shard_size="10MB")
@@ -68,7 +86,15 @@ def test_the_same_token_ids_and_greedy_text(tiny, published):
 
 
 @pytest.mark.parametrize(
-    ("family", "dtype"), [("Llama", torch.float16), ("Qwen2", torch.float32), ("Qwen3", torch.bfloat16)]
+    ("family", "dtype"),
+    [
+        ("Llama", torch.float16),
+        ("Qwen2", torch.float32),
+        ("Qwen3", torch.bfloat16),
+        ("SmolLM3", torch.float32),
+        ("Granite", torch.float32),
+        ("GraniteMoeHybrid", torch.float32),
+    ],
 )
 def test_each_architecture_gives_the_same_probabilities(make_model, family, dtype):
     folder, reference = make_model(family, dtype)
@@ -143,8 +169,8 @@ def adapted(folder, reference, **options):
 
 
 def test_an_adapter_is_merged_as_peft_applies_it_and_again_when_it_changes(make_model):
-    for seed in range(2):
-        folder, reference = make_model()
+    for seed, family in enumerate(("Llama", "GraniteMoeHybrid")):
+        folder, reference = make_model(family)
         torch.manual_seed(seed)
         adapter, network = adapted(folder, reference)
         model, messages = load_model(f"{adapter}:F32"), (Message("user", TEXTS[1]),)

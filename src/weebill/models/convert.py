@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import gguf
 import numpy as np
@@ -12,31 +12,23 @@ from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
 from weebill.models.adapters import Adapter
+from weebill.models.architectures import Architecture
 from weebill.models.vocabulary import UnconvertibleError, add_vocabulary
 
 QUANTISATIONS = ("Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "F16", "F32")
 
 _Type = gguf.GGMLQuantizationType
-_ARCHITECTURES = {
-    "LlamaForCausalLM": gguf.MODEL_ARCH.LLAMA,
-    "Qwen2ForCausalLM": gguf.MODEL_ARCH.QWEN2,
-    "Qwen3ForCausalLM": gguf.MODEL_ARCH.QWEN3,
-}
 _STORED_TYPES = {"F32": _Type.F32, "F16": _Type.F16, "BF16": _Type.BF16}
 # Below this many weights, 4 bits cost much accuracy and save little time.
 _SMALL_MODEL = 1_000_000_000
 
 
-def check_config(config: dict[str, Any]) -> gguf.MODEL_ARCH:
-    """The architecture that a config.json describes, if it can be converted."""
-    name = (config.get("architectures") or [config.get("model_type", "unknown")])[0]
-    if name not in _ARCHITECTURES:
-        raise UnconvertibleError(f"its architecture is {name}")
-    if _rope(config).get("rope_type", _rope(config).get("type", "default")) != "default":
-        raise UnconvertibleError("it scales its rotary embeddings")
-    if config.get("quantization_config"):
-        raise UnconvertibleError("its weights are already quantised")
-    return _ARCHITECTURES[name]
+class _Source(NamedTuple):
+    """The rows of a stored tensor that one of llama.cpp's is made from."""
+
+    name: str
+    rows: slice
+    shape: tuple[int, ...]
 
 
 def default_quantisation(folder: Path) -> str:
@@ -53,15 +45,13 @@ def convert(
     adapter: Adapter | None = None,
 ) -> None:
     """Write the model in `folder` to `target`. `on_progress` gets the weights done and their total."""
-    config = json.loads((folder / "config.json").read_bytes())
-    architecture = check_config(config)
+    architecture = Architecture.of(json.loads((folder / "config.json").read_bytes()))
     stored = _tensors(folder)
     if adapter:
         _check_fit(adapter, stored)
-    old_names = _old_names(stored, architecture, config["num_hidden_layers"])
-    tensors = {name: stored[old] for name, old in old_names.items()}
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
-    _add_shape(writer, config)
+    tensors = _sources(stored, architecture)
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture.kind])
+    architecture.describe(writer)
     add_vocabulary(writer, folder, tensors["token_embd.weight"].shape[0])
 
     types = {
@@ -79,12 +69,13 @@ def convert(
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for name, tensor in tensors.items():
-            values = _read(tensor)
-            if adapter and old_names[name] in adapter.factors:
-                up, down = map(_read, adapter.factors[old_names[name]])
+            values = _read(stored[tensor.name])
+            if adapter and tensor.name in adapter.factors:
+                up, down = map(_read, adapter.factors[tensor.name])
                 values += adapter.alpha / len(down) * up @ down
-            if architecture == gguf.MODEL_ARCH.LLAMA and (".attn_q." in name or ".attn_k." in name):
-                values = _interleave_halves(values, _head_size(config))
+            values = values[tensor.rows]
+            if architecture.rotates_neighbours and (".attn_q." in name or ".attn_k." in name):
+                values = _interleave_halves(values, architecture.head_size)
             writer.write_tensor_data(gguf.quantize(values, types[name]))
             done += values.size
             on_progress(done, total)
@@ -105,45 +96,23 @@ def _check_fit(adapter: Adapter, tensors: dict[str, LocalTensor]) -> None:
             raise UnconvertibleError(f"its adapter does not fit {adapter.base} at {name}")
 
 
-def _old_names(tensors: dict[str, LocalTensor], architecture: gguf.MODEL_ARCH, layers: int) -> dict[str, str]:
+def _sources(stored: dict[str, LocalTensor], architecture: Architecture) -> dict[str, _Source]:
     """By llama.cpp's name for each tensor."""
-    names = gguf.get_tensor_name_map(architecture, layers)
-    renamed = {}
-    for name, tensor in tensors.items():
+    names = gguf.get_tensor_name_map(architecture.kind, architecture.config["num_hidden_layers"])
+    sources = {}
+    for name, tensor in stored.items():
         if name.endswith(".inv_freq"):
             continue
-        new_name = names.get_name(name, try_suffixes=(".weight", ".bias"))
-        if new_name is None or tensor.dtype not in _STORED_TYPES:
-            raise UnconvertibleError(f"it has an unknown tensor, {name} ({tensor.dtype})")
-        renamed[new_name] = name
-    return renamed
+        for part in architecture.parts(name):
+            new_name = names.get_name(part.name, try_suffixes=(".weight", ".bias"))
+            if new_name is None or tensor.dtype not in _STORED_TYPES:
+                raise UnconvertibleError(f"it has an unknown tensor, {name} ({tensor.dtype})")
+            shape = (len(range(tensor.shape[0])[part.rows]), *tensor.shape[1:])
+            sources[new_name] = _Source(name, part.rows, shape)
+    return sources
 
 
-def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    heads = config["num_attention_heads"]
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(heads)
-    writer.add_head_count_kv(config.get("num_key_value_heads") or heads)
-    writer.add_key_length(_head_size(config))
-    writer.add_value_length(_head_size(config))
-    writer.add_rope_dimension_count(_head_size(config))
-    writer.add_rope_freq_base(_rope(config).get("rope_theta") or config.get("rope_theta", 10_000))
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
-
-
-def _rope(config: dict[str, Any]) -> dict[str, Any]:
-    return config.get("rope_parameters") or config.get("rope_scaling") or {}
-
-
-def _head_size(config: dict[str, Any]) -> int:
-    return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
-
-
-def _type_for(name: str, tensor: LocalTensor, wanted: _Type) -> _Type:
+def _type_for(name: str, tensor: _Source, wanted: _Type) -> _Type:
     if len(tensor.shape) == 1:
         return _Type.F32
     # The output layer decides between close tokens, so it keeps 8 bits.

@@ -15,7 +15,8 @@ from tqdm import tqdm
 
 from weebill.kernel.errors import InputError, OutageError, WeebillError
 from weebill.models.adapters import Adapter
-from weebill.models.convert import QUANTISATIONS, check_config, convert, default_quantisation
+from weebill.models.architectures import Architecture
+from weebill.models.convert import QUANTISATIONS, convert, default_quantisation
 from weebill.models.store import Entry, Record
 from weebill.models.vocabulary import UnconvertibleError
 
@@ -38,7 +39,7 @@ def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | Non
             _check_quantisation(quantisation)
             config = Path(hf_hub_download(repo, "config.json", revision=commit))
             with _conversion_errors(repo):  # Before gigabytes are downloaded in vain.
-                check_config(json.loads(config.read_bytes()))
+                Architecture.of(json.loads(config.read_bytes()))
             for name in filter(_NEEDED.fullmatch, names):
                 hf_hub_download(repo, name, revision=commit)
             return convert_folder(entry, config.parent, repo, commit, quantisation)
@@ -72,7 +73,7 @@ def safetensors_folder(name: str, revision: str | None) -> Path:
             "nor a folder of a whole model's."
         )
     with _conversion_errors(name):
-        check_config(json.loads((folder / "config.json").read_bytes()))
+        Architecture.of(json.loads((folder / "config.json").read_bytes()))
     return folder
 
 

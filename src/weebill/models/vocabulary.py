@@ -51,4 +51,6 @@ def _pre_tokenizer_name(tokenizer: dict[str, Any]) -> str:
     )
     if tokenizer["model"].get("type", "BPE") != "BPE" or stages not in _PRE_TOKENIZERS:
         raise UnconvertibleError("its tokenizer is of an unknown kind")
-    return _PRE_TOKENIZERS[stages]
+    name = _PRE_TOKENIZERS[stages]
+    # The two split alike, but Llama's takes a word that is in the vocabulary whole, without merging.
+    return "dbrx" if name == "llama-bpe" and not tokenizer["model"].get("ignore_merges") else name
