@@ -1,0 +1,1 @@
+"""Multi-step requests over sets of tools, with the exact effects that each should have."""
