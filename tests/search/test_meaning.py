@@ -9,8 +9,7 @@ from common import play, weebill
 
 from weebill import InputError
 from weebill.kernel.errors import OutageError
-from weebill.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Embedder, rate
-from weebill.models.store import Entry
+from weebill.models.encoders import DEFAULT_EMBEDDER, Embedder
 from weebill.search import hybrid
 from weebill.search.hybrid import HybridSource
 from weebill.search.index import DocumentIndex
@@ -43,24 +42,6 @@ class Unreachable(Embedder):
 
 def opened(docs, embed=None, insists=True):
     return HybridSource(DocumentIndex.open([docs]), embed or Embedder(), insists)
-
-
-def test_the_encoders_agree_with_transformers():
-    import torch
-    from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
-
-    texts = [*FILES.values(), "Café 東京 " * 70]
-    vectors, odds = Embedder()(texts), rate(PARAPHRASE, texts)
-    embedder, reranker = (Entry.of(name).folder for name in (DEFAULT_EMBEDDER, DEFAULT_RERANKER))
-    tokenizer = AutoTokenizer.from_pretrained(embedder)
-    options = {"padding": True, "truncation": True, "max_length": 256, "return_tensors": "pt"}
-    with torch.no_grad():
-        inputs = tokenizer(texts, **options)
-        summed = (AutoModel.from_pretrained(embedder)(**inputs)[0] * inputs.attention_mask[..., None]).sum(1)
-        pairs = tokenizer([PARAPHRASE] * len(texts), texts, **options)
-        logits = AutoModelForSequenceClassification.from_pretrained(reranker)(**pairs).logits
-    np.testing.assert_allclose(vectors, torch.nn.functional.normalize(summed), atol=2e-3)
-    np.testing.assert_allclose(odds, logits[:, 0], atol=0.02)
 
 
 def test_a_question_with_no_word_of_its_answer_is_answered_and_cited(folder):

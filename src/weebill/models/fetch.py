@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
@@ -52,13 +51,10 @@ def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | Non
             )
 
 
-def fetch_encoder(entry: Entry, repo: str) -> None:
-    """Bring an embedder or a reranker into the cache, as it is."""
-    with _hub_errors(repo), entry.building() as scratch:
-        if entry.record is None:  # Another process may just have fetched it.
-            folder = _snapshot(repo, None, _ENCODER_FILES)
-            copies = [Path(shutil.copyfile(folder / name, scratch / name)) for name in _ENCODER_FILES]
-            entry.publish_all(copies, Record(source=repo, version=folder.name))
+def fetch_encoder(repo: str) -> Path:
+    """The folder of an encoder's own files."""
+    with _hub_errors(repo):
+        return _snapshot(repo, None, _ENCODER_FILES)
 
 
 def safetensors_folder(name: str, revision: str | None) -> Path:

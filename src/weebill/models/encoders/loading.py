@@ -1,0 +1,74 @@
+"""Fetches an encoder and converts it, once, and keeps it loaded."""
+
+import logging
+import os
+import shutil
+import threading
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from weebill.kernel.errors import InputError, OutageError
+from weebill.models.store import Entry, Record
+
+if TYPE_CHECKING:
+    from weebill.models.encoders.network import Network
+
+_GRAPH, _TOKENIZER = "int8.onnx", "tokenizer.json"
+_LOADING = threading.Lock()
+
+
+def loaded(name: str) -> "Network":
+    """`name` is a hub id or a folder."""
+    with _LOADING:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> "Network":
+    from weebill.models.encoders.network import Network  # The runtime is slow to import.
+
+    own = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+    version = _fingerprint(own) if own.is_dir() else None
+    entry = Entry.of(str(own.resolve()) if version else name)
+    if not _is_converted(entry, version):
+        with entry.building() as scratch:
+            if not _is_converted(entry, version):  # Another process may just have done it.
+                folder = own if version else _fetched(name)
+                made = _convert(name, folder, scratch)
+                entry.publish_all(made, Record(source=name, version=version or folder.name))
+    try:
+        return Network(entry.folder / _GRAPH, entry.folder / _TOKENIZER)
+    except Exception as error:  # The tokenizer and the runtime raise plain exceptions.
+        entry.remove()
+        raise OutageError(f"The cached copy of {name} was damaged, and is removed. Try again.") from error
+
+
+def _is_converted(entry: Entry, version: str | None) -> bool:
+    record = entry.record
+    return record is not None and version in (None, record.version) and (entry.folder / _GRAPH).is_file()
+
+
+def _fingerprint(folder: Path) -> str:
+    return str([(each.stat().st_size, each.stat().st_mtime_ns) for each in folder.glob("*.safetensors")])
+
+
+def _fetched(name: str) -> Path:
+    from weebill.models.fetch import fetch_encoder
+
+    logging.getLogger("weebill").info("Fetching %s, once", name)
+    return fetch_encoder(name)
+
+
+def _convert(name: str, folder: Path, scratch: Path) -> list[Path]:
+    from weebill.models.encoders.architectures import write_graph
+
+    try:
+        write_graph(folder, scratch / _GRAPH)
+        shutil.copyfile(folder / _TOKENIZER, scratch / _TOKENIZER)
+    except Exception as error:  # The weights' reader raises plain exceptions.
+        if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):
+            raise OutageError(f"Converting {name} failed: {error}") from error
+        raise InputError(f"{name} is damaged, or is no BERT model in safetensors: {error}") from error
+    # The graph comes last, because its presence says that the rest is there.
+    return sorted(scratch.iterdir(), key=lambda each: each.name == _GRAPH)

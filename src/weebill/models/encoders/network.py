@@ -1,0 +1,74 @@
+"""One small model on ONNX Runtime. It may be used from several threads at once."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+from weebill.kernel import stopping
+from weebill.kernel.text import well_formed
+from weebill.models.cores import usable_cores
+
+Matrix = NDArray[np.float32]
+
+_LONGEST_TOKENS = 384
+_BUCKETS, _FARTHEST = 32, 128  # T5's relative positions
+
+
+class Network:
+    """Texts are read one at a time, so that no score depends on what else was asked."""
+
+    def __init__(self, graph: Path, tokenizer: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = usable_cores() or 0
+        # Spinning threads burn the time that a busy machine's other work needs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False  # It is kept for each length of text.
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a document is text.
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_LONGEST_TOKENS)
+
+    def encode(self, text: str, second: str | None = None) -> Encoding:
+        return self._tokenizer.encode(well_formed(text), second and well_formed(second))
+
+    def read(self, encoding: Encoding) -> Matrix:
+        """What a BERT's head makes of the tokens."""
+        return self._run(ids=[encoding.ids], places=[range(len(encoding))], segments=[encoding.type_ids])
+
+    def score(self, prompt: str, replies: Sequence[str]) -> list[Matrix]:
+        """The log probability that a T5 gives to each token of each reply, and to its ending there."""
+        ids, wanted = self.encode(prompt).ids, [self.encode(each).ids for each in replies]
+        owners = np.repeat(range(len(wanted)), [len(each) for each in wanted])
+        earlier = _distances(len(owners))
+        seen = (earlier >= 0) & (owners[:, None] == owners)
+        around = _distances(len(ids))
+        table = self._run(
+            ids=[ids],
+            buckets=_bucket(np.abs(around), _BUCKETS // 2) + (around < 0) * _BUCKETS // 2,
+            written=[[token for each in wanted for token in (0, *each[:-1])]],
+            written_buckets=np.where(seen, _bucket(np.abs(earlier), _BUCKETS), -1),
+        )
+        scores = table[np.arange(len(owners)), np.concatenate(wanted)]
+        return [scores[owners == number] for number in range(len(wanted))]
+
+    def _run(self, **inputs: object) -> Matrix:
+        stopping.check()
+        arrays = {name: np.asarray(value, dtype=np.int64) for name, value in inputs.items()}
+        result: Matrix = self._session.run(None, arrays)[0][0]
+        return result
+
+
+def _distances(length: int) -> NDArray[np.int64]:
+    return np.subtract.outer(np.arange(length), np.arange(length))
+
+
+def _bucket(distances: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    """Near distances have a bucket each, and far ones share theirs."""
+    near = count // 2
+    far = near + np.log(np.maximum(distances, near) / near) / np.log(_FARTHEST / near) * near
+    return np.where(distances < near, distances, np.minimum(far + 1e-6, count - 1).astype(np.int64))
