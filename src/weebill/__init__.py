@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from weebill.evaluation.evaluate import evaluate
     from weebill.evaluation.run_folder import load_run
     from weebill.kernel.environment import Environment, Example, Feedback, Start
-    from weebill.kernel.episode import Action, Citation, Episode, Step, Usage
+    from weebill.kernel.episode import Action, Citation, Effect, Episode, Step, Usage
     from weebill.kernel.errors import InputError, OutageError, WeebillError
     from weebill.kernel.model import Completion, Message, Model, Request
     from weebill.kernel.toolset import Proposal
@@ -22,6 +22,7 @@ __all__ = [
     "Agent",
     "Citation",
     "Completion",
+    "Effect",
     "Environment",
     "Episode",
     "Example",
@@ -48,7 +49,7 @@ __all__ = [
 _HOMES = {
     "agent": ("Agent",),
     "kernel.environment": ("Environment", "Example", "Feedback", "Start"),
-    "kernel.episode": ("Action", "Citation", "Episode", "Step", "Usage"),
+    "kernel.episode": ("Action", "Citation", "Effect", "Episode", "Step", "Usage"),
     "kernel.errors": ("InputError", "OutageError", "WeebillError"),
     "kernel.model": ("Completion", "Message", "Model", "Request"),
     "kernel.toolset": ("Proposal",),

@@ -14,7 +14,7 @@ from weebill.answer.grounding import cite_answer
 from weebill.answer.task_types import QUESTION, find_task_type
 from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
 from weebill.kernel import stopping, tracing
-from weebill.kernel.episode import Episode, Step, reward_of
+from weebill.kernel.episode import Action, Episode, Step, reward_of
 from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.finish import Finish
 from weebill.kernel.history import History, read_history
@@ -31,6 +31,8 @@ from weebill.models.encoders import rate
 from weebill.models.locate import is_on_a_server
 from weebill.models.tuned import is_own_strategy, manner_for
 from weebill.strategies import find_strategy
+from weebill.tools import ledger
+from weebill.tools.approval import Approval
 from weebill.worlds import strategy as acting
 from weebill.worlds.pool import EnvironmentSource, WorldPool
 from weebill.worlds.world import World
@@ -195,6 +197,8 @@ class Agent:
         check: Callable[[Episode], bool] | None = None,
         on_step: Callable[[Step], object] | None = None,
         approve: Callable[[Proposal], bool] | None = None,
+        approve_repeat: Callable[[Proposal], bool] | None = None,
+        before_effect: Callable[[Action], object] | None = None,
         stop: threading.Event | None = None,
     ) -> Episode:
         """Solve one task.
@@ -202,13 +206,18 @@ class Agent:
         `history` is the conversation so far: episodes, (question, answer) pairs or chat messages.
         `check` tells `reflexion` whether an attempt succeeded.
         `on_step` and `approve` take the place of the agent's own, for this task.
+        `approve_repeat` alone can let a side effect run a second time.
+        `before_effect` is called as each side effect starts.
         Setting `stop` from another thread ends the episode as `stopped`.
         A broken model, source or environment gives an episode whose `end` is `error`, not an exception.
+        Any exception, such as KeyboardInterrupt, has the episode so far as its attribute `episode`.
         """
         if self._closed:
             raise InputError("This agent has been closed.")
         _check_callback("on_step", on_step)
         _check_callback("approve", approve)
+        _check_callback("approve_repeat", approve_repeat)
+        _check_callback("before_effect", before_effect)
         _check_callback("check", check)
         if not isinstance(stop, threading.Event | None):
             raise InputError(f"stop must be a threading.Event, not {stop!r}.")
@@ -229,11 +238,14 @@ class Agent:
                 if worlds := self._equipment.worlds:
                     self._play(job, worlds)
                 else:
-                    self._solve(job, approve or self._approve)
+                    self._solve(job, Approval(approve or self._approve, run, approve_repeat, before_effect))
             except OutageError as error:
                 episode.answer, episode.end, episode.error = None, "error", str(error)
             except stopping.StoppedError:
                 episode.answer, episode.end = None, "stopped"
+            except BaseException as error:
+                ledger.attach(error, episode)
+                raise
         run.close()
         return self._with_output(episode)
 
@@ -255,14 +267,13 @@ class Agent:
             )
         return episode
 
-    def _solve(self, job: Job, approve: Callable[[Proposal], bool] | None) -> None:
+    def _solve(self, job: Job, approval: Approval) -> None:
         equipment, run, episode = self._equipment, job.run, job.run.episode
         equipment.refresh()
-        approve = approve and run.asking(approve)
-        tools = equipment.tools(run, approve, self._strategy.repeats_side_effects)
+        tools = equipment.tools(run, approval)
         job = replace(job, source=equipment.source, tools=tools, rate=rate if run.settings.rerank else None)
         if equipment.workspace:
-            workspace = equipment.workspace.toolset(episode.task, approve, run.seconds_left)
+            workspace = equipment.workspace.toolset(episode.task, approval, run.seconds_left)
             job, episode.briefing = replace(job, workspace=workspace), workspace.briefing
         self._strategy.solve(job)
         if job.source and not self._strategy.cites_itself:
@@ -270,6 +281,10 @@ class Agent:
             used_tools = bool(job.workspace or (tools and called & {each.name for each in tools.tools}))
             structured = self._finish.output_type is not None
             cite_answer(episode, job.query, job.source, structured=structured, used_tools=used_tools)
+        if equipment.has_side_effects:
+            ledger.settle(
+                episode, structured=bool(self._finish.output_type), in_workspace=bool(job.workspace)
+            )
 
     def _play(self, job: Job, worlds: WorldPool) -> None:
         episode = job.run.episode

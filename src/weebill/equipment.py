@@ -15,7 +15,7 @@ from weebill.kernel.toolset import Toolset
 from weebill.search.index import DocumentIndex
 from weebill.search.opening import merged, open_online, searchable
 from weebill.search.refresh import IndexReport
-from weebill.tools.approval import Approve
+from weebill.tools.approval import Approval
 from weebill.tools.decorator import as_tool, check_names
 from weebill.tools.functions import PythonTools
 from weebill.worlds.pool import EnvironmentSource, WorldPool
@@ -85,15 +85,18 @@ class Equipment:
                 log.warning("There is no readable text in %s.", ", ".join(wanted.docs))
         self.source = merged([searchable(self._index, embed), *online] if self._index else online)
 
-    def tools(self, run: Run, approve: Approve | None, repeats_side_effects: bool) -> Toolset | None:
+    def tools(self, run: Run, approval: Approval) -> Toolset | None:
         """The user's functions and the MCP servers' tools, for one episode."""
         parts: list[Toolset] = [
-            server.toolset(approve, run.seconds_left, self._allowed, repeats_side_effects)
-            for server in self._servers
+            server.toolset(approval, run.seconds_left, self._allowed) for server in self._servers
         ]
         if self._functions:
-            parts.insert(0, PythonTools(self._functions, approve, run.seconds_left, repeats_side_effects))
+            parts.insert(0, PythonTools(self._functions, approval, run.seconds_left))
         return Combined(*parts) if parts else None
+
+    @property
+    def has_side_effects(self) -> bool:
+        return bool(self.workspace or self._servers or any(each.side_effects for each in self._functions))
 
     def refresh(self) -> None:
         if self._index:

@@ -201,7 +201,7 @@ def test_a_side_effect_is_not_repeated_by_a_model_that_loops():
     order = tool(lambda item: orders.append(item), name="order", side_effects=True)
     episode, _ = play(["order[bolts]"] * 3 + ["finish[ordered]"], tools=[order], approve=lambda action: True)
     assert orders == ["bolts"]
-    assert (episode.end, episode.answer) == ("early_stop", "ordered")
+    assert (episode.end, episode.draft) == ("early_stop", "ordered")
 
 
 def test_nor_in_other_words_or_after_a_time_out():

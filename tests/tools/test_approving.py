@@ -43,4 +43,4 @@ def test_the_decision_is_recorded_when_the_action_then_breaks():
 def test_an_unfinished_task_names_what_was_already_done(capsys):
     episode, _ = play([ORDER], tools=[order], strategy="act", approve=lambda action: True, max_steps=1)
     show_result(episode)
-    assert capsys.readouterr().out == "Not done. These had already been carried out: order.\n"
+    assert capsys.readouterr().out == 'No answer.\norder(item="bolt") ran. Its result: Ordered.\n'

@@ -12,6 +12,7 @@ from weebill.kernel import stopping
 from weebill.kernel.calls import usage_of
 from weebill.kernel.episode import Action
 from weebill.kernel.errors import InputError, OutageError
+from weebill.tools.approval import Approval
 from weebill.tools.mcp import McpServer
 from weebill.tools.mcp.address import read_address
 
@@ -19,7 +20,9 @@ SERVER = [sys.executable, str(Path(__file__).with_name("mcp_server.py"))]
 
 
 def call(server, tool, seconds=60, **arguments):
-    return server.toolset(lambda proposal: True, lambda: seconds).step(Action(tool=tool, arguments=arguments))
+    return server.toolset(Approval(lambda proposal: True), lambda: seconds).step(
+        Action(tool=tool, arguments=arguments)
+    )
 
 
 def is_running(pid):
@@ -54,7 +57,7 @@ def test_every_page_is_listed_with_names_that_a_model_can_write(server):
 
 def test_a_tool_needs_approval_whatever_it_claims_unless_it_is_allowed(server):
     asked = []
-    tools = server.toolset(asked.append, allowed=["add", "files_look_up"])
+    tools = server.toolset(Approval(asked.append), allowed=["add", "files_look_up"])
     added = tools.step(Action(tool="add", arguments={"a": 2, "b": 3}))
     assert (added.observation, added.approved) == ("5", True)
     for name in ("pid", "files_look_up_2"):
@@ -62,13 +65,6 @@ def test_a_tool_needs_approval_whatever_it_claims_unless_it_is_allowed(server):
         assert refused.approved is False and "did not approve" in refused.observation
     assert [proposal.tool for proposal in asked] == ["pid", "files_look_up_2"]
     assert server.toolset().step(Action(tool="pid")).approved is False
-
-
-def test_only_a_call_that_failed_may_be_repeated_at_once(server):
-    tools = server.toolset(allowed=["pid", "fail"], repeats_side_effects=False)
-    errors = [tools.step(Action(tool=name)).error for name in ("pid", "pid", "fail", "fail")]
-    assert errors[0] is None and "not run again" in errors[1]
-    assert errors[2:] == ["The shelf is empty."] * 2
 
 
 @pytest.mark.parametrize(
@@ -102,7 +98,7 @@ def test_a_call_that_times_out_holds_up_no_other(server):
 
 def test_a_death_is_an_outage_for_its_episode_and_close_leaves_no_child(capfd):
     server = McpServer(shlex.join(SERVER))
-    episode = server.toolset(lambda proposal: True)
+    episode = server.toolset(Approval(lambda proposal: True))
     for tool in ("die", "pid"):
         with pytest.raises(OutageError, match=r"mcp_server\.py has stopped.*out of memory"):
             episode.step(Action(tool=tool))

@@ -17,12 +17,15 @@ import pytest
 from weebill.kernel.episode import Action
 from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.tool_results import MAX_RESULT_CHARACTERS
+from weebill.tools.approval import Approval
 from weebill.tools.decorator import tool
 from weebill.tools.functions import PythonTools
 
 
 def run(function, *, approve=None, seconds_left=None, **options):
-    return PythonTools([tool(function, name="f", **options)], approve, seconds_left).step(Action(tool="f"))
+    return PythonTools([tool(function, name="f", **options)], Approval(approve), seconds_left).step(
+        Action(tool="f")
+    )
 
 
 @pytest.fixture

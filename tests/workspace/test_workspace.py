@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from weebill.kernel import stopping
 from weebill.kernel.episode import Action
 from weebill.kernel.errors import InputError
+from weebill.tools.approval import Approval
 from weebill.workspace import Workspace
 from weebill.workspace.files import TextFile
 from weebill.workspace.replacing import replace_once, smallest_edit
@@ -28,7 +29,7 @@ def root(tmp_path):
 
 def opened(root, approve=lambda proposal: True, check=None, seconds=60):
     """A function that calls the tools of one episode."""
-    tools = Workspace(root, check).toolset("A task.", approve, lambda: seconds)
+    tools = Workspace(root, check).toolset("A task.", Approval(approve), lambda: seconds)
 
     def call(tool, **arguments):
         return tools.step(Action(tool=tool, arguments=arguments))

@@ -97,8 +97,6 @@ GUIDED = Strategy(
     "guided",
     Settings(thoughts="none", early_stop=True, constrain=True, force_answer=True),
     solve,
-    # A small model that has lost its way repeats itself, and must not place the same order twice.
-    repeats_side_effects=False,
     # Shown a list of valid commands, a small model follows the list instead of the task.
     in_a_world={"reiterate": True},
     reading_window=2048,

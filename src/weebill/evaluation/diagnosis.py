@@ -12,6 +12,7 @@ from weebill.kernel.toolset import FINISH
 
 DIAGNOSES = {
     "near_miss": "The answer overlaps the label, and may be right in other words.",
+    "asked": "The agent asked the user a question instead of answering.",
     "loop": "The agent repeated an action with the same result, and did not finish by itself.",
     "unreadable_action": "The episode ended on replies that could not be read as actions.",
     "no_search": "Nothing was looked up: any answer came from the model's memory.",
@@ -36,6 +37,8 @@ def diagnose(kind: Kind, item: Item, episode: Episode) -> str | None:
     scores = score(kind, item, episode)
     if scores[right_or_wrong(scores) or "em"]:
         return None
+    if episode.end == "needs_input":
+        return "asked"
     if answer and kind == "question" and any(_is_near(answer, gold) for gold in item.answers):
         return "near_miss"
     last_attempt = [step for step in episode.steps if step.attempt == episode.steps[-1].attempt]

@@ -48,6 +48,8 @@ def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
 
 def bare_answer(episode: Episode) -> str | None:
     """The answer without its citations' numbers, which might match a reference that is a number."""
+    if episode.end == "needs_input":  # "Do you mean Oslo or Bergen?" holds the reference, and is no answer.
+        return None
     return without_markers(episode.answer) if episode.answer and episode.draft else episode.answer
 
 

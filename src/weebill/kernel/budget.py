@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from weebill.kernel.episode import Role
-from weebill.kernel.errors import InputError
+from weebill.kernel.errors import TooLongError
 from weebill.kernel.model import Message, Model
 
 MARK = "[... shortened ...]"
@@ -75,7 +75,7 @@ def fit(conversation: Conversation, model: Model, reply_tokens: int) -> Conversa
     for shorter in _ever_shorter(conversation, model, room):
         if _fits(shorter.messages(), model, room):
             return shorter
-    raise InputError(
+    raise TooLongError(
         f"The instructions, tools and question don't fit in a window of {model.context_size} tokens "
         f"with {reply_tokens} left for a reply. Shorten them, or raise the context size."
     )

@@ -1,13 +1,15 @@
 """The episode: the only record of a run. Prompts, reports and training data are views of it."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 from uuid import uuid4
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field, model_validator
 
 FORMAT = 1
 
 Role = Literal["system", "user", "assistant"]
+EffectOutcome = Literal["done", "failed", "refused", "unknown"]
 
 
 class Action(BaseModel):
@@ -15,6 +17,14 @@ class Action(BaseModel):
 
     tool: str
     arguments: dict[str, Any] = {}
+
+
+class Effect(Action):
+    """A call with side effects that was proposed, and what came of it."""
+
+    outcome: EffectOutcome
+    repeat: bool = False
+    """The same call had been proposed before. If this one is `refused`, it was held back."""
 
 
 class Citation(BaseModel, frozen=True):
@@ -98,6 +108,9 @@ class Step(BaseModel):
     """Whether a model server's reply kept to the grammar that was asked for."""
     approved: bool | None = None
     """The decision on an action with side effects."""
+    effect: EffectOutcome | None = None
+    repeat: bool = False
+    """Both as in `Effect`, for an action with side effects."""
     evidence: list[Citation] = []
     """The source text that the observation shows."""
     offered: list[str] = []
@@ -107,6 +120,18 @@ class Step(BaseModel):
     reward: float | None = None
     """An environment's score for the attempt so far."""
     usage: Usage = Field(default_factory=Usage)
+
+    @model_validator(mode="after")
+    def _with_effect(self) -> Self:
+        """Release 0.1 stored only the decision and the error."""
+        if self.approved is not None and "effect" not in self.model_fields_set:
+            told = self.observation or ""
+            is_unknown = told.startswith("The action did not complete") or told.endswith(
+                "may still take effect."
+            )
+            ran: EffectOutcome = "done" if not self.error else "unknown" if is_unknown else "failed"
+            self.effect = ran if self.approved else "refused"
+        return self
 
 
 class Episode(BaseModel):
@@ -120,14 +145,19 @@ class Episode(BaseModel):
     briefing: str | None = None
     """What was shown with the task: an environment's first observation, or a workspace's map."""
     draft: str | None = None
-    """The answer of `research` before its checks."""
+    """The model's answer, before the checks of `research` or the ledger replaced it."""
     answer: str | None = None
+    """When `end` is `needs_input`, it is a question to the user."""
     end: str = "running"
     error: str | None = None
     """What broke, when `end` is `error`."""
     citations: list[Citation] = []
     supported: bool | None = None
     """Whether retrieved text backs the answer. None without documents, or without an answer."""
+    confidence: float | None = None
+    """From 0 to 1: the calibrated chance that an answer from sources is right."""
+    closest: list[Citation] = []
+    """The nearest passages, when there is no answer."""
     unsupported: list[str] = []
     """The sentences that `research` took out of its answer, because no source backs them."""
     steps: list[Step] = []
@@ -142,6 +172,22 @@ class Episode(BaseModel):
     """A judge's, one for each repeat."""
     output: Any = Field(default=None, exclude=True)
     """The answer as an instance of the agent's `output_type`. It is stored as JSON text in `answer`."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def effects(self) -> list[Effect]:
+        """The ledger: each call with side effects that was proposed, in order."""
+        return effects_of(self.steps)
+
+
+def effects_of(steps: Iterable[Step]) -> list[Effect]:
+    return [
+        Effect(
+            tool=step.action.tool, arguments=step.action.arguments, outcome=step.effect, repeat=step.repeat
+        )
+        for step in steps
+        if step.action and step.effect
+    ]
 
 
 def reward_of(episode: Episode, attempt: int | None = None) -> float:

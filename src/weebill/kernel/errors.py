@@ -9,5 +9,9 @@ class InputError(WeebillError, ValueError):
     """Bad usage or input: running it again unchanged fails again."""
 
 
+class TooLongError(InputError):
+    """The task does not fit the model's window."""
+
+
 class OutageError(WeebillError):
     """A model or a source broke while running: the episode ends as `error` and is worth redoing."""

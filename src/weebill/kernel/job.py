@@ -85,7 +85,6 @@ class Strategy:
     solve: Callable[[Job], object]
     needs_source: bool = False
     uses_check: bool = False
-    repeats_side_effects: bool = True
     in_a_world: Mapping[str, Any] | None = None
     """The settings that differ in an environment. None if it can't act in one."""
     cites_itself: bool = False

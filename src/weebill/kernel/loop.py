@@ -29,7 +29,8 @@ def run_loop(
     while (reason := reason_to_stop(run, is_stuck or partial(is_looping, read_only=read_only))) is None:
         if take_step(run, step := policy.choose(run, environment.valid_actions()), environment):
             has_result = run.episode.answer is not None or step.reward is not None
-            run.episode.end = "finished" if has_result else "not_found"
+            if run.episode.end != "needs_input":
+                run.episode.end = "finished" if has_result else "not_found"
             return
 
     # Asking for the answer is what an early stop is for. When time is up there is none left to ask.
@@ -55,12 +56,16 @@ def take_step(run: Run, step: Step, environment: Toolset) -> bool:
             step.observation, step.error, step.approved = outcome.observation, outcome.error, outcome.approved
     except BaseException as error:
         note_failure(step, error)
-        step.approved = run.approved
+        if run.approved is not None:
+            step.approved, step.effect = run.approved, "unknown" if run.approved else "refused"
         run.record(step)
         raise
     step.evidence, step.reward = list(outcome.evidence), outcome.reward
+    step.effect, step.repeat = outcome.effect, outcome.repeat
     if outcome.done:
         run.episode.answer = outcome.answer
+    if outcome.asks:
+        run.episode.end = "needs_input"
     run.record(step)
     return outcome.done
 

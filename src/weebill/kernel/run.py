@@ -19,7 +19,7 @@ class Run:
     on_step: Callable[[Step], object] | None = None
     attempt: int = 1
     approved: bool | None = None
-    """The user's decision on the action that is under way."""
+    """Whether the side effect that is under way was started. None for any other action."""
     _waited: float = 0.0
     _started: float = field(default_factory=time.monotonic)
     _last_prompt: Prompt | None = None
@@ -39,7 +39,6 @@ class Run:
             asked = time.monotonic()
             decision = approve(proposal)
             self._waited += time.monotonic() - asked
-            self.approved = decision if isinstance(decision, bool) else None
             return decision
 
         return ask

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from weebill.kernel.episode import Action, Citation
+from pydantic import Field
+
+from weebill.kernel.episode import Action, Citation, EffectOutcome
 from weebill.kernel.grammar import Rule
 
 FINISH = "finish"
@@ -44,8 +46,12 @@ class Outcome:
     """Why the action failed, if it did. The observation tells the model."""
     evidence: tuple[Citation, ...] = ()
     approved: bool | None = None
+    effect: EffectOutcome | None = None
+    repeat: bool = False
     done: bool = False
     answer: str | None = None
+    asks: bool = False
+    """The answer is a question to the user, so the episode ends as `needs_input`."""
     reward: float | None = None
 
 
@@ -54,6 +60,10 @@ class Proposal(Action):
 
     preview: str | None = None
     """What it would do, such as a command or a diff, where the arguments don't show that well."""
+    sources: dict[str, str] = Field(default_factory=dict)
+    """Where each argument's value came from, as far as the strategy knows."""
+    earlier: str | None = None
+    """For a repeat, what came of the same call before."""
 
 
 class Toolset(Protocol):

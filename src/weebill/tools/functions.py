@@ -4,6 +4,7 @@ import inspect
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from weebill.kernel.errors import OutageError
 from weebill.kernel.tool_results import async_result_text, result_text
 from weebill.kernel.tool_threads import DeadlineError, call_in_thread, call_on_loop
 from weebill.kernel.toolset import Outcome, ToolSpec
-from weebill.tools.approval import Approval, Approve, failure
+from weebill.tools.approval import Approval, failure
 from weebill.tools.decorator import Tool, check_names
 from weebill.tools.signature import ArgumentError
 
@@ -26,13 +27,12 @@ class PythonTools:
     def __init__(
         self,
         tools: Sequence[Tool[..., Any]],
-        approve: Approve | None = None,
+        approval: Approval | None = None,
         seconds_left: Callable[[], float] | None = None,
-        repeats_side_effects: bool = True,
     ) -> None:
         check_names(tools)
         self._tools = {tool.spec.name: tool for tool in tools}
-        self._approval = Approval(approve, repeats_side_effects)
+        self._approval = approval or Approval()
         self._seconds_left = seconds_left or (lambda: math.inf)
 
     @property
@@ -47,18 +47,19 @@ class PythonTools:
         try:
             positional, keywords = tool.signature.bind(action.arguments)
         except ArgumentError as error:
-            return failure(str(error))
+            return _unfit(tool, str(error))
         except OutageError:
             raise
         except Exception as error:
-            return failure(f"The arguments of {action.tool} could not be checked: {describe_error(error)}")
+            return _unfit(
+                tool, f"The arguments of {action.tool} could not be checked: {describe_error(error)}"
+            )
         call = partial(tool.function, *positional, **keywords)
         if not tool.side_effects:
-            self._approval.allow_repeat()
             return self._run(tool, call)
-        bound = inspect.signature(tool.function).bind(*positional, **keywords)
-        bound.apply_defaults()
-        return self._approval.carry_out(action, partial(self._run, tool, call), effect=repr(bound.arguments))
+        return self._approval.carry_out(
+            action, partial(self._run, tool, call), identity=tool.signature.identity
+        )
 
     def _run(self, tool: Tool[..., Any], call: Callable[[], Any]) -> Outcome:
         name = tool.spec.name
@@ -69,13 +70,19 @@ class PythonTools:
             return Outcome(_observe(tool, call, time.monotonic() + seconds))
         except DeadlineError:
             doubt = " It may still take effect." if tool.side_effects else ""
-            return failure(f"{name} timed out after {round(seconds, 2):g} seconds.{doubt}")
+            return failure(
+                f"{name} timed out after {round(seconds, 2):g} seconds.{doubt}",
+                may_have_run=tool.side_effects,
+            )
         except (KeyboardInterrupt, OutageError):
             raise
         except BaseException as error:
-            self._approval.allow_repeat()  # Unlike a call that timed out, this one is known to have failed.
             hint = " Define it with @tool(timeout=None) to run it in the caller's thread."
             return failure(f"{name} failed: {describe_error(error)}{hint if _is_wrong_thread(error) else ''}")
+
+
+def _unfit(tool: Tool[..., Any], problem: str) -> Outcome:
+    return replace(failure(problem), effect="failed" if tool.side_effects else None)
 
 
 def _observe(tool: Tool[..., Any], call: Callable[[], Any], deadline: float) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, Self, get_type_hints
 
-from pydantic import ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
 from weebill.kernel.errors import InputError
@@ -67,6 +67,15 @@ class ToolSignature:
         if problems:
             raise ArgumentError(" ".join(problems[:_MAX_PROBLEMS]))
         return positional, keywords
+
+    def identity(self, arguments: Mapping[str, Any]) -> object:
+        """Equal for arguments that make the same call, however they are written. They must bind."""
+        given = {name: _comparable(self._slots[name].convert(value)) for name, value in arguments.items()}
+        return {
+            name: value
+            for name, value in given.items()
+            if self._slots[name].parameter.required or value != _comparable(self._slots[name].default())
+        }
 
 
 class _Slot:
@@ -149,6 +158,24 @@ class _Slot:
         place = ".".join(str(part)[:40] for part in (self.parameter.name, *path))
         shown = "".join(f" (got {_brief(value)})" for value in given)
         return f"The argument {place} {predicate}{shown}."
+
+
+def _comparable(value: Any) -> Any:
+    """A model's fields without those at their default, which may be made anew each time, as an ID is."""
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        return {
+            name: _comparable(inner)
+            for name, inner in value
+            if name in value.model_fields_set
+            and (
+                name not in fields
+                or inner != fields[name].get_default(call_default_factory=True, validated_data=vars(value))
+            )
+        }
+    if isinstance(value, dict):
+        return {key: _comparable(inner) for key, inner in value.items()}
+    return [_comparable(inner) for inner in value] if isinstance(value, list | tuple) else value
 
 
 def _as_predicate(message: str) -> str:

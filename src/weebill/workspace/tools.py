@@ -17,7 +17,7 @@ from weebill.kernel.finish import Finish
 from weebill.kernel.tool_results import printable
 from weebill.kernel.toolset import FINISH, Outcome, Parameter, ToolSpec
 from weebill.search.readers.decoding import is_clean, unix_newlines
-from weebill.tools.approval import Approval, Approve, failure
+from weebill.tools.approval import Approval, failure
 from weebill.workspace.files import FileError, TextFile, load, save, split_lines
 from weebill.workspace.matching import Matches
 from weebill.workspace.project import Project
@@ -72,11 +72,11 @@ class Workspace:
     def toolset(
         self,
         task: str,
-        approve: Approve | None = None,
+        approval: Approval | None = None,
         seconds_left: Callable[[], float] = lambda: math.inf,
     ) -> "WorkspaceTools":
         """For one episode."""
-        return WorkspaceTools(self, task, Approval(approve), seconds_left)
+        return WorkspaceTools(self, task, approval or Approval(), seconds_left)
 
     def run(self, command: str, seconds: float) -> Outcome:
         """A command's output, with an error if it failed."""
@@ -184,7 +184,9 @@ class WorkspaceTools:
         if changed == file:
             raise FileError(f"That would leave {file.name} as it is.")
         preview = diff(file, changed) or f"Create the empty file {file.name}"
-        return self._approval.carry_out(action, partial(self._save, file, changed), preview=preview)
+        return self._approval.carry_out(
+            action, partial(self._save, file, changed), preview=preview, repeats="after_change"
+        )
 
     def _save(self, file: TextFile, changed: TextFile) -> Outcome:
         try:
@@ -206,7 +208,7 @@ class WorkspaceTools:
         def run() -> Outcome:
             return self._workspace.run(command, min(COMMAND_SECONDS, self._seconds_left()))
 
-        return self._approval.carry_out(action, run, preview=command)
+        return self._approval.carry_out(action, run, preview=command, repeats="freely")
 
     def _finished(self, action: Action) -> Outcome:
         """The check is the user's own, so it needs no approval. Giving up claims nothing, so it skips it."""

@@ -25,7 +25,7 @@ def test_a_whole_reply_has_the_answer_the_steps_and_true_usage(client):
         api.models.retrieve("org/other")
     reply = api.chat.completions.create(**chat("order nuts", temperature=0.7, max_tokens=5))
     (choice,) = reply.choices
-    assert choice.message.content == "nuts\n\nNote: A call of order was not approved, so it did not run."
+    assert choice.message.content == 'order(item="nuts") did not run: it was not approved.'
     assert choice.finish_reason == "stop"
     assert choice.message.reasoning_content.startswith("Thought: I see.\n\nAction: order[nuts]\n\n")
     usage = reply.usage
@@ -146,7 +146,7 @@ def test_each_client_gets_its_own_answer(model):
             chunks = create(**chat(f"order part-{number}"), stream=True)
             return "".join(chunk.choices[0].delta.content or "" for chunk in chunks).split()[0]
 
-        assert list(pool.map(ask, range(32))) == [f"part-{number}" for number in range(32)]
+        assert list(pool.map(ask, range(32))) == [f'order(item="part-{number}")' for number in range(32)]
 
 
 def test_the_key_is_checked(model):

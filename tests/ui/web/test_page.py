@@ -70,12 +70,12 @@ def test_approving_refusing_stopping_and_an_outage(page, client, model):
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_role("alert")).to_contain_text("takes the code")
     page.get_by_role("button", name="Refuse").click()
-    expect(results).to_have_text(["bolts"])
+    expect(results).to_have_text([refused := 'order(item="bolts") did not run: it was not approved.'])
 
     page.goto(f"{client.base_url}/#/?code={CODE}")
     ask(page, "order nuts")
     page.get_by_role("button", name="Approve").click()
-    expect(results).to_have_text(["bolts", "nuts"])
+    expect(results).to_have_text([refused, "nuts"])
     assert CODE not in page.url
 
     ask(page, "order nails")

@@ -1,130 +1,33 @@
-"""A server's tools as a model is shown them: names that it can write, and schemas that stand alone."""
+"""A server's tools as a model is shown them."""
 
-import json
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
+from typing import TYPE_CHECKING
 
-from weebill.kernel.toolset import FINISH, Parameter, ToolSpec
+from weebill.kernel.toolset import ToolSpec
+from weebill.tools.schemas import SchemaArguments, brief, tool_names
 
 if TYPE_CHECKING:
     from mcp.types import Tool
 
-_TOOL_NAME = re.compile(r"[^\W\d]\w*(?:[.-]\w+)*")
-_PARAMETER_NAME = re.compile(r"[^\W\d]\w*")
-_LONGEST_DESCRIPTION = 300
-_LITERALS = {"integer": r"-?(0|[1-9]\d{0,30})", "boolean": "true|false"}
-_LITERALS["number"] = _LITERALS["integer"] + r"(\.\d+)?"
-
 
 @dataclass(frozen=True)
 class ListedTool:
-    """`name` and the values of `arguments` are the server's own names."""
-
     spec: ToolSpec
     name: str
-    arguments: Mapping[str, str]
-
-    def sent(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments of a call, as the server takes them."""
-        schemas = {each.name: each.schema for each in self.spec.parameters}
-        return {
-            self.arguments.get(name, name): _coerced(value, schemas.get(name, {}))
-            for name, value in given.items()
-        }
+    """The server's own name for it."""
+    arguments: SchemaArguments
+    says_read_only: bool
+    """Only a claim, so it never takes the place of approval."""
 
 
 def list_tools(tools: Sequence["Tool"]) -> dict[str, ListedTool]:
-    """By the name that the model sees. Annotations such as "read-only" are only claims, and are left out."""
-    shown = _writable([tool.name for tool in tools], _TOOL_NAME, reserved=FINISH)
+    """By the name that the model sees."""
+    shown = tool_names([tool.name for tool in tools])
     return {shown[tool.name]: _listed(tool, shown[tool.name]) for tool in tools}
 
 
 def _listed(tool: "Tool", name: str) -> ListedTool:
-    root = tool.input_schema
-    whole = _follow(root.get("$ref"), root) or root
-    properties, required = _object(whole.get("properties")), whole.get("required")
-    shown = _writable(properties, _PARAMETER_NAME)
-    parameters = tuple(
-        Parameter(shown[key], _standalone(schema, root), isinstance(required, list) and key in required)
-        for key, schema in properties.items()
-    )
-    spec = ToolSpec(name, _brief(tool.description or ""), parameters)
-    return ListedTool(spec, tool.name, {ours: theirs for theirs, ours in shown.items()})
-
-
-def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
-    """A small model quotes numbers, and leaves the quotes off digits that are text."""
-    kinds = [each.get("type") for each in schema.get("anyOf") or [schema]]
-    kinds = [
-        kind for each in kinds for kind in (each if isinstance(each, list) else [each]) if kind != "null"
-    ]
-    if kinds == ["string"] and type(value) is int:
-        return str(value)
-    form = _LITERALS.get(str(kinds[0])) if len(kinds) == 1 else None
-    return json.loads(value) if form and isinstance(value, str) and re.fullmatch(form, value, re.A) else value
-
-
-def _writable(names: Collection[str], form: re.Pattern[str], reserved: str = "") -> dict[str, str]:
-    """A made-up name is never another's real one, which the user may have allowed."""
-    shown = {name: name for name in names if form.fullmatch(name) and name.lower() != reserved}
-    for name in names:
-        if name not in shown:
-            made = re.sub(r"^(?=\d|$)", "_", re.sub(r"\W+", "_", name).strip("_"))
-            while made in shown.values() or made.lower() == reserved:
-                made += "_2"
-            shown[name] = made
-    return shown
-
-
-def _standalone(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
-    """With what it refers to, from anywhere in the tool's schema, under its own `$defs`."""
-    names: dict[str, str] = {}
-    definitions: dict[str, Any] = {}
-
-    def copied(node: Any) -> dict[str, Any]:
-        copy = {key: value for key, value in _object(node).items() if key not in ("$defs", "definitions")}
-        # Some servers write null for each keyword that they don't use.
-        copy = {key: value for key, value in copy.items() if value is not None or key in ("const", "default")}
-        for key, value in copy.items():
-            if key in ("properties", "patternProperties"):
-                copy[key] = {name: copied(inner) for name, inner in _object(value).items()}
-            elif key in ("anyOf", "oneOf", "allOf", "prefixItems", "items") and isinstance(value, list):
-                copy[key] = [copied(inner) for inner in value]
-            elif key in ("items", "additionalProperties", "not") and isinstance(value, dict):
-                copy[key] = copied(value)
-        reference = copy.pop("$ref", None)
-        if (target := _follow(reference, root)) is not None:
-            if reference not in names:
-                names[reference] = name = f"d{len(names)}"
-                definitions[name] = copied(target)
-            copy["$ref"] = f"#/$defs/{names[reference]}"
-        return copy
-
-    whole = copied(schema)
-    if "description" in whole:
-        whole["description"] = _brief(str(whole["description"]))
-    return whole | ({"$defs": definitions} if definitions else {})
-
-
-def _follow(reference: Any, root: Mapping[str, Any]) -> Mapping[str, Any] | None:
-    """What a reference within the schema points at. One to anywhere else is never fetched."""
-    if not isinstance(reference, str) or not re.match("#(/|$)", reference):
-        return None
-    node: Any = root
-    for part in unquote(reference).split("/")[1:]:
-        children = {str(n): each for n, each in enumerate(node)} if isinstance(node, list) else _object(node)
-        node = children.get(part.replace("~1", "/").replace("~0", "~"))
-    return node if isinstance(node, dict) else None
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _brief(description: str) -> str:
-    """Servers write pages for large models. A small one has room for the first paragraph."""
-    first = re.split(r"\n\s*\n", description.strip(), maxsplit=1)[0]
-    return " ".join(first.split())[:_LONGEST_DESCRIPTION]
+    arguments = SchemaArguments(tool.input_schema)
+    spec = ToolSpec(name, brief(tool.description or ""), arguments.parameters)
+    return ListedTool(spec, tool.name, arguments, bool(tool.annotations and tool.annotations.read_only_hint))

@@ -5,7 +5,7 @@ import json
 import math
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from weebill.kernel.stopping import StoppedError
 from weebill.kernel.tool_results import result_text
 from weebill.kernel.tool_threads import DeadlineError
 from weebill.kernel.toolset import Outcome, Toolset, ToolSpec
-from weebill.tools.approval import Approval, Approve, failure
+from weebill.tools.approval import Approval, Repeats, failure
 from weebill.tools.decorator import DEFAULT_TIMEOUT
 from weebill.tools.functions import describe_error
 from weebill.tools.mcp.address import Address, read_address
@@ -55,17 +55,16 @@ class McpServer:
 
     def toolset(
         self,
-        approve: Approve | None = None,
+        approval: Approval | None = None,
         seconds_left: Callable[[], float] = lambda: math.inf,
         allowed: Collection[str] = (),
-        repeats_side_effects: bool = True,
     ) -> Toolset:
         """For one episode. Every call needs approval, unless the tool is `allowed` by name."""
         return _McpTools(
             self._address,
             self._listed,
             self._connected,
-            Approval(approve, repeats_side_effects),
+            approval or Approval(),
             lambda: min(self._timeout, seconds_left()),
             frozenset(allowed),
         )
@@ -108,26 +107,37 @@ class _McpTools:
         return self.tools
 
     def step(self, action: Action) -> Outcome:
-        call = partial(self._call, self.listed[action.tool], action)
-        return self.approval.carry_out(action, call, allowed=action.tool in self.allowed)
+        tool, allowed = self.listed[action.tool], action.tool in self.allowed
+        call = partial(self._call, tool, action)
+        if allowed and tool.says_read_only:
+            # The server and the user both vouch for it, so it is a look-up.
+            return replace(call(), approved=True, effect=None)
+        repeats: Repeats = "after_change" if tool.says_read_only else "never"
+        return self.approval.carry_out(
+            action, call, identity=tool.arguments.identity, repeats=repeats, allowed=allowed
+        )
 
     def _call(self, tool: ListedTool, action: Action) -> Outcome:
+        from mcp import MCPError
+
         if self.seconds() <= 0:
             return failure(f"{action.tool} was not run: the time limit has passed.")
         self.connection = self.connection or self.connect()
         seconds = self.seconds()
         try:
-            result = self.connection.call(tool.name, tool.sent(action.arguments), seconds)
+            result = self.connection.call(tool.name, tool.arguments.sent(action.arguments), seconds)
         except DeadlineError:
             return failure(
-                f"{action.tool} timed out after {round(seconds, 2):g} seconds. It may still take effect."
+                f"{action.tool} timed out after {round(seconds, 2):g} seconds. It may still take effect.",
+                may_have_run=True,
             )
         except (OutageError, StoppedError):
             raise
         except Exception as error:
-            return failure(f"{action.tool} failed: {self.address.without_keys(describe_error(error))}")
+            # Unless the server itself turned the call down, the fault may lie in the reply alone.
+            cause = self.address.without_keys(describe_error(error))
+            return failure(f"{action.tool} failed: {cause}", may_have_run=not isinstance(error, MCPError))
         if result.is_error:
-            self.approval.allow_repeat()
             return failure(self.address.without_keys(_text_of(result)).strip() or f"{action.tool} failed.")
         return Outcome(result_text(_text_of(result), math.inf))
 

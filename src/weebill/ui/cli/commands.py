@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+FAILED, BAD_USAGE, NEEDS_INPUT, INTERRUPTED, TERMINATED = 1, 2, 3, 130, 143
 
 _DEBUG = inspect.Parameter(
     "debug",
@@ -18,6 +18,10 @@ _DEBUG = inspect.Parameter(
     default=False,
     annotation=Annotated[bool, typer.Option("--debug", help="Show the traceback of a failure.")],
 )
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which gets the same account of an episode as Ctrl-C does."""
 
 
 def command_group(summary: str) -> typer.Typer:
@@ -66,8 +70,8 @@ def _run_reporting_failure(command: Callable[[], None], debug: bool) -> None:
 
         show_log(debug)
         command()
-    except KeyboardInterrupt:
-        leave_at_once()
+    except KeyboardInterrupt as interrupt:
+        leave_at_once(TERMINATED if isinstance(interrupt, Terminated) else INTERRUPTED)
     except (typer.Exit, BrokenPipeError):
         raise
     except Exception as error:
@@ -81,8 +85,8 @@ def _run_reporting_failure(command: Callable[[], None], debug: bool) -> None:
         raise typer.Exit(BAD_USAGE if isinstance(error, InputError) else FAILED) from None
 
 
-def leave_at_once() -> NoReturn:
+def leave_at_once(status: int = INTERRUPTED) -> NoReturn:
     """Exit without waiting for the engine to end its batch. All that is stored survives a kill."""
     print("\nInterrupted.", file=sys.stderr, flush=True)
     sys.stdout.flush()
-    os._exit(INTERRUPTED)
+    os._exit(status)

@@ -1,5 +1,6 @@
 """An agent at the terminal."""
 
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout, suppress
@@ -13,7 +14,7 @@ from weebill.kernel.errors import InputError
 from weebill.tools.approval import Approve
 from weebill.tools.tool_file import load_tools
 from weebill.ui.cli import terminal
-from weebill.ui.cli.commands import FAILED
+from weebill.ui.cli.commands import FAILED, NEEDS_INPUT, Terminated
 from weebill.ui.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
 
 _REMEMBERED_TURNS = 6
@@ -41,8 +42,8 @@ class Session:
         agent = self._start()
         episode = self._solve(agent, task, [])
         agent.close()
-        if episode.end == "error":
-            raise typer.Exit(FAILED)
+        if status := {"error": FAILED, "needs_input": NEEDS_INPUT}.get(episode.end):
+            raise typer.Exit(status)
 
     def converse(self) -> None:
         """Questions come from standard input, one a line."""
@@ -63,8 +64,8 @@ class Session:
                 except InputError as error:
                     terminal.say(f"Error: {error}", "red")
                     failed = True
-                except KeyboardInterrupt:
-                    if not interactive:
+                except KeyboardInterrupt as interrupt:
+                    if not interactive or isinstance(interrupt, Terminated):
                         raise
                     terminal.say("\nStopped.")
         agent.close()
@@ -72,17 +73,29 @@ class Session:
             raise typer.Exit(FAILED)
 
     def _start(self) -> Agent:
+        signal.signal(signal.SIGTERM, _terminate)
         on_step = None if self.quiet else terminal.show_step
         return open_agent(
             self.options, self.sources, self.tools, self.workspace, on_step, self._activity.ask_approval
         )
 
     def _solve(self, agent: Agent, task: str, history: Sequence[Episode]) -> Episode:
-        with self._activity.shown(), redirect_stdout(sys.stderr):
-            episode = agent.run(task, history)
+        # With --yes nobody is there to know of a repeat.
+        again = self._activity.ask_approval if terminal.has_terminal() and not self.tools.yes else None
+        try:
+            with self._activity.shown(), redirect_stdout(sys.stderr):
+                episode = agent.run(task, history, approve_repeat=again, before_effect=terminal.announce)
+        except BaseException as error:
+            if (cut_short := getattr(error, "episode", None)) and cut_short.effects:
+                if self.as_json:
+                    terminal.print_json(cut_short.model_dump(mode="json"))
+                terminal.show_effects(cut_short, self.as_json)
+            raise
         if self.as_json:
             terminal.print_json(episode.model_dump(mode="json"))
-        if not self.as_json or episode.end == "error":
+        if episode.end == "error":
+            terminal.show_failure(episode, self.as_json)
+        elif not self.as_json:
             terminal.show_result(episode)
         return episode
 
@@ -108,6 +121,10 @@ def open_agent(
         **asdict(workspace),
         **asdict(options),
     )
+
+
+def _terminate(*_: object) -> None:
+    raise Terminated
 
 
 def _next_line(interactive: bool) -> str:

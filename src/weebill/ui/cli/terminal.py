@@ -12,8 +12,9 @@ from rich.console import Console
 from rich.text import Text
 
 from weebill.kernel.calls import write_call
-from weebill.kernel.episode import Episode, Step
+from weebill.kernel.episode import Action, Episode, Step
 from weebill.kernel.toolset import Proposal
+from weebill.tools.ledger import account, brief_call
 from weebill.ui.web.telling import UNSUPPORTED, caveats_of, parts_of, place_of, result_of
 
 _SHOWN_CHARACTERS = 700
@@ -64,7 +65,7 @@ def show_step(step: Step) -> None:
 def show_result(episode: Episode) -> None:
     """The answer and its sources."""
     if episode.end == "error":
-        say(f"Error: {episode.error}", "red")
+        show_failure(episode)
         return
     usage = episode.usage
     say(f"{usage.seconds:.1f} s, {usage.prompt_tokens + usage.completion_tokens:,} tokens\n")
@@ -80,14 +81,27 @@ def show_result(episode: Episode) -> None:
 
 
 def _without_answer(episode: Episode) -> str:
-    if carried_out := [step.action for step in episode.steps if step.action and step.approved]:
-        done = (f"{each.tool} {each.arguments.get('path', '')}".strip() for each in carried_out)
-        return f"Not done. These had already been carried out: {', '.join(dict.fromkeys(done))}."
-    return (
-        "Not done."
-        if episode.briefing or any(step.approved is False for step in episode.steps)
-        else result_of(episode)
-    )
+    return "Not done." if episode.briefing and not episode.effects else result_of(episode)
+
+
+def show_failure(episode: Episode, beside_json: bool = False) -> None:
+    say(f"Error: {episode.error}", "red")
+    show_effects(episode, beside_json)
+
+
+def show_effects(episode: Episode, beside_json: bool = False) -> None:
+    """What an episode that was cut short had already done."""
+    for line in account(episode.steps):
+        (progress if beside_json else results).print(plain(line, "bold"))
+
+
+def announce(action: Action) -> None:
+    """Said beforehand, since a process that is killed can say nothing afterwards."""
+    say(f"Starting {brief_call(action)}")
+
+
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
 
 
 class Activity:
@@ -102,7 +116,7 @@ class Activity:
             yield
 
     def ask_approval(self, action: Proposal) -> bool:
-        if not (sys.stdin and sys.stdin.isatty()):
+        if not has_terminal():
             say(
                 f"{action.tool} has side effects, and there is no terminal to ask. --yes approves it.",
                 "yellow",
@@ -112,8 +126,12 @@ class Activity:
         if preview := action.preview:
             for line in preview.replace("\r\n", "\n").rstrip("\n").split("\n"):
                 progress.print(plain(line, _DIFF_STYLES.get(line[:1], "")))
+        for name, source in action.sources.items():
+            _show_labelled("", f"{name}: {source}", "")
+        if action.earlier:
+            say(f"This is a repeat. {action.earlier}", "yellow")
         asked = f"this {action.tool}" if preview else write_call(action)
-        progress.print(plain(f"Run {asked}? [y/N] ", "bold yellow"), end="")
+        progress.print(plain(f"Run {asked}{' again' * bool(action.earlier)}? [y/N] ", "bold yellow"), end="")
         approved = sys.stdin.readline().strip().lower() in ("y", "yes")
         self._spinner.start()
         return approved

@@ -47,7 +47,7 @@ def api_routes(desk: Desk) -> APIRouter:
         if not history and not asked.stream and (chore := chore_reply(task)):
             return _whole_reply(f"chatcmpl-{secrets.token_hex(16)}", {"content": chore}, "stop", Usage())
         ticket = desk.admit(request, task, history)
-        head = {"id": f"chatcmpl-{ticket.id}", "created": int(time.time()), "model": MODEL}
+        head: dict[str, Any] = {"id": f"chatcmpl-{ticket.id}", "created": int(time.time()), "model": MODEL}
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
             return event_stream(_chunks(ticket, head | {"object": "chat.completion.chunk"}, with_usage))
@@ -55,7 +55,8 @@ def api_routes(desk: Desk) -> APIRouter:
         if failure := _failure(episode):
             raise failure
         message = {"content": chat.content_of(episode), **chat.reasoning_of(*episode.steps)}
-        return _whole_reply(f"chatcmpl-{ticket.id}", message, chat.finish_reason(episode), episode.usage)
+        reason, facts = chat.finish_reason(episode), chat.facts_of(episode)
+        return _whole_reply(head["id"], message, reason, episode.usage, **facts)
 
     @routes.post("/episodes")
     async def episodes(request: Request) -> Response:
@@ -66,15 +67,15 @@ def api_routes(desk: Desk) -> APIRouter:
     return routes
 
 
-def _whole_reply(name: str, message: dict[str, str], reason: str, usage: Usage) -> Response:
+def _whole_reply(name: str, message: dict[str, Any], reason: str, usage: Usage, **more: Any) -> Response:
     head = {"id": name, "created": int(time.time()), "model": MODEL, "object": "chat.completion"}
     choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
-    return JsonReply(head | {"choices": [choice], "usage": chat.usage_of(usage)})
+    return JsonReply(head | {"choices": [choice], "usage": chat.usage_of(usage)} | more)
 
 
 async def _chunks(ticket: Ticket, head: dict[str, Any], with_usage: bool) -> AsyncIterator[str]:
-    def chunk(delta: dict[str, str], reason: str | None = None) -> str:
-        return event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
+    def chunk(delta: dict[str, str], reason: str | None = None, **more: Any) -> str:
+        return event(head | more | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
 
     yield chunk({"role": "assistant", "content": ""})
     async for told in ticket.events():
@@ -85,7 +86,7 @@ async def _chunks(ticket: Ticket, head: dict[str, Any], with_usage: bool) -> Asy
             yield event(told.as_json())
         elif isinstance(told, Episode):
             yield chunk({"content": chat.content_of(told)})
-            yield chunk({}, chat.finish_reason(told))
+            yield chunk({}, chat.finish_reason(told), **chat.facts_of(told))
             if with_usage:
                 yield event(head | {"choices": [], "usage": chat.usage_of(told.usage)})
         else:
@@ -96,5 +97,5 @@ async def _chunks(ticket: Ticket, head: dict[str, Any], with_usage: bool) -> Asy
 def _failure(episode: Episode) -> ApiError | None:
     """A chat client would take any content for an answer."""
     if episode.end == "error":
-        return outage(episode.error or "The episode failed.")
-    return stopped() if episode.end == "stopped" else None
+        return outage(episode.error or "The episode failed.").after(episode.steps)
+    return stopped().after(episode.steps) if episode.end == "stopped" else None

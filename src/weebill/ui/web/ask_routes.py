@@ -7,8 +7,9 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, StrictBool
 
 from weebill.kernel.episode import Citation, Episode, Step
+from weebill.tools.ledger import account
 from weebill.ui.web.api_routes import TaskRequest
-from weebill.ui.web.desk import Approval, Desk, Ticket
+from weebill.ui.web.desk import Approval, Desk, Starting, Ticket
 from weebill.ui.web.errors import ApiError, read_body
 from weebill.ui.web.guards import is_same_secret
 from weebill.ui.web.passages import Passages
@@ -67,10 +68,12 @@ async def _events(ticket: Ticket, place: int) -> AsyncIterator[str]:
     yield event({"type": "admitted", "ticket": ticket.id, "place": place})
     async for told in ticket.events():
         if isinstance(told, Step):
-            yield event({"type": "step", "parts": list(parts_of(told))})
+            yield event({"type": "step", "parts": list(parts_of(told)), "effects": account([told])})
+        elif isinstance(told, Starting):
+            yield event({"type": "starting", "effects": account([told.step])})
         elif isinstance(told, Approval):
-            shown = {"call": action_text(told.action), "preview": getattr(told.action, "preview", None)}
-            yield event({"type": "approval", "id": told.id, "tool": told.action.tool, **shown})
+            shown = {"call": action_text(told.action), **told.action.model_dump(exclude={"arguments"})}
+            yield event({"type": "approval", "id": told.id, **shown})
         elif isinstance(told, Episode):
             yield event({"type": "episode", "episode": episode_view(told)})
         elif isinstance(told, ApiError):

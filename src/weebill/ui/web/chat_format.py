@@ -89,6 +89,11 @@ def reasoning_of(*steps: Step) -> dict[str, str]:
     return {"reasoning_content": text, "reasoning": text}
 
 
+def facts_of(episode: Episode) -> dict[str, Any]:
+    """What a program needs and OpenAI's fields have no place for."""
+    return {"end": episode.end, "effects": episode.effects}
+
+
 def finish_reason(episode: Episode) -> str:
     return "length" if episode.answer is None and episode.end in _LIMITS else "stop"
 

@@ -1,6 +1,7 @@
 """The queue in front of the agent. Each request gets a ticket, which carries its events and no other's."""
 
 import asyncio
+import logging
 import secrets
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -16,19 +17,22 @@ from weebill.agent import Agent, checked_task
 from weebill.kernel import tracing
 from weebill.kernel.episode import Action, Episode, Step
 from weebill.kernel.history import History
-from weebill.ui.web.errors import ApiError, as_api_error, stopped
+from weebill.kernel.toolset import Proposal
+from weebill.ui.web.errors import ApiError, failure_of_run, stopped, without_paths
 
 _KEEP_ALIVE_SECONDS = 10
 _APPROVAL_SECONDS = 300
 _RETRY_SECONDS = 5
 _CLOSING_SECONDS = 2
 
+log = logging.getLogger("weebill")
+
 
 @dataclass(frozen=True)
 class Approval:
     """An action that waits for a person's decision."""
 
-    action: Action
+    action: Proposal
     id: str = field(default_factory=lambda: secrets.token_urlsafe(8))
     decision: Future[bool] = field(default_factory=Future)
 
@@ -41,7 +45,14 @@ class Approval:
         return True
 
 
-Event: TypeAlias = Literal["started", "waiting"] | Step | Approval | Episode | ApiError
+@dataclass(frozen=True)
+class Starting:
+    """A side effect is under way. The step is what holds if nothing more is heard."""
+
+    step: Step
+
+
+Event: TypeAlias = Literal["started", "waiting"] | Starting | Step | Approval | Episode | ApiError
 
 
 class Ticket:
@@ -53,12 +64,25 @@ class Ticket:
         self.approval: Approval | None = None
         self.is_running = False
         self.work: asyncio.Task[None] | None = None
+        self._steps: list[Step] = []
+        self._under_way: list[Step] = []
         self._events: asyncio.Queue[Event] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
 
     def tell(self, event: Event) -> None:
-        """From any thread."""
+        """From any thread. An error goes out with what had run by then."""
+        if isinstance(event, Step):
+            event = _step_without_paths(event)
+            self._steps, self._under_way = [*self._steps, event], []
+        elif isinstance(event, Episode):
+            event = _episode_without_paths(event)
+        elif isinstance(event, ApiError):
+            event = event.after([*self._steps, *self._under_way])
         self.soon(partial(self._events.put_nowait, event))
+
+    def note_start(self, action: Action) -> None:
+        self._under_way = [step := Step(action=action, approved=True, effect="unknown")]
+        self.tell(Starting(step))
 
     def soon(self, call: Callable[[], object]) -> None:
         with suppress(RuntimeError):  # The server has shut down.
@@ -88,7 +112,7 @@ class Ticket:
         if self.work and not self.is_running:
             self.work.cancel()
 
-    def ask_approval(self, action: Action) -> bool:
+    def ask_approval(self, action: Proposal) -> bool:
         self.approval = approval = Approval(action)
         if not self.stop.is_set():
             self.tell(approval)
@@ -122,7 +146,14 @@ class Desk:
         ticket = Ticket()
         approve = ticket.ask_approval if asks_approval else None
         solve = partial(
-            self._agent.run, task, history, on_step=ticket.tell, approve=approve, stop=ticket.stop
+            self._agent.run,
+            task,
+            history,
+            on_step=ticket.tell,
+            approve=approve,
+            approve_repeat=approve,
+            before_effect=ticket.note_start,
+            stop=ticket.stop,
         )
         watcher = asyncio.create_task(_cancel_on_disconnect(request, ticket))
 
@@ -132,7 +163,7 @@ class Desk:
             if work.cancelled():
                 ticket.tell(stopped())
             elif isinstance(error := work.exception(), Exception):
-                ticket.tell(as_api_error(error))
+                ticket.tell(failure_of_run(error))
 
         self.tickets[ticket.id] = ticket
         ticket.work = asyncio.create_task(self._work(ticket, solve, dict(request.headers)))
@@ -155,7 +186,7 @@ class Desk:
                 with tracing.continuing(headers):
                     result = solve()
             except Exception as error:
-                result = as_api_error(error)
+                result = failure_of_run(error)
             finally:
                 ticket.soon(partial(results.put_nowait, result))
 
@@ -165,6 +196,23 @@ class Desk:
             # A pool's threads are joined at exit, so a slow tool would hold up Ctrl-C.
             threading.Thread(target=in_thread, name="weebill-episode", daemon=True).start()
             ticket.tell(await results.get())
+
+
+def _step_without_paths(step: Step) -> Step:
+    if not step.error:
+        return step
+    told = {"error": without_paths(step.error), "observation": without_paths(step.observation or "")}
+    return step.model_copy(update=told)
+
+
+def _episode_without_paths(episode: Episode) -> Episode:
+    """What broke is the operator's to know in full, and not a caller's."""
+    if episode.error:
+        log.error("An episode failed: %s", episode.error)
+    steps = [_step_without_paths(step) for step in episode.steps]
+    return episode.model_copy(
+        update={"steps": steps, "error": episode.error and without_paths(episode.error)}
+    )
 
 
 async def _cancel_on_disconnect(request: Request, ticket: Ticket) -> None:

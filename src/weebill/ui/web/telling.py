@@ -7,6 +7,7 @@ from typing import Any, Literal
 from weebill.kernel.calls import write_call
 from weebill.kernel.episode import Action, Citation, Episode, Step, Usage
 from weebill.kernel.toolset import FINISH
+from weebill.tools.ledger import account
 
 NO_ANSWER, NOT_FOUND = "No answer.", "Not found."
 UNSUPPORTED = "Unsupported: no retrieved text backs this answer."
@@ -20,6 +21,7 @@ _ENDS = {
     "unreadable": "The model's replies could not be read.",
     "refused": "The task does not fit the model's window.",
     "stopped": "The episode was stopped.",
+    "paused": "An action is waiting for approval.",
 }
 
 
@@ -45,11 +47,15 @@ def parts_of(step: Step) -> Iterator[Part]:
         if action:
             yield Part("action", "Action", action_text(action))
         if step.error:
-            yield Part(
-                "problem", "Refused" if step.approved is False else "Problem", step.observation or step.error
-            )
+            yield Part("problem", _problem_label(step), step.observation or step.error)
         else:
             yield Part("observation", "Observation", step.observation or "")
+
+
+def _problem_label(step: Step) -> str:
+    if step.effect == "refused":
+        return "Held back" if step.repeat else "Refused"
+    return "May have run" if step.effect == "unknown" else "Problem"
 
 
 def action_text(action: Action) -> str:
@@ -62,7 +68,9 @@ def result_of(episode: Episode) -> str:
     if episode.answer is not None:
         return episode.answer
     if episode.end == "error":
-        return "No answer: something broke."
+        return "\n".join(["No answer: something broke.", *account(episode.steps)])
+    if effects := account(episode.steps):
+        return "\n".join([NO_ANSWER, *effects])
     if any(step.reward is not None for step in episode.steps):
         return "The goal was reached." if episode.scores.get("success") else "The goal was not reached."
     return NO_ANSWER if episode.end in _ENDS else NOT_FOUND
@@ -71,9 +79,8 @@ def result_of(episode: Episode) -> str:
 def caveats_of(episode: Episode) -> list[str]:
     """What a reader should know before trusting the result."""
     caveats = [episode.error or _ENDS.get(episode.end)]
-    # A small model may well say that it did what was refused.
-    refused = (step.action.tool for step in episode.steps if step.action and step.approved is False)
-    caveats += [f"A call of {tool} was not approved, so it did not run." for tool in dict.fromkeys(refused)]
+    result = result_of(episode)
+    caveats += [line for line in account(episode.steps, results=False) if line not in result]
     if episode.supported is False:
         caveats.append(UNSUPPORTED)
     caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]

@@ -5,7 +5,7 @@ import { spelledOut } from "./format.js";
 
 const DIFF_TONES = { "+": "good", "-": "bad" };
 
-export function approvalCard(ticket, { id, tool, call, preview }) {
+export function approvalCard(ticket, { id, tool, call, preview, sources, earlier }) {
   const lines = spelledOut(preview ?? call)
     .split("\n")
     .map((line) => h(`span.${DIFF_TONES[line[0]] ?? ""}`, `${line}\n`));
@@ -31,9 +31,11 @@ export function approvalCard(ticket, { id, tool, call, preview }) {
   const card = h(
     "div.card.approval",
     { role: "group", "aria-label": "Approval" },
-    h("b", "Let ", h("code", tool), " run?"),
+    h("b", "Let ", h("code", tool), earlier ? " run again?" : " run?"),
     h("span.muted", " It has side effects."),
+    earlier && h("p.caveat", spelledOut(`This is a repeat. ${earlier}`)),
     h("pre", lines),
+    Object.entries(sources).map(([name, source]) => h("p.small", h("code", name), `: ${spelledOut(source)}`)),
     h(
       "div.bar",
       code,

@@ -65,11 +65,12 @@ function conversation(agent) {
     update();
     scrollTo(0, document.body.scrollHeight);
     const episode = await current.run(turns.slice(-REMEMBERED_TURNS));
-    // A question that got nowhere is put back, to be asked again.
-    if (!episode || ["error", "stopped"].includes(episode.end)) box.value ||= task;
-    else turns.push([task, episode.answer]);
+    // A question that got nowhere is put back, to be asked again, unless that could repeat a side effect.
+    if (episode && !["error", "stopped"].includes(episode.end)) turns.push([task, episode.answer]);
+    else if (!current.effects.length && !current.underWay.length) box.value ||= task;
     current = null;
     update();
+    if (episode?.end === "needs_input") box.placeholder = "Reply to the agent's question…";
   }
 
   const footer = h("div.bar.muted.small", dotted(lastName(agent.model), agent.strategy), afresh);
@@ -95,6 +96,8 @@ function greeting({ sources, tools }) {
 class Exchange {
   constructor(task) {
     this.task = task;
+    this.effects = [];
+    this.underWay = [];
     this.steps = h("div.steps");
     this.status = h("p.status.pulse", "Sending…");
     this.element = h("article.exchange", h("h2", task), this.steps, this.status);
@@ -110,11 +113,12 @@ class Exchange {
       }
       throw new Error("The connection to the server was lost.");
     } catch (error) {
-      const result = error.code === "stopped" ? "Stopped." : "No answer.";
+      // The server's own errors name the side effects. If it is gone, the page says what it has heard.
+      const heard = error.effects ? [] : [...this.effects, ...this.underWay];
       const card = h(
         "section.answer",
-        h("p.result.none", result),
-        error.code !== "stopped" && h("p.caveat", error.message),
+        h("p.result.none", [error.code === "stopped" ? "Stopped." : "No answer.", ...heard].join("\n")),
+        (error.code !== "stopped" || error.effects) && h("p.caveat", error.message),
       );
       this.approval?.remove();
       following(this.element, () => this.status.replaceWith(card));
@@ -138,7 +142,11 @@ class Exchange {
       this.ticket = event.ticket;
       if (event.place) this.say(`Waiting for a turn: number ${event.place} in the queue…`);
       if (this.isStopping) this.stop();
+    } else if (event.type === "starting") {
+      this.underWay = event.effects;
     } else if (event.type === "step") {
+      this.effects.push(...event.effects);
+      this.underWay = [];
       this.steps.append(...event.parts.filter(({ kind }) => kind !== "finish").map(part));
     } else if (event.type === "approval") {
       this.status.before((this.approval = approvalCard(this.ticket, event)));

@@ -1,0 +1,120 @@
+"""What an episode's side effects came to, in words that code writes and no model can change."""
+
+import json
+from collections.abc import Sequence
+
+from weebill.kernel.episode import Action, Episode, Step
+from weebill.kernel.toolset import FINISH
+from weebill.tools.claims import claims_in
+
+NOTHING_RAN = "Nothing was carried out: no action with side effects ran."
+
+_LONGEST_VALUE, _LONGEST_RESULT = 60, 300
+_SHOWN_LOOK_UPS = 3
+
+
+def account(steps: Sequence[Step], *, results: bool = True) -> list[str]:
+    """A sentence or two for each side effect, in order."""
+    lines: list[str] = []
+    for step in (step for step in steps if step.effect):
+        line = account_of(step, result=results)
+        if step.approved or line not in lines:
+            lines.append(line)
+    return lines
+
+
+def account_of(step: Step, *, result: bool = True) -> str:
+    assert step.action is not None
+    call = brief_call(step.action)
+    if step.effect == "refused":
+        return (
+            f"A repeat of {call} was held back."
+            if step.repeat
+            else f"{call} did not run: it was not approved."
+        )
+    if step.effect == "unknown":
+        return f"{call} may have run: it was started, but no result came. Check before you try it again."
+    if step.effect == "failed":
+        return f"{call} failed: {_clipped((step.error or '').removeprefix(f'{step.action.tool} failed: '))}"
+    ran = f"{call} ran{' again' * step.repeat}."
+    return f"{ran} Its result: {_clipped(step.observation or '')}" if result else ran
+
+
+def brief_call(action: Action) -> str:
+    written = (
+        f"{name}={_clipped(json.dumps(value, ensure_ascii=False, default=str), _LONGEST_VALUE)}"
+        for name, value in action.arguments.items()
+    )
+    return f"{action.tool}({', '.join(written)})"
+
+
+def settle(episode: Episode, *, structured: bool = False, in_workspace: bool = False) -> None:
+    """Put the ledger's own account in the place of an answer that could contradict it.
+
+    The model's answer is kept as the draft.
+    """
+    # In a workspace, an answer that no model wrote is already an account by code.
+    if episode.answer is None or (in_workspace and episode.steps[-1].reply is None):
+        return
+    if not _is_in_doubt(episode, structured, in_workspace):
+        return
+    episode.draft, episode.citations, episode.supported, episode.confidence = episode.answer, [], None, None
+    if structured:
+        episode.answer, episode.end = None, "not_found"
+        return
+    lines = account(episode.steps) or [NOTHING_RAN]
+    episode.answer = "\n".join([*lines, *([] if in_workspace else _look_ups(episode.steps))])
+    if episode.end == "needs_input":
+        episode.end = "finished"
+
+
+def attach(error: BaseException, episode: Episode) -> None:
+    """An exception that cuts an episode short takes it along, and its traceback says what ran."""
+    is_crash = isinstance(error, Exception)
+    episode.answer, episode.end = None, "error" if is_crash else "stopped"
+    episode.error = (str(error) or type(error).__name__) if is_crash else None
+    vars(error)["episode"] = episode
+    for line in account(episode.steps):
+        error.add_note(line)
+
+
+def _is_in_doubt(episode: Episode, structured: bool, in_workspace: bool) -> bool:
+    effects = [step for step in episode.steps if step.effect]
+    done = {step.action.tool for step in effects if step.action and step.effect == "done"}
+    amiss = [
+        step
+        for step in effects
+        if step.action and step.effect != "done"
+        # That a command fails may be just what the user asked about.
+        if not (in_workspace and step.effect == "failed" and "command" in step.action.arguments)
+        # Arguments that did not fit ran nothing, and a later call put them right.
+        if not (step.approved is None and step.action.tool in done)
+        if not (structured and step.repeat)
+    ]
+    if structured or (amiss and episode.end != "needs_input"):
+        return bool(amiss)
+    results = " ".join(step.observation or "" for step in episode.steps if _is_call(step) and not step.error)
+    claims = claims_in(episode.answer or "", results)
+    if amiss or not effects:
+        return "done" in claims and not episode.supported
+    return "not_done" in claims and not any(step.effect == "failed" and step.approved for step in effects)
+
+
+def _is_call(step: Step) -> bool:
+    return step.action is not None and step.action.tool != FINISH
+
+
+def _look_ups(steps: Sequence[Step]) -> list[str]:
+    """The model's answer may have told of these too."""
+    lines = [
+        f"{brief_call(step.action)} gave: {_clipped(step.observation or '')}"
+        for step in steps
+        if step.action and _is_call(step) and not step.effect and not step.evidence
+    ]
+    return list(dict.fromkeys(lines))[-_SHOWN_LOOK_UPS:]
+
+
+def _clipped(text: str, limit: int = _LONGEST_RESULT) -> str:
+    """On one line, so that a result can't pass for another line of the account."""
+    text = " ".join(text.split())
+    return text if len(text) <= limit else f"{text[:limit]}…"
