@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from weebill.tools.decorator import tool
     from weebill.training.improve import improve
     from weebill.training.train import train
+    from weebill.workspace.undo import undo
 
 __all__ = [
     "Action",
@@ -43,6 +44,7 @@ __all__ = [
     "load_run",
     "tool",
     "train",
+    "undo",
 ]
 
 # Each name is imported at its first use, so that `weebill --help` starts at once.
@@ -59,6 +61,7 @@ _HOMES = {
     "models": ("load_model",),
     "training.improve": ("improve",),
     "training.train": ("train",),
+    "workspace.undo": ("undo",),
 }
 
 

@@ -4,7 +4,7 @@ import inspect
 import os
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -275,7 +275,10 @@ class Agent:
         if equipment.workspace:
             workspace = equipment.workspace.toolset(episode.task, approval, run.seconds_left)
             job, episode.briefing = replace(job, workspace=workspace), workspace.briefing
-        self._strategy.solve(job)
+            with closing(workspace):
+                self._strategy.solve(job)
+        else:
+            self._strategy.solve(job)
         if job.source and not self._strategy.cites_itself:
             called = {step.action.tool for step in episode.steps if step.action and not step.error}
             used_tools = bool(job.workspace or (tools and called & {each.name for each in tools.tools}))

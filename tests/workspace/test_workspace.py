@@ -44,21 +44,6 @@ def edited(root, old, new, **options):
     return call("edit", path="a.py", old=old, new=new)
 
 
-@pytest.fixture
-def sandboxed(root):
-    if not Workspace(root).sandbox.works:
-        pytest.skip("needs a working bubblewrap")
-
-
-@pytest.fixture(params=["as it is", "without bubblewrap"])
-def either_way(request, tmp_path, monkeypatch):
-    if request.param == "without bubblewrap":
-        (broken := tmp_path / "bin" / "bwrap").parent.mkdir()
-        broken.write_text("#!/bin/sh\nexit 1\n")
-        broken.chmod(0o755)
-        monkeypatch.setenv("PATH", f"{broken.parent}:{os.environ['PATH']}")
-
-
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("mark", "encoding"), [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-be"), ("", "cp1252")]

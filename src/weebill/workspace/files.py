@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from weebill.io import NotTextError, atomic_write, encoding_of
+from weebill.kernel.errors import InputError
 from weebill.search.readers.decoding import is_clean, unix_newlines
 
 LARGEST_FILE_BYTES = 2_000_000
@@ -65,6 +66,14 @@ class TextFile:
 def split_lines(text: str) -> list[str]:
     """With their ends. `str.splitlines` would also split at form feeds and the like."""
     return _LINE.findall(text)
+
+
+def real_folder(given: str | os.PathLike[str]) -> Path:
+    """The workspace that the user means, whether or not it exists."""
+    # An unset variable must not stand for the whole working folder.
+    if not isinstance(given, str | os.PathLike) or given == "" or not is_clean(os.fspath(given)):
+        raise InputError(f"A workspace is a folder, not {given!r}.")
+    return Path(os.path.realpath(os.path.expanduser(given)))  # noqa: PTH111 (Path's raises on "~x")
 
 
 def load(root: Path, path: str) -> TextFile:

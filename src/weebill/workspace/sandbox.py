@@ -7,8 +7,7 @@ and every socket, such as Docker's, open to connect to.
 import logging
 import os
 import shutil
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -23,8 +22,6 @@ _SYSTEM = (
 _BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
 _BESIDE_SHIMS = ("bin", "libexec", "plugins", "pyenv.d", "versions", "version", "installs")
 _IN_HOME = (".rustup", ".cargo/registry", "go/pkg/mod", ".tool-versions")
-_INSTALLED = ("node_modules", ".venv", "venv")
-_MOST_FOLDERS = 5000
 _MOST_LINK_HOPS = 8
 _PROBE_SECONDS = 20
 
@@ -50,33 +47,18 @@ class Sandbox:
     def works(self) -> bool:
         return bool(self._opening)
 
-    def wrapped(self, command: list[str]) -> list[str]:
+    def wrapped(self, command: list[str], read_only: Sequence[str] = ()) -> list[str]:
+        """`read_only` holds paths in the workspace."""
         if not self.works:
             return command
         root = str(self._root)
-        # Git would run a changed hook or setting later, outside.
-        guard = [part for git in _git_folders(self._root) for part in ("--ro-bind", git, git)]
+        guard = [part for name in read_only for part in ("--ro-bind", f"{root}/{name}", f"{root}/{name}")]
         return [*self._opening, "--bind", root, root, *guard, "--remount-ro", "/", "--chdir", root, *command]
 
 
 @cache
 def _warn(reason: str) -> None:
     log.warning("Commands run without a sandbox, with your files and network in reach: %s.", reason)
-
-
-def _git_folders(root: Path) -> Iterator[str]:
-    """Those of the workspace and of the repositories in it, nearest the top first."""
-    folders = deque([str(root)])
-    for _ in range(_MOST_FOLDERS):
-        if not folders:
-            return
-        with suppress(OSError), os.scandir(folders.popleft()) as entries:
-            for entry in entries:
-                # A link could bring in any folder.
-                if entry.name == ".git" and not entry.is_symlink():
-                    yield entry.path
-                elif entry.name not in _INSTALLED and entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
 
 
 def _walls(root: Path) -> list[str]:

@@ -6,8 +6,8 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,7 @@ _UNATTENDED = {
     # Python would take its cache for current after an edit of the same size within the same second.
     "PYTHONDONTWRITEBYTECODE": "1",
 }
+_WATCHER = 'read line || kill -s KILL -- "-$0"; : > "$1"'
 _HEAD_BYTES, _TAIL_BYTES = 1500, 2500
 _CHUNK_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
@@ -40,7 +41,7 @@ class Ran:
     output: str
 
 
-def run_command(arguments: Sequence[str], folder: Path, seconds: float) -> Ran:
+def run_command(arguments: Sequence[str], folder: Path, seconds: float, ended: Path | None = None) -> Ran:
     """Waits for the process, not for its output to end, which a background child could put off for ever."""
     deadline = time.monotonic() + seconds
     variables = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
@@ -55,17 +56,33 @@ def run_command(arguments: Sequence[str], folder: Path, seconds: float) -> Ran:
     ) as process:
         assert process.stdout
         output = _Output(process.stdout.fileno())
-        try:
+        with _ending_group(process.pid, ended):
             while (status := process.poll()) is None and time.monotonic() < deadline:
                 stopping.check()
                 if not output.read(_POLL_SECONDS):
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(_POLL_SECONDS)
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
         output.read(0)
     return Ran(status, output.text())
+
+
+@contextmanager
+def _ending_group(leader: int, ended: Path | None) -> Iterator[None]:
+    """Kill the group after the block, and make the file `ended`. A watcher does both if weebill is killed."""
+    with ExitStack() as stack:
+        try:
+            watcher = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHER, str(leader), ended or os.devnull],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            stack.callback(watcher.communicate, b"\n")
+            yield
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(leader, signal.SIGKILL)
 
 
 class _Output:

@@ -4,7 +4,6 @@ import math
 import os
 import re
 import shutil
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -17,13 +16,14 @@ from weebill.kernel.finish import Finish
 from weebill.kernel.tool_results import printable
 from weebill.kernel.toolset import FINISH, Outcome, Parameter, ToolSpec
 from weebill.search.readers.decoding import is_clean, unix_newlines
-from weebill.tools.approval import Approval, failure
-from weebill.workspace.files import FileError, TextFile, load, save, split_lines
+from weebill.tools.approval import Approval, Repeats, failure
+from weebill.workspace.files import FileError, TextFile, load, real_folder, save, split_lines
 from weebill.workspace.matching import Matches
 from weebill.workspace.project import Project
 from weebill.workspace.replacing import diff, replace_once
 from weebill.workspace.sandbox import Sandbox
 from weebill.workspace.shell import run_command
+from weebill.workspace.undo import Journal, NotKeptError
 
 COMMAND_SECONDS, CHECK_SECONDS = 120, 600
 NO_OUTPUT = "Done, with no output."
@@ -53,10 +53,7 @@ class Workspace:
     tools = (READ, EDIT, WRITE, BASH)
 
     def __init__(self, root: str | os.PathLike[str], check: str | None = None) -> None:
-        # An unset variable must not stand for the whole working folder.
-        if not isinstance(root, str | os.PathLike) or root == "" or not is_clean(os.fspath(root)):
-            raise InputError(f"A workspace is a folder, not {root!r}.")
-        self.root = Path(os.path.realpath(os.path.expanduser(root)))  # noqa: PTH111 (Path's raises on "~x")
+        self.root = real_folder(root)
         if not (os.access(self.root, os.R_OK | os.X_OK) and self.root.is_dir()):
             raise InputError(f"The workspace {root} is not a folder that can be read.")
         if self.root == self.root.parent:
@@ -67,7 +64,6 @@ class Workspace:
             raise InputError("A workspace needs bash, on Linux, macOS or WSL.")
         self.check, self._bash = check, bash
         self.sandbox = Sandbox(self.root)
-        self.saving = threading.Lock()
 
     def toolset(
         self,
@@ -75,15 +71,18 @@ class Workspace:
         approval: Approval | None = None,
         seconds_left: Callable[[], float] = lambda: math.inf,
     ) -> "WorkspaceTools":
-        """For one episode."""
+        """For one episode, at whose end it must be closed."""
         return WorkspaceTools(self, task, approval or Approval(), seconds_left)
 
-    def run(self, command: str, seconds: float) -> Outcome:
-        """A command's output, with an error if it failed."""
+    def run(
+        self, command: str, seconds: float, read_only: Sequence[str] = (), ended: Path | None = None
+    ) -> Outcome:
+        """A command's output, with an error if it failed. The file `ended` is made when it ends."""
         if seconds <= 0:
             return failure("The command was not run: the time limit has passed.")
+        arguments = self.sandbox.wrapped([self._bash, "-c", "--", command], read_only)
         try:
-            ran = run_command(self.sandbox.wrapped([self._bash, "-c", "--", command]), self.root, seconds)
+            ran = run_command(arguments, self.root, seconds, ended)
         except OSError as error:
             raise OutageError(f"No command can be run in {self.root}: {error.strerror}.") from error
         # Paths as the file tools take them, which is shorter too.
@@ -108,6 +107,8 @@ class WorkspaceTools:
         self.root, self.check = workspace.root, workspace.check
         self._workspace, self._approval = workspace, approval
         self._seconds_left, self._finish = seconds_left, Finish()
+        self._journal = Journal(self.root, task)
+        self._not_kept: NotKeptError | None = None
         self.seen: dict[str, TextFile] = {}
         self._lines_read: dict[str, float] = {}
         """How far each file has been read without a gap. It is infinite once the end has been reached."""
@@ -128,6 +129,8 @@ class WorkspaceTools:
         return [*reading, *_with_paths(EDIT, known), WRITE, BASH, self._finish.spec]
 
     def step(self, action: Action) -> Outcome:
+        if self._not_kept:
+            raise self._not_kept
         if action.tool == FINISH:
             return self._finished(action)
         tool = next(tool for tool in self.tools if tool.name == action.tool)
@@ -145,6 +148,9 @@ class WorkspaceTools:
             return self._read(file, given.get("line") or 1) if tool is READ else self._change(file, action)
         except FileError as error:
             return failure(str(error))
+
+    def close(self) -> None:
+        self._journal.close()
 
     def _read(self, file: TextFile, first: object) -> Outcome:
         lines = split_lines(file.text)
@@ -184,13 +190,11 @@ class WorkspaceTools:
         if changed == file:
             raise FileError(f"That would leave {file.name} as it is.")
         preview = diff(file, changed) or f"Create the empty file {file.name}"
-        return self._approval.carry_out(
-            action, partial(self._save, file, changed), preview=preview, repeats="after_change"
-        )
+        return self._if_approved(action, preview, "after_change", partial(self._save, file, changed))
 
     def _save(self, file: TextFile, changed: TextFile) -> Outcome:
         try:
-            with self._workspace.saving:
+            with self._journal.changing_file(file.name):
                 save(self.root, file, changed)
         except FileError as error:
             return failure(str(error))
@@ -204,18 +208,32 @@ class WorkspaceTools:
         command = action.arguments["command"]
         if not is_clean(command) or len(command) > _LONGEST_COMMAND:
             return failure("The command is too long, or holds a character that no command can.")
+        return self._if_approved(action, command, "freely", partial(self._command, command, COMMAND_SECONDS))
 
-        def run() -> Outcome:
-            return self._workspace.run(command, min(COMMAND_SECONDS, self._seconds_left()))
+    def _command(self, command: str, seconds: float) -> Outcome:
+        with self._journal.running_command(self._workspace.sandbox.works) as guard:
+            seconds = min(seconds, self._seconds_left())
+            return self._workspace.run(command, seconds, guard.read_only, guard.ended)
 
-        return self._approval.carry_out(action, run, preview=command, repeats="freely")
+    def _if_approved(
+        self, action: Action, preview: str, repeats: Repeats, change: Callable[[], Outcome]
+    ) -> Outcome:
+        def attempt() -> Outcome:
+            try:
+                return change()
+            except NotKeptError as error:
+                # It ends the episode at the next step, so that this one is on record as not having run.
+                self._not_kept = error
+                return failure(str(error))
+
+        return self._approval.carry_out(action, attempt, preview=preview, repeats=repeats)
 
     def _finished(self, action: Action) -> Outcome:
         """The check is the user's own, so it needs no approval. Giving up claims nothing, so it skips it."""
         outcome = self._finish.step(action)
         if self.check is None or outcome.answer is None:
             return outcome
-        checked = self._workspace.run(self.check, min(CHECK_SECONDS, self._seconds_left()))
+        checked = self._command(self.check, CHECK_SECONDS)
         # No change to the code would mend this, though the model would go on trying.
         missing = _NO_PROGRAM.search(checked.observation)
         if missing and (program := missing[1] or missing[2]) in self.check:

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from weebill.ui.cli import caching, comparing, evaluating, serving, showing, solving, training
+from weebill.ui.cli import caching, comparing, evaluating, serving, showing, solving, training, undoing
 from weebill.ui.cli.commands import command_group, register
 
 app = command_group("A dependable ReAct agent on a small language model and an ordinary CPU.")
-register(app, solving.ask, solving.run, solving.chat, caching.index)
+register(app, solving.ask, solving.run, solving.chat, undoing.undo, caching.index)
 register(app, evaluating.eval_, comparing.compare, comparing.agreement)
 register(app, training.train, training.improve)
 register(app, serving.serve, showing.show)

@@ -55,7 +55,7 @@ def clear(
         list[str] | None,
         Argument(
             metavar="[NAME]...",
-            help="A model's id, an indexed path, a service, or models, indexes, replies, prompts or data.",
+            help="A model, an indexed path, a service, or models, indexes, replies, prompts, data or undo.",
         ),
     ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Don't ask before removing everything.")] = False,
@@ -67,6 +67,9 @@ def clear(
     from weebill.ui.cli.terminal import plain, results, say
 
     items = items_named(names) if names else stored_items()
+    if not names and any(each.kind == "undo" for each in items):
+        items = [each for each in items if each.kind != "undo"]
+        say("The copies that `weebill undo` needs stay. `weebill cache clear undo` removes them.")
     if items and not names and not yes and sys.stdin.isatty():
         say(f"Remove all {len(items)} things in the cache? [y/N]", "bold")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -16,8 +16,16 @@ from weebill.models.openings import openings_root, stored_openings
 from weebill.models.store import stored_models
 from weebill.search.index import list_indexes, remove_index
 from weebill.search.online.replies import stored_replies
+from weebill.workspace.undo.store import kept_runs, remove_runs, size_of
 
-_KINDS = {"models": "model", "indexes": "index", "prompts": "prompt", "data": "data", "replies": "replies"}
+_KINDS = {
+    "models": "model",
+    "indexes": "index",
+    "prompts": "prompt",
+    "data": "data",
+    "replies": "replies",
+    "undo": "undo",
+}
 _DIGEST = re.compile("[0-9a-f]{20}")
 
 
@@ -41,6 +49,7 @@ def stored_items() -> list[CacheItem]:
         *_loose_files("data", "downloaded benchmarks", cache_root() / "data", downloaded_files()),
         *_replies(),
         *_indexes(),
+        *_kept_for_undo(),
     ]
     listed = {each.folder.absolute() for each in items}
     return items + [
@@ -57,6 +66,8 @@ def items_named(names: Sequence[str]) -> list[CacheItem]:
         # An empty name, as from an unset variable, is not the current folder.
         spellings = {name, str(Path(name).resolve()), str(Path(name).absolute())} if name else set()
         found = [each for each in items if each.kind == _KINDS.get(name, name) or spellings & {*each.sources}]
+        # A folder may be both indexed and a workspace, and its old files can't be made again.
+        found = [each for each in found if each.kind != "undo" or name == "undo"]
         if not found and name not in _KINDS:
             raise InputError(f"Nothing in the cache is called {name!r}. See `weebill cache list`.")
         chosen += [each for each in found if each not in chosen]
@@ -85,6 +96,12 @@ def _indexes() -> Iterator[CacheItem]:
             paths = [str(path) for path in info.paths] or [info.folder.name]
             remove = partial(remove_index, info.folder)
             yield CacheItem("index", ", ".join(paths), paths, info.folder, info.size, remove)
+
+
+def _kept_for_undo() -> Iterator[CacheItem]:
+    for workspace, runs in kept_runs().items():
+        size, remove = sum(map(size_of, runs)), partial(remove_runs, runs)
+        yield CacheItem("undo", f"copies from {workspace}", [workspace], runs[0].parent, size, remove)
 
 
 def _whole_folder(kind: str, source: str, folder: Path) -> CacheItem:
