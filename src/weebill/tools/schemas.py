@@ -56,7 +56,7 @@ def _without_defaults(value: Any, schema: Mapping[str, Any], root: Mapping[str, 
     options = [schema, *schema.get("anyOf", ()), *schema.get("oneOf", ()), *schema.get("allOf", ())]
     options = [follow(each.get("$ref"), root) or each for each in options]
     if isinstance(value, list):
-        items = next((each["items"] for each in options if isinstance(each.get("items"), dict)), {})
+        items: Any = next((each["items"] for each in options if isinstance(each.get("items"), dict)), {})
         return [_without_defaults(inner, items, root) for inner in value]
     if not isinstance(value, dict):
         return value

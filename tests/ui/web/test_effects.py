@@ -1,0 +1,157 @@
+"""However an episode ends, the terminal and the API say which side effects ran."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from common import WEEBILL
+from models.fake_server import Fake, error
+from ui.web.served import CODE, chat, events, serving
+
+from weebill import OutageError
+from weebill.testing import ScriptedModel
+
+ORDER, STOCK = "Action: order[bolt]", "Action: stock[bolt]"
+RAN, MAY_HAVE_RUN = 'order(item="bolt") ran.', 'order(item="bolt") may have run'
+SHOP = """
+import os, time
+from weebill import tool
+
+@tool(side_effects=True)
+def order(item: str) -> str:
+    with open(__file__ + ".orders", "a") as orders:
+        print(item, file=orders)
+    time.sleep(float(os.environ.get("WAIT", 0)))
+    return "Ordered."
+
+@tool
+def stock(item: str) -> int:
+    return 5
+"""
+
+
+class Shop:
+    def __init__(self, folder):
+        self.file = folder / "shop.py"
+        self.file.write_text(SHOP)
+
+    @property
+    def orders(self):
+        log = self.file.with_name("shop.py.orders")
+        return log.read_text().split() if log.exists() else []
+
+    def wait_for_an_order(self):
+        deadline = time.monotonic() + 60
+        while not self.orders:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    @contextmanager
+    def running(self, arguments, replies, wait=0, stdin=subprocess.DEVNULL):
+        fake = Fake(list(replies))
+        command = [*WEEBILL, *arguments, "--tools", self.file, "--model", fake.name, "--strategy", "act"]
+        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, env=os.environ | {"WAIT": str(wait)}, **pipes) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+                fake.shutdown()
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path)
+
+
+def test_without_a_terminal_the_answer_says_that_the_order_did_not_run(shop):
+    with shop.running(["run", "Order a bolt."], [ORDER, "Action: finish[The order was placed.]"]) as process:
+        assert process.communicate()[0] == 'order(item="bolt") did not run: it was not approved.\n'
+    assert shop.orders == []
+
+
+def test_at_a_terminal_the_user_is_asked_once_and_told_that_the_order_ran(shop):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"y\nn\n")
+    replies = [ORDER, STOCK, ORDER, "Action: finish[The order failed.]"]
+    with shop.running(["run", "Order a bolt."], replies, stdin=terminal) as process:
+        result, steps = process.communicate()
+    assert (steps.count("[y/N]"), shop.orders) == (1, ["bolt"])
+    assert result.startswith(RAN) and "failed" not in result
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
+def test_a_run_that_is_cut_short_names_the_order(shop, sent, status):
+    with shop.running(["run", "Order a bolt.", "--yes", "--quiet"], [ORDER], wait=60) as process:
+        shop.wait_for_an_order()
+        process.send_signal(sent)
+        result, steps = process.communicate()
+    assert process.returncode == status and 'Starting order(item="bolt")' in steps
+    assert sent == signal.SIGKILL or result.startswith(MAY_HAVE_RUN)
+
+
+def test_the_api_names_the_order_after_a_failure_and_after_sigterm(shop):
+    replies = [ORDER, error(400, "Broken."), ORDER]
+    with shop.running(["serve", "--yes", "--port", "0"], replies, wait=0.1) as process:
+        address = re.match(r"http://[\d.:]+", process.stdout.readline())[0]
+        reply = httpx.post(f"{address}/v1/chat/completions", json=chat("Order."), trust_env=False, timeout=60)
+    fault = reply.json()["error"]
+    assert (reply.status_code, RAN in fault["message"], fault["effects"][0]["outcome"]) == (502, True, "done")
+
+    shop.file.with_name("shop.py.orders").unlink()
+    with shop.running(["serve", "--yes", "--port", "0"], [ORDER], wait=60) as process:
+        address = re.match(r"http://[\d.:]+", process.stdout.readline())[0]
+        asked = {"json": chat("Order.", stream=True), "trust_env": False, "timeout": 60}
+        with httpx.stream("POST", f"{address}/v1/chat/completions", **asked) as response:
+            shop.wait_for_an_order()
+            process.terminate()
+            fault = list(events(response))[-1]["error"]
+    assert (fault["code"], MAY_HAVE_RUN in fault["message"]) == ("stopped", True)
+
+
+def test_a_stop_on_the_page_names_the_order(model):
+    def then_stop(item):
+        client.post("/api/stop", json={"ticket": ticket})
+        return "Ordered."
+
+    model.tools[0].function = then_stop
+    with serving(model) as client, client.stream("POST", "/api/ask", json={"task": "order bolt"}) as response:
+        stream = events(response)
+        ticket = next(stream)["ticket"]
+        asked = next(each for each in stream if each["type"] == "approval")
+        client.post(
+            "/api/decision", json={"ticket": ticket, "approval": asked["id"], "approved": True, "code": CODE}
+        )
+        episode = list(stream)[-1]["episode"]
+    assert episode["end"] == "stopped" and RAN in episode["pieces"][0]
+
+
+def test_the_api_keeps_paths_to_the_log(folder, caplog):
+    docs = folder({"a.txt": "The door code is 1111."})
+    with serving(ScriptedModel([]), docs=docs) as client:
+        docs.rename(docs.with_name("moved"))
+        replies = [
+            client.post("/v1/chat/completions", json=chat("What is the code?")),
+            client.post("/v1/episodes", json={"task": "What is the code?"}),
+        ]
+    assert [reply.status_code for reply in replies] == [500, 500]
+    assert not any(str(docs.parent) in reply.text for reply in replies)
+    assert str(docs) in caplog.text
+
+
+def test_an_outage_reveals_no_path_either(tmp_path):
+    def stock(item: str) -> int:
+        raise OutageError(f"{tmp_path}/stock.db is locked, so /stock/bolt failed.")
+
+    with serving(ScriptedModel([STOCK]), tools=[stock]) as client:
+        episode = client.post("/v1/episodes", json={"task": "How many bolts?"}).json()
+    assert episode["error"] == "…/stock.db is locked, so /stock/bolt failed."
+    assert str(tmp_path) not in json.dumps(episode)
