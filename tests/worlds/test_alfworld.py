@@ -3,10 +3,10 @@
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -36,8 +36,7 @@ NEWER_WORDING = {
 def train(tmp_path_factory):
     """The three games, and one of them again as alfworld 0.4 words it."""
     root = tmp_path_factory.mktemp("alfworld")
-    with tarfile.open(GAMES) as archive:
-        archive.extractall(root, filter="data")
+    shutil.unpack_archive(GAMES, root)
     train = root / "json_2.1.1" / "train"
     text = (train / PHONE / "game.tw-pddl").read_text()
     for old, new in NEWER_WORDING.items():

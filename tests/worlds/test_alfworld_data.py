@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tarfile
 import zipfile
 from collections import Counter
 from importlib.metadata import version
@@ -21,8 +20,7 @@ LAMP, PHONE, APPLE = sorted(read_experts(GAMES))
 
 @pytest.fixture
 def train(tmp_path):
-    with tarfile.open(GAMES) as archive:
-        archive.extractall(tmp_path / "data", filter="data")
+    shutil.unpack_archive(GAMES, tmp_path / "data")
     return tmp_path / "data" / "json_2.1.1" / "train"
 
 

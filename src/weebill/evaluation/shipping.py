@@ -1,6 +1,7 @@
 """Carry a recipe's files to a machine that shares no file system with this one."""
 
 import os
+import shutil
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from weebill.evaluation.player import Code, Recipe
 from weebill.evaluation.run_settings import document_files
+from weebill.kernel.errors import WeebillError
 from weebill.models.locate import is_on_a_server, locate
 
 _PART_BYTES = 32 << 20
@@ -66,7 +68,8 @@ def unpack(recipe: Recipe, parts: Iterable[bytes], folder: Path) -> Recipe:
         archive.writelines(parts)
         archive.seek(0)
         with tarfile.open(fileobj=archive) as tar:
-            tar.extractall(folder, filter="data")
+            for member in tar:
+                _extract(tar, member, folder)
 
     def placed(code: Code) -> Code:
         return folder / code if isinstance(code, Path) else code
@@ -83,3 +86,15 @@ def unpack(recipe: Recipe, parts: Iterable[bytes], folder: Path) -> Recipe:
         scorer=None if recipe.scorer is None else placed(recipe.scorer),
         own_strategy=None if recipe.own_strategy is None else placed(recipe.own_strategy),
     )
+
+
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
+    """Only plain files, and only into the folder. Python 3.11.2 has no `filter=` to see to that."""
+    place = (folder / member.name).resolve()
+    content = tar.extractfile(member) if member.isfile() else None
+    if content is None or not place.is_relative_to(folder.resolve()):
+        raise WeebillError(f"{member.name} can't be unpacked: it is not a plain file inside the folder.")
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with place.open("wb") as file:
+        shutil.copyfileobj(content, file)
+    os.utime(place, (member.mtime, member.mtime))
