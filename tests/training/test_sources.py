@@ -155,7 +155,7 @@ def test_a_file_that_teaches_nothing_says_why(tmp_path):
 
 def test_an_export_never_replaces_a_source(tmp_path):
     (file := tmp_path / "a.jsonl").write_text(text := json.dumps({"messages": CHAT}))
-    with pytest.raises(InputError, match="holds something else"):
+    with pytest.raises(InputError, match="not an earlier export"):
         train(file, out=tmp_path / "out", minutes=1, export=file)
     assert file.read_text() == text
 

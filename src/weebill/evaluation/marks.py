@@ -12,7 +12,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from weebill.evaluation.run_folder import too_new
-from weebill.io import NotTextError, text_of
+from weebill.io import NotTextError, append_line, text_of
 from weebill.kernel.errors import InputError, WeebillError
 
 MARKS_FILE = "marks.jsonl"
@@ -71,15 +71,9 @@ def read_marks(folder: str | os.PathLike[str]) -> dict[str, Marks]:
 def add_mark(folder: Path, mark: Mark) -> None:
     """It is on disk when this returns. Other processes may add marks, or episodes, meanwhile."""
     when = datetime.now(UTC).isoformat(timespec="seconds")
-    line = json.dumps({"format": FORMAT, **mark.model_dump(exclude_unset=True), "time": when}) + "\n"
+    line = json.dumps({"format": FORMAT, **mark.model_dump(exclude_unset=True), "time": when})
     try:
-        with (folder / MARKS_FILE).open("ab+") as opened:
-            # A torn line is closed, so that it can't spoil this one.
-            if opened.tell() and opened.seek(-1, os.SEEK_END) >= 0 and opened.read(1) != b"\n":
-                line = f"\n{line}"
-            opened.write(line.encode())
-            opened.flush()
-            os.fsync(opened.fileno())
+        append_line(folder / MARKS_FILE, line.encode())
     except OSError as error:
         raise WeebillError(f"Can't store the mark in {folder}: {error.strerror}.") from error
 

@@ -19,7 +19,7 @@ from weebill.evaluation.run_folder import (
     read_settings,
 )
 from weebill.evaluation.summary import Outcome, Tally
-from weebill.io import DRAFT_PREFIX, atomic_write, remove_drafts
+from weebill.io import DRAFT_PREFIX, atomic_write, make_private, remove_drafts
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError, WeebillError
 
@@ -34,7 +34,7 @@ class RunWriter:
         self.settings: dict[str, Any] | None = None
         """run.json, if there is one yet."""
         self._file = folder / EPISODES_FILE
-        self._lock = FileLock(folder / _LOCK_FILE)
+        self._lock = FileLock(folder / _LOCK_FILE, mode=0o600)
 
     def claim(self) -> None:
         """Lock the folder, creating it if need be, and read what it holds."""
@@ -42,7 +42,7 @@ class RunWriter:
             return
         try:
             self._refuse_other_content()
-            self.folder.mkdir(parents=True, exist_ok=True)
+            make_private(self.folder)  # Episodes quote the documents.
             self._lock.acquire(blocking=False)
             remove_drafts(self.folder)
         except Timeout:
@@ -66,6 +66,8 @@ class RunWriter:
         if settings != self.settings:
             self._replace(SETTINGS_FILE, [_pretty(settings)])
             self.settings = settings
+        if not self._file.exists():
+            self._replace(EPISODES_FILE, [])
         with self._writing(), self._file.open("ab+") as opened:
             # A torn line is closed, so that it can't spoil the next. `finish` drops it.
             if opened.tell() and opened.seek(-1, os.SEEK_END) >= 0 and opened.read(1) != b"\n":
@@ -111,10 +113,12 @@ class RunWriter:
         if not self.folder.exists():
             return
         names = {each.name for each in self.folder.iterdir() if not each.name.startswith(DRAFT_PREFIX)}
-        if SETTINGS_FILE in names:
-            read_settings(self.folder)
-        elif names - {_LOCK_FILE}:
-            raise InputError(f"{self.folder} is not empty, and is not a run. Choose another folder.")
+        if names - {_LOCK_FILE} and not (SETTINGS_FILE in names and self._has_own_settings()):
+            raise InputError(f"{self.folder} is not empty, and is not a weebill run. Choose another folder.")
+
+    def _has_own_settings(self) -> bool:
+        """Other programs write a run.json too."""
+        return read_settings(self.folder).keys() >= {"data_hash", "paper_subset", "versions"}
 
     def _lines_at(self, offsets: Iterable[int]) -> Iterator[bytes]:
         with self._file.open("rb") as opened:

@@ -4,7 +4,7 @@ import copy
 import json
 from pathlib import Path
 
-from weebill.io import atomic_write
+from weebill.io import atomic_write, make_private, move_into_place
 from weebill.models.convert import convert, default_quantisation
 from weebill.models.tuned import GGUF_FILE, TUNING_FILE, Tuning
 from weebill.training.student import Student
@@ -14,6 +14,7 @@ def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
     """The student is left as it is, so that it can train on."""
     import torch
 
+    make_private(folder)
     network = copy.deepcopy(student.network).cpu()
     if student.lora_rank:
         network = network.to(torch.bfloat16)
@@ -23,6 +24,8 @@ def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
     network.to(torch.bfloat16).save_pretrained(folder)
     student.encoder.tokenizer.save_pretrained(folder)
     convert(folder, folder / GGUF_FILE, default_quantisation(folder), lambda done, total: None)
+    for file in filter(Path.is_file, [*folder.iterdir(), *folder.glob("adapter/*")]):
+        move_into_place(file, file)  # The libraries neither sync their files nor keep them private.
     write_description(tuning, folder)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from weebill.io import append_line
 from weebill.kernel.episode import Episode, Prompt
 from weebill.kernel.grammar import Choice
 from weebill.kernel.model import Message, Model, Request
@@ -58,8 +59,7 @@ class Ranker:
 
     def _store(self, key: str, winner: int | None) -> None:
         self._chosen[key] = winner
-        with self._file.open("a", encoding="utf-8") as opened:
-            opened.write(f"\n{json.dumps({'step': key, 'winner': winner})}")
+        append_line(self._file, json.dumps({"step": key, "winner": winner}).encode())
 
 
 def best_of(

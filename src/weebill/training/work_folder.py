@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from weebill.io import DRAFT_PREFIX, atomic_write, remove_drafts
+from weebill.io import DRAFT_PREFIX, atomic_write, make_private, remove_drafts
 from weebill.kernel.errors import InputError, WeebillError
 
 FORMAT = 1
@@ -18,15 +18,18 @@ PLAN_FILE, _LOCK_FILE = "plan.json", ".lock"
 def check_folder(folder: Path, plan: Mapping[str, Any] | None = None) -> None:
     """Refuse a folder that holds other files or, given a plan, the work of another one."""
     file = folder / PLAN_FILE
+    foreign = InputError(f"{folder} holds other files. Choose a new or empty folder.")
     if not file.exists():
         names = {each.name for each in folder.glob("*") if not each.name.startswith(DRAFT_PREFIX)}
         if folder.is_file() or names - {_LOCK_FILE}:
-            raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
+            raise foreign
         return
     try:
         stored = dict(json.loads(file.read_bytes()))
     except (ValueError, TypeError) as error:
         raise InputError(f"{file} is damaged: {error}.") from None
+    if not stored.keys() >= {"format", "minutes", "data"}:  # Other programs write a plan.json too.
+        raise foreign
     changes = [
         f"{name} differs"
         if name in ("data", "also")
@@ -45,8 +48,8 @@ def check_folder(folder: Path, plan: Mapping[str, Any] | None = None) -> None:
 def claimed(folder: Path, plan: Mapping[str, Any]) -> Iterator[None]:
     check_folder(folder, plan)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / _LOCK_FILE).acquire(timeout=0)
+        make_private(folder)  # A model can repeat what it was taught.
+        lock = FileLock(folder / _LOCK_FILE, mode=0o600).acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another process is working in {folder}.") from None
     except OSError as error:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from weebill.evaluation.improvement import read_improvement
 from weebill.evaluation.marks import Marks, read_marks
+from weebill.evaluation.output_file import write_output
 from weebill.evaluation.run_folder import load_run, read_settings
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError
@@ -108,10 +109,5 @@ def _write(file: Path, folder: Path, parts: Iterable[str]) -> None:
     file = file.expanduser()
     if file.suffix in (".json", ".jsonl") and file.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{file} could be one of the run's own files. Choose a name that ends in .html.")
-    try:
-        # The policy holds a hash of the styles, so their line ends must stay as they are.
-        with file.open("w", encoding="utf-8", errors="replace", newline="") as opened:
-            opened.writelines(parts)
-    except OSError as error:
-        raise InputError(f"Can't write {file}: {error.strerror}.") from error
+    write_output(file, "report", report.OPENING, parts)
     say(f"Wrote {file}.")

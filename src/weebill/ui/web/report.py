@@ -14,6 +14,13 @@ from weebill.kernel.prompts import prompts_of
 from weebill.ui.web.run_index import main_metric, result_by
 from weebill.ui.web.telling import caveats_of, cost_of, notes_on, parts_of, place_of, result_of
 
+OPENING = (
+    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-"""
+)
+"""An earlier report is known by this, so it stays as it is."""
+
 _STYLES = Path(__file__).with_name("static") / "styles"
 
 
@@ -68,11 +75,8 @@ def improvement_report(title: str, found: Improvement) -> Iterator[str]:
 def _document(title: str, body: Iterable[Element]) -> Iterator[str]:
     styles = "".join((_STYLES / f"{name}.css").read_text("utf-8") for name in ("base", "episode", "report"))
     digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'"
     yield (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f"{OPENING}{digest}'\">"
         f"{_html(_tag('title', '', title))}<style>{styles}</style></head>"
         f'<body><main class="report">{_html(_tag("h1", "", title))}'
     )
