@@ -81,7 +81,7 @@ def test_a_report_replaces_only_an_earlier_report(tmp_path, shown, text):
         refused = weebill(*command, name)
         assert (refused.exit_code, notes.read_text()) == (2, text)
         assert "not an earlier report" in refused.stderr
-    shutil.copyfile(FIXTURES / "report-1.html", notes)
+    shutil.copyfile(FIXTURES / "written-by-0.1.0" / "report.html", notes)
     assert weebill(*command, link).exit_code == 0
     assert link.is_symlink() and notes.read_text().endswith("</html>\n")
 
