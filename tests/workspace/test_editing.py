@@ -519,3 +519,31 @@ def test_any_code_reads_back_from_the_block_that_it_is_shown_in(lines):
     code = "\n".join(["first", *lines, "last"])
     reply = f"{coding.quoted('Here it is', code, 'a.py')}\nI hope that helps."
     assert coding.read_code(coding.without_reasoning(reply, DEFAULT_REASONING_TAGS), code) == code
+
+
+ENDS = [
+    "<|im_end|>",
+    "<|eot_id|>",
+    "<end_of_turn>",
+    "</s>",
+    "<turn|>",
+    "<｜end▁of▁sentence｜>",
+    "<|made_up|>",
+]
+
+
+@pytest.mark.parametrize("end", [*ENDS, "<|im_end|>\n<|im_start|>user\nThanks."])
+def test_a_models_special_token_is_no_part_of_an_answer_a_plan_or_a_file(project, end):
+    root = project({"sums.py": SUMS, "n.txt": "a\n"})
+    episode, _ = work(root, "How many lines has n.txt?", [f"run wc -l < n.txt{end}", f"Answer: 1{end}"])
+    assert (episode.steps[1].action.arguments, episode.answer) == ({"command": "wc -l < n.txt"}, "1")
+    assert work(root, "How many?", [f"Final Answer: 1{end}"], strategy="react")[0].answer == "1"
+    work(root, "Fix double in sums.py.", [f"```python\n{FIXED}{end.split()[0]}"])
+    assert (root / "sums.py").read_text() == FIXED
+
+
+def test_a_special_token_that_the_project_is_about_stays(project):
+    root = project({"chat.py": 'END = "<|im_end|>"\n'})
+    assert work(root, "What is END?", ["Answer: It is <|im_end|>"])[0].answer == "It is <|im_end|>"
+    work(root, "Add a start to chat.py.", [block(code := 'END = "<|im_end|>"\nSTART = "<|im_start|>"')])
+    assert (root / "chat.py").read_text() == f"{code}\n"

@@ -46,8 +46,10 @@ class Coder:
         return step, is_cut
 
     def said(self, step: Step) -> str:
-        """The step's reply, without what the model only considered."""
-        return coding.without_reasoning(step.reply or "", tags_of(self._job.model))
+        """The step's reply, without what the model only considered, and what only its template needs."""
+        aloud = coding.without_reasoning(step.reply or "", tags_of(self._job.model))
+        messages = step.prompt.messages if step.prompt else []
+        return coding.without_turn_end(aloud, "\n".join(text for _, text in messages))
 
     def accept_call(self, step: Step) -> bool:
         """A model that calls a tool instead, as a large one may, is left to call them from then on."""

@@ -14,6 +14,7 @@ from weebill.kernel.budget import Conversation
 from weebill.kernel.grammar import Choice, Rule, Series, Text
 from weebill.kernel.model import Message
 from weebill.kernel.parsing.checks import is_unfilled
+from weebill.kernel.parsing.noise import SPECIAL_TOKEN
 
 _MOST_MOVES = 4
 _FREE = {"run": Text(200), "create": Text(80, without="\n ")}
@@ -170,6 +171,19 @@ def without_reasoning(reply: str, tags: Sequence[tuple[str, str]]) -> str:
         ends_a_thought = stands_apart and not thought.count("```") % 2 and rest.strip()
         if ends_a_thought or reply.lstrip().startswith(opener):
             return rest.lstrip()
+    return reply
+
+
+def without_turn_end(reply: str, prompt: str) -> str:
+    """A server may pass on the token that ends a turn, and even the next turn.
+
+    A token is text if the prompt has it, or if it is in a block of code that goes on.
+    """
+    for token in SPECIAL_TOKEN.finditer(reply):
+        before = reply[: token.start()]
+        is_in_code = before.count("```") % 2 and SPECIAL_TOKEN.sub("", reply[token.end() :]).strip()
+        if not (is_in_code or token[0] in prompt or (token[0] == "</s>" and "<s>" in before)):
+            return before
     return reply
 
 

@@ -27,6 +27,10 @@ _TURN_END = re.compile(
     r"<\|(?:im_end|im_start|eot_id|eom_id|eot|end|endoftext|end_of_text|end_of_turn|return|call|user"
     r"|observation)\|>|<(?:end_of_turn|eos|end_action|end_code|｜end▁of▁sentence｜|/s)>"
 )
+_ANY_SPECIAL = r"<[|｜]?[\w▁]{1,40}[|｜]>"
+SPECIAL_TOKEN = re.compile(f"{_TURN_END.pattern}|{_ANY_SPECIAL}")
+# Other special tokens may open a call, but whichever comes last has ended the turn.
+_ANY_TURN_END = re.compile(rf"{_TURN_END.pattern}|{_ANY_SPECIAL}(?=\s{{0,9}}\Z)")
 _FRESH_START = re.compile(r"[ \t\r]*+(?:$|[<{]|\w++[\[(])", re.MULTILINE)
 _LOOK_BACK = 2000
 
@@ -93,11 +97,11 @@ def strip_template_tokens(text: str) -> str:
     while header := _TURN_START.match(text, start):
         start = header.end()
     text = text[start:]
-    if not _TURN_END.search(text):
+    if not _ANY_TURN_END.search(text):
         return text
     arguments = ArgumentSpans(text)
     has_strikethrough = "<s>" in text
-    for token in _TURN_END.finditer(text):
+    for token in _ANY_TURN_END.finditer(text):
         if token.start() not in arguments and not (token[0] == "</s>" and has_strikethrough):
             return text[: token.start()]
     return text
