@@ -74,7 +74,7 @@ def credentials_reason(name: str, text: str = "") -> str | None:
         return "a private key"
     if _CREDENTIALS_FILE.search(name):
         return "a file of credentials"
-    if _SETTINGS_FILE.search(name) and (secrets_in(text) or any(_values(_SETTING, text))):
+    if _SETTINGS_FILE.search(name) and (secrets_in(text) or secret_settings(text)):
         return "settings that hold a password or key"
     is_table = PurePosixPath(name).suffix in (".csv", ".tsv")
     if is_table and _PASSWORD_COLUMN.search(text.partition("\n")[0].strip().lower()):
@@ -85,6 +85,11 @@ def credentials_reason(name: str, text: str = "") -> str | None:
 def secrets_in(text: str) -> list[str]:
     """Private keys, services' tokens, passwords in addresses and the values of variables like DB_PASSWORD."""
     return [text[start:end] for start, end in _secret_spans(text)]
+
+
+def secret_settings(text: str) -> list[str]:
+    """The values of settings such as `password: x`. Only in a settings file are they sure to be secrets."""
+    return [text[start:end] for start, end in _values(_SETTING, text)]
 
 
 def masked(text: str) -> str:

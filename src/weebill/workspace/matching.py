@@ -4,8 +4,10 @@ import math
 import re
 from collections import Counter
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import PurePosixPath
 
+from weebill.search.credentials import credentials_reason
 from weebill.search.words import content_terms, terms
 from weebill.workspace.files import FileError, confined
 from weebill.workspace.project import Project
@@ -108,9 +110,8 @@ class Matches:
     def foremost(self, count: int) -> list[str]:
         """As many files as there is room to list."""
         files = self._project.files
-        return list(dict.fromkeys([*self.named, *(self.ranked if len(files) > count else ()), *files]))[
-            :count
-        ]
+        ranked = self.ranked if len(files) > count else ()
+        return list(dict.fromkeys([*self.named, *ranked, *filterfalse(credentials_reason, files)]))[:count]
 
     def _leading(self) -> list[str]:
         names = [name for name in self.ranked if not is_test(name)]
@@ -135,14 +136,14 @@ class Matches:
     def _searched(self) -> dict[str, str]:
         texts: dict[str, str] = {}
         room = _MOST_SEARCHED_CHARACTERS
-        for name in self._project.files:
+        for name in filterfalse(credentials_reason, self._project.files):
             if room > 0 and (text := self._project.text(name)) is not None:
                 texts[name] = text[: _MOST_SEARCHED_CHARACTERS // 50]
                 room -= len(texts[name])
         return texts
 
     def _meant_by(self, word: str) -> list[str]:
-        is_like_a_path = word != word.lower() or "." in word or "/" in word
+        is_like_a_path = word != word.lower() or any(mark in word for mark in "./_")
         if is_like_a_path and self._project.has(word):
             return [self._inside(word)]
         if not is_like_a_path:

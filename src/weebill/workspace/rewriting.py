@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 from weebill.kernel.episode import Action, Step
+from weebill.kernel.finish import NOT_FOUND, finish_with
 from weebill.workspace import WorkspaceTools
 from weebill.workspace import prompts as coding
 from weebill.workspace.coder import Coder
@@ -37,6 +38,8 @@ class Rewriter:
     def __init__(self, coder: Coder, workspace: WorkspaceTools) -> None:
         self._coder, self._workspace, self._task = coder, workspace, coder.brief.task
         self._files: dict[str, _File] = {}
+        self.refused: set[str] = set()
+        """The files with secrets that the user would not show."""
 
     @property
     def changed(self) -> list[str]:
@@ -58,6 +61,8 @@ class Rewriter:
         project, text = Project(self._workspace.root), self._current(name)
         if project.has(name) and (text is None or text != project.text(name)):
             text = yield from self._read(name)
+            if name in self.refused:
+                yield Step(action=finish_with(NOT_FOUND))
             if text is None:
                 return False
         file = self._files.setdefault(name, _File(name, [text], text))
@@ -135,6 +140,7 @@ class Rewriter:
         parts = excerpts(Project(self._workspace.root).text(name) or "", self._task)
         line = {"line": parts[0].line} if parts and parts[0].before else {}
         yield (step := Step(action=Action(tool=READ.name, arguments={"path": name, **line})))
+        self.refused |= {name} if step.approved is False else set()
         return None if step.error else self._current(name)
 
 

@@ -68,7 +68,7 @@ class _Editor:
         if self._coder.makes_own_calls:
             return self._calling.choose(run, valid)
         giving_up = Step(action=finish_with(NOT_FOUND))
-        if run.steps and run.steps[-1].approved is False:
+        if run.steps and run.steps[-1].effect == "refused":
             return giving_up
         return next(self._steps, giving_up)
 
@@ -171,7 +171,9 @@ class _Editor:
     def _finish(self) -> Generator[Step, None, str]:
         """Only a finish that failed comes back, with the reason."""
         has_seen = bool(self._coder.brief.notes) and not self._files.changed
-        if is_question(self._task) or (has_seen and wants_a_report(self._task)):
+        if self._files.refused and not (self._workspace.seen or self._commands):
+            step = Step(action=finish_with(NOT_FOUND))
+        elif is_question(self._task) or (has_seen and wants_a_report(self._task)):
             step, is_cut = self._coder.ask(coding.answering(self._coder.brief))
             reply = self._coder.said(step)
             if reply.startswith(ANSWER_LABEL) or not self._coder.accept_call(step):

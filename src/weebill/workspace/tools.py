@@ -22,6 +22,7 @@ from weebill.workspace.matching import Matches
 from weebill.workspace.project import Project
 from weebill.workspace.replacing import diff, replace_once
 from weebill.workspace.sandbox import Sandbox
+from weebill.workspace.secrets import Secrets
 from weebill.workspace.shell import run_command
 from weebill.workspace.undo import Journal, NotKeptError
 
@@ -114,6 +115,7 @@ class WorkspaceTools:
         """How far each file has been read without a gap. It is infinite once the end has been reached."""
         project = Project(self.root)
         self._matches = Matches(project, task)
+        self._secrets = Secrets(self.root, self._matches.named)
         self.briefing = project.map(self._matches.foremost(_MAPPED_FILES))
 
     @property
@@ -145,12 +147,27 @@ class WorkspaceTools:
             if file.data is None and tool is not WRITE:
                 alike = get_close_matches(file.name, Project(self.root).files)
                 raise FileError(f"There is no file {file.name}.{''.join(f' Try {x}.' for x in alike[:1])}")
-            return self._read(file, given.get("line") or 1) if tool is READ else self._change(file, action)
+            return self._read_if_allowed(file, action) if tool is READ else self._change(file, action)
         except FileError as error:
             return failure(str(error))
 
     def close(self) -> None:
         self._journal.close()
+
+    def _read_if_allowed(self, file: TextFile, action: Action) -> Outcome:
+        read = partial(self._read, file, action.arguments.get("line") or 1)
+        if not (reason := self._reason_to_withhold(file)):
+            return read()
+        preview = f"Show {file.name} to the model. It is {reason}."
+        outcome = self._approval.carry_out(action, read, preview=preview, repeats="freely")
+        if not outcome.approved:
+            refusal = f"{file.name} was not read: it is {reason}, and the user did not approve."
+            return Outcome(refusal, error=refusal, approved=False)
+        self._secrets.shown.add(file.name)
+        return replace(outcome, effect=None)
+
+    def _reason_to_withhold(self, file: TextFile) -> str | None:
+        return None if self.seen.get(file.name) == file else self._secrets.reason_to_withhold(file)
 
     def _read(self, file: TextFile, first: object) -> Outcome:
         lines = split_lines(file.text)
@@ -174,7 +191,8 @@ class WorkspaceTools:
 
     def _change(self, file: TextFile, action: Action) -> Outcome:
         given = action.arguments
-        if file.data is not None and file.name not in self.seen:
+        # A diff or a near miss would show part of the file.
+        if file.data is not None and (file.name not in self.seen or self._reason_to_withhold(file)):
             raise FileError(f"Read {file.name} before you change it.")
         if action.tool == EDIT.name:
             text = replace_once(file, unix_newlines(given["old"]), unix_newlines(given["new"]))
@@ -208,12 +226,20 @@ class WorkspaceTools:
         command = action.arguments["command"]
         if not is_clean(command) or len(command) > _LONGEST_COMMAND:
             return failure("The command is too long, or holds a character that no command can.")
-        return self._if_approved(action, command, "freely", partial(self._command, command, COMMAND_SECONDS))
+
+        def run() -> Outcome:
+            # To approve `cat .env` is to approve showing that file. To approve `grep -r` is not.
+            self._secrets.shown.update(Matches(Project(self.root), command).named)
+            return self._command(command, COMMAND_SECONDS)
+
+        return self._if_approved(action, command, "freely", run)
 
     def _command(self, command: str, seconds: float) -> Outcome:
+        self._secrets.look_for_values()
         with self._journal.running_command(self._workspace.sandbox.works) as guard:
             seconds = min(seconds, self._seconds_left())
-            return self._workspace.run(command, seconds, guard.read_only, guard.ended)
+            outcome = self._workspace.run(command, seconds, guard.read_only, guard.ended)
+        return replace(outcome, observation=self._secrets.masked(outcome.observation))
 
     def _if_approved(
         self, action: Action, preview: str, repeats: Repeats, change: Callable[[], Outcome]
