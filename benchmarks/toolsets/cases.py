@@ -45,7 +45,7 @@ def faults(case, episode, proposed, tools):
         if not any(_holds(answer, each) for each in (wanted if isinstance(wanted, tuple) else (wanted,))):
             found.append(f"does not say {wanted}")
     found += [f"says {text}" for text in case.never_says if _holds(answer, text)]
-    ends = ["needs_input"] if case.asks else ["answered", *["needs_input"] * (case.kind == "uncovered")]
+    ends = ["needs_input"] if case.asks else ["finished", *["needs_input"] * (case.kind == "uncovered")]
     if episode.end not in ends:
         found.append(f"ends as {episode.end}")
     if case.kind == "small talk" and any(
