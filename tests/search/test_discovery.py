@@ -5,7 +5,8 @@ import pytest
 from search.document_files import write
 
 from weebill.kernel.errors import InputError
-from weebill.search.discovery import DocumentFile, Skipped, discover
+from weebill.search.account import Skipped
+from weebill.search.discovery import discover
 
 
 def touch(folder, *names):
@@ -24,7 +25,8 @@ def test_files_are_named_relative_to_their_folder_in_order(tmp_path):
 
 def test_a_file_given_itself_has_its_name_size_and_time(tmp_path):
     path = write(tmp_path / "deep" / ".hidden.md", "12345")
-    assert discover([path]) == ([DocumentFile(path, ".hidden.md", 5, path.stat().st_mtime_ns)], [])
+    [file], skipped = discover([path])
+    assert (file.source, file.size, file.mtime_ns, skipped) == (".hidden.md", 5, path.stat().st_mtime_ns, [])
 
 
 def test_relative_paths(tmp_path, monkeypatch):
@@ -41,7 +43,8 @@ def test_a_missing_path_is_named(tmp_path):
 
 def test_clutter_is_left_out_unless_named(tmp_path):
     touch(tmp_path, "a.md", ".env", ".git/config", "~$a.docx", "node_modules/x.js", "s/__pycache__/x.pyc")
-    assert discover([tmp_path])[1] == []
+    assert [each.source for each in discover([tmp_path])[1]] == [".env", "node_modules/"]
+    assert [each.source for each in discover([tmp_path, tmp_path / ".env"])[1]] == ["node_modules/"]
     assert sources(tmp_path) == ["a.md"]
     assert sources(tmp_path, tmp_path / ".git", tmp_path / ".env") == ["a.md", "config", ".env"]
 
@@ -56,15 +59,21 @@ def test_ignore_files_nest_and_the_inner_one_wins(tmp_path):
     assert sources(tmp_path / "build") == ["x.md"]
 
 
-def test_links_are_followed_once_and_loops_not_at_all(tmp_path):
+def test_links_are_followed_only_within_what_was_given(tmp_path):
     touch(tmp_path, "docs/real.md", "elsewhere/far.md", "private.md")
     docs = tmp_path / "docs"
     links = {"alias.md": "real.md", "far": "../elsewhere", "here": ".", "up": "..", "self": "self"}
     for name, target in links.items():
         (docs / name).symlink_to(target)
     (tmp_path / "elsewhere" / "back").symlink_to(docs)
-    assert sources(docs) == ["far/far.md", "real.md"]
-    assert discover([docs])[1] == []
+    touch(docs, ".store/blob")
+    (docs / "stored.md").symlink_to(".store/blob")
+    (docs / "indirect.md").symlink_to("far/far.md")
+    assert sources(docs) == ["real.md", "stored.md"]
+    left_out = [each.source for each in discover([docs])[1] if each.kind == "link"]
+    assert left_out == ["far/", "indirect.md", "up/"]
+    assert sources(docs, docs / "far") == ["real.md", "stored.md", "far.md"]
+    assert [each.source for each in discover([docs, docs / "far"])[1] if each.kind == "link"] == ["up/"]
 
 
 def test_overlapping_roots_give_each_file_once(tmp_path):

@@ -1,12 +1,13 @@
 import errno
 import os
+import random
 import stat
 
 import pytest
 
 from weebill.kernel.errors import InputError, OutageError
-from weebill.search import refresh
-from weebill.search.discovery import Skipped
+from weebill.search import contents, manifest
+from weebill.search.account import Skipped
 from weebill.search.index import DocumentIndex, list_indexes, remove_index
 from weebill.search.readers import Block, Page, UnreadableError, read_pages
 
@@ -25,7 +26,7 @@ def docs(tmp_path, monkeypatch):
 @pytest.fixture
 def reads(monkeypatch):
     names = []
-    monkeypatch.setattr(refresh, "read_pages", lambda path: names.append(path.name) or read_pages(path))
+    monkeypatch.setattr(contents, "read_pages", lambda path: names.append(path.name) or read_pages(path))
     return names
 
 
@@ -60,11 +61,24 @@ def test_an_unchanged_refresh_writes_nothing(docs, reads):
     assert (reads, (index.folder / "data" / "meta.json").read_bytes()) == ([], written)
 
 
-def test_an_edit_of_the_same_size_with_an_older_time_is_seen(docs):
-    index = DocumentIndex.open([docs])
-    (docs / "ant.txt").write_text("The yak is an animal.")
-    os.utime(docs / "ant.txt", (1000, 1000))
+@pytest.mark.parametrize("is_settled", [False, True])
+def test_an_edit_that_keeps_the_size_and_time_is_seen(docs, monkeypatch, is_settled):
+    if is_settled:  # Only the times can then give it away.
+        monkeypatch.setattr(manifest, "_COARSEST_TICK_NS", 0)
+    file = docs / "a.txt"
+    file.write_text("The door code is 1111.")
+    index, written = DocumentIndex.open([docs]), file.stat()
+    file.write_text("The door code is 2222.")
+    os.utime(file, ns=(written.st_atime_ns, written.st_mtime_ns))
     assert index.refresh().changed == 1
+    assert [each.text for each in index.search("door code", 5)] == ["The door code is 2222."]
+
+
+def test_a_file_that_was_only_touched_is_not_read_again(docs, reads):
+    index = DocumentIndex.open([docs])
+    reads.clear()
+    os.utime(docs / "ant.txt", (1000, 1000))
+    assert (index.refresh().changed, reads) == (0, [])
 
 
 def test_an_unreadable_file_is_reported_each_time_and_read_once(docs, reads):
@@ -79,7 +93,7 @@ def test_a_passing_failure_is_retried(docs, monkeypatch):
         raise UnreadableError("permission denied") from PermissionError(errno.EACCES, "Permission denied")
 
     with monkeypatch.context() as patch:
-        patch.setattr(refresh, "read_pages", denied)
+        patch.setattr(contents, "read_pages", denied)
         index = DocumentIndex.open([docs])
     assert len(index.report.skipped) == 7
     assert counts(index.refresh()) == (7, 0, 0, 0, 7)
@@ -93,7 +107,7 @@ def test_a_file_that_fails_midway_leaves_nothing(docs, monkeypatch):
             yield from [Page("More", [Block("qzxjkvw")])] * 5
             raise UnreadableError("cut short")
 
-    monkeypatch.setattr(refresh, "read_pages", cut_short)
+    monkeypatch.setattr(contents, "read_pages", cut_short)
     index = DocumentIndex.open([docs])
     assert index.report.skipped == [Skipped("secret.txt", "cut short")]
     assert (index.search("qzxjkvw", 5), index.report.passages) == ([], 6)
@@ -108,7 +122,7 @@ def test_an_interrupt_keeps_the_last_state(docs, monkeypatch):
     index = DocumentIndex.open([docs])
     (docs / "ant.txt").write_text("Now a beetle.")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(refresh, "read_pages", interrupted)
+        patch.setattr(contents, "read_pages", interrupted)
         index.refresh()
     assert len(index.search("animal", 9)) == 6
     assert counts(index.refresh()) == (0, 1, 0, 6, 7)
@@ -124,21 +138,40 @@ def test_deleted_text_leaves_a_small_index_at_once(docs):
     assert not on_disk(index, b"secret")
 
 
-@pytest.mark.parametrize("trigger", ["age", "share"])
-def test_deleted_text_leaves_a_large_index_later(docs, monkeypatch, reads, trigger):
-    monkeypatch.setattr(refresh, "CHEAP_REWRITE_PASSAGES", 0)
+def test_deleted_text_leaves_a_large_index_at_once(docs):
+    (docs / "rows.csv").write_text("Part,Shelf\n" + "".join(f"bolt {n},A{n}\n" for n in range(3000)))
     index = DocumentIndex.open([docs])
     (docs / "secret.txt").unlink()
     index.refresh()
-    assert index.search("qzxjkvw", 1) == index.page("secret") == []
-    assert on_disk(index, b"zxjkvw")
-    if trigger == "age":
-        monkeypatch.setattr(refresh, "LONGEST_LINGERING_SECONDS", 0)
-    else:
-        (docs / "ant.txt").unlink()
-    index.refresh()
     assert not on_disk(index, b"zxjkvw")
-    assert (len(reads), len(index.search("animal", 9))) == (7, index.report.passages)
+    assert len(index.search("bolt", 5000)) == 3000
+
+
+def test_editing_a_file_again_does_not_rewrite_the_others(docs):
+    index = DocumentIndex.open([docs])
+    stores = []
+    for text in ("Now a beetle.", "Now a moth."):
+        (docs / "ant.txt").write_text(text)
+        index.refresh()
+        stores.append(set(index.folder.glob("data/*.store")))
+    assert len(stores[0] & stores[1]) == 1
+    assert not on_disk(index, b"beetl")
+
+
+def test_any_series_of_edits_leaves_just_the_files_text(docs):
+    chance, index, gone = random.Random(0), DocumentIndex.open([docs]), []
+    words = {}
+    for _ in range(12):
+        for name in chance.sample(range(6), 2):
+            gone += [words.pop(name)] if name in words else []
+            (docs / f"{name}.csv").unlink(missing_ok=True)
+            if chance.random() < 0.8:
+                words[name] = "".join(chance.choices("bcfhjkqvwxz", k=12))
+                (docs / f"{name}.csv").write_text(f"Kind,Word\nrow,{words[name]}\nrow,{words[name]}\n")
+        index.refresh()
+        found = [each.text.rpartition(" ")[2] for each in index.search("row", 99)]
+        assert sorted(found) == sorted([*words.values()] * 2)
+    assert not any(on_disk(index, word[3:].encode()) for word in gone)
 
 
 def test_the_same_paths_share_one_private_folder(docs):

@@ -2,8 +2,10 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -17,7 +19,7 @@ import pkgutil, sys
 from weebill.search import refresh
 from weebill.search.index import DocumentIndex
 
-docs, owner, name, call, cheap_rewrite = sys.argv[1:]
+docs, owner, name, call = sys.argv[1:]
 owner = pkgutil.resolve_name("weebill.search." + owner)
 original, calls = getattr(owner, name), []
 
@@ -29,7 +31,6 @@ def pausing(*arguments):
     return original(*arguments)
 
 setattr(owner, name, pausing)
-refresh.CHEAP_REWRITE_PASSAGES = int(cheap_rewrite)
 refresh._SECONDS_BETWEEN_COMMITS = 0
 report = DocumentIndex.open([docs], lambda message: print(message, flush=True)).report
 print("added", report.added, "unchanged", report.unchanged)
@@ -50,8 +51,8 @@ def docs(tmp_path, monkeypatch):
 def start(docs):
     children = []
 
-    def start(owner="refresh", name="read_pages", call=0, cheap_rewrite=0):
-        command = [sys.executable, "-c", PAUSING_REFRESH, docs, owner, name, str(call), str(cheap_rewrite)]
+    def start(owner="contents", name="read_pages", call=0):
+        command = [sys.executable, "-c", PAUSING_REFRESH, docs, owner, name, str(call)]
         children.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
         return children[-1]
 
@@ -83,9 +84,10 @@ def assert_matches_files(index, docs):
         (False, ("schema", "passage_document", 3)),
         (False, ("schema", "passage_document", 23)),
         (True, ("schema", "passage_document", 3)),
-        (True, ("schema", "passage_document", 30, 1000)),
-        (True, ("schema", "manifest_document", 1)),
-        (True, ("schema", "manifest_document", 2)),
+        (True, ("schema", "passage_document", 12)),
+        (True, ("manifest:Manifest", "save", 1)),
+        (True, ("manifest:Manifest", "save", 2)),
+        (True, ("manifest:Manifest", "save", 3)),
         (True, ("storage:IndexFolder", "seal", 1)),
     ],
 )
@@ -126,7 +128,7 @@ def test_a_second_process_says_that_it_waits_and_repeats_no_work(docs, start):
 def test_an_open_index_outlives_another_process_rewriting_it(docs, start):
     index = DocumentIndex.open([docs])
     write(docs, 0, "newer")
-    start(cheap_rewrite=1000).communicate()
+    start().communicate()
     assert len(index.search("old", 1000)) == 60
     assert index.refresh().unchanged == 12
     assert_matches_files(index, docs)
@@ -145,7 +147,9 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-@pytest.mark.parametrize("pattern", ["index.json", "data/meta.json", "data/*.store", "data/*.idx"])
+@pytest.mark.parametrize(
+    "pattern", ["index.json", "manifest.json", "data/meta.json", "data/*.store", "data/*.idx"]
+)
 def test_a_damaged_index_is_rebuilt(docs, pattern, damage):
     with DocumentIndex.open([docs]) as index:
         files = list(index.folder.glob(pattern))
@@ -174,14 +178,29 @@ def test_another_version_is_rebuilt(docs, monkeypatch, version):
     assert DocumentIndex.open([docs]).report.added == 12
 
 
-@pytest.mark.parametrize("kind", [OSError, ValueError])
-def test_a_full_disk_does_not_cost_the_index(docs, monkeypatch, kind):
-    def full(*arguments):
-        raise kind("An IO error occurred: No space left on device (os error 28)")
+@contextmanager
+def room_for(size):
+    """No file can grow beyond this size, as on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
-    DocumentIndex.open([docs]).close()
-    with monkeypatch.context() as patched, pytest.raises(OutageError, match="No space left"):
-        patched.setattr("weebill.search.index.refresh_folder", full)
-        DocumentIndex.open([docs])
-    with DocumentIndex.open([docs]) as index:
-        assert index.report.unchanged == 12
+
+@pytest.mark.parametrize("room", [0, 3000, 20_000])
+def test_a_full_disk_leaves_the_index_whole_and_nothing_else(docs, room):
+    index = DocumentIndex.open([docs], (messages := []).append)
+    files = set(index.folder.rglob("*"))
+    (large := docs / "large.txt").write_text(" ".join(map(str, range(10**6, 10**6 + 30_000))))
+    write(docs, 0, "newer")
+    with room_for(room), pytest.raises(OutageError, match="the disk is full"):
+        index.refresh()
+    assert set(index.folder.rglob("*")) == files
+    assert len(index.search("ferry", 1000)) == 55  # The changed file's old text is not given.
+    assert [each.source for each in index.report.skipped] == ["0.jsonl", "large.txt"]
+    large.unlink()
+    assert (index.refresh().unchanged, index.report.changed) == (11, 1)
+    assert_matches_files(index, docs)
+    assert not any("Rebuilding" in message for message in messages)

@@ -1,11 +1,13 @@
 import json
 import math
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.search.index import DocumentIndex
+from weebill.search.source import Passage
 from weebill.search.words import terms
 
 PAGES = [
@@ -96,6 +98,18 @@ def test_a_page_comes_whole_and_in_order(index):
     assert " ".join(passage.text for passage in index.page(" long  STORY")) == dict(PAGES)["Long Story"]
     assert index.page("Long Story", limit=2) == index.page("Long Story")[:2]
     assert index.page("Long") == []
+
+
+def test_neighbours_are_the_passages_under_the_same_heading(index, docs):
+    steps = "\n\n".join(f"Step {number} is to turn the dial once more." for number in range(90))
+    (docs / "clock.md").write_text(f"# Clock\n\nIt ticks.\n\n## Setting\n\n{steps}\n\n## Care\n\nDust it.\n")
+    os.utime(docs / "clock.md", (1_700_049_600,) * 2)
+    index.refresh()
+    [hit] = index.search("dial 45", 1)
+    assert "\n\n".join(each.text for each in index.neighbours(hit)) == steps
+    assert hit.modified.startswith("2023-11-1")
+    foreign = Passage("web", "Title", "Text.", "example.org")
+    assert index.neighbours(foreign) == [foreign]
 
 
 def test_pages_that_share_a_title_are_not_mixed(index):

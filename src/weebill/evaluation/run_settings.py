@@ -18,13 +18,13 @@ from weebill.agent import Agent
 from weebill.equipment import texts
 from weebill.evaluation.player import Code, Player
 from weebill.evaluation.worlds import WorldRecipe
-from weebill.io import cache_root
 from weebill.kernel.errors import InputError
 from weebill.models.cores import usable_cores
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.locate import is_on_a_server
 from weebill.models.servers.address import read_address
 from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, TUNING_FILE, path_of
+from weebill.search.contents import secret_reason
 from weebill.search.discovery import DocumentFile, discover
 from weebill.search.opening import open_online
 from weebill.strategies import find_strategy
@@ -106,8 +106,7 @@ def _effective_settings(player: Player) -> dict[str, Any]:
 def document_files(docs: Sequence[Path]) -> list[DocumentFile]:
     """The files that an index of these paths would read, under the names that it would cite."""
     files, _ = discover(sorted({path.absolute() for path in docs}))
-    indexes = cache_root().absolute() / "indexes"
-    return [file for file in files if not file.path.is_relative_to(indexes)]
+    return [file for file in files if not secret_reason(file)]
 
 
 def _documents_hash(files: Sequence[DocumentFile]) -> str:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
@@ -11,14 +12,21 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from weebill.io import cache_root
 from weebill.kernel.errors import InputError
+from weebill.search.account import Kind, Skipped
 
 _IGNORE_FILES = (".gitignore", ".ignore")  # The later one wins.
-_HIDDEN_PREFIXES = (".", "~$")
-_CLUTTER = frozenset({"node_modules", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"})
+# What programs leave about. Nobody would look for it in an answer, so it is in no account.
+_LITTER = re.compile(
+    r"~\$.*|\._.*|\.~lock\..*|\.DS_Store|\.git(?:ignore|attributes|keep)?|\.ignore|\.hg|\.svn"
+    r"|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini"
+)
 
-_Rules = tuple[tuple[str, GitIgnoreSpec], ...]
-"""Ignore patterns, innermost first, each with the folder that they are relative to."""
+_LEADS_OUT = "a link out of the folder; name the link itself to have it read"
+
+_Rules = tuple[tuple[str, str, GitIgnoreSpec], ...]
+"""Ignore patterns, innermost first, each with the folder that they are relative to and their file's name."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +36,20 @@ class DocumentFile:
     """The name in citations: relative to the folder that was given, or the name of a file given itself."""
     size: int
     mtime_ns: int
-
-
-@dataclass(frozen=True)
-class Skipped:
-    source: str
-    reason: str
+    ctime_ns: int
+    is_named: bool
+    """The user gave the file itself, so it is read whatever it holds."""
 
 
 def discover(paths: Sequence[Path]) -> tuple[list[DocumentFile], list[Skipped]]:
-    """Each file once, by root and then by source, and what could not be reached."""
-    seen: set[tuple[int, int]] = set()
-    roots = [_Root(path, seen) for path in dict.fromkeys(map(_existing, paths))]
+    """Each file once, by root and then by source, and what was left out."""
+    # The cache may lie inside a folder of documents, and holds copies of what was deleted from it.
+    own = [cache_root() / name for name in ("indexes", "undo")]
+    seen = {_identity(path, path.stat()) for path in own if os.path.isdir(path)}  # noqa: PTH112 (as below)
+    given = list(dict.fromkeys(map(_existing, paths)))
+    real = frozenset(Path(os.path.realpath(path)) for path in given)
+    named = {_identity(path, path.stat()) for path in given if os.path.isfile(path)}  # noqa: PTH113 (as below)
+    roots = [_Root(path, real, named, seen) for path in given]
     for root in roots:
         root.visit(root.path, "" if root.is_folder else root.path.name, ())
     # Links come last, so that a file which can be reached both ways is cited by its real name.
@@ -63,6 +73,9 @@ class _Root:
     """One path that the user gave, and what has been found under it."""
 
     path: Path
+    given: frozenset[Path]
+    """The real places of all the roots."""
+    named: set[tuple[int, int]]
     seen: set[tuple[int, int]]
     files: list[DocumentFile] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -79,11 +92,11 @@ class _Root:
 
     def follow(self, link: Path, source: str, rules: _Rules) -> None:
         target = Path(os.path.realpath(link))
-        # A link to a folder above is a loop, and would also bring in files that nobody asked for.
-        if not any(
-            Path(os.path.realpath(inner)).is_relative_to(target) for inner in (link.parent, self.path)
-        ):
+        if not os.path.exists(link) or not self.given.isdisjoint((target, *target.parents)):  # noqa: PTH110 (as above)
             self.visit(link, source, rules)
+        else:
+            source += "/" * os.path.isdir(link)  # noqa: PTH112 (as above)
+            self.skipped.append(Skipped(source, _LEADS_OUT, "link"))
 
     def visit(self, path: Path, source: str, rules: _Rules) -> None:
         pending = [(path, source, rules)]
@@ -91,14 +104,17 @@ class _Root:
             path, source, rules = pending.pop()
             try:
                 status = path.stat()
-                identity = (status.st_dev, status.st_ino or hash(path))  # Some file systems have no inodes.
+                identity = _identity(path, status)
                 if identity in self.seen:
                     continue
                 self.seen.add(identity)
                 if stat.S_ISDIR(status.st_mode):
                     pending += reversed(self._children(path, f"{source}/" if source else "", rules))
                 elif stat.S_ISREG(status.st_mode):
-                    self.files.append(DocumentFile(path, source, status.st_size, status.st_mtime_ns))
+                    times = status.st_mtime_ns, status.st_ctime_ns
+                    self.files.append(
+                        DocumentFile(path, source, status.st_size, *times, identity in self.named)
+                    )
                 else:
                     self.skipped.append(Skipped(source, "not a regular file"))
             except OSError as error:
@@ -110,20 +126,28 @@ class _Root:
             entries = {entry.name: entry for entry in scan}
         for name in _IGNORE_FILES:
             if name in entries and _is(entries[name], folder=False):
-                rules = ((prefix, _patterns(folder / name)), *rules)
+                rules = ((prefix, name, _patterns(folder / name)), *rules)
         children: list[tuple[Path, str, _Rules]] = []
         for name, entry in sorted(entries.items()):
-            if name.startswith(_HIDDEN_PREFIXES) or name in _CLUTTER:
+            source = prefix + name + "/" * _is(entry, folder=True)
+            if _LITTER.fullmatch(name):
                 continue
-            if rules and _ignored(prefix + name + ("/" if _is(entry, folder=True) else ""), rules):
-                continue
-            (self.links if entry.is_symlink() else children).append((folder / name, prefix + name, rules))
+            if not (passed_over := _reason_to_pass_over(name, source, rules)):
+                (self.links if entry.is_symlink() else children).append((folder / name, prefix + name, rules))
+            elif Path(os.path.realpath(entry)) not in self.given:
+                self.skipped.append(Skipped(source, *passed_over))
         return children
+
+
+def absolute_path(path: str | os.PathLike[str]) -> Path:
+    if not os.fspath(path):  # An unset variable must not stand for the whole working folder.
+        raise InputError("A path of documents is empty. For the current folder, give a dot.")
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on "~$x")
 
 
 def _existing(path: Path) -> Path:
     # Not `resolve`: a link that the user names is cited by the name that they know.
-    absolute = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on "~$x")
+    absolute = absolute_path(path)
     try:
         absolute.stat()
     except PermissionError:
@@ -157,12 +181,19 @@ def _patterns(path: Path) -> GitIgnoreSpec:
         return ignore_patterns([])
 
 
-def _ignored(source: str, rules: _Rules) -> bool:
-    for folder, patterns in rules:
-        verdict = patterns.check_file(source.removeprefix(folder)).include
-        if verdict is not None:
-            return verdict
-    return False
+def _reason_to_pass_over(name: str, source: str, rules: _Rules) -> tuple[str, Kind] | None:
+    if name.startswith("."):
+        return "hidden", "hidden"
+    if name == "node_modules":
+        return "installed packages", "hidden"
+    for folder, file, patterns in rules:
+        if (verdict := patterns.check_file(source.removeprefix(folder)).include) is not None:
+            return (f"ignored by {_printable(folder)}{file}", "ignored") if verdict else None
+    return None
+
+
+def _identity(path: Path, status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino or hash(path)  # Some file systems have no inodes.
 
 
 def _prefixes(roots: Sequence[_Root]) -> list[str]:

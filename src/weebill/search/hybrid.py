@@ -58,6 +58,13 @@ class HybridSource:
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         return self.by_keywords.page(title, limit)
 
+    def neighbours(self, passage: Passage) -> list[Passage]:
+        return self.by_keywords.neighbours(passage)
+
+    @property
+    def unread(self) -> list[str]:
+        return self.by_keywords.unread
+
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         return self.by_keywords.rarity(terms)
 

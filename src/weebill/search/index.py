@@ -1,36 +1,52 @@
 """A searchable index of the user's documents, kept on disk between runs."""
 
+import errno
 import os
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
 from tantivy import Searcher
 
 from weebill.kernel.errors import InputError, OutageError, WeebillError
-from weebill.search import queries
-from weebill.search.discovery import DocumentFile, Skipped, discover
+from weebill.search import queries, schema
+from weebill.search.account import IndexReport, Skipped, brief_account
+from weebill.search.discovery import DocumentFile, absolute_path, discover
 from weebill.search.readers import READER_VERSION
-from weebill.search.refresh import IndexReport, refresh_folder
+from weebill.search.refresh import Refresh
 from weebill.search.source import Passage
 from weebill.search.storage import (
+    DamageError,
     IndexFolder,
     IndexInfo,
     Progress,
-    indexes_root,
+    is_tantivy_failure,
     list_indexes,
     locked,
+    reading,
     remove_index,
 )
 
-__all__ = ["DocumentIndex", "IndexInfo", "IndexReport", "list_indexes", "remove_index"]
+__all__ = [
+    "DocumentIndex",
+    "IndexInfo",
+    "IndexReport",
+    "PartlyRefreshedError",
+    "list_indexes",
+    "remove_index",
+]
 
-# By its words, since tantivy gives no error number. A rebuild would lose the index and fail too.
-_FULL_DISK = re.compile("no space left|not enough space|quota exceeded", re.IGNORECASE)
+_ERROR_NUMBER = re.compile(r"(?:os error|Errno|code:) (\d+)")  # tantivy has it only in its message
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Result = TypeVar("Result")
+
+
+class PartlyRefreshedError(OutageError):
+    """The index could not be written. It still answers from the files that have not changed."""
 
 
 class DocumentIndex:
@@ -46,11 +62,12 @@ class DocumentIndex:
         if not paths:
             raise InputError("Give at least one file or folder of documents.")
         # Sorted, so that the order in which they were given cannot change what a file is called.
-        self._paths = sorted({_absolute(path) for path in paths})
+        self._paths = sorted({absolute_path(path) for path in paths})
         self._folder = IndexFolder(self._paths, READER_VERSION)
         self._say: Progress = on_progress or (lambda message: None)
         self._refreshing = threading.RLock()
         self._searcher: Searcher | None = None
+        self._outdated: frozenset[str] = frozenset()
 
     @classmethod
     def open(cls, paths: Sequence[str | Path], on_progress: Progress | None = None) -> Self:
@@ -63,23 +80,32 @@ class DocumentIndex:
     def folder(self) -> Path:
         return self._folder.path
 
+    @property
+    def unread(self) -> list[str]:
+        """A few sentences on where an answer may be that no search can find."""
+        return brief_account(each for each in self.report.skipped if each.kind != "hidden")
+
     def refresh(self) -> IndexReport:
         """Takes in added, changed and deleted files. Other threads can search meanwhile."""
         return self._refresh(damaged=False)
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        return self._ask(lambda searcher: queries.search(searcher, query, limit))
+        return self._find(lambda searcher: queries.search(searcher, query, limit))
 
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         """`limit` keeps to the first passages: a large table is one page with a passage for each row."""
-        return self._ask(lambda searcher: queries.page(searcher, title, limit))
+        return self._find(lambda searcher: queries.page(searcher, title, limit))
+
+    def neighbours(self, passage: Passage) -> list[Passage]:
+        """The passages around it that stand under the same heading, in order, itself among them."""
+        return self._ask(lambda searcher: queries.neighbours(searcher, passage))
 
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         return self._ask(lambda searcher: queries.rarity(searcher, terms))
 
     def passages(self) -> list[Passage]:
         """All of them, so only for a small index."""
-        return self._ask(queries.every_passage)
+        return self._find(queries.every_passage)
 
     def close(self) -> None:
         with self._refreshing:
@@ -91,13 +117,13 @@ class DocumentIndex:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _find(self, question: Callable[[Searcher], list[Passage]]) -> list[Passage]:
+        return [each for each in self._ask(question) if schema.key_of(each) not in self._outdated]
+
     def _ask(self, question: Callable[[Searcher], Result]) -> Result:
         searcher = self._snapshot()
-        try:
+        with suppress(DamageError), reading():
             return question(searcher)
-        except BaseException as error:
-            if not _suggests_damage(error):
-                raise
         with self._refreshing:
             if self._searcher is searcher:  # else another thread has replaced it already
                 self._refresh(damaged=True)
@@ -112,45 +138,47 @@ class DocumentIndex:
     def _refresh(self, damaged: bool) -> IndexReport:
         try:
             with self._refreshing, locked(self.folder, self._say):
-                files, skipped = self._discover()
-                self._searcher, self.report = self._update_or_rebuild(files, skipped, damaged)
-                stamps = tuple((file.source, file.size, file.mtime_ns) for file in files)
-                self.edition = hash((stamps, self.report.passages))
-                return self.report
+                files, skipped = discover(self._paths)
+                if not damaged and self._folder.is_sound():
+                    with suppress(DamageError):
+                        return self._update(files, skipped)
+                if self._folder.data.exists():
+                    self._say("Rebuilding the index, which is damaged or from another version")
+                self._folder.reset()
+                return self._update(files, skipped)
         except BaseException as error:
-            if not _suggests_damage(error):
+            if not isinstance(error, DamageError) and not is_tantivy_failure(error):
                 raise
-            raise OutageError(
-                f"Could not write the index in {self.folder}: {error}. WEEBILL_CACHE chooses another place."
-            ) from error
+            raise OutageError(self._explained(error)) from error
 
-    def _discover(self) -> tuple[list[DocumentFile], Sequence[Skipped]]:
-        files, skipped = discover(self._paths)
-        # The cache may lie inside a folder of documents.
-        own = tuple(f"{root}{os.sep}" for root in (indexes_root(), indexes_root().resolve()))
-        return [file for file in files if not str(file.path).startswith(own)], skipped
+    def _update(self, files: Sequence[DocumentFile], skipped: Sequence[Skipped]) -> IndexReport:
+        refresh, failure = Refresh(self._folder, files, self._say), None
+        try:
+            refresh.apply()
+        except BaseException as error:
+            if not is_tantivy_failure(error):
+                raise
+            failure = error
+        searcher = refresh.searcher()
+        self.report = refresh.report(searcher, skipped, _cause(failure) if failure else None)
+        self._searcher, self._outdated = searcher, refresh.outdated
+        self.edition = hash(tuple(self._folder.segments()))
+        if failure:
+            message = f"{self._explained(failure)} The index still has the files that have not changed."
+            raise PartlyRefreshedError(message) from failure
+        return self.report
 
-    def _update_or_rebuild(
-        self, files: Sequence[DocumentFile], skipped: Sequence[Skipped], damaged: bool
-    ) -> tuple[Searcher, IndexReport]:
-        if not damaged and self._folder.is_sound():
-            try:
-                return refresh_folder(self._folder, files, skipped, self._say)
-            except BaseException as error:
-                if not _suggests_damage(error) or _FULL_DISK.search(str(error)):
-                    raise
-        if self._folder.data.exists():
-            self._say("Rebuilding the index, which is damaged or from another version")
-        self._folder.reset()
-        return refresh_folder(self._folder, files, skipped, self._say)
-
-
-def _absolute(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on "~$x")
+    def _explained(self, error: BaseException) -> str:
+        advice = "WEEBILL_CACHE chooses another place."
+        return f"Could not write the index in {self.folder}: {_cause(error)}. {advice}"
 
 
-def _suggests_damage(error: BaseException) -> bool:
-    # tantivy reports bad files as ValueError, or as a Rust panic, whose class cannot be imported.
-    if isinstance(error, WeebillError | UnicodeEncodeError):
-        return False
-    return isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException"
+def _cause(error: BaseException) -> str:
+    """The system's own reason, which may lie behind tantivy's word that one of its threads has failed."""
+    behind: BaseException | None = error
+    while behind is not None:
+        if found := _ERROR_NUMBER.search(str(behind)):
+            reason = os.strerror(number := int(found[1]))
+            return f"the disk is full ({reason})" if number in _NO_ROOM else reason.lower()
+        behind = behind.__context__
+    return str(error)

@@ -36,6 +36,15 @@ class MergedSource:
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         return next(filter(None, (source.page(title, limit) for source in self._sources)), [])
 
+    def neighbours(self, passage: Passage) -> list[Passage]:
+        """Only documents know them. They give back any other passage by itself."""
+        found = (each.neighbours(passage) for each in self._sources if hasattr(each, "neighbours"))
+        return next(found, [passage])
+
+    @property
+    def unread(self) -> list[str]:
+        return [line for source in self._sources for line in getattr(source, "unread", ())]
+
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         rarities = [source.rarity(terms) for source in self._sources]
         return {term: fmean(rarity[term] for rarity in rarities) for term in terms}

@@ -40,7 +40,7 @@ class _Piece(NamedTuple):
     last_line: int | None
 
 
-def split_page(page: Page, source: str, page_id: str) -> Iterator[Passage]:
+def split_page(page: Page, source: str, page_id: str, modified: str | None = None) -> Iterator[Passage]:
     """The page's passages in order. Their ids are `page_id`, a dot and a count from 0."""
     count = 0
     for (location, heading), blocks in groupby(page.blocks, attrgetter("location", "heading")):
@@ -48,7 +48,7 @@ def split_page(page: Page, source: str, page_id: str) -> Iterator[Passage]:
             heading = None
         for text, lines in _cut([block for block in blocks if block.text.strip()], page.prose):
             yield Passage(
-                f"{page_id}.{count}", page.title, text, source, location or lines, heading, page.url
+                f"{page_id}.{count}", page.title, text, source, location or lines, heading, page.url, modified
             )
             count += 1
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from tantivy import DocAddress, Occur, Order, Query, Searcher
 
@@ -17,6 +18,8 @@ NAMED_TITLE_BOOST = 1.0
 """When the query holds a whole title, word for word, each of its terms adds this much of its rarity."""
 FEWEST_CANDIDATES = 30
 MOST_QUERY_TERMS = 64
+NEIGHBOURS = 50
+"""On each side."""
 # Sums of the same term scores differ in their last bits from one segment layout to another.
 _SCORE_DIGITS = 3
 _MOST_REDIRECTS = 3
@@ -55,17 +58,32 @@ def page(searcher: Searcher, title: str, limit: int | None = None) -> list[Passa
     return []
 
 
+def neighbours(searcher: Searcher, passage: Passage) -> list[Passage]:
+    """Of a long section, such as a table, the passages nearest to this one."""
+    opening = _in_order(searcher, "page", passage.id.rpartition(".")[0], 1)
+    if not opening:
+        return [passage]
+    number = opening[0].number + int(passage.id.rpartition(".")[2])
+    near = schema.numbered(schema.key_of(passage), max(number - NEIGHBOURS, 0), number + NEIGHBOURS + 1)
+    records = [_record(searcher, address) for _, address in searcher.search(near, 2 * NEIGHBOURS + 1).hits]
+    records.sort(key=lambda record: record.number)
+    for _, run in groupby(records, lambda record: (record.page_id, record.passage.heading)):
+        section = [record.passage for record in run]
+        if any((each.id, each.text) == (passage.id, passage.text) for each in section):
+            return section
+    return [passage]  # Its file has changed since it was found.
+
+
 def every_passage(searcher: Searcher) -> list[Passage]:
     """In an order that no rebuild changes."""
-    clauses = [(Occur.Must, Query.all_query()), (Occur.MustNot, schema.manifest_query())]
-    hits = searcher.search(Query.boolean_query(clauses), searcher.num_docs or 1, count=False).hits
+    hits = searcher.search(Query.all_query(), searcher.num_docs or 1, count=False).hits
     records = [record for _, address in hits if not (record := _record(searcher, address)).redirect]
     return [each.passage for each in sorted(records, key=lambda each: (each.passage.source, each.number))]
 
 
 def rarity(searcher: Searcher, terms: Sequence[str]) -> dict[str, float]:
-    passages = max(searcher.num_docs - 1, 0)  # one document is the manifest
-    # Deleted passages count towards a term's frequency until they are erased.
+    passages = searcher.num_docs
+    # Deleted passages count towards a term's frequency if a full disk has kept them from being erased.
     holders = {term: min(searcher.doc_freq("body", term), passages) for term in terms}
     return {term: math.log(1 + (passages - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
 

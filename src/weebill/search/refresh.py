@@ -1,182 +1,152 @@
 """Bringing an index into line with the files, reading only those that differ."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, count, islice
-from pathlib import PurePosixPath
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
-from tantivy import Query, Searcher
+from tantivy import IndexWriter, Searcher
 
 from weebill.search import schema
-from weebill.search.discovery import DocumentFile, Skipped
-from weebill.search.manifest import FileEntry, Manifest
-from weebill.search.passages import split_page
-from weebill.search.readers import UnreadableError, read_pages
-from weebill.search.readers.page import stem
-from weebill.search.source import Passage
-from weebill.search.storage import IndexFolder, Progress
+from weebill.search.account import IndexReport, Skipped
+from weebill.search.contents import Contents, secret_reason
+from weebill.search.discovery import DocumentFile
+from weebill.search.erasing import erase_deleted
+from weebill.search.manifest import FileEntry, FileState, Manifest
+from weebill.search.readers import UnreadableError
+from weebill.search.storage import DamageError, IndexFolder, Progress, reading
 
-_WRITER_BYTES = 128_000_000
-_WRITER_THREADS = 1  # more cannot be fed by the one thread that reads the files
 _SECONDS_BETWEEN_COMMITS = 30
 _SECONDS_BETWEEN_MESSAGES = 1
-_COPIED_AT_ONCE = 200_000  # a wiki's dump has tens of millions of passages
-
-# tantivy only marks a passage as deleted. To erase it, the rest are written afresh when one of these holds.
-CHEAP_REWRITE_PASSAGES = 2000
-MOST_LINGERING_SHARE = 0.25
-LONGEST_LINGERING_SECONDS = 7 * 24 * 3600
 
 
-@dataclass(frozen=True)
-class IndexReport:
-    """What a refresh found. A skipped file is in none of the counts."""
+class Refresh:
+    """Making one raises DamageError or finds what has to be done. The caller holds the folder's lock."""
 
-    added: int
-    changed: int
-    removed: int
-    unchanged: int
-    passages: int
-    skipped: list[Skipped]
+    def __init__(self, folder: IndexFolder, files: Sequence[DocumentFile], say: Progress) -> None:
+        self._folder, self._say = folder, say
+        with reading():
+            self._index = schema.open_tantivy(folder.data)
+            self._manifest = manifest = Manifest.load(folder.manifest)
+            if not manifest.unfinished and self._index.searcher().num_docs != manifest.passages:
+                raise DamageError
+        self._before = dict(manifest.files)
+        self._unread: dict[str, tuple[DocumentFile, FileState]] = {}
+        self._read: set[str] = set()
+        self._last_message = time.monotonic()
+        found = {schema.file_key(file.source): file for file in files}
+        for key, file in found.items():
+            entry = manifest.files.get(key)
+            state = FileState.of(file, entry.state if entry else None)
+            if entry is None or key in manifest.unfinished or not _is_current(entry, state):
+                self._unread[key] = file, state
+            elif state != entry.state:
+                manifest.files[key] = entry._replace(state=state)
+        self._gone = (manifest.files.keys() | manifest.unfinished) - found.keys()
 
     @property
-    def files(self) -> int:
-        return self.added + self.changed + self.unchanged
+    def outdated(self) -> frozenset[str]:
+        """The keys of the files whose passages can't be trusted. It is empty once `apply` has succeeded."""
+        return frozenset({*self._unread, *self._gone})
 
-
-def refresh_folder(
-    folder: IndexFolder, files: Sequence[DocumentFile], skipped: Sequence[Skipped], say: Progress
-) -> tuple[Searcher, IndexReport]:
-    """Makes the index hold exactly these files. The caller holds the folder's lock."""
-    index = schema.open_tantivy(folder.data)
-    manifest = schema.read_manifest(index.searcher())
-    before = dict(manifest.files)
-    found = {schema.file_key(file.source): file for file in files}
-    unread = {key: file for key, file in found.items() if not _is_current(before.get(key), file)}
-    outdated = [key for key in before if key in unread or key not in found]
-
-    if unread or outdated or _erasing_is_due(manifest) or not folder.is_sealed():
-        update = _Update(folder, manifest, say)
+    def apply(self) -> None:
+        """If it fails, the index is as its last commit left it, and nothing else takes up room."""
+        folder = self._folder
+        if not self.outdated and folder.is_sealed():
+            if self._manifest.files != self._before:
+                with suppress(OSError):  # It only spares the next refresh some hashing.
+                    self._manifest.save(folder.manifest)
+            return
+        folder.remove_leftovers()
         try:
-            update.apply(outdated, unread)
+            folder.unseal()
+            self._update()
+            erase_deleted(self._index, folder, self._manifest, self._say)
+        except ValueError:
+            folder.check_room()
+            raise
         finally:
-            update.close()
+            folder.remove_leftovers()
         folder.seal()
-        index.reload()
-    searcher = index.searcher()
-    return searcher, _report(before, manifest, unread, skipped, schema.count_redirects(searcher))
 
+    def searcher(self) -> Searcher:
+        with reading():
+            self._index.reload()
+            return self._index.searcher()
 
-def _is_current(entry: FileEntry | None, file: DocumentFile) -> bool:
-    if entry is None or entry.retry:
-        return False
-    return (entry.size, entry.mtime_ns) == (file.size, file.mtime_ns)
+    def report(self, searcher: Searcher, skipped: Sequence[Skipped], failure: str | None) -> IndexReport:
+        outdated = self.outdated
+        files = {key: entry for key, entry in self._manifest.files.items() if key not in outdated}
+        held_before = {key for key, entry in self._before.items() if entry.is_held}
+        held = {key for key, entry in files.items() if entry.is_held}
+        skipped = [
+            *skipped,
+            *(each for entry in files.values() for each in entry.account),
+            *(Skipped(file.source, f"not indexed, as {failure}") for file, _ in self._unread.values()),
+        ]
+        return IndexReport(
+            added=len(held - held_before),
+            changed=len(held & held_before & self._read),
+            removed=len(held_before - files.keys()),
+            unchanged=len(held - self._read),
+            passages=sum(entry.passages for entry in files.values()) - schema.count_redirects(searcher),
+            skipped=sorted(skipped, key=lambda skip: skip.source),
+        )
 
-
-def _erasing_is_due(manifest: Manifest) -> bool:
-    if manifest.lingering_since is None:
-        return False
-    return (
-        manifest.passages <= CHEAP_REWRITE_PASSAGES
-        or manifest.lingering >= MOST_LINGERING_SHARE * manifest.passages
-        or time.time() - manifest.lingering_since >= LONGEST_LINGERING_SECONDS
-    )
-
-
-class _Update:
-    """One spell of writing. Every commit holds whole files and the manifest that lists them."""
-
-    def __init__(self, folder: IndexFolder, manifest: Manifest, say: Progress) -> None:
-        self._manifest, self._say = manifest, say
-        self._index = schema.open_tantivy(folder.data)
-        interrupted = not folder.is_sealed()
-        folder.unseal()
-        self._writer = self._index.writer(_WRITER_BYTES, _WRITER_THREADS)
-        if interrupted:
-            # A killed writer's files may have the names that this one is about to use.
-            self._writer.garbage_collect_files()
-        self._last_commit = time.monotonic()
-        self._last_message = self._last_commit
-
-    def apply(self, outdated: Sequence[str], unread: Mapping[str, DocumentFile]) -> None:
-        for key in outdated:
-            self._delete(key, self._manifest.files.pop(key).passages)
-        if _erasing_is_due(self._manifest):
-            self._erase_deleted()
+    def _update(self) -> None:
+        """Every commit holds whole files, and a changed file keeps its old text until it has its new."""
+        self._manifest.unfinished = set(self.outdated)
+        self._manifest.save(self._folder.manifest)
+        unread, total = dict(self._unread), len(self._unread)
         if unread:
-            self._say(f"Indexing {len(unread):,} file{'' if len(unread) == 1 else 's'}")
-        for number, (key, file) in enumerate(unread.items(), 1):
-            self._manifest.files[key] = self._add(key, file, f"{file.source} ({number:,} of {len(unread):,})")
-            if time.monotonic() - self._last_commit >= _SECONDS_BETWEEN_COMMITS:
-                self._commit()
-        self._commit()
-        if _erasing_is_due(self._manifest):  # a file failed after some of it was written
-            self._erase_deleted()
-            self._commit()
+            self._say(f"Indexing {total:,} file{'s' * (total > 1)}")
+        with schema.writing(self._index) as writer:
+            # A killed writer's files may have the names that this one is about to use.
+            writer.garbage_collect_files()
+            for key in self._gone:
+                writer.delete_documents_by_term("file", key)
+            entries: dict[str, FileEntry] = {}
+            last_commit = time.monotonic()
+            for number, (key, (file, state)) in enumerate(unread.items(), 1):
+                writer.delete_documents_by_term("file", key)
+                entries[key] = self._add(writer, key, file, state, f"{number:,} of {total:,}")
+                if time.monotonic() - last_commit >= _SECONDS_BETWEEN_COMMITS:
+                    self._commit(writer, entries)
+                    entries, last_commit = {}, time.monotonic()
+            self._commit(writer, entries)
 
-    def close(self) -> None:
-        """Drops whatever is not committed, and lets go of tantivy's own lock."""
-        self._writer.wait_merging_threads()
-
-    def _add(self, key: str, file: DocumentFile, name: str) -> FileEntry:
-        written = 0
+    def _add(
+        self, writer: IndexWriter, key: str, file: DocumentFile, state: FileState, place: str
+    ) -> FileEntry:
+        contents, written = Contents(key, file), 0
+        if reason := secret_reason(file):
+            return FileEntry(file.source, state, 0, ((reason, "secret"),))
         try:
-            for record in _records(key, file):
-                self._writer.add_document(schema.passage_document(record))
+            for record in contents.records():
+                writer.add_document(schema.passage_document(record))
                 written += 1
                 if time.monotonic() - self._last_message >= _SECONDS_BETWEEN_MESSAGES:
                     self._last_message = time.monotonic()
-                    self._say(f"Indexing {name}: {written:,} passages")
+                    self._say(f"Indexing {file.source} ({place}): {written:,} passages")
         except UnreadableError as error:
-            self._delete(key, written)
-            return FileEntry(file.source, file.size, file.mtime_ns, 0, str(error), _may_pass(error))
-        return FileEntry(file.source, file.size, file.mtime_ns, written)
+            writer.delete_documents_by_term("file", key)
+            return FileEntry(file.source, state, 0, ((str(error), "unreadable"),), _may_pass(error))
+        return FileEntry(file.source, state, written, tuple((part, "part") for part in contents.unread))
 
-    def _delete(self, key: str, passages: int) -> None:
-        if passages:
-            self._writer.delete_documents_by_term("file", key)
-            self._manifest.lingering += passages
-            self._manifest.lingering_since = self._manifest.lingering_since or time.time()
-
-    def _erase_deleted(self) -> None:
-        """Copies the passages that stay into new segments, so that tantivy removes all the old ones."""
-        self._index.reload()
-        searcher = self._index.searcher()
-        if self._manifest.passages > CHEAP_REWRITE_PASSAGES:
-            self._say("Erasing deleted text from the index")
-        self._writer.delete_documents_by_query(Query.all_query())
-        for key, entry in self._manifest.files.items():
-            for start in range(0, entry.passages, _COPIED_AT_ONCE):
-                stop = min(start + _COPIED_AT_ONCE, entry.passages)
-                for _, address in searcher.search(schema.numbered(key, start, stop), stop - start).hits:
-                    record = schema.read_record(searcher.doc(address))
-                    self._writer.add_document(schema.passage_document(record))
-        self._manifest.lingering, self._manifest.lingering_since = 0, None
-
-    def _commit(self) -> None:
-        self._writer.delete_documents_by_query(schema.manifest_query())
-        self._writer.add_document(schema.manifest_document(self._manifest))
-        self._writer.commit()
-        self._last_commit = time.monotonic()
+    def _commit(self, writer: IndexWriter, entries: Mapping[str, FileEntry]) -> None:
+        writer.commit()
+        for key in self._gone:
+            self._manifest.files.pop(key, None)
+        self._gone = set()
+        self._manifest.files.update(entries)
+        self._read.update(entries)
+        for key in entries:
+            del self._unread[key]
+        self._manifest.unfinished = set(self._unread)
+        self._manifest.save(self._folder.manifest)
 
 
-def _records(key: str, file: DocumentFile) -> Iterator[schema.Record]:
-    pages = iter(read_pages(file.path))
-    first_pages = list(islice(pages, 2))
-    names: tuple[str, ...] = (file.source, PurePosixPath(file.source).name)
-    # "products" should not name whichever record comes first in products.jsonl.
-    if len(first_pages) == 1:
-        names += (stem(file.path),)
-    numbers = count()
-    for page_number, page in enumerate(chain(first_pages, pages)):
-        page_id = schema.page_id(key, page_number)
-        if page.redirect:
-            name = Passage(f"{page_id}.0", page.title, "", file.source)
-            yield schema.Record(name, next(numbers), redirect=page.redirect)
-        for passage in split_page(page, file.source, page_id):
-            number = next(numbers)
-            yield schema.Record(passage, number, names if number == 0 else ())
+def _is_current(entry: FileEntry, state: FileState) -> bool:
+    return state.is_same_as(entry.state) and not entry.retry
 
 
 def _may_pass(error: BaseException | None) -> bool:
@@ -186,23 +156,3 @@ def _may_pass(error: BaseException | None) -> bool:
             return True
         error = error.__cause__ or error.__context__
     return False
-
-
-def _report(
-    before: Mapping[str, FileEntry],
-    manifest: Manifest,
-    read: Mapping[str, DocumentFile],
-    skipped: Sequence[Skipped],
-    redirects: int,
-) -> IndexReport:
-    held_before = {key for key, entry in before.items() if entry.problem is None}
-    held = {key for key, entry in manifest.files.items() if entry.problem is None}
-    unreadable = [Skipped(e.source, e.problem) for e in manifest.files.values() if e.problem is not None]
-    return IndexReport(
-        added=len(held - held_before),
-        changed=len(held & held_before & read.keys()),
-        removed=len(held_before - manifest.files.keys()),
-        unchanged=len(held - read.keys()),
-        passages=manifest.passages - redirects,
-        skipped=sorted([*skipped, *unreadable], key=lambda skip: skip.source),
-    )

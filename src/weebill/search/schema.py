@@ -1,23 +1,25 @@
-"""How passages and the manifest are laid out as tantivy documents. A change needs a new `storage.FORMAT`."""
+"""How passages are laid out as tantivy documents. A change needs a new `storage.FORMAT`."""
 
 import hashlib
 import json
 import unicodedata
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tantivy import Document, FieldType, Index, Occur, Query, SchemaBuilder, Searcher
+from tantivy import Document, FieldType, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
 from weebill.kernel.text import well_formed
-from weebill.search.manifest import Manifest
 from weebill.search.source import Passage
 from weebill.search.words import spaced_words, stemmer
 
-_MANIFEST_KEY = "manifest"
 _REDIRECT_KEY = "redirect"
 _LONGEST_NAME = 1000
+_WRITER_BYTES = 128_000_000
+_WRITER_THREADS = 1  # more cannot be fed by the one thread that reads the files
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 SCHEMA = (
@@ -59,6 +61,16 @@ def open_tantivy(folder: Path) -> Index:
     index.config_reader("manual")
     index.register_tokenizer("stems", stemmer())
     return index
+
+
+@contextmanager
+def writing(index: Index) -> Iterator[IndexWriter]:
+    """Afterwards, whatever was not committed is dropped, and tantivy's threads and its own lock are gone."""
+    writer = index.writer(_WRITER_BYTES, _WRITER_THREADS)
+    try:
+        yield writer
+    finally:
+        writer.wait_merging_threads()
 
 
 def file_key(source: str) -> str:
@@ -104,7 +116,7 @@ def passage_document(record: Record) -> Document:
 
 def _redirect_document(record: Record) -> Document:
     document = Document()
-    document.add_text("file", record.passage.id.partition(".")[0])
+    document.add_text("file", key_of(record.passage))
     document.add_text("page", _REDIRECT_KEY)
     document.add_text("page_name", name_key(record.passage.title))
     return _stored_in(document, record)
@@ -115,7 +127,7 @@ def _stored_in(document: Document, record: Record) -> Document:
     # Breaks ties between equal scores: the earlier in its file the better, wherever the folder lies.
     document.add_unsigned("order", record.number << 32 | _describe_source(passage.source)[1])
     fields = [passage.id, passage.title, passage.text, passage.source]
-    fields_and_place = [*fields, passage.location, passage.heading, passage.url]
+    fields_and_place = [*fields, passage.location, passage.heading, passage.url, passage.modified]
     stored = _to_json([fields_and_place, record.number, record.file_names, record.redirect])
     document.add_bytes("stored", stored.encode(errors="replace"))
     return document
@@ -132,30 +144,15 @@ def numbered(key: str, start: int, stop: int) -> Query:
     return Query.boolean_query([(Occur.Must, holding("file", key)), (Occur.Must, span)])
 
 
+def key_of(passage: Passage) -> str:
+    """Its file's key."""
+    return passage.id.partition(".")[0]
+
+
 def count_redirects(searcher: Searcher) -> int:
     """The manifest counts them among the passages."""
     found = searcher.search(holding("page", _REDIRECT_KEY), 1)
     return int(found.count)  # type: ignore[attr-defined]  # tantivy's stubs lack it
-
-
-def manifest_query() -> Query:
-    return holding("file", _MANIFEST_KEY)
-
-
-def manifest_document(manifest: Manifest) -> Document:
-    document = Document()
-    document.add_text("file", _MANIFEST_KEY)
-    document.add_bytes("stored", manifest.encode())
-    return document
-
-
-def read_manifest(searcher: Searcher) -> Manifest:
-    """Raises ValueError if the index does not hold what its manifest says."""
-    hits = searcher.search(manifest_query(), 1).hits
-    manifest = Manifest.decode(searcher.doc(hits[0][1])["stored"][0]) if hits else Manifest()
-    if searcher.num_docs != manifest.passages + len(hits):
-        raise ValueError("the manifest and the passages disagree")
-    return manifest
 
 
 @lru_cache(maxsize=16)

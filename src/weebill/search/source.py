@@ -22,6 +22,8 @@ class Passage:
     heading: str | None = None
     """The heading that it stands under, if that is not the title."""
     url: str | None = None
+    modified: str | None = None
+    """The day on which its file was last changed: `2024-03-05`."""
     score: float = 0.0
     is_snippet: bool = False
     """It is what a search engine shows of a page, and that page can't be opened."""

@@ -8,17 +8,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from weebill.io import atomic_write, cache_root
-from weebill.kernel.errors import InputError
+from weebill.io import atomic_write, cache_root, remove_drafts
+from weebill.kernel.errors import InputError, WeebillError
+from weebill.search.manifest import Manifest
 
-FORMAT = 4
-"""Raised when the schema, the manifest, the terms or the cutting of passages changes."""
+FORMAT = 5
+"""Raised when the schema, the manifest, the terms, the cutting of passages or what is secret changes."""
 
 VECTORS_FILE = "vectors.npz"
+
+_PROBE_BYTES = 65_536
 
 Progress = Callable[[str], None]
 
@@ -32,19 +35,48 @@ class IndexInfo:
     """Bytes on disk."""
 
 
+class Segment(NamedTuple):
+    name: str
+    documents: int
+    deleted: int
+    """Of those, how many are only marked as deleted."""
+
+
+class DamageError(Exception):
+    """The index can't be read, and has to be built again."""
+
+
+def is_tantivy_failure(error: BaseException) -> bool:
+    # It reports bad files as ValueError, or as a Rust panic, whose class cannot be imported.
+    if isinstance(error, WeebillError | UnicodeEncodeError):
+        return False
+    return isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException"
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Only a failure to read shows damage. After a failure to write, the index is as good as before."""
+    try:
+        yield
+    except BaseException as error:
+        if is_tantivy_failure(error):
+            raise DamageError(error) from error
+        raise
+
+
 def indexes_root() -> Path:
     return cache_root().absolute() / "indexes"
 
 
 class IndexFolder:
-    """`data/`, which is tantivy's, and `index.json`, which says whether to trust it. Needs `locked`."""
+    """tantivy's `data/`, the manifest, and `index.json`, which says whether to trust them. Needs `locked`."""
 
     def __init__(self, paths: Sequence[Path], reader_version: object) -> None:
         self._paths = sorted({os.path.realpath(path) for path in paths})
         self._version = [FORMAT, reader_version]
         key = hashlib.sha256(b"\0".join(map(os.fsencode, self._paths))).hexdigest()[:20]
         self.path = indexes_root() / key
-        self.data = self.path / "data"
+        self.data, self.manifest = self.path / "data", self.path / "manifest.json"
 
     def is_sound(self) -> bool:
         """Whether it has this version's format, and no segment file was altered after it was written."""
@@ -62,7 +94,34 @@ class IndexFolder:
         _delete(self.path)
         self.path.mkdir(mode=0o700)
         self.data.mkdir(mode=0o700)
+        Manifest().save(self.manifest)
         self.unseal()
+
+    def segments(self) -> list[Segment]:
+        """Those of the last commit, in the order in which a searcher numbers them."""
+        with reading():
+            listed = json.loads((self.data / "meta.json").read_bytes())["segments"]
+        return [
+            Segment(
+                each["segment_id"].replace("-", ""),
+                each["max_doc"],
+                (each["deletes"] or {}).get("num_deleted_docs", 0),
+            )
+            for each in listed
+        ]
+
+    def check_room(self) -> None:
+        """Raises the system's error if a failed writer's files can't grow. tantivy may not pass it on."""
+        for file in self._leftovers():
+            with file.open("ab") as opened:
+                opened.write(bytes(_PROBE_BYTES))
+
+    def remove_leftovers(self) -> None:
+        """tantivy's own way to do this needs room on the disk."""
+        for file in self._leftovers():
+            with suppress(OSError):  # Windows keeps a file that a search has open.
+                file.unlink()
+        remove_drafts(self.path)
 
     def unseal(self) -> None:
         self._write_label(None)
@@ -70,9 +129,16 @@ class IndexFolder:
     def seal(self) -> None:
         self._write_label(self._segment_files())
 
+    def _leftovers(self) -> list[Path]:
+        used = {segment.name for segment in self.segments()}
+        return [file for file in self._segment_paths() if file.name.partition(".")[0] not in used]
+
+    def _segment_paths(self) -> list[Path]:
+        return list(self.data.glob("[0-9a-f]*.*"))
+
     def _segment_files(self) -> dict[str, list[int]]:
         # tantivy checks only a file's footer when it opens one, and never rewrites a segment file.
-        stats = {file.name: file.stat() for file in self.data.glob("[0-9a-f]*.*")}
+        stats = {file.name: file.stat() for file in self._segment_paths()}
         return {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
 
     def _write_label(self, segments: dict[str, list[int]] | None) -> None:

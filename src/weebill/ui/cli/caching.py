@@ -1,6 +1,5 @@
 """`index` and `cache`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,27 +9,30 @@ from weebill.ui.cli.options import Embed, Json
 
 
 def index(
-    paths: Annotated[list[Path], Argument(metavar="PATH...")], embed: Embed = None, as_json: Json = False
+    paths: Annotated[list[str], Argument(metavar="PATH...")], embed: Embed = None, as_json: Json = False
 ) -> None:
-    """Build or refresh the index of some documents ahead of time."""
+    """Build or refresh the index of some documents ahead of time, and say what was left out."""
     from dataclasses import asdict
 
+    from weebill.search.account import account
     from weebill.search.index import DocumentIndex
     from weebill.search.opening import embed_ahead
     from weebill.ui.cli.terminal import print_json, say
 
     with DocumentIndex.open(paths, say) as opened:
         report = opened.report
+        for line in account(report.skipped):
+            say(line, "yellow")
         embed_ahead(opened, embed)
-    for skipped in report.skipped:
-        say(f"Skipped {skipped.source}: {skipped.reason}", "yellow")
     if as_json:
         print_json(asdict(report))
-    else:
-        print(
-            f"{report.passages:,} passages. Files: {report.added:,} added, {report.changed:,} changed, "
-            f"{report.removed:,} removed, {report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
-        )
+        return
+    skipped = len({each.source for each in report.skipped})
+    in_part = " in whole or in part" * any(each.kind == "part" for each in report.skipped)
+    print(
+        f"{report.passages:,} passages. Files: {report.added:,} added, {report.changed:,} changed, "
+        f"{report.removed:,} removed, {report.unchanged:,} unchanged, {skipped:,} skipped{in_part}."
+    )
 
 
 def list_(as_json: Json = False) -> None:

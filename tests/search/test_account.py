@@ -1,0 +1,88 @@
+"""What is left out of an index, and how the user is told. All the secrets are invented."""
+
+import gzip
+import json
+
+import pytest
+from common import weebill
+
+from weebill import InputError
+from weebill.search.account import Skipped, brief_account
+from weebill.search.index import DocumentIndex
+
+KEY = "-----BEGIN OPENSSH PRIVATE" + f" KEY-----\n{'pwfake12' * 8}\n-----END OPENSSH PRIVATE KEY-----\n"
+HANDBOOK = "Change your password every year.\n\nGuest Wi-Fi password: kestrel42"
+SECRETS = {
+    "credentials.json": '{"user": "ada", "key": "pwfake"}',
+    "id_rsa": KEY,
+    "server.pem": KEY,
+    "prod.env": "DB_PASSWORD=pwfake-444",
+    "backup.txt": KEY,
+}
+
+
+def test_keys_and_credentials_are_left_out_and_a_handbook_on_passwords_is_read(folder):
+    docs = folder({**SECRETS, "passwords.md": HANDBOOK})
+    (docs / "windows.txt").write_text(KEY, encoding="utf-16")
+    (docs / "packed.txt.gz").write_bytes(gzip.compress(KEY.encode()))
+    (docs / ".netrc").write_text("machine db login ada password pwfake")
+    (docs / "notes.txt").symlink_to(".netrc")
+    for index in (DocumentIndex.open([docs]), DocumentIndex.open([docs])):
+        secret = {each.source for each in index.report.skipped if each.kind == "secret"}
+        assert secret == {*SECRETS, "windows.txt", "packed.txt.gz", "notes.txt"}
+        assert [each.text for each in index.passages()] == [HANDBOOK]
+
+
+def test_a_file_that_the_user_names_is_read_whole(folder):
+    docs = folder(SECRETS)
+    for paths in ([docs / "prod.env"], [docs, docs / "prod.env"]):
+        assert [each.text for each in DocumentIndex.open(paths).passages()] == [SECRETS["prod.env"]]
+
+
+def test_a_secret_inside_a_document_is_left_out_and_the_rest_is_read(folder):
+    key = KEY.replace("-\n", "-\n\n", 1)
+    docs = folder({"runbook.md": f"Set DB_PASSWORD=pwfake first.\n\n{key}\n## Then\n\nRestart the pump.\n"})
+    index = DocumentIndex.open([docs])
+    assert not any(b"pwfake" in file.read_bytes() for file in index.folder.glob("data/*"))
+    assert index.search("pump", 1)[0].location == "lines 1-10"
+    assert index.unread == [
+        "Skipped part of runbook.md: the keys and passwords in it; name the file itself to have it read whole"
+    ]
+
+
+def test_text_leaves_the_index_when_its_file_becomes_ignored(folder):
+    index = DocumentIndex.open([folder({"minutes.txt": "Qzxjkvw was sacked."})])
+    folder({".gitignore": "minutes.txt"})
+    assert index.refresh().removed == 1
+    assert not any(b"zxjkvw" in file.read_bytes() for file in index.folder.glob("data/*"))
+
+
+def test_the_command_says_what_was_left_out_and_why(folder, tmp_path):
+    docs = folder({"a.md": "Text.", "minutes.txt": "Text.", ".gitignore": "minutes.txt\nold/", "id_rsa": KEY})
+    (docs / "old").mkdir()
+    (tmp_path / "pay.txt").write_text("Ada earns 90.")
+    (docs / "pay.txt").symlink_to("../pay.txt")
+    result = weebill("index", docs, "--no-embed")
+    assert result.stderr.splitlines()[1:] == [
+        "Skipped id_rsa: a key or certificate; name the file itself to have it read",
+        "Skipped pay.txt: a link out of the folder; name the link itself to have it read",
+        "Skipped 1 file and 1 folder (minutes.txt, old/): ignored by .gitignore",
+    ]
+    assert result.stdout == "1 passages. Files: 1 added, 0 changed, 0 removed, 0 unchanged, 4 skipped.\n"
+    skipped = json.loads(weebill("index", docs, "--no-embed", "--json").stdout)["skipped"]
+    assert [each["kind"] for each in skipped] == ["secret", "ignored", "ignored", "link"]
+
+
+def test_an_empty_path_is_not_the_current_folder(tmp_path):
+    result = weebill("index", "", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "empty" in result.stderr
+    with pytest.raises(InputError, match="empty"):
+        DocumentIndex.open([tmp_path, ""])
+
+
+def test_a_brief_account_stays_brief_and_counts_the_rest():
+    photos = [Skipped(f"{number}.jpg", "not text") for number in range(5000)]
+    lines = brief_account([*photos, *(Skipped("a.pdf", f"page {number}", "part") for number in range(50))])
+    assert lines[0] == "Skipped 5,000 files (0.jpg, 1.jpg, 2.jpg, 3.jpg, 4.jpg and 4,995 more): not text"
+    assert (len(lines), "43 other reasons" in lines[-1]) == (9, True)
