@@ -7,11 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from common import HANDBOOK, TINY
+from models.toy_model import write_toy_model
 
 from weebill import InputError, load_model
 from weebill.models.cores import usable_cores
-from weebill.models.fetch import choose_gguf
-from weebill.models.locate import locate
+from weebill.models.file_names import choose_gguf
+from weebill.models.locate import hub_name, is_on_a_server, locate
 from weebill.models.store import Entry
 
 COMMIT = "c0ffee".ljust(40, "0")
@@ -24,10 +25,14 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests.append(self.path)
-        repo, files = ("me/encoder", ENCODER) if "me/encoder" in self.path else ("me/tiny-GGUF", FILES)
+        repo, files = (
+            ("me/encoder", ENCODER) if "me/encoder" in self.path else ("me/tiny-GGUF", self.server.files)
+        )
         known = repo in self.path and "/tree/" not in self.path
         info = {"id": repo, "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
-        body = files.get(self.path.rpartition("/")[2], json.dumps(info).encode())
+        body = files.get(
+            self.path.rpartition(f"{COMMIT}/")[2].rpartition("main/")[2], json.dumps(info).encode()
+        )
         self.send_response(200 if known else 404)
         headers = (
             {"ETag": f'"{len(body)}"', "X-Repo-Commit": COMMIT} if known else {"X-Error-Code": "RepoNotFound"}
@@ -47,7 +52,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.requests = []
+    server.requests, server.files = [], FILES
     threading.Thread(target=server.serve_forever, daemon=True).start()
     settings = {
         "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
@@ -88,6 +93,49 @@ print((entry.folder / "model.safetensors").read_text())
     assert hub.run(code) == "weights"
     assert not any("onnx" in each for each in hub.requests)
     assert hub.run(code, HF_HUB_OFFLINE="1", WEEBILL_CACHE=str(tmp_path / "another")) == "weights"
+
+
+def test_a_model_in_parts_is_fetched_whole_from_its_address_and_loads(hub, tmp_path):
+    write_toy_model(tmp_path / "toy-q4_0.gguf", split_max_tensors=7)
+    hub.files = {f"Q4_0/{file.name}": file.read_bytes() for file in tmp_path.glob("toy*")} | FILES
+    code = "import weebill; print(weebill.load_model('https://huggingface.co/me/tiny-GGUF').file.name)"
+    assert hub.run(code) == hub.run(code, HF_HUB_OFFLINE="1") == "Q4_0-00001-of-00002.gguf"
+
+
+def test_a_gguf_file_in_the_hubs_own_cache_serves_offline(hub):
+    hub.run("import huggingface_hub as hub; print(hub.hf_hub_download('me/tiny-GGUF', 'tiny-Q8_0.gguf'))")
+    code = "from weebill.models.locate import locate; print(locate('me/tiny-GGUF').read_text())"
+    assert hub.run(code, HF_HUB_OFFLINE="1") == "GGUF eight"
+
+
+@pytest.mark.model
+def test_safetensors_in_the_hubs_own_cache_are_converted_offline(tiny, tmp_path):
+    code = f"from weebill.models.locate import locate; print(locate('{TINY}:F16').name)"
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "WEEBILL_CACHE": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=offline, text=True) == "F16.gguf\n"
+
+
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [
+        ("hf.co/me/m", "me/m"),
+        ("hf.co/me/m:latest", "me/m"),
+        ("hf.co/me/m:UD-Q4_K_XL", "me/m:UD-Q4_K_XL"),
+        ("huggingface.co/me/m:M-IQ3_M.gguf", "me/m:IQ3_M"),
+        ("https://huggingface.co/me/m/tree/main", "me/m"),
+        ("https://huggingface.co/me/m/resolve/main/m-q8_0.gguf?download=true", "me/m:Q8_0"),
+    ],
+)
+def test_an_address_at_the_hub_names_a_repository_and_no_server(given, name):
+    assert (hub_name(given), is_on_a_server(given)) == (name, False)
+    assert is_on_a_server(f"ollama:{given}")
+
+
+@pytest.mark.parametrize("suffix", ["UD-Q4_K_XL", "q4_k_xl", "MXFP4"])
+def test_a_suffix_may_be_any_that_llama_cpp_takes(tmp_path, suffix):
+    for name in ("m-Q4_0.gguf", "m-UD-Q4_K_XL.gguf", "m-MXFP4_MOE.gguf"):
+        (tmp_path / name).write_bytes(b"GGUF")
+    assert suffix.upper() in locate(f"{tmp_path}:{suffix}").name
 
 
 def test_what_the_hub_lacks_is_bad_input(hub):
@@ -147,9 +195,19 @@ def test_a_bad_model_names_its_cause(tmp_path, monkeypatch, name, cause):
         load_model(name)
 
 
-def test_the_plain_build_is_chosen_over_projectors_and_parts():
-    names = ["mmproj-Q4_0.gguf", "m-Q4_0-00001-of-00002.gguf", "Q3-m-IQ4_XS.gguf", "Q3-m-Q8_0.gguf"]
-    assert choose_gguf("repo", names, None) == ("Q3-m-Q8_0.gguf", "Q8_0")
+@pytest.mark.parametrize(
+    ("chosen", "others"),
+    [
+        ("Q3-m-Q8_0", ["mmproj-Q4_0", "m-Q4_0-00001-of-00002", "Q3-m-IQ4_XS"]),
+        ("m-UD-Q4_K_XL", ["MTP/mtp-m-Q4_0", "eagle3-m-Q8_0"]),
+        ("m-MTP-IQ4_XS-imatrix", ["imatrix", "m.imatrix"]),
+        ("long-MXFP4", ["imatrix", "m-F16", "m-Q2_K"]),
+        ("m-q4_0-00001-of-00002", ["m-q2_k", "m-q3_k_m", "m-q4_0-00002-of-00002"]),
+        ("m-Q3_K_M", ["m-Q2_K"]),
+    ],
+)
+def test_the_model_is_chosen_over_its_companions_and_over_poorer_builds(chosen, others):
+    assert choose_gguf("repo", [f"{each}.gguf" for each in (*others, chosen)], None)[0] == f"{chosen}.gguf"
 
 
 @pytest.mark.parametrize(

@@ -3,28 +3,33 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-from huggingface_hub import HfApi, hf_hub_download
-from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError, RevisionNotFoundError
+from huggingface_hub import HfApi, hf_hub_download, scan_cache_dir, try_to_load_from_cache
+from huggingface_hub.errors import (
+    CacheNotFound,
+    GatedRepoError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
 from tqdm import tqdm
 
 from weebill.kernel.errors import InputError, OutageError, WeebillError
 from weebill.models.adapters import Adapter
 from weebill.models.architectures import Architecture
 from weebill.models.convert import QUANTISATIONS, convert, default_quantisation
+from weebill.models.file_names import choose_gguf, parts_of, whole_files
+from weebill.models.locate import hub_name
 from weebill.models.store import Entry, Record
 from weebill.models.vocabulary import UnconvertibleError
 
 _NEEDED = re.compile(r"(config|tokenizer|tokenizer_config)\.json|chat_template\.\w+|model[\w-]*\.safetensors")
 _FOR_TRAINING = ["config.json", "tokenizer*.json", "chat_template.*", "model*.safetensors*"]
 _ENCODER_FILES = ("config.json", "tokenizer.json", "model.safetensors")
-_LABEL = re.compile(r"(?<![A-Z0-9])(?:[IT]?Q\d\w*|B?F16|F32)(?![A-Z0-9])")
-# Q4_0 comes first because llama.cpp has its fastest CPU kernels for it.
-_PREFERRED = ("Q4_0", "Q4_K_M", "Q4_K_S", "Q5_K_M", "Q8_0")
 
 
 def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | None) -> Path:
@@ -32,23 +37,23 @@ def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | Non
     # A second quantisation comes from the same commit as the first.
     pinned = record.version if (record := entry.record) else revision
     with _hub_errors(repo):
-        info = HfApi().model_info(repo, revision=pinned)
-        commit, names = str(info.sha), [file.rfilename for file in info.siblings or []]
+        commit, names = _listing(repo, pinned)
         if any(name.endswith(".safetensors") for name in names):
             _check_quantisation(quantisation)
             config = Path(hf_hub_download(repo, "config.json", revision=commit))
             with _conversion_errors(repo):  # Before gigabytes are downloaded in vain.
                 Architecture.of(json.loads(config.read_bytes()))
-            for name in filter(_NEEDED.fullmatch, names):
+            # The weights come last, so that a download which was cut short can't pass for a whole model.
+            for name in sorted(filter(_NEEDED.fullmatch, names), key=lambda name: name.startswith("model")):
                 hf_hub_download(repo, name, revision=commit)
             return convert_folder(entry, config.parent, repo, commit, quantisation)
         chosen, label = choose_gguf(repo, names, quantisation)
         record = Record(source=repo, version=commit, default=None if quantisation else label)
         with entry.building() as scratch:
-            file = entry.find(quantisation, commit)
-            return file or entry.publish(
-                Path(hf_hub_download(repo, chosen, revision=commit, local_dir=scratch)), label, record
-            )
+            if fetched_meanwhile := entry.find(quantisation, commit):
+                return fetched_meanwhile
+            first, *rest = (_gguf_file(repo, name, commit, scratch) for name in parts_of(chosen))
+            return entry.publish(first, label, record, rest)
 
 
 def fetch_encoder(repo: str) -> Path:
@@ -59,6 +64,7 @@ def fetch_encoder(repo: str) -> Path:
 
 def safetensors_folder(name: str, revision: str | None) -> Path:
     """A model's own files, for training. One that could not be converted afterwards is refused."""
+    name = hub_name(name)
     folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~$x")
     if not folder.exists() and re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         with _hub_errors(name):
@@ -109,43 +115,47 @@ def convert_folder(
         return entry.publish(scratch / "model.gguf", quantisation, record)
 
 
-def choose_gguf(source: str, names: Sequence[str], quantisation: str | None) -> tuple[str, str]:
-    """The file to use among a repository's or folder's, and its quantisation."""
-    labelled: dict[str, str] = {}
-    for name in sorted(names, key=len):
-        # Image projectors are no language models, and files in several parts are not supported.
-        if name.lower().endswith(".gguf") and not re.search(r"mmproj|\d-of-\d", name):
-            labelled.setdefault((_LABEL.findall(name.upper()) or ["MODEL"])[-1], name)
-    if not labelled:
-        raise InputError(f"{source} holds neither safetensors weights nor a model in one GGUF file.")
-    for label in [quantisation] if quantisation else [*_PREFERRED, *labelled]:
-        if label in labelled:
-            return labelled[label], label
-    raise InputError(f"{source} has no {quantisation} file. It has {', '.join(sorted(labelled))}.")
+def _gguf_file(repo: str, name: str, commit: str, scratch: Path) -> Path:
+    """A download does not go through the hub's own cache, which would keep a second copy."""
+    if isinstance(cached := try_to_load_from_cache(repo, name, revision=commit), str):
+        return Path(shutil.copyfile(cached, scratch / Path(name).name))
+    return Path(hf_hub_download(repo, name, revision=commit, local_dir=scratch))
 
 
 def _snapshot(repo: str, revision: str | None, patterns: Sequence[str]) -> Path:
-    """The folder of these files in the hub's own cache, which serves without a network.
+    """The folder of these files in the hub's own cache.
 
     They are fetched one by one: `snapshot_download` needs a listing that a mirror of the hub may lack.
     """
+    commit, names = _listing(repo, revision)
+    wanted = [name for name in names if any(fnmatch(name, pattern) for pattern in patterns)]
+    if not wanted:
+        raise InputError(f"{repo} holds no safetensors weights, and only those will do here.")
+    files = [hf_hub_download(repo, name, revision=commit) for name in wanted]
+    return Path(files[0].removesuffix(wanted[0]))
+
+
+def _listing(repo: str, revision: str | None) -> tuple[str, list[str]]:
+    """The commit and the names of its files. Without the hub, those in its cache, if they make a model."""
     try:
         info = HfApi().model_info(repo, revision=revision)
     except Exception:
-        with suppress(FileNotFoundError):
-            config = Path(hf_hub_download(repo, "config.json", revision=revision, local_files_only=True))
-            if any(config.parent.glob("*.safetensors")):
-                return config.parent
+        for commit, names in _cached_listings(repo, revision):
+            weights = {Path(name).suffix for name in names} & {".safetensors", ".gguf", ".onnx"}
+            if weights == {".gguf"} or (weights and {"config.json", "tokenizer.json"} <= set(names)):
+                return commit, names
         raise
-    folder = None
-    for file in info.siblings or []:
-        if any(fnmatch(file.rfilename, pattern) for pattern in patterns):
-            # The first file settles the commit.
-            commit = folder.name if folder else revision
-            folder = Path(hf_hub_download(repo, file.rfilename, revision=commit)).parent
-    if folder is None:
-        raise InputError(f"{repo} holds no safetensors weights, and only those will do here.")
-    return folder
+    return str(info.sha), [file.rfilename for file in info.siblings or []]
+
+
+def _cached_listings(repo: str, revision: str | None) -> Iterator[tuple[str, list[str]]]:
+    """The newest first. Files that were fetched by their commit have no branch's name in the cache."""
+    with suppress(CacheNotFound):
+        found = [each for held in scan_cache_dir().repos if held.repo_id == repo for each in held.revisions]
+        for each in sorted(found, key=lambda each: ("main" in each.refs, each.last_modified), reverse=True):
+            if revision is None or revision in each.refs or each.commit_hash.startswith(revision):
+                names = [file.file_path.relative_to(each.snapshot_path).as_posix() for file in each.files]
+                yield each.commit_hash, whole_files(sorted(names))
 
 
 def _check_quantisation(quantisation: str | None) -> None:

@@ -7,16 +7,30 @@ from pathlib import Path
 
 from weebill.kernel.errors import InputError
 from weebill.models.defaults import GENERAL_MODEL
+from weebill.models.file_names import QUANTISATION, choose_gguf, label_of
 from weebill.models.servers.address import names_a_server
 from weebill.models.store import Entry
 from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, READER, TUNING_FILE, best_model, path_of
 
-_QUANTISATION_SUFFIX = re.compile(r"(?P<source>.+):(?P<quantisation>(?:[IT]?Q|B?F)\d\w*)", re.IGNORECASE)
+_QUANTISATION_SUFFIX = re.compile(rf"(?P<source>.+):(?P<quantisation>{QUANTISATION})", re.IGNORECASE)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_HUB_ADDRESS = re.compile(
+    rf"(?:https?://)?(?:www\.)?(?:hf|huggingface)\.co/(?P<repo>{_HUB_ID.pattern})(?:/|/tree/main/?|:latest"
+    r"|(?::|/(?:blob|resolve)/main/)(?P<file>[\w./-]+\.gguf)(?:\?download=true)?|(?P<suffix>:[\w-]+))?"
+)
+
+
+def hub_name(name: str) -> str:
+    """An address at the hub, as a browser, llama.cpp or Ollama has it, as `org/name:QUANTISATION`."""
+    if not (found := _HUB_ADDRESS.fullmatch(name)) or os.path.exists(name):  # noqa: PTH110 (Path's can raise)
+        return name
+    named = f"{found['repo']}:{label_of(found['file'] or '')}"
+    return named if _QUANTISATION_SUFFIX.fullmatch(named) else found["repo"] + (found["suffix"] or "")
 
 
 def is_on_a_server(name: str) -> bool:
     """A path that exists wins."""
+    name = hub_name(name)
     suffixed = _QUANTISATION_SUFFIX.fullmatch(name)
     paths = (name, suffixed["source"]) if suffixed else (name,)
     # pathlib would raise for a name that is too long, or for an unknown ~user.
@@ -25,8 +39,8 @@ def is_on_a_server(name: str) -> bool:
 
 def locate(name: str, revision: str | None = None) -> Path:
     """The model's GGUF file. The network is used only when the cache doesn't have it."""
-    source, quantisation = name, None
-    if not Path(name).exists() and (suffixed := _QUANTISATION_SUFFIX.fullmatch(name)):
+    source, quantisation = hub_name(name), None
+    if not Path(source).exists() and (suffixed := _QUANTISATION_SUFFIX.fullmatch(source)):
         source, quantisation = suffixed["source"], suffixed["quantisation"].upper()
     source = best_model(source)
     path = path_of(source)
@@ -76,7 +90,7 @@ def _from_adapter(folder: Path, source: str, quantisation: str | None) -> Path:
 
 
 def _from_folder(folder: Path, quantisation: str | None) -> Path:
-    from weebill.models.fetch import choose_gguf, convert_folder
+    from weebill.models.fetch import convert_folder
 
     if quantisation is None and (folder / TUNING_FILE).exists() and (folder / GGUF_FILE).exists():
         return _checked(folder / GGUF_FILE)

@@ -13,6 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from weebill.io import atomic_write, cache_root, move_into_place
+from weebill.models.file_names import part_suffix
 
 FORMAT = 1
 _RECORD_FILE = "model.json"
@@ -60,8 +61,9 @@ class Entry:
         record = self.record
         if record is None or version not in (None, record.version):
             return None
-        file = self.folder / f"{quantisation or record.default}.gguf"
-        return file if file.is_file() else None
+        label = quantisation or record.default
+        files = (self.folder / f"{label}.gguf", *self.folder.glob(f"{label}-00001-of-*.gguf"))
+        return next(filter(Path.is_file, files), None)
 
     @contextmanager
     def building(self) -> Iterator[Path]:
@@ -75,17 +77,17 @@ class Entry:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
 
-    def publish(self, made: Path, quantisation: str, record: Record) -> Path:
-        """Move a finished file in from the scratch folder. A crash at any point leaves no wrong file."""
+    def publish(self, made: Path, quantisation: str, record: Record, rest: Sequence[Path] = ()) -> Path:
+        """Move a finished file in, after the `rest` of its parts. A crash leaves no wrong file."""
         earlier = self.record
         if earlier is None or earlier.version != record.version:
             for stale in self.files:
                 stale.unlink()
         elif record.default is None:
             record = earlier
-        target = self.folder / f"{quantisation}.gguf"
         atomic_write(self.folder / _RECORD_FILE, record.model_dump_json())
-        move_into_place(made, target)
+        for part in (*rest, made):
+            move_into_place(part, target := self.folder / f"{quantisation}{part_suffix(part.name)}.gguf")
         return target
 
     def publish_all(self, made: Sequence[Path], record: Record) -> None:
