@@ -9,6 +9,7 @@ import uvicorn
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from starlette.responses import Response
 
 NUMBER = {"type": "integer"}
 SCHEMAS = {
@@ -82,11 +83,34 @@ async def over_stdio():
         await server.run(*streams, server.create_initialization_options())
 
 
+def with_sessions(app):
+    """As a server of a protocol before 2026-07-28. After `/restart` the SDK knows no earlier session."""
+    seen, lost = set(), set()
+
+    async def older(scope, receive, send):
+        headers = dict(scope.get("headers", ()))
+        if scope.get("path") == "/restart":
+            lost.update(seen)
+        if headers.get(b"mcp-protocol-version", b"") >= b"2026":
+            return await Response(status_code=400)(scope, receive, send)
+        if session := headers.get(b"mcp-session-id"):
+            seen.add(session)
+            scope["headers"] = list(
+                (headers | {b"mcp-session-id": b"0" if session in lost else session}).items()
+            )
+        return await app(scope, receive, send)
+
+    return older
+
+
 server = Server("test", on_list_tools=list_tools, on_call_tool=call_tool)
-if sys.argv[1:] == ["http"]:
+if sys.argv[1:] in (["http"], ["sessions"]):
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)
-    uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="critical")).run([listener])
+    app = server.streamable_http_app()
+    uvicorn.Server(
+        uvicorn.Config(with_sessions(app) if "sessions" in sys.argv else app, log_level="critical")
+    ).run([listener])
 else:
     print("Welcome! This line is not JSON.", flush=True)
     print("chatter\n" * 20_000, file=sys.stderr)

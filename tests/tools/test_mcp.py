@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
 
 from weebill.kernel import stopping
@@ -127,6 +128,39 @@ def test_over_http():
             server.close()
         finally:
             process.kill()
+
+
+def test_a_lost_session_ends_only_the_episode_that_used_it():
+    with subprocess.Popen([*SERVER, "sessions"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = f"http://127.0.0.1:{process.stdout.readline().strip()}"
+            server = McpServer(f"{url}/mcp")
+            httpx.get(f"{url}/restart", trust_env=False)
+            episode = server.toolset(lambda proposal: True)
+            assert episode.step(Action(tool="add", arguments={"a": 1, "b": 2})).observation == "3"
+            httpx.get(f"{url}/restart", trust_env=False)
+            with pytest.raises(OutageError, match="lost its session"):
+                episode.step(Action(tool="pid"))
+            assert call(server, "add", a=2, b=2).observation == "4"
+            server.close()
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "sh --api-token very-private",
+        "sh --api-token=very-private",
+        "sh --header 'Authorization: Bearer very-private'",
+        "sh postgresql://ada:very-private@db/shop",
+        "http://ada:very%2Dprivate@127.0.0.1/mcp",
+        "http://127.0.0.1/s/very-private/mcp",
+        "http://127.0.0.1?key=very-private",
+    ],
+)
+def test_a_key_is_hidden_wherever_it_was_given(address):
+    assert read_address(address).without_keys("Bad --api-token very-private") == "Bad --api-token ***"
 
 
 def test_a_server_that_wont_start_is_quoted_without_its_key():

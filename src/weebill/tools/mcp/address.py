@@ -26,11 +26,22 @@ class Address:
 
     def without_keys(self, text: str) -> str:
         """A server that complains often quotes what it was given."""
-        parts = urlsplit(self.url or "")
-        in_url = [unquote(parts.password or ""), *(value for _, value in parse_qsl(parts.query))]
-        for value in sorted([*self.variables.values(), *in_url], key=len, reverse=True):
-            text = text.replace(value, "***") if len(value) >= _SHORTEST_KEY else text
+        given = [*self.variables.values(), *self.command[1:], self.url or ""]
+        suspects = {*self.variables.values(), *(part for each in given for part in _possible_keys(each))}
+        for value in sorted(suspects, key=len, reverse=True):
+            if len(value) >= _SHORTEST_KEY and value not in self.name:
+                text = text.replace(value, "***")
         return text
+
+
+def _possible_keys(word: str) -> list[str]:
+    """Of an argument or a URL: all but a flag's name, a file's, and a URL's host."""
+    word = re.sub(r"^-[\w-]*(=|$)", "", word)
+    if os.path.exists(word):  # noqa: PTH110 (Path's can raise)
+        return []
+    if not (url := re.fullmatch(r"[\w+]+://(?:[^/@:]*:([^/]*)@)?[^/?]*([^?]*)\??(.*)", word)):
+        return [word, *word.split()[-1:]]  # The last word of `Authorization: Bearer KEY`.
+    return [unquote(url[1] or ""), *url[2].split("/"), *(value for _, value in parse_qsl(url[3]))]
 
 
 def read_address(text: str) -> Address:

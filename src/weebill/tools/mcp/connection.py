@@ -10,8 +10,8 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 import anyio
-from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
+from mcp import Client, StdioServerParameters, stdio_client
+from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 from mcp.types import CallToolResult, Tool
 
 from weebill.kernel import stopping
@@ -27,6 +27,10 @@ _POLL_SECONDS = 0.05
 log = logging.getLogger("weebill")
 # Without a handler, Python would print the SDK's traceback for each stray line that a server writes.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
+
+
+class LostSessionError(OutageError):
+    """The server no longer knows this client, so it did not run the call."""
 
 
 class Connection:
@@ -73,9 +77,10 @@ class Connection:
             raise DeadlineError from None
         except (ConnectionClosedError, CancelledError):
             raise self._outage("has stopped") from None
+        except SessionNotFoundError:
+            raise LostSessionError(str(self._outage("has restarted, and lost its session"))) from None
         except Exception as error:
-            # An HTTP server that was restarted no longer knows this client.
-            if not self.is_open or (isinstance(error, MCPError) and error.message == "Session terminated"):
+            if not self.is_open:
                 raise self._outage("has stopped") from error
             raise
         finally:

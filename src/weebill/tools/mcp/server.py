@@ -5,6 +5,7 @@ import json
 import math
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
@@ -122,10 +123,9 @@ class _McpTools:
 
         if self.seconds() <= 0:
             return failure(f"{action.tool} was not run: the time limit has passed.")
-        self.connection = self.connection or self.connect()
         seconds = self.seconds()
         try:
-            result = self.connection.call(tool.name, tool.arguments.sent(action.arguments), seconds)
+            result = self._send(tool, action)
         except DeadlineError:
             return failure(
                 f"{action.tool} timed out after {round(seconds, 2):g} seconds. It may still take effect.",
@@ -140,6 +140,17 @@ class _McpTools:
         if result.is_error:
             return failure(self.address.without_keys(_text_of(result)).strip() or f"{action.tool} failed.")
         return Outcome(result_text(_text_of(result), math.inf))
+
+    def _send(self, tool: ListedTool, action: Action) -> "CallToolResult":
+        """A session that was lost before this episode's first call held nothing of the episode's."""
+        from weebill.tools.mcp.connection import LostSessionError
+
+        if self.connection is None:
+            self.connection = self.connect()
+            with suppress(LostSessionError):
+                return self._send(tool, action)
+            self.connection = self.connect()
+        return self.connection.call(tool.name, tool.arguments.sent(action.arguments), self.seconds())
 
 
 def _text_of(result: "CallToolResult") -> str:
