@@ -107,7 +107,7 @@ def server(tmp_path, monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/sheet"
-        splits = {"dev": Split(server.url, "bamboogle.csv")}
+        splits = {"dev": Split([server.url], "bamboogle.csv")}
         monkeypatch.setitem(CATALOGUE, "bamboogle", replace(CATALOGUE["bamboogle"], splits=splits))
         monkeypatch.setenv("WEEBILL_CACHE", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -127,6 +127,14 @@ def test_a_failed_download_leaves_nothing_and_a_good_one_is_kept(server, tmp_pat
     assert list((tmp_path / "data/bamboogle").iterdir()) == []
     assert load_tasks("bamboogle").items[0].answers == ("Ada",)
     assert load_tasks("bamboogle").items[0].answers == ("Ada",)  # The server has no reply left.
+
+
+def test_the_next_address_is_tried_and_hotpotqa_has_one_with_https(server, monkeypatch):
+    splits = {"dev": Split([f"{server.url}/old", server.url], "bamboogle.csv")}
+    monkeypatch.setitem(CATALOGUE, "bamboogle", replace(CATALOGUE["bamboogle"], splits=splits))
+    server.replies = [(403, b"", 0), (200, SHEET, 0)]
+    assert load_tasks("bamboogle").items[0].answers == ("Ada",)
+    assert all(split.urls[0].startswith("https://") for split in CATALOGUE["hotpotqa"].splits.values())
 
 
 @pytest.mark.skipif("WEEBILL_SHARED" not in os.environ, reason="needs the real data")

@@ -13,6 +13,8 @@ from weebill.io import DRAFT_PREFIX, cache_root
 from weebill.kernel.errors import InputError
 
 _HOTPOTQA = "http://curtis.ml.cmu.edu/datasets/hotpot"
+# The authors' host is often down. This copy has the same bytes, so the paper's 500 keep their positions.
+_ARCHIVE = "https://web.archive.org/web/20250512032701id_/"
 _FEVER = "https://fever.ai/download/fever"
 _BAMBOOGLE = "https://docs.google.com/spreadsheets/d/1jwcsA5kE4TObr9YHn9Gc-wQHYjTbLhDGx6tmIzMhl_U"
 _BAMTWOOGLE = (
@@ -27,7 +29,8 @@ _PAPER_SEED, _PAPER_RANGE, _PAPER_COUNT = 233, 7405, 500
 
 @dataclass(frozen=True)
 class Split:
-    url: str
+    urls: Sequence[str]
+    """They are tried in turn."""
     file_name: str
     other_stems: tuple[str, ...] = ()
     """What else the file may be called in a folder."""
@@ -65,7 +68,7 @@ class Benchmark:
     def _downloaded(self, split: Split) -> Path:
         path = cache_root() / "data" / self.name / split.file_name
         if not path.exists():
-            download(split.url, path, self._read)
+            download(split.urls, path, self._read)
         return path
 
     def _locate(self, data: Path, split: str) -> Path:
@@ -90,7 +93,8 @@ def _paper_sample(items: Sequence[Item]) -> list[Item]:
 
 
 def _hosted(folder: str, file_name: str, *other_stems: str) -> Split:
-    return Split(f"{folder}/{file_name}", file_name, other_stems)
+    url = f"{folder}/{file_name}"
+    return Split([_ARCHIVE + url, url] if folder == _HOTPOTQA else [url], file_name, other_stems)
 
 
 _ALL = (
@@ -127,7 +131,7 @@ _ALL = (
         "bamboogle",
         "question",
         dict.fromkeys(
-            ("dev", "test"), Split(f"{_BAMBOOGLE}/export?format=csv&gid=0", "bamboogle.csv", ("test",))
+            ("dev", "test"), Split([f"{_BAMBOOGLE}/export?format=csv&gid=0"], "bamboogle.csv", ("test",))
         ),
     ),
     Benchmark(
