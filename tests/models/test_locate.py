@@ -85,9 +85,7 @@ def test_a_gguf_repository_is_downloaded_once_for_each_quantisation(hub):
 def test_a_model_s_own_files_come_from_a_mirror_and_then_serve_offline(hub, tmp_path):
     code = """
 from weebill.models.fetch import fetch_encoder
-from weebill.models.store import Entry
-fetch_encoder(entry := Entry.of("me/encoder"), "me/encoder")
-print((entry.folder / "model.safetensors").read_text())
+print((fetch_encoder("me/encoder") / "model.safetensors").read_text())
 """
     assert "OutageError: me/encoder is not in the cache" in hub.run(code, HF_HUB_OFFLINE="1")
     assert hub.run(code) == "weights"

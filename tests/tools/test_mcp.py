@@ -136,7 +136,7 @@ def test_a_lost_session_ends_only_the_episode_that_used_it():
             url = f"http://127.0.0.1:{process.stdout.readline().strip()}"
             server = McpServer(f"{url}/mcp")
             httpx.get(f"{url}/restart", trust_env=False)
-            episode = server.toolset(lambda proposal: True)
+            episode = server.toolset(Approval(lambda proposal: True))
             assert episode.step(Action(tool="add", arguments={"a": 1, "b": 2})).observation == "3"
             httpx.get(f"{url}/restart", trust_env=False)
             with pytest.raises(OutageError, match="lost its session"):
