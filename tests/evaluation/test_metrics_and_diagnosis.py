@@ -41,11 +41,13 @@ def test_metrics(prediction, gold, expected):
 def test_the_best_accepted_answer_counts():
     item = Item("1", "?", ("Ada King", "Lovelace"), ("AT&amp;T", "Ada"))
     scores = score("question", item, episode("lovelace", found("at&t"), found("Other")))
-    assert scores == {"em": 1, "f1": 1, "contains": 1, "page_recall": 0.5}
+    assert scores == {"em": 1, "f1": 1, "contains": 1, "right": 1, "trust": 1, "page_recall": 0.5}
 
 
 def test_no_answer_scores_zero_and_no_label_scores_nothing():
-    assert score("question", Item("1", "?", ("A",)), episode(None)) == {"em": 0, "f1": 0, "contains": 0}
+    assert score("question", Item("1", "?", ("A",)), episode(None)) == dict.fromkeys(
+        ("em", "f1", "contains", "right"), 0
+    )
     assert score("question", Item("1", "?"), episode("Ada")) == {}
 
 

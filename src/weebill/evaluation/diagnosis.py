@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from weebill.evaluation.metrics import bare_answer, contains, f1, page_recall, score
+from weebill.evaluation.metrics import bare_answer, contains, f1, matches, page_recall, score
 from weebill.evaluation.summary import right_or_wrong
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.kernel.answers import normalise
@@ -80,7 +80,7 @@ def _is_near(answer: str, gold: str) -> bool:
         return normalise(answer).startswith(f"{normalise(gold)} ")  # "Yes, both are."
     is_part = is_quotable("question", answer) and contains(gold, answer)
     # Exactly half is what two people who share a first name get.
-    return bool(is_part or contains(answer, gold) or f1(answer, gold) > _NEAR_F1)
+    return bool(is_part or matches(answer, gold) or contains(answer, gold) or f1(answer, gold) > _NEAR_F1)
 
 
 def is_quotable(kind: Kind, answer: str) -> bool:

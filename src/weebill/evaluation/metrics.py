@@ -17,6 +17,8 @@ from weebill.search.sentences import split_sentences
 NO_LABEL = "none"
 
 _ALL_OR_NOTHING = {"yes", "no", "noanswer"}
+_SHORT_LABEL_WORDS, _SENTENCE_WORDS = 15, 40
+_SHORT_LABEL_F1, _LONG_LABEL_F1 = 0.6, 0.35
 _PLAIN_NUMBER = re.compile(r"[$€£]?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)[%.]?", re.ASCII)
 _LABEL_OF = {normalise(label): label for label in LABELS}
 
@@ -32,18 +34,32 @@ def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
     if item.answers and kind == "claim":
         scores["accuracy"] = _best(exact_match, answer, item)
     elif item.answers:
+        # A label may be the bare value or the whole sentence.
+        forms = (answer, answer and episode.value)
         scores = {
-            name: _best(metric, answer, item)
+            name: max(_best(metric, form, item) for form in forms)
             for name, metric in (("em", exact_match), ("f1", f1), ("contains", contains))
         }
         if is_research:
             scores["draft_contains"] = _best(contains, episode.draft and without_markers(episode.draft), item)
+    if kind == "question":
+        scores |= _trustworthiness(item, None if episode.supported is False else answer)
     replaced = sum(step.repairs.count(REPLACED) for step in episode.steps)
     if is_research and (written := len(split_sentences(answer or "")) - replaced + len(episode.unsupported)):
         scores["cited"] = 1 - len(episode.unsupported) / written
     if item.answers and item.supporting_titles:
         scores["page_recall"] = page_recall(item, episode)
     return scores
+
+
+def _trustworthiness(item: Item, given: str | None) -> dict[str, float]:
+    """An episode has only the scores that count it, so that each one's mean is the metric."""
+    scores = {}
+    if item.answers:
+        scores["right"] = _best(matches, given, item)
+    elif item.is_unanswerable:
+        scores["invented"] = float(given is not None)
+    return scores | {"trust": scores.get("right", 0.0)} if scores and given is not None else scores
 
 
 def bare_answer(episode: Episode) -> str | None:
@@ -82,6 +98,17 @@ def f1(prediction: str, gold: str) -> float:
     predicted, wanted = Counter(prediction.split()), Counter(gold.split())
     shared = (predicted & wanted).total()
     return 2 * shared / (predicted.total() + wanted.total()) if shared else 0.0
+
+
+def matches(prediction: str, gold: str) -> float:
+    """A short label may stand in a sentence, and a long one may be put in other words."""
+    wanted, said = normalise(gold).split(), normalise(prediction).split()
+    if wanted in (["yes"], ["no"]):
+        return float(said[:1] == wanted)
+    if len(gold.split()) > _SHORT_LABEL_WORDS:
+        return float(f1(prediction, gold) >= _LONG_LABEL_F1)
+    is_sentence = len(prediction.split()) <= _SENTENCE_WORDS
+    return float(f1(prediction, gold) >= _SHORT_LABEL_F1 or bool(is_sentence and contains(prediction, gold)))
 
 
 def contains(prediction: str, gold: str) -> float:

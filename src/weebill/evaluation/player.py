@@ -88,7 +88,7 @@ class Player:
     def play(self, item: Item) -> Episode:
         check = partial(self._is_right, item) if item.answers else None
         try:
-            episode = self._agent.run(item.question, check=check)
+            episode = self._agent.run(item.question, item.history, check=check)
         except InputError as error:
             if self.recipe.world:  # An environment that breaks its protocol says nothing of the model.
                 raise InputError(f"Task {item.id}: {error}") from error

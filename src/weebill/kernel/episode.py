@@ -148,6 +148,8 @@ class Episode(BaseModel):
     """The model's answer, before the checks of `research` or the ledger replaced it."""
     answer: str | None = None
     """When `end` is `needs_input`, it is a question to the user."""
+    value: str | None = None
+    """The few words that were asked for, where `answer` is the sentence around them."""
     end: str = "running"
     error: str | None = None
     """What broke, when `end` is `error`."""

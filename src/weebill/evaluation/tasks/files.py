@@ -1,14 +1,16 @@
 """A task file of any format as items."""
 
 import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from weebill.evaluation.tasks.columns import Columns, find_columns
+from weebill.evaluation.tasks.columns import Columns, find_columns, plain
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.evaluation.tasks.json_records import json_records
 from weebill.evaluation.tasks.records import Record, RecordError
@@ -16,6 +18,7 @@ from weebill.evaluation.tasks.tables import delimited_records, sheet_records
 from weebill.evaluation.tasks.values import as_text, as_texts, spellings
 from weebill.kernel.answers import LABELS
 from weebill.kernel.errors import InputError
+from weebill.kernel.history import read_history
 from weebill.search.readers.decoding import decode, open_bytes
 from weebill.search.readers.page import UnreadableError, extension, one_line
 from weebill.search.readers.rows import WORKBOOK_EXTENSIONS, read_sheets
@@ -23,6 +26,7 @@ from weebill.search.readers.rows import WORKBOOK_EXTENSIONS, read_sheets
 Reshape = Callable[[Iterable[Record]], Iterable[Record]]
 
 _JSON_EXTENSIONS = (".json", ".jsonl", ".ndjson")
+_EMPTY_LISTS: tuple[Any, ...] = ([], "[]", {"text": [], "answer_start": []})  # The last is SQuAD's.
 _CODE_FENCE = re.compile(r"\A\s*```\w*(\n.*)```\s*\Z", re.S)
 _SAVE_AS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx or .csv"),
@@ -113,7 +117,20 @@ def _item(record: Record, columns: Columns) -> Item:
         answers=tuple(dict.fromkeys(answers)),
         supporting_titles=tuple(dict.fromkeys(titles)),
         fields={name: value for name, value in values.items() if name not in taken},
+        is_unanswerable=not given and any(values[name] in _EMPTY_LISTS for name in columns.answers),
+        history=_history(next((value for name, value in values.items() if plain(name) == "history"), None)),
     )
+
+
+def _history(value: Any) -> tuple[tuple[str, str | None], ...]:
+    """A list, or a cell that holds one as JSON. Any other column of that name is the user's own."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"'history' is not valid JSON: {error}.") from None
+    turns = read_history(value) if isinstance(value, list) else []
+    return tuple((turn.question, turn.answer) for turn in turns)
 
 
 def _label(text: str) -> str:

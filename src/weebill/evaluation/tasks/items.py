@@ -22,6 +22,10 @@ class Item:
     """The record's other columns, for users' scorers."""
     has_exact_numbers: bool = False
     """A benchmark's rule drops all punctuation, so that 1.5 is 15. In a user's own tasks it must not be."""
+    is_unanswerable: bool = False
+    """Its answers are an empty list: the documents hold none. An empty cell is only unlabelled."""
+    history: tuple[tuple[str, str | None], ...] = ()
+    """The questions and answers that came before it."""
 
 
 @dataclass(frozen=True)
@@ -49,5 +53,6 @@ def hash_items(items: Sequence[Item]) -> str:
             if value not in (None, "")
         )
         parts = [item.id, item.question, item.answers, item.supporting_titles, fields]
+        parts += ["unanswerable"] * item.is_unanswerable
         digest.update(json.dumps(parts).encode())
     return digest.hexdigest()
