@@ -88,10 +88,11 @@ def atomic_write(path: Path, content: str | bytes | Iterable[bytes], *, private:
 
 
 @contextmanager
-def atomic_file(path: Path, *, private: bool = True) -> Iterator[BinaryIO]:
+def atomic_file(path: Path, *, private: bool = True, sync: bool = True) -> Iterator[BinaryIO]:
     """A draft beside `path`, which takes its place if the block ends without an exception.
 
     A file that is not `private` keeps the owner and mode of the one that it replaces, or else gets the usual.
+    Whoever writes thousands of files turns `sync` off, and syncs once at the end.
     """
     # Not `tempfile`, which can't give a new file the umask's mode.
     draft = path.with_name(f"{DRAFT_PREFIX}{secrets.token_hex(8)}{path.suffix[:16]}")
@@ -105,8 +106,9 @@ def atomic_file(path: Path, *, private: bool = True) -> Iterator[BinaryIO]:
                 os.fchmod(file.fileno(), stat.S_IMODE(earlier.st_mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
-        _replace(draft, path)
+            if sync:
+                os.fsync(file.fileno())
+        (_replace if sync else os.replace)(draft, path)
     finally:
         with suppress(OSError):
             draft.unlink()

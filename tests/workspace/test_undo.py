@@ -292,6 +292,15 @@ def test_past_the_size_and_without_a_sandbox_no_command_runs(root, bulky, either
     assert act(root, 'write(path="b.txt", content="b")').answer == "ok"
 
 
+@pytest.mark.skipif(os.getuid() == 0, reason="root can read anything")
+def test_what_cannot_be_read_is_not_lost_and_what_a_command_locks_comes_back(root, sandboxed):
+    before = state(root)
+    (root / "list.txt").chmod(0)
+    act(root, bash("rm -f list.txt; echo x > src/a.py; chmod 0 src/a.py src .env"))
+    (root / "list.txt").chmod(before["list.txt"][0])
+    assert undo(root, force=True).left == {} and state(root) == before
+
+
 def test_the_oldest_runs_make_room(root, cache, monkeypatch):
     monkeypatch.setenv("WEEBILL_UNDO_MB", "1")
     for _ in range(5):

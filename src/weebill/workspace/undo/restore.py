@@ -16,7 +16,7 @@ from weebill.workspace.undo.journal import recover
 from weebill.workspace.undo.store import KeptRun, Store, is_working
 from weebill.workspace.undo.tree import TOP, Entry
 
-CHANGED_SINCE = "it has changed since"
+_MOST_SYNCED_SINGLY = 200
 
 
 @dataclass
@@ -103,6 +103,8 @@ class _Undoing:
         for name in sorted(self._modes, reverse=True):
             with suppress(OSError):
                 self._path(name).chmod(self._modes[name])
+        if len(names) > _MOST_SYNCED_SINGLY:
+            os.sync()
         changes = run.record.changes
         # The run's earlier changes to a path lie under one that someone else made between its actions.
         buried = {name: changes[name][:-1] for name in names if len(changes[name]) > 1 and not self._force}
@@ -167,7 +169,7 @@ class _Undoing:
             if old and not _is_folder(new):
                 self._modes[name] = old.mode
         elif not (self._is_ours(name, now) or (_is_folder(new) and (now is None or _is_folder(now)))):
-            self._leave(name, CHANGED_SINCE)
+            self._leave(name, "it has changed since")
         elif _is_folder(now) and old is None and any(self._path(name).iterdir()):
             self._undone.left[name] = "it is not empty"
         elif now:
@@ -190,7 +192,7 @@ class _Undoing:
         elif old.kind == "link":
             path.symlink_to(old.content)
         else:
-            with atomic_file(path) as file:
+            with atomic_file(path, sync=len(self._old) <= _MOST_SYNCED_SINGLY) as file:
                 file.writelines(self._run.content(old.content))
                 file.flush()
                 os.fchmod(file.fileno(), old.mode)
@@ -207,7 +209,7 @@ class _Undoing:
         while os.path.lexists(aside):
             aside = aside.with_name(f"{aside.name}~")
         aside.parent.mkdir(parents=True, exist_ok=True)
-        if stays:
+        if stays and os.access(self._path(name), os.R_OK):
             shutil.copy2(self._path(name), aside)
         else:
             shutil.move(self._path(name), aside)
