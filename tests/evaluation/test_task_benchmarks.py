@@ -121,10 +121,11 @@ SHEET = b"Question,Answer\nWho?,Ada\n"
 
 @pytest.mark.parametrize("failure", [(404, b"", 0), (200, SHEET, 50), (200, b"<html>Sign in</html>", 0)])
 def test_a_failed_download_leaves_nothing_and_a_good_one_is_kept(server, tmp_path, failure):
-    server.replies = [failure, (200, SHEET, 0)]
+    server.replies = [failure] * 2
     with pytest.raises(OutageError, match=f"{server.url}.*--data"):
         load_tasks("bamboogle")
-    assert list((tmp_path / "data/bamboogle").iterdir()) == []
+    assert list(tmp_path.glob("data/bamboogle/*")) == []
+    server.replies = [(200, SHEET, 0)]
     assert load_tasks("bamboogle").items[0].answers == ("Ada",)
     assert load_tasks("bamboogle").items[0].answers == ("Ada",)  # The server has no reply left.
 

@@ -7,8 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from weebill import Message, Request, load_model
-from weebill.models.servers.connection import Connection
+from weebill import Message, Request, load_model, net
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -145,7 +144,7 @@ class Servers:
 
     def __init__(self, monkeypatch):
         self.waits, self._fakes, self._models, self._monkeypatch = [], [], [], monkeypatch
-        monkeypatch.setattr(Connection, "_pause", lambda _, seconds: self.waits.append(seconds))
+        monkeypatch.setattr(net.Client, "pause", lambda _, seconds, failure: self.waits.append(seconds))
         for name in ("WEEBILL_API_KEY", "OPENAI_API_KEY", "WEEBILL_SERVER_TIMEOUT"):
             monkeypatch.delenv(name, raising=False)
 

@@ -14,6 +14,7 @@ import pytest
 from common import weebill
 from fake_services import FakeWiki, Reply
 
+from weebill import net
 from weebill.kernel.errors import InputError, OutageError
 from weebill.search.online import open_wikipedia, pace, replies, service, wiki_api
 
@@ -61,15 +62,15 @@ def test_an_outage_is_an_error_and_is_not_remembered(wiki, source, fault, attemp
     assert source.search("tart", 3)[0].title == "Tart"
 
 
-def test_silence_is_an_outage(wiki, source, monkeypatch):
+def test_silence_is_an_outage(wiki, monkeypatch):
     monkeypatch.setattr(service, "TIMEOUT_SECONDS", 0.05)
     wiki.faults += [Reply(status=None)] * 3
     with pytest.raises(OutageError, match="did not answer"):
-        source.page("Tart")
+        read_anew(wiki)
 
 
 def test_an_endless_reply_is_an_outage(source, monkeypatch):
-    monkeypatch.setattr(service, "LARGEST_REPLY_BYTES", 100)
+    monkeypatch.setattr(net, "LARGEST_REPLY_BYTES", 100)
     with pytest.raises(OutageError, match="sent over"):
         source.page("Tartu")
 

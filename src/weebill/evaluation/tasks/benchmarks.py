@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from weebill.evaluation.tasks import layouts
-from weebill.evaluation.tasks.download import download
 from weebill.evaluation.tasks.files import Reshape, read_items
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.io import DRAFT_PREFIX, cache_root
@@ -68,6 +67,8 @@ class Benchmark:
     def _downloaded(self, split: Split) -> Path:
         path = cache_root() / "data" / self.name / split.file_name
         if not path.exists():
+            from weebill.evaluation.tasks.download import download  # httpx is slow to import.
+
             download(split.urls, path, self._read)
         return path
 

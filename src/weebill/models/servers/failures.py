@@ -1,11 +1,7 @@
 """What a server's error means. Servers agree on little but the status, so the wording counts too."""
 
 import re
-import time
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from weebill.kernel.errors import OutageError
@@ -85,13 +81,3 @@ def cause_of(status: int, complaint: Complaint) -> Cause:
     if status == 503 and "loading" in said.lower():
         return "loading"
     return "passing" if status == 200 or (status >= 500 and status != 501) else "other"
-
-
-def asked_wait(headers: Mapping[str, str]) -> float:
-    """The seconds that the server wants to pass before another try, or 0."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
-            return float(value) * unit
-    with suppress(ValueError, OverflowError):
-        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
-    return 0

@@ -8,9 +8,10 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from weebill.kernel.errors import InputError, OutageError
+from weebill.net import BusyError
 from weebill.search.online.address import Address
 from weebill.search.online.pace import Pace
-from weebill.search.online.service import TIMEOUT_SECONDS, BusyError, Service
+from weebill.search.online.service import TIMEOUT_SECONDS, Service
 from weebill.search.online.web import Result, Results, Web
 
 BRAVE_URL = "https://api.search.brave.com/res/v1/web/search"

@@ -9,10 +9,11 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from weebill.kernel.errors import OutageError
+from weebill.net import BusyError
 from weebill.search.online.address import Address
 from weebill.search.online.pace import Pace
 from weebill.search.online.replies import Replies
-from weebill.search.online.service import BusyError, Service, WrongPlaceError, contact
+from weebill.search.online.service import Service, WrongPlaceError, contact
 from weebill.search.readers.wikitext import FILE_AND_CATEGORY_KEYS
 
 REQUESTS_A_MINUTE, ANONYMOUS_REQUESTS_A_MINUTE = 200, 10
