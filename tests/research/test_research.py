@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from weebill import Agent, Completion, InputError, OutageError, evaluate
 from weebill.evaluation.diagnosis import diagnose
-from weebill.evaluation.metrics import score
+from weebill.evaluation.metrics import bare_answer, score
 from weebill.evaluation.tasks import Item
 from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
 from weebill.research.examples import EXAMPLES
@@ -203,6 +203,26 @@ def test_a_sentence_that_the_source_holds_is_kept_as_it_is(research, written, ke
         SEARCHES[0], "Note: See [1].", "Stop", f"Answer: {written}", "Yes.", "Yes.", files=files
     )
     assert episode.answer == kept
+
+
+@pytest.mark.parametrize(
+    "code", ["argv[1]", "rows[2][1]", "split()[1]", "[1, 2]", "[0]", "`argv[1]`", "a[1], not b"]
+)
+@pytest.mark.parametrize("written", ["{code}.", "{code} [1].", "{code}.[1]", "{shown} [1]."])
+def test_brackets_of_the_source_are_no_citation(research, code, written):
+    draft = "Blue Harbour is kept in " + written.format(
+        code=code, shown=code.replace("[", "(").replace("]", ")")
+    )
+    files = {"a.txt": (source := f"Blue Harbour is kept in {code}.")}
+    episode, _ = research(
+        SEARCHES[0], "Note: See [1].", "Stop", f"Answer: {draft}", "Yes.", "Yes.", files=files
+    )
+    assert (episode.answer, bare_answer(episode)) == (f"{source[:-1]} [1].", source)
+
+
+def test_a_citation_may_touch_its_word(research):
+    draft = "Answer: Blue Harbour is by Ona Vell[1]. She was born in Tartu[2]."
+    assert research(*SEARCHES, draft, "Yes.", "Yes.")[0].answer == DRAFT.removeprefix("Answer: ")
 
 
 @pytest.mark.parametrize("replies", [["?"] * 3, [*SEARCHES, ""]])

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from weebill.evaluation.tasks.items import Item, Kind
-from weebill.kernel.answers import LABELS, normalise, without_markers
+from weebill.kernel.answers import LABELS, normalise, without_citations, without_markers
 from weebill.kernel.episode import Episode, reward_of
 from weebill.research.strategy import RESEARCH
 from weebill.research.verification import REPLACED
@@ -66,7 +66,7 @@ def bare_answer(episode: Episode) -> str | None:
     """The answer without its citations' numbers, which might match a reference that is a number."""
     if episode.end == "needs_input":  # "Do you mean Oslo or Bergen?" holds the reference, and is no answer.
         return None
-    return without_markers(episode.answer) if episode.answer and episode.draft else episode.answer
+    return without_citations(episode.answer) if episode.answer and episode.draft else episode.answer
 
 
 def _best(metric: Callable[[str, str], float], answer: str | None, item: Item) -> float:

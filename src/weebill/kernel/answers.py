@@ -10,6 +10,9 @@ LABELS = ("SUPPORTS", "REFUTES", NOT_ENOUGH_INFO)
 BRACKETED = r"\[\d{1,4}(?:, ?\d{1,4}){0,9}\]"
 # Between a word and a space, as in `argv[1] holds`, brackets belong to the word.
 MARKER = re.compile(rf"(?: |(?<!\w)){BRACKETED}|{BRACKETED}(?! )")
+"""What may be a citation in a model's own text."""
+CITATION = re.compile(r" (?:\[[1-9]\d{0,3}\]){1,99}(?=[.!?。](?: |$))")
+"""In a checked answer, code has put each before a sentence's end. Other brackets are part of the text."""
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
@@ -20,9 +23,14 @@ def normalise(answer: str) -> str:
     return " ".join(_ARTICLE.sub(" ", answer.lower().translate(_NO_PUNCTUATION)).split())
 
 
-def without_markers(answer: str) -> str:
-    """The answer without numbered citations such as `[1]` and `[2, 3]`."""
-    return MARKER.sub("", answer)
+def without_markers(text: str) -> str:
+    """A model's own text without numbered citations such as `[1]` and `[2, 3]`."""
+    return MARKER.sub("", text)
+
+
+def without_citations(answer: str) -> str:
+    """The same for a checked answer."""
+    return CITATION.sub("", answer)
 
 
 def cited_numbers(text: str) -> list[int]:

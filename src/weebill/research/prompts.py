@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from weebill.kernel.answers import BRACKETED, without_markers
+from weebill.kernel.answers import BRACKETED, without_citations
 from weebill.kernel.asking import note_reply
 from weebill.kernel.budget import Conversation, Exchange
 from weebill.kernel.episode import Action, Candidate, Step, Usage
@@ -60,7 +60,7 @@ class Notebook(Transcript):
         )
 
     def answer(self, text: str | None) -> str:
-        return f"Answer: {without_markers(text or NOT_FOUND)}"
+        return f"Answer: {without_citations(text or NOT_FOUND)}"
 
     def example(self, task: str, steps: Sequence[Step]) -> tuple[Message, ...]:
         *earlier, last = steps

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from weebill.answer.claims import declines
 from weebill.answer.grounding import Grounds
-from weebill.kernel.answers import BRACKETED, MARKER, cited_numbers, without_markers
+from weebill.kernel.answers import BRACKETED, MARKER, cited_numbers, without_citations, without_markers
 from weebill.kernel.episode import Citation
+from weebill.research.brackets import SourceBrackets
 from weebill.research.snippets import Snippet
 from weebill.search.question import Question
 from weebill.search.sentences import split_sentences
@@ -34,11 +35,13 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
     """Keep each sentence that a snippet backs. One that names the wrong snippet is given the right one."""
     result = Verified()
     everything = Grounds(question, [quote for snippet in snippets for quote in snippet.quotes])
-    for written in _sentences(answer):
-        claim, numbers = without_markers(_ATTRIBUTION.sub("", written)).strip(), cited_numbers(written)
+    brackets = SourceBrackets(quote.quote for snippet in snippets for quote in snippet.quotes)
+    for written in _sentences(brackets.hide(answer)):
+        claim = brackets.reveal(without_markers(_ATTRIBUTION.sub("", written))).strip()
+        numbers = cited_numbers(written)
         claim = claim[:1].upper() + claim[1:] if _ATTRIBUTION.match(written) else claim
         if not any(map(str.isalnum, claim)) or any(
-            without_markers(each) == _ended(claim) for each in result.sentences
+            without_citations(each) == _ended(claim) for each in result.sentences
         ):
             continue
         named = [quote for snippet in snippets if snippet.number in numbers for quote in snippet.quotes]
@@ -55,7 +58,7 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
             source = None if declines(claim) else Grounds(question, named).instead_of(claim)
             if source is None or source in result.citations:
                 continue
-            claim, quotes = without_markers(source.quote), [source]
+            claim, quotes = brackets.reveal(without_markers(brackets.hide(source.quote))), [source]
             result.repairs.append(REPLACED)
         result.citations += [each for each in quotes if each not in result.citations]
         markers = "".join(f"[{n}]" for n in sorted(result.citations.index(each) + 1 for each in quotes))

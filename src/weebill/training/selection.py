@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from weebill.kernel.answers import normalise, without_markers
+from weebill.evaluation.metrics import bare_answer
+from weebill.kernel.answers import normalise
 from weebill.kernel.episode import Episode
 from weebill.training.sources.runs import is_answered, reward_in
 
@@ -30,7 +31,7 @@ class Trajectory:
             episode.id,
             reward_in(episode) if labels else None,
             len(episode.steps),
-            normalise(without_markers(episode.answer or "")) if is_answered(episode) else None,
+            normalise(bare_answer(episode) or "") if is_answered(episode) else None,
         )
 
 

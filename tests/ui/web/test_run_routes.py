@@ -74,7 +74,11 @@ def test_only_a_citations_number_is_taken_out_of_an_answer():
         return views.episode_view(made)["pieces"]
 
     assert pieces("sys.argv[1]") == ["sys.argv[1]"]
-    assert pieces("argv[1] holds it [1][7].", draft="d") == ["argv[1] holds it", 1, "[7]."]
+    assert pieces("It is argv[1], or [1, 1] [1]. So [7].", draft="d") == [
+        "It is argv[1], or [1, 1]",
+        1,
+        ". So [7].",
+    ]
 
 
 def test_a_row_has_all_that_a_summary_may_read():

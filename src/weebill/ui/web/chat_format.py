@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-from weebill.kernel.answers import without_markers
+from weebill.kernel.answers import without_citations
 from weebill.kernel.episode import Episode, Step, Usage
 from weebill.ui.web.errors import ApiError
 from weebill.ui.web.telling import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, place_of, result_of
@@ -112,7 +112,7 @@ def _bare(content: str) -> str:
     answer, *appendix = _APPENDIX.split(content, maxsplit=1)
     if answer in (NO_ANSWER, NOT_FOUND):
         return ""
-    return without_markers(answer) if appendix else answer
+    return without_citations(answer) if appendix else answer
 
 
 def _unsupported(param: str, message: str) -> ApiError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.evaluation.marks import Marks
-from weebill.kernel.answers import MARKER, cited_numbers
+from weebill.kernel.answers import CITATION, cited_numbers
 from weebill.kernel.episode import Episode
 from weebill.kernel.prompts import prompts_of
 from weebill.ui.web.run_index import Row, result_by
@@ -83,7 +83,7 @@ def mark_name(marks: Marks | None) -> str:
 def _pieces(episode: Episode) -> Iterator[str | int]:
     """The result as text and citations' numbers. Only a drafted answer has any: `argv[1]` is no citation."""
     text, done = result_of(episode), 0
-    for found in MARKER.finditer(text) if episode.draft else ():
+    for found in CITATION.finditer(text) if episode.draft else ():
         numbers = cited_numbers(found[0])
         if all(0 < number <= len(episode.citations) for number in numbers):
             yield text[done : found.start()]
