@@ -13,8 +13,11 @@ from weebill.training.sequences import Sequence  # noqa: E402
 def network(family, attention):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 4, "num_key_value_heads": 2}
+    if family == "granitemoehybrid":
+        sizes |= {"layer_types": ["attention"] * 2, "num_local_experts": 0, "mamba_n_heads": 1}
+        sizes |= {"position_embedding_type": "rope", "attention_multiplier": 0.1}
     config = transformers.AutoConfig.for_model(
-        family, vocab_size=50, num_hidden_layers=2, initializer_range=0.3, **sizes
+        family, vocab_size=50, pad_token_id=0, num_hidden_layers=2, initializer_range=0.3, **sizes
     )
     return transformers.AutoModelForCausalLM.from_config(config, attn_implementation=attention)
 
@@ -24,7 +27,7 @@ def sequence(size, opening=()):
     return Sequence(tokens, [0, size - 2, size - 1], [7, tokens[-1], 2], [1, 2])
 
 
-@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3"])
+@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3", "smollm3", "granite", "granitemoehybrid"])
 def test_a_pack_has_the_losses_that_transformers_gives_each_sequence_alone(family):
     pack, stock = [sequence(size) for size in (9, 800, 30)], network(family, "sdpa")
     pack += [sequence(40, opening=pack[2].tokens[:12]), sequence(20, opening=pack[2].tokens[:20]), pack[0]]

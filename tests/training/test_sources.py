@@ -14,6 +14,7 @@ from weebill.testing import ScriptedModel
 from weebill.training.lessons import Course
 from weebill.training.sequences import Encoder
 from weebill.training.sources import Reading, read_courses
+from weebill.training.student import load_encoder
 from weebill.worlds.webshop import WebShop
 
 CHAT = [
@@ -221,9 +222,14 @@ def test_training_folds_the_system_text_and_closes_a_thinking_block_as_the_engin
 
 @pytest.fixture(scope="module")
 def encoder():
-    from transformers import AutoTokenizer
+    return load_encoder(TINY, None)
 
-    return Encoder(AutoTokenizer.from_pretrained(TINY))
+
+@pytest.mark.model
+@pytest.mark.parametrize("text", ["Steps:\n\n1. Go", "x =\n    42", "½ or ٣٤", "Order 12500 on 2024-03-05"])
+def test_training_splits_numbers_as_the_engine_does(tiny, encoder, text):
+    request = Request((Message("user", text),))
+    assert encoder.tokens(encoder.prompt(request)) == tiny.prompt_tokens(request.messages)
 
 
 @pytest.mark.model

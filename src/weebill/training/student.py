@@ -40,7 +40,8 @@ def load_encoder(name: str, revision: str | None) -> Encoder:
     """Raises InputError for a model that can't be a student."""
     folder = safetensors_folder(name, revision)
     with sleeping_threads():
-        tokenizers = import_module("transformers").AutoTokenizer
+        # The model's own class may split text by a rule of its own, and the engine goes by tokenizer.json.
+        tokenizers = import_module("transformers").PreTrainedTokenizerFast
     return Encoder(tokenizers.from_pretrained(folder))
 
 
@@ -69,7 +70,11 @@ def load_student(name: str, revision: str | None, lora_rank: int | None, seed: i
             r=lora_rank, lora_alpha=2 * lora_rank, target_modules="all-linear", task_type="CAUSAL_LM"
         )
         network = peft.get_peft_model(network, config)
-        network.peft_config["default"].base_model_name_or_path = name
+        # An adapter fits only the very weights that it was tuned on. A hub's folder is named by its commit.
+        is_local = folder == Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~$x")
+        config = network.peft_config["default"]
+        config.base_model_name_or_path = str(folder.resolve()) if is_local else name
+        config.revision = None if is_local else folder.name
     else:
         # A fifth of a small model's weights, which a short run has little to teach.
         network.get_input_embeddings().requires_grad_(False)
