@@ -3,7 +3,7 @@ import os
 import pytest
 from fake_services import FakeSearch, FakeWiki
 
-from weebill.search.online import engines, pace
+from weebill.search.online import engines, rate_limit
 
 SETTINGS = ("SEARXNG_URL", "BRAVE_API_KEY", "WEEBILL_WIKIPEDIA", "WEEBILL_CONTACT")
 STORING = ("WEEBILL_REPLY_DAYS", "WEEBILL_STORE_BRAVE")
@@ -16,8 +16,8 @@ def waits(monkeypatch, tmp_path):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("WEEBILL_CACHE", str(tmp_path / "cache"))
     waited = []
-    monkeypatch.setattr(pace, "wait", lambda closed, seconds: waited.append(seconds))
-    monkeypatch.setattr(pace, "monotonic", lambda: 1000 + sum(waited))
+    monkeypatch.setattr(rate_limit, "wait", lambda closed, seconds: waited.append(seconds))
+    monkeypatch.setattr(rate_limit, "monotonic", lambda: 1000 + sum(waited))
     return waited
 
 

@@ -16,7 +16,7 @@ from fake_services import FakeWiki, Reply
 
 from weebill import net
 from weebill.kernel.errors import InputError, OutageError
-from weebill.search.online import open_wikipedia, pace, replies, service, wiki_api
+from weebill.search.online import client, open_wikipedia, rate_limit, replies, wiki_api
 
 
 def api_error(code, **headers):
@@ -63,7 +63,7 @@ def test_an_outage_is_an_error_and_is_not_remembered(wiki, source, fault, attemp
 
 
 def test_silence_is_an_outage(wiki, monkeypatch):
-    monkeypatch.setattr(service, "TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 0.05)
     wiki.faults += [Reply(status=None)] * 3
     with pytest.raises(OutageError, match="did not answer"):
         read_anew(wiki)
@@ -100,7 +100,7 @@ def test_all_of_wikimedia_shares_a_limit_that_depends_on_the_contact(
     wiki, waits, monkeypatch, contact, limit
 ):
     monkeypatch.setattr(wiki_api, "_WIKIMEDIA", re.compile(r"127\.0\.0\.1"))
-    monkeypatch.setattr(wiki_api, "_wikimedia_pace", cache(wiki_api._wikimedia_pace.__wrapped__))
+    monkeypatch.setattr(wiki_api, "_wikimedia_limit", cache(wiki_api._wikimedia_limit.__wrapped__))
     monkeypatch.setenv("WEEBILL_CONTACT", contact)
     monkeypatch.setenv("WEEBILL_REPLY_DAYS", "0")
     with open_wikipedia(wiki.url) as one, open_wikipedia(wiki.url) as other:
@@ -120,7 +120,7 @@ def test_the_user_agent_holds_the_contact_as_text(wiki, monkeypatch):
 
 
 def test_closing_ends_a_wait():
-    limit, closed = pace.Pace(1, 3600, "a test"), threading.Event()
+    limit, closed = rate_limit.RateLimiter(1, 3600, "a test"), threading.Event()
     with limit.turn(closed):
         threading.Timer(0.01, closed.set).start()
     with pytest.raises(OutageError, match="closed"), limit.turn(closed):

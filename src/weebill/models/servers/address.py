@@ -22,7 +22,7 @@ _ANY_HOST = "WEEBILL_API_KEY"
 
 
 @dataclass(frozen=True)
-class Address:
+class ServerAddress:
     """`url` has no credentials and no final slash, so it can be shown."""
 
     kind: Literal["url", "openai", "ollama"]
@@ -45,7 +45,7 @@ def names_a_server(name: str) -> bool:
     return name.startswith(("openai:", "ollama:")) or "@" in name or "://" in name
 
 
-def read_address(name: str) -> Address:
+def read_address(name: str) -> ServerAddress:
     """Raises InputError, which never quotes the name."""
     for variable in (*(each for each in os.environ if each.startswith(_ANY_HOST)), "OPENAI_API_KEY"):
         if len(key := os.environ.get(variable, "").strip()) >= SHORTEST_SECRET and key in name:
@@ -55,7 +55,7 @@ def read_address(name: str) -> Address:
         variable = "OPENAI_BASE_URL" if kind == "openai" else "OLLAMA_HOST"
         if not model.strip() or "://" in model or not model.isprintable():
             raise InputError(f"Write {kind}:NAME with a model's name alone. {variable} names the server.")
-        return _at_openai(model) if kind == "openai" else Address("ollama", model, _ollama_url())
+        return _at_openai(model) if kind == "openai" else ServerAddress("ollama", model, _ollama_url())
     found = _AT_URL.fullmatch(name)
     if not found or "://" in found["model"] or not found["model"].isprintable():
         raise InputError(
@@ -63,10 +63,10 @@ def read_address(name: str) -> Address:
         )
     url = _api_url(found["url"], "The model's URL", _ANY_HOST)
     variable = _own_variable(url) if _own_variable(url) in os.environ else _ANY_HOST
-    return Address("url", found["model"], url, variable, _key(variable))
+    return ServerAddress("url", found["model"], url, variable, _key(variable))
 
 
-def refuse_shared_key(addresses: Iterable[Address]) -> None:
+def refuse_shared_key(addresses: Iterable[ServerAddress]) -> None:
     """A key that names no host can be meant for only one."""
     own = sorted(
         {_own_variable(each.url) for each in addresses if each.key and each.key_variable == _ANY_HOST}
@@ -82,12 +82,12 @@ def _own_variable(url: str) -> str:
     return f"{_ANY_HOST}_{re.sub('[^A-Z0-9]', '_', (urlsplit(url).hostname or '').upper())}"
 
 
-def _at_openai(model: str) -> Address:
+def _at_openai(model: str) -> ServerAddress:
     key, chosen = _key("OPENAI_API_KEY"), os.environ.get("OPENAI_BASE_URL", "").strip()
     if not key and not chosen:
         raise InputError("Set OPENAI_API_KEY to use a model at OpenAI.")
     url = _api_url(chosen or _OPENAI_URL, "OPENAI_BASE_URL", "OPENAI_API_KEY")
-    return Address("openai", model, url, "OPENAI_API_KEY", key)
+    return ServerAddress("openai", model, url, "OPENAI_API_KEY", key)
 
 
 def _key(variable: str) -> str:

@@ -9,18 +9,18 @@ from pydantic import BaseModel, ValidationError
 
 from weebill.kernel.episode import Usage
 from weebill.kernel.model import Message
-from weebill.models.servers.connection import Connection
+from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.failures import ServerError
 
 Fields: TypeAlias = dict[str, Any]
-Ways: TypeAlias = dict[str, list[Fields]]
-"""For each feature of a request, the fields that ask for it, the best way first. `{}` goes without."""
+Variants: TypeAlias = dict[str, list[Fields]]
+"""For each feature of a request, the fields that ask for it, the best variant first. `{}` goes without."""
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     """One generation."""
 
     messages: tuple[Message, ...]
@@ -36,24 +36,24 @@ class Call:
     """The model is known to think although it was asked not to."""
 
 
-class Token(BaseModel):
+class TokenLogprob(BaseModel):
     token: str = ""
     logprob: float | None = None
 
 
 @dataclass(frozen=True)
-class Reply:
+class ApiReply:
     """A count that the server left out is 0."""
 
     text: str
     truncated: bool
     thought: bool
     usage: Usage
-    tokens: Sequence[Token] = ()
+    tokens: Sequence[TokenLogprob] = ()
 
 
-class Api(Protocol):
-    """One way of talking to a server. Its attributes are final once `meet` has returned."""
+class ServerApi(Protocol):
+    """One way of talking to a server. Its attributes are final once `discover` has returned."""
 
     window: int | None
     """The most tokens that the server takes, if it says so."""
@@ -62,26 +62,26 @@ class Api(Protocol):
     grammar_fields: tuple[str, ...]
     """The fields in which this server might take GBNF."""
 
-    def meet(self, timeout: float, deadline: float) -> bool:
+    def discover(self, timeout: float, deadline: float) -> bool:
         """Learn what the server is. False if there is reason to doubt the model's name or the key."""
 
     def models(self) -> list[str]:
         """The names that the server lists."""
 
-    def ways(self, call: Call) -> Ways:
+    def variants(self, call: ApiCall) -> Variants:
         """The request."""
 
     def schema_fields(self, schema: Fields) -> Fields:
         """What asks for JSON that fits the schema."""
 
-    def send(self, body: Fields, deadline: float) -> Reply:
+    def send(self, body: Fields, deadline: float) -> ApiReply:
         """Generate."""
 
     def count(self, text: str) -> int | None:
         """The text's tokens, if the server can count them."""
 
 
-def parsed(shape: type[_Shape], body: Any, connection: Connection) -> _Shape:
+def parsed(shape: type[_Shape], body: Any, connection: ServerConnection) -> _Shape:
     """The reply as `shape`, or else an outage that shows how it begins."""
     try:
         return shape.model_validate(body)
@@ -90,8 +90,8 @@ def parsed(shape: type[_Shape], body: Any, connection: Connection) -> _Shape:
         raise ServerError(f"{connection.server} sent JSON that is no model's reply: {said}.") from None
 
 
-def message_ways(messages: Sequence[Message]) -> list[Fields]:
-    """Roles alternate, as many templates demand. The second way is for those without a system role."""
+def message_variants(messages: Sequence[Message]) -> list[Fields]:
+    """Roles alternate, as many templates demand. The second variant is for those without a system role."""
     folded = [Message("user", each.content) if each.role == "system" else each for each in messages]
     return [
         {
@@ -104,6 +104,6 @@ def message_ways(messages: Sequence[Message]) -> list[Fields]:
     ]
 
 
-def optional(**fields: Any) -> Ways:
+def optional(**fields: Any) -> Variants:
     """Each field that has a value, as a feature that a request can go without."""
     return {name: [{name: value}, {}] for name, value in fields.items() if value is not None}

@@ -9,8 +9,17 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from weebill.kernel.episode import Usage
 from weebill.kernel.errors import OutageError
-from weebill.models.servers.api import Call, Fields, Reply, Token, Ways, message_ways, optional, parsed
-from weebill.models.servers.connection import Connection
+from weebill.models.servers.api import (
+    ApiCall,
+    ApiReply,
+    Fields,
+    TokenLogprob,
+    Variants,
+    message_variants,
+    optional,
+    parsed,
+)
+from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.failures import ServerError
 from weebill.models.servers.json_form import is_strict
 
@@ -54,7 +63,7 @@ class _Message(BaseModel):
 
 
 class _Logprobs(BaseModel):
-    content: list[Token] | None = None
+    content: list[TokenLogprob] | None = None
 
 
 class _Choice(BaseModel):
@@ -92,13 +101,13 @@ class _Tokens(BaseModel):
 class ChatApi:
     """The list of models tells which server this is. `library` is how Ollama signs it."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: ServerConnection) -> None:
         self._connection, self._address = connection, connection.address
         self._listed: list[_Listed] = []
         self._counts = False
         self._adopt(None)
 
-    def meet(self, timeout: float, deadline: float) -> bool:
+    def discover(self, timeout: float, deadline: float) -> bool:
         connection, wanted = self._connection, self._address.model
         try:
             body = connection.call(f"{self._address.url}/models", None, deadline, retries=1, timeout=timeout)
@@ -118,11 +127,11 @@ class ChatApi:
     def models(self) -> list[str]:
         return [self._connection.quoted(each.id) for each in self._listed]
 
-    def ways(self, call: Call) -> Ways:
+    def variants(self, call: ApiCall) -> Variants:
         at_openai = self._owner == "openai"
         lengths = ["max_completion_tokens", "max_tokens"][:: 1 if at_openai else -1]
         stops = call.stop if self._owner in _PLAIN_SAMPLING else call.stop[:_MOST_STOPS]
-        ways: Ways = {
+        variants: Variants = {
             "model": [{"model": self._address.model}],
             "length": [{name: call.max_tokens} for name in lengths],
             **optional(
@@ -133,24 +142,24 @@ class ChatApi:
                 seed=call.seed,
                 temperature=call.temperature,
             ),
-            "roles": message_ways(call.messages),
+            "roles": message_variants(call.messages),
         }
         if call.continued_by and self._owner != "llamacpp":
-            ways["prefill"] = [{"continue_final_message": True, "add_generation_prompt": False}, {}]
+            variants["prefill"] = [{"continue_final_message": True, "add_generation_prompt": False}, {}]
         if at_openai or call.thinks:
-            ways["reasoning_effort"] = [*({"reasoning_effort": each} for each in _LEAST_EFFORTS), {}]
+            variants["reasoning_effort"] = [*({"reasoning_effort": each} for each in _LEAST_EFFORTS), {}]
         # Unless told not to, OpenAI may keep the prompts in the account's logs. Others may refuse that.
         if urlsplit(self._address.url).netloc.endswith(_STORING_HOSTS):
-            ways["store"] = [{"store": False}]
+            variants["store"] = [{"store": False}]
         elif at_openai:
-            ways |= optional(store=False)
-        return ways
+            variants |= optional(store=False)
+        return variants
 
     def schema_fields(self, schema: Fields) -> Fields:
         described = {"name": "reply", "schema": schema, "strict": is_strict(schema)}
         return {"response_format": {"type": "json_schema", "json_schema": described}}
 
-    def send(self, body: Fields, deadline: float) -> Reply:
+    def send(self, body: Fields, deadline: float) -> ApiReply:
         connection = self._connection
         try:
             reply = connection.call(f"{self._address.url}/chat/completions", body, deadline)
@@ -159,7 +168,7 @@ class ChatApi:
                 raise
             # Where reasoning takes all the tokens, OpenAI may send an error in place of an empty reply.
             spent = Usage(completion_tokens=body.get("max_completion_tokens") or body["max_tokens"])
-            return Reply("", truncated=True, thought=True, usage=spent)
+            return ApiReply("", truncated=True, thought=True, usage=spent)
         completion = parsed(_Completion, reply, connection)
         choice, usage = completion.choices[0], completion.usage or _Usage()
         if choice.finish_reason in ("error", "abort"):
@@ -168,7 +177,7 @@ class ChatApi:
         content = message.content or message.refusal or ""
         parts = [{"text": content}] if isinstance(content, str) else content
         cached = (usage.prompt_tokens_details or _Details()).cached_tokens
-        return Reply(
+        return ApiReply(
             text="".join(str(part.get("text") or "") for part in parts),
             truncated=choice.finish_reason in ("length", "model_length", "content_filter"),
             thought=bool(

@@ -17,8 +17,8 @@ import httpx
 
 from weebill import net
 from weebill.kernel.errors import InputError, OutageError
-from weebill.models.servers.address import SHORTEST_SECRET, Address
-from weebill.models.servers.failures import ServerError, cause_of, read_complaint
+from weebill.models.servers.address import SHORTEST_SECRET, ServerAddress
+from weebill.models.servers.failures import ServerError, cause_of, read_error
 
 _WAITS = (0.5, 1, 2, 4)
 _DEFAULT_TIMEOUT = 300
@@ -31,12 +31,12 @@ _ADVICE: dict[type, str] = {
 log = logging.getLogger("weebill")
 
 
-class Connection(net.Client):
+class ServerConnection(net.Client):
     """One server. Redirects are not followed, since the key would go along."""
 
     longest_wait = 120
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: ServerAddress) -> None:
         self.address, self.server = address, f"The model server at {address.url}"
         headers = {"Content-Type": "application/json", "User-Agent": "weebill"}
         if address.key:
@@ -111,9 +111,9 @@ class Connection(net.Client):
             raise ServerError(f"{self.server} did not answer in JSON, but with: {said}.")
         if status < 300 and not (isinstance(body, dict) and body.get("error")):
             return body
-        complaint = read_complaint(body)
-        complaint = replace(complaint, message=self.without_key(complaint.message))
-        cause, said = cause_of(status, complaint), self.quoted(complaint.message) or "no reason given"
+        details = read_error(body)
+        details = replace(details, message=self.without_key(details.message))
+        cause, said = cause_of(status, details), self.quoted(details.message) or "no reason given"
         problem = f"answered HTTP {status}: {said}."
         if cause in ("passing", "loading") and response.headers.get("x-should-retry") != "false":
             raise net.BusyError(problem) if cause == "passing" else net.StartingError(problem)
@@ -121,7 +121,7 @@ class Connection(net.Client):
             problem = f"refused access (HTTP {status}). {self._key_advice()}"
         elif cause == "quota":
             problem = f"says that the account's quota or credit is used up (HTTP {status})."
-        raise ServerError(f"{self.server} {problem}", cause, complaint)
+        raise ServerError(f"{self.server} {problem}", cause, details)
 
     def _key_advice(self) -> str:
         if variable := self.address.key_variable:

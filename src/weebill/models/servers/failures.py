@@ -27,7 +27,7 @@ _OUR_FAULT = re.compile(r"grammar|schema|jinja|template|\broles?\b|unsupported p
 
 
 @dataclass(frozen=True)
-class Complaint:
+class ErrorDetails:
     """The parts of an error's body."""
 
     message: str
@@ -39,12 +39,12 @@ class Complaint:
 class ServerError(OutageError):
     """The server answered, but not with what was asked for."""
 
-    def __init__(self, text: str, cause: Cause = "other", complaint: Complaint | None = None) -> None:
+    def __init__(self, text: str, cause: Cause = "other", details: ErrorDetails | None = None) -> None:
         super().__init__(text)
-        self.cause, self.complaint = cause, complaint or Complaint("")
+        self.cause, self.details = cause, details or ErrorDetails("")
 
 
-def read_complaint(body: Any) -> Complaint:
+def read_error(body: Any) -> ErrorDetails:
     """From parsed JSON in any server's layout, or from the text of a body that is no JSON."""
     if isinstance(body, list) and body:
         body = body[0]
@@ -53,7 +53,7 @@ def read_complaint(body: Any) -> Complaint:
     message = str(fields.get("message") or fields.get("detail") or error or "")
     stated = _WINDOW.search(message)
     window = fields.get("n_ctx") or (stated and int(stated[1].replace(",", "")))
-    return Complaint(
+    return ErrorDetails(
         message,
         code=f"{fields.get('code')} {fields.get('type')}",
         parameter=str(fields.get("param") or ""),
@@ -61,9 +61,9 @@ def read_complaint(body: Any) -> Complaint:
     )
 
 
-def cause_of(status: int, complaint: Complaint) -> Cause:
+def cause_of(status: int, details: ErrorDetails) -> Cause:
     """A status of 200 stands for an error that a gateway has passed on in the body."""
-    said = f"{complaint.code} {complaint.message}"
+    said = f"{details.code} {details.message}"
     if status == 402 or _QUOTA.search(said):
         return "quota"
     if status in (408, 409, 429):

@@ -8,20 +8,20 @@ from functools import lru_cache
 from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.model import Completion, Request
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
-from weebill.models.servers.abilities import GREETING, Abilities
+from weebill.models.servers.adapting import AdaptedRequest
 from weebill.models.servers.address import read_address
-from weebill.models.servers.api import Api, Call, Reply
-from weebill.models.servers.asking import Asker
+from weebill.models.servers.api import ApiCall, ApiReply, ServerApi
+from weebill.models.servers.capabilities import GREETING, Capabilities
 from weebill.models.servers.chat_api import ChatApi
-from weebill.models.servers.connection import Connection
+from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.failures import ServerError
 from weebill.models.servers.ollama_api import OllamaApi
 from weebill.models.servers.text import estimate_tokens
-from weebill.models.servers.turn import Turn
+from weebill.models.servers.thinking import ThinkingFilter
 
 _OPENAI_CONTEXT_SIZE = 16_384
 _SMALLEST_GUESS = 1024
-_MEETING_SECONDS = 10
+_DISCOVERY_SECONDS = 10
 _MOST_NAMES = 20
 # Every word is at least one token, so a count well below that of the words means a shortened prompt.
 _FEWEST_TOKENS_A_WORD, _FEWEST_WORDS = 0.75, 100
@@ -41,18 +41,18 @@ class ServerModel:
         self.name, self._wanted_size = name, context_size
         usual_size = _OPENAI_CONTEXT_SIZE if address.kind == "openai" else DEFAULT_CONTEXT_SIZE
         self.context_size = context_size or usual_size
-        self._connection = connection = Connection(address)
-        self._api: Api = (
+        self._connection = connection = ServerConnection(address)
+        self._api: ServerApi = (
             OllamaApi(connection, self.context_size) if address.kind == "ollama" else ChatApi(connection)
         )
-        self._asker = Asker(self._api, connection, name)
-        self._abilities = Abilities(self._api, self._asker, connection)
+        self._thinking = ThinkingFilter(self._api, connection, name)
+        self._capabilities = Capabilities(self._api, self._thinking, connection)
         self._count = lru_cache(maxsize=512)(self._api.count)
         self._warned_of_cut = False
         try:
             # Lists are often incomplete or closed to a key, so only a refused request settles it.
-            if not self._meet(math.inf, _MEETING_SECONDS):
-                self._asker.once(GREETING, time.monotonic() + _MEETING_SECONDS)
+            if not self._discover(math.inf, _DISCOVERY_SECONDS):
+                self._thinking.once(GREETING, time.monotonic() + _DISCOVERY_SECONDS)
         except ServerError as error:
             if error.cause in ("key", "missing"):
                 failure = InputError(self._explained(error))
@@ -65,8 +65,8 @@ class ServerModel:
     def follows_prefill(self) -> bool:
         """Found by asking the server, so the first use can raise OutageError."""
         try:
-            self._meet(math.inf)
-            return self._abilities.prefill_route(math.inf) is not None
+            self._discover(math.inf)
+            return self._capabilities.prefill_route(math.inf) is not None
         except ServerError as error:
             raise OutageError(self._explained(error)) from None
 
@@ -79,32 +79,32 @@ class ServerModel:
         """Write the next turn."""
         deadline = math.inf if request.timeout is None else time.monotonic() + request.timeout
         try:
-            self._meet(deadline)
-            turn = Turn(request, self._api, self._abilities, deadline)
-            reply = self._asker.ask(turn.call, deadline)
+            self._discover(deadline)
+            adapted = AdaptedRequest(request, self._api, self._capabilities, deadline)
+            reply = self._thinking.ask(adapted.call, deadline)
         except TimeoutError:
             return Completion("", truncated=True)
         except ServerError as error:
             if error.cause == "too long":
-                self._narrow(request, error.complaint.window)
+                self._narrow(request, error.details.window)
             raise OutageError(self._explained(error)) from None
-        self._check_usage(turn.call, reply)
-        return turn.completion(reply)
+        self._check_usage(adapted.call, reply)
+        return adapted.completion(reply)
 
     def close(self) -> None:
         """Drop the connections. The server keeps running."""
         self._connection.close()
 
-    def _meet(self, deadline: float, timeout: float = math.inf) -> bool:
-        def meet() -> bool:
-            confirmed = self._api.meet(timeout, deadline)
+    def _discover(self, deadline: float, timeout: float = math.inf) -> bool:
+        def discover() -> bool:
+            confirmed = self._api.discover(timeout, deadline)
             if window := self._api.window:
                 self.context_size = min(self._wanted_size or window, window)
                 if self._wanted_size and window < self._wanted_size:
                     log.warning("%s has a window of only %d tokens.", self.name, window)
             return confirmed
 
-        return self._abilities.once("listed", meet, deadline)
+        return self._capabilities.once("listed", discover, deadline)
 
     def _narrow(self, request: Request, window: int | None) -> None:
         """After a prompt was refused as too long, make sure that the next is fitted to less."""
@@ -128,7 +128,7 @@ class ServerModel:
         advice = f" To get it, run: ollama pull {address.model}" if address.kind == "ollama" else ""
         return f"{error} Its models are: {', '.join(shown) or 'none'}{more}.{advice}"
 
-    def _check_usage(self, call: Call, reply: Reply) -> None:
+    def _check_usage(self, call: ApiCall, reply: ApiReply) -> None:
         """Fill in what the server didn't count, since an episode's budget depends on it."""
         usage, prompt = reply.usage, "\n".join(each.content for each in call.messages)
         words = len(prompt.split())

@@ -10,8 +10,17 @@ from pydantic import BaseModel, NonNegativeInt
 
 from weebill.kernel.episode import Usage
 from weebill.kernel.errors import OutageError
-from weebill.models.servers.api import Call, Fields, Reply, Token, Ways, message_ways, optional, parsed
-from weebill.models.servers.connection import Connection
+from weebill.models.servers.api import (
+    ApiCall,
+    ApiReply,
+    Fields,
+    TokenLogprob,
+    Variants,
+    message_variants,
+    optional,
+    parsed,
+)
+from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.failures import ServerError
 from weebill.models.templates import without_system, without_thinking
 
@@ -54,7 +63,7 @@ class _Chat(BaseModel):
     message: _Message
     done: Literal[True] = True
     done_reason: str = ""
-    logprobs: list[Token] | None = None
+    logprobs: list[TokenLogprob] | None = None
     prompt_eval_count: NonNegativeInt = 0
     prompt_eval_cached_count: NonNegativeInt = 0
     eval_count: NonNegativeInt = 0
@@ -67,14 +76,14 @@ class OllamaApi:
     prefill_routes: tuple[str, ...] = ("chat", "raw")
     grammar_fields: tuple[str, ...] = ()
 
-    def __init__(self, connection: Connection, window: int) -> None:
+    def __init__(self, connection: ServerConnection, window: int) -> None:
         self._connection, self._address = connection, connection.address
         self.window: int | None = window
         self._own_stops: list[str] = []
         self._shown_template = ""
         self._template: _Template | None = None
 
-    def meet(self, timeout: float, deadline: float) -> bool:
+    def discover(self, timeout: float, deadline: float) -> bool:
         connection, url = self._connection, f"{self._address.url}/api/show"
         try:
             body = connection.call(url, {"model": self._address.model}, deadline, timeout=timeout)
@@ -100,7 +109,7 @@ class OllamaApi:
             return [connection.quoted(each.name) for each in parsed(_Tags, body, connection).models]
         return []
 
-    def ways(self, call: Call) -> Ways:
+    def variants(self, call: ApiCall) -> Variants:
         options = {
             **_PLAIN_SAMPLING,
             "num_ctx": self.window,
@@ -117,13 +126,13 @@ class OllamaApi:
             "model": [fixed],
             "stop": [*stopping, {"options": options}],
             **optional(think=False, logprobs=call.logprobs or None),
-            "roles": message_ways(call.messages),
+            "roles": message_variants(call.messages),
         }
 
     def schema_fields(self, schema: Fields) -> Fields:
         return {"format": schema}
 
-    def send(self, body: Fields, deadline: float) -> Reply:
+    def send(self, body: Fields, deadline: float) -> ApiReply:
         template = self._template = self._template or self._tried_template(body, deadline)
         if template.drops_system:
             body = body | {"messages": without_system(body["messages"])}
@@ -132,7 +141,7 @@ class OllamaApi:
         else:
             reply = self._connection.call(f"{self._address.url}/api/chat", body, deadline)
         chat = parsed(_Chat, reply, self._connection)
-        return Reply(
+        return ApiReply(
             text=chat.message.content,
             truncated=chat.done_reason == "length",
             thought=bool((chat.message.thinking or "").strip()),

@@ -21,7 +21,7 @@ def open_wikipedia(where: str | bool = True) -> "RemoteSource":
     from weebill.search.readers.wiki_dump import NEEDS_PARSER
 
     try:
-        from weebill.search.online.wiki import Wiki
+        from weebill.search.online.wiki import WikiSource
     except ImportError as error:
         raise InputError(f"Reading {NEEDS_PARSER}") from error
 
@@ -29,7 +29,7 @@ def open_wikipedia(where: str | bool = True) -> "RemoteSource":
         where = _setting("WEEBILL_WIKIPEDIA") or "en"
     if isinstance(where, str) and _LANGUAGE.fullmatch(language := where.strip().lower()):
         where = f"https://{language}.wikipedia.org"
-    return Wiki(read_address(where, "A wiki is a language code, such as de, or a URL"))
+    return WikiSource(read_address(where, "A wiki is a language code, such as de, or a URL"))
 
 
 def open_web(where: str | bool = True) -> "RemoteSource":

@@ -8,7 +8,7 @@ from weebill.kernel.errors import InputError
 
 
 @dataclass(frozen=True)
-class Address:
+class ServiceAddress:
     url: httpx.URL
     """Without a user, password, query or fragment, so it can be shown and stored."""
     login: tuple[str, str] | None = field(default=None, repr=False)
@@ -17,12 +17,12 @@ class Address:
         return str(self.url).rstrip("/")
 
 
-def read_address(text: object, expected: str) -> Address:
+def read_address(text: object, expected: str) -> ServiceAddress:
     """`expected` opens the error message."""
     if isinstance(text, str) and is_web_address(text.strip()) and not _hides_a_password(text):
         url = httpx.URL(text.strip())
         login = (url.username, url.password) if url.userinfo else None
-        return Address(url.copy_with(userinfo=b"", query=None, fragment=None), login)
+        return ServiceAddress(url.copy_with(userinfo=b"", query=None, fragment=None), login)
     # What is neither a word nor a host's name may hold a password or be a key.
     is_harmless = not isinstance(text, str) or (len(text) <= 20 and not set(text) & set("@?"))
     given = f", not {text!r}" if is_harmless else ""

@@ -35,7 +35,7 @@ def keywords(text: str) -> list[str]:
     return list(dict.fromkeys(word.lower() if word in _OPERATORS else word for word in telling or words))
 
 
-def most_telling(words: Sequence[str], most: int, characters: int, gap: int = 1) -> list[str]:
+def rarest_words(words: Sequence[str], most: int, characters: int, gap: int = 1) -> list[str]:
     """The names and rarest words that fit, in their order. Each takes `gap` characters more than its own."""
 
     def weight(position: int) -> float:

@@ -34,7 +34,7 @@ class _Stored(NamedTuple, Generic[Reply]):
     time: float
 
 
-class Replies:
+class ReplyCache:
     """One service's. Only whole, checked replies are stored, so a failure is never replayed."""
 
     def __init__(self, service: str, allowed: bool = True) -> None:

@@ -9,9 +9,9 @@ import httpx
 from pydantic import BaseModel
 
 from weebill.search.online.address import is_web_address
-from weebill.search.online.keywords import most_telling, plain_words
+from weebill.search.online.keywords import plain_words, rarest_words
 from weebill.search.online.remote import RemoteSource, with_own_id
-from weebill.search.online.replies import Replies
+from weebill.search.online.replies import ReplyCache
 from weebill.search.passages import PASSAGE_LENGTH
 from weebill.search.readers.decoding import clean
 from weebill.search.readers.page import one_line
@@ -28,39 +28,39 @@ _INLINE_TAG = re.compile(r"</?(?:a|b|i|u|em|strong|mark|span|sup|sub|code|font)(
 _BREAKING_TAG = re.compile(r"</?(?:br|p|div|li|ul|ol|img|h[1-6])(?:\s+[\w-]+=[^<>]*|\s*/)?>", re.I)
 
 
-class Result(BaseModel):
+class WebResult(BaseModel):
     url: str
     title: str
     snippet: str
 
 
-class Results(BaseModel):
+class WebResults(BaseModel):
     """Best first. The title and the snippet may hold HTML."""
 
-    results: list[Result]
+    results: list[WebResult]
 
 
-class Web(RemoteSource):
+class WebSource(RemoteSource):
     def __init__(self, name: str, may_store: bool = True) -> None:
         super().__init__(name)
-        self._replies = Replies(name, may_store)
+        self._replies = ReplyCache(name, may_store)
 
     @abstractmethod
-    def _ask(self, query: str, patient: bool) -> Results:
+    def _ask(self, query: str, patient: bool) -> WebResults:
         """Raises OutageError unless it is sure of the results, even if there are none."""
 
     def _page(self, title: str) -> Sequence[Passage]:
         return ()
 
     def _search(self, query: str) -> list[Passage]:
-        plain = " ".join(most_telling(plain_words(query), MOST_WORDS, LONGEST_QUERY))
+        plain = " ".join(rarest_words(plain_words(query), MOST_WORDS, LONGEST_QUERY))
         if not plain:
             return []
-        found = self._replies.fetch(plain, Results, lambda patient: self._ask(plain, patient))
+        found = self._replies.fetch(plain, WebResults, lambda patient: self._ask(plain, patient))
         return list(_passages(found.results))[:MOST_RESULTS]
 
 
-def _passages(results: Sequence[Result]) -> Iterator[Passage]:
+def _passages(results: Sequence[WebResult]) -> Iterator[Passage]:
     seen: set[str] = set()
     for result in results:
         url, title = clean(result.url).strip(), _text(result.title, _LONGEST_TITLE)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from weebill.search.names import names_in
-from weebill.search.online.address import Address
-from weebill.search.online.keywords import keywords, most_telling
+from weebill.search.online.address import ServiceAddress
+from weebill.search.online.keywords import keywords, rarest_words
 from weebill.search.online.remote import RemoteSource
-from weebill.search.online.wiki_api import Article, Found, WikiApi
+from weebill.search.online.wiki_api import Article, QueryResult, WikiApi
 from weebill.search.online.wiki_passages import best_passages, passages_of
 from weebill.search.readers.decoding import clean
 from weebill.search.readers.page import one_line
@@ -38,10 +38,10 @@ _WHOLE_PAGES = {
 _SEVERAL_PAGES = {**_WHOLE_PAGES, "exintro": "1", "exlimit": "max"}
 
 
-class Wiki(RemoteSource):
+class WikiSource(RemoteSource):
     """A search fetches the wiki's best few pages whole, in one request, and ranks their passages here."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: ServiceAddress) -> None:
         super().__init__(str(address))
         self._api = WikiApi(address)
 
@@ -62,7 +62,7 @@ class Wiki(RemoteSource):
         return [passage for article in self._articles(found)[:1] for passage in self._passages(article)]
 
     def _search(self, query: str) -> list[Passage]:
-        words = most_telling(keywords(query), _MOST_WORDS, _LONGEST_QUERY, gap=len(" OR "))
+        words = rarest_words(keywords(query), _MOST_WORDS, _LONGEST_QUERY, gap=len(" OR "))
         if not words:
             return []
         articles = self._matching(words)
@@ -92,13 +92,13 @@ class Wiki(RemoteSource):
     def _voted(self, words: Sequence[str]) -> list[Article]:
         """In place of `OR`: each word votes for its pages, and the fewer it has, the more they get."""
         votes: defaultdict[str, float] = defaultdict(float)
-        for word in most_telling(words, _MOST_VOTING_WORDS, _LONGEST_QUERY):
+        for word in rarest_words(words, _MOST_VOTING_WORDS, _LONGEST_QUERY):
             hits = self._api.query({"list": "search", **self._text_search(word, _VOTES_A_WORD)}).search
             for hit in hits:
                 is_in_title = set(content_terms(word)) <= set(content_terms(hit.title))
                 votes[hit.title] += len(hits) ** -0.25 + is_in_title
         titles = sorted(votes, key=lambda title: -votes[title])[:PAGES_A_SEARCH]
-        found = self._api.query({**_SEVERAL_PAGES, "titles": "|".join(titles)}) if titles else Found()
+        found = self._api.query({**_SEVERAL_PAGES, "titles": "|".join(titles)}) if titles else QueryResult()
         return sorted(self._articles(found), key=lambda article: -votes[article.title])
 
     def _text_search(self, search: str, limit: int) -> Mapping[str, str]:
@@ -121,7 +121,7 @@ class Wiki(RemoteSource):
         # A plain search may not even put an exact title first.
         return missing if self._api.site.ranks_any_word or query in titles else [*missing, query]
 
-    def _articles(self, found: Found) -> list[Article]:
+    def _articles(self, found: QueryResult) -> list[Article]:
         return [
             each
             for each in found.pages.values()

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 
 from weebill.kernel.errors import OutageError
 from weebill.net import BusyError
-from weebill.search.online.address import Address
-from weebill.search.online.pace import Pace
-from weebill.search.online.replies import Replies
-from weebill.search.online.service import Service, WrongPlaceError, contact
+from weebill.search.online.address import ServiceAddress
+from weebill.search.online.client import NotTheServiceError, SearchClient, contact
+from weebill.search.online.rate_limit import RateLimiter
+from weebill.search.online.replies import ReplyCache
 from weebill.search.readers.wikitext import FILE_AND_CATEGORY_KEYS
 
 REQUESTS_A_MINUTE, ANONYMOUS_REQUESTS_A_MINUTE = 200, 10
@@ -27,7 +27,7 @@ _SET_CONTACT = "Set WEEBILL_CONTACT to your e-mail address or web page"
 _PAGE_IN_PATH = re.compile(r"/(?:index\.php.*|wiki/.+)")
 
 
-class Hit(BaseModel):
+class SearchHit(BaseModel):
     title: str
     ns: int = 0
 
@@ -37,7 +37,7 @@ class Revision(BaseModel):
     slots: dict[str, "Revision"] = {}
 
 
-class Article(Hit):
+class Article(SearchHit):
     pageid: int | None = None
     """None if there is no such page."""
     index: int = 0
@@ -53,12 +53,12 @@ class Article(Hit):
         return "".join(each.slots.get("main", each).text for each in self.revisions[:1])
 
 
-class Found(BaseModel):
+class QueryResult(BaseModel):
     pages: dict[str, Article] = {}
-    search: list[Hit] = []
+    search: list[SearchHit] = []
 
 
-class Site(BaseModel):
+class WikiSite(BaseModel):
     api: str
     ranks_any_word: bool
     """Whether its search is CirrusSearch, which knows `OR`."""
@@ -87,55 +87,58 @@ class _Envelope(BaseModel):
 
 
 class WikiApi:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: ServiceAddress) -> None:
         self.host = address.url.netloc.decode()
         self._address, self._label = address, f"The wiki at {self.host}"
         operator = contact()
         is_wikimedia = bool(_WIKIMEDIA.search(address.url.host))
-        pace = (
-            _wikimedia_pace(bool(operator))
+        rate_limit = (
+            _wikimedia_limit(bool(operator))
             if is_wikimedia
-            else Pace(REQUESTS_A_MINUTE, 60, f"the wiki at {self.host}")
+            else RateLimiter(REQUESTS_A_MINUTE, 60, f"the wiki at {self.host}")
         )
         advice = {} if operator else dict.fromkeys((403, 429), f"{_SET_CONTACT}.")
-        self._service = Service(self._label, pace, advice, operator=operator, login=address.login)
+        self._client = SearchClient(self._label, rate_limit, advice, operator=operator, login=address.login)
         self._candidates = _api_candidates(address, is_wikimedia)
-        self._replies = Replies(str(address))
-        self._site: Site | None = None
+        self._replies = ReplyCache(str(address))
+        self._site: WikiSite | None = None
         self._lock = threading.Lock()
 
     @property
-    def site(self) -> Site:
+    def site(self) -> WikiSite:
         with self._lock:
-            self._site = self._site or self._replies.fetch("site", Site, self._find_site)
+            self._site = self._site or self._replies.fetch("site", WikiSite, self._find_site)
             return self._site
 
-    def query(self, parameters: Mapping[str, str]) -> Found:
+    def query(self, parameters: Mapping[str, str]) -> QueryResult:
         api = self.site.api
 
-        def ask(patient: bool) -> Found:
-            return self._service.get(
-                api, _request(parameters), lambda reply: Found.model_validate(self._result(reply)), patient
+        def ask(patient: bool) -> QueryResult:
+            return self._client.get(
+                api,
+                _request(parameters),
+                lambda reply: QueryResult.model_validate(self._result(reply)),
+                patient,
             )
 
-        return self._replies.fetch(parameters, Found, ask)
+        return self._replies.fetch(parameters, QueryResult, ask)
 
     def close(self) -> None:
-        self._service.close()
+        self._client.close()
 
-    def _find_site(self, patient: bool) -> Site:
+    def _find_site(self, patient: bool) -> WikiSite:
         request = _request({"meta": "siteinfo", "siprop": "general|namespaces|namespacealiases|extensions"})
         for api in self._candidates:
             try:
-                info = self._service.get(
+                info = self._client.get(
                     api, request, lambda reply: _SiteInfo.model_validate(self._result(reply)), patient
                 )
-            except WrongPlaceError:
+            except NotTheServiceError:
                 if len(self._candidates) == 1:
                     raise
                 continue
             names = [*info.namespaces.values(), *info.namespacealiases]
-            return Site(
+            return WikiSite(
                 api=api,
                 ranks_any_word=any(each.get("name") == "CirrusSearch" for each in info.extensions),
                 content_namespaces=sorted({0, *(each.id for each in names if each.content is not None)}),
@@ -153,7 +156,7 @@ class WikiApi:
                 raise BusyError(problem, MOST_LAG_SECONDS if code in ("maxlag", "ratelimited") else 0)
             raise OutageError(f"{self._label} {problem}")
         if envelope.query is None and envelope.batchcomplete is None:
-            raise WrongPlaceError(f"{self._label} sent JSON of an unknown form.")
+            raise NotTheServiceError(f"{self._label} sent JSON of an unknown form.")
         result = envelope.query or {}
         if "search" in envelope.warnings and not (result.get("pages") or result.get("search")):
             raise BusyError(f"could not finish the search: {str(envelope.warnings['search'])[:200]!r}.")
@@ -161,14 +164,14 @@ class WikiApi:
 
 
 @cache
-def _wikimedia_pace(has_contact: bool) -> Pace:
+def _wikimedia_limit(has_contact: bool) -> RateLimiter:
     """One for the whole process, as Wikimedia counts the requests to all its wikis together."""
     if has_contact:
-        return Pace(REQUESTS_A_MINUTE, 60, "Wikipedia's rate limit")
-    return Pace(ANONYMOUS_REQUESTS_A_MINUTE, 60, f"Wikipedia's rate limit. {_SET_CONTACT} to raise it")
+        return RateLimiter(REQUESTS_A_MINUTE, 60, "Wikipedia's rate limit")
+    return RateLimiter(ANONYMOUS_REQUESTS_A_MINUTE, 60, f"Wikipedia's rate limit. {_SET_CONTACT} to raise it")
 
 
-def _api_candidates(address: Address, is_wikimedia: bool) -> list[str]:
+def _api_candidates(address: ServiceAddress, is_wikimedia: bool) -> list[str]:
     """Where api.php usually is, given the address of a wiki or of one of its pages."""
     path = address.url.raw_path.decode().rstrip("/")
     if path.endswith("/api.php"):

@@ -16,7 +16,7 @@ _SHORTEST_KEY = 8
 
 
 @dataclass(frozen=True)
-class Address:
+class McpAddress:
     """Only `name` is fit for messages: a key may stand anywhere in the rest."""
 
     name: str
@@ -44,7 +44,7 @@ def _possible_keys(word: str) -> list[str]:
     return [unquote(url[1] or ""), *url[2].split("/"), *(value for _, value in parse_qsl(url[3]))]
 
 
-def read_address(text: str) -> Address:
+def read_address(text: str) -> McpAddress:
     if not isinstance(text, str) or not text.strip() or "\0" in text:
         raise InputError(f"An MCP server is given as a command or a URL, not {text!r}.")
     text = text.strip()
@@ -56,14 +56,14 @@ def read_address(text: str) -> Address:
         raise InputError(f"The MCP server's command or URL can't be read: {error}.") from None
 
 
-def _url(text: str) -> Address:
+def _url(text: str) -> McpAddress:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise InputError("An MCP server's URL starts with http:// or https:// and a host.")
-    return Address(parts.netloc.rpartition("@")[2], url=text)
+    return McpAddress(parts.netloc.rpartition("@")[2], url=text)
 
 
-def _command(text: str) -> Address:
+def _command(text: str) -> McpAddress:
     words = shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
     if words[0] == "env" and words[1:] and _ASSIGNMENT.fullmatch(words[1]):
         del words[0]
@@ -76,7 +76,7 @@ def _command(text: str) -> Address:
     program, *arguments = map(os.path.expanduser, words)
     if not shutil.which(program, path=variables.get("PATH")):
         raise InputError(f"The MCP server can't be started: there is no program called {program!r}.")
-    return Address(_name(program, arguments), command=(program, *arguments), variables=variables)
+    return McpAddress(_name(program, arguments), command=(program, *arguments), variables=variables)
 
 
 def _name(program: str, arguments: list[str]) -> str:

@@ -18,7 +18,7 @@ from weebill.kernel import stopping
 from weebill.kernel.errors import OutageError
 from weebill.kernel.tool_threads import DeadlineError
 from weebill.tools.functions import describe_error
-from weebill.tools.mcp.address import Address
+from weebill.tools.mcp.address import McpAddress
 
 _MOST_PAGES = 1000
 _LONGEST_LOG_LINE, _LONGEST_READ = 300, 1 << 16
@@ -33,10 +33,10 @@ class LostSessionError(OutageError):
     """The server no longer knows this client, so it did not run the call."""
 
 
-class Connection:
+class McpConnection:
     """Raises OutageError if the server has not listed its tools within `seconds`."""
 
-    def __init__(self, address: Address, seconds: float) -> None:
+    def __init__(self, address: McpAddress, seconds: float) -> None:
         self._address = address
         self._last_words: deque[str] = deque(maxlen=3)
         self._listener: threading.Thread | None = None

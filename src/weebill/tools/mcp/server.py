@@ -20,13 +20,13 @@ from weebill.kernel.toolset import Outcome, Toolset, ToolSpec
 from weebill.tools.approval import Approval, Repeats, failure
 from weebill.tools.decorator import DEFAULT_TIMEOUT
 from weebill.tools.functions import describe_error
-from weebill.tools.mcp.address import Address, read_address
+from weebill.tools.mcp.address import McpAddress, read_address
 from weebill.tools.mcp.listing import ListedTool, list_tools
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock
 
-    from weebill.tools.mcp.connection import Connection
+    from weebill.tools.mcp.connection import McpConnection
 
 
 class McpServer:
@@ -41,7 +41,7 @@ class McpServer:
             raise InputError("MCP servers need an extra package: pip install 'weebill[mcp]'")
         self._timeout = timeout
         self._lock = threading.Lock()
-        self._connection: Connection | None = None
+        self._connection: McpConnection | None = None
         self._closed = False
         self._listed = list_tools(self._connected().tools)
         atexit.register(self.close)
@@ -78,26 +78,26 @@ class McpServer:
             if self._connection:
                 self._connection.close()
 
-    def _connected(self) -> "Connection":
-        from weebill.tools.mcp.connection import Connection
+    def _connected(self) -> "McpConnection":
+        from weebill.tools.mcp.connection import McpConnection
 
         with self._lock:
             if self._closed:
                 raise OutageError(f"The MCP server {self._address.name} has been closed.")
             if self._connection is None or not self._connection.is_open:
-                self._connection = Connection(self._address, self._timeout)
+                self._connection = McpConnection(self._address, self._timeout)
             return self._connection
 
 
 @dataclass
 class _McpTools:
-    address: Address
+    address: McpAddress
     listed: Mapping[str, ListedTool]
-    connect: Callable[[], "Connection"]
+    connect: Callable[[], "McpConnection"]
     approval: Approval
     seconds: Callable[[], float]
     allowed: frozenset[str]
-    connection: "Connection | None" = None
+    connection: "McpConnection | None" = None
     """An episode keeps to one: a new server would have forgotten what the episode did."""
 
     @property

@@ -1,4 +1,4 @@
-"""Asking a search service for JSON, at its pace. Whatever goes wrong is an OutageError."""
+"""Asking a search service for JSON, within its rate limit. Whatever goes wrong is an OutageError."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from weebill import net
 from weebill.kernel.errors import OutageError
-from weebill.search.online.pace import Pace
+from weebill.search.online.rate_limit import RateLimiter
 
 TIMEOUT_SECONDS = 20.0
 _WAITS = (1, 2)
@@ -25,7 +25,7 @@ _LONGEST_SILENCE_SECONDS = 3600
 Result = TypeVar("Result")
 
 
-class WrongPlaceError(OutageError):
+class NotTheServiceError(OutageError):
     """The server answers, but what is at this URL is not the service."""
 
 
@@ -35,11 +35,11 @@ def contact() -> str:
     return quote(" ".join(words).encode(errors="replace"), " @:/;,+=?&%")
 
 
-class Service(net.Client):
+class SearchClient(net.Client):
     def __init__(
         self,
         label: str,
-        pace: Pace,
+        rate_limit: RateLimiter,
         advice: Mapping[int, str],
         *,
         operator: str = "",
@@ -47,7 +47,7 @@ class Service(net.Client):
         key_header: Mapping[str, str] | None = None,
     ) -> None:
         """`advice` says what the user can do about an HTTP status."""
-        self._label, self._pace, self._advice = label, pace, advice
+        self._label, self._rate_limit, self._advice = label, rate_limit, advice
         bracket = f" ({operator})" if operator else ""
         agent = f"weebill/{version('weebill')}{bracket} httpx/{httpx.__version__}"
         headers = {"User-Agent": agent, "Accept": "application/json", **(key_header or {})}
@@ -67,29 +67,29 @@ class Service(net.Client):
             if error.wait > self.longest_wait:
                 self._refused_until = time.monotonic() + min(error.wait, _LONGEST_SILENCE_SECONDS)
             else:
-                self._pace.hold(error.wait)
+                self._rate_limit.hold(error.wait)
             raise OutageError(f"{self._label} {error}") from None
 
     def attempt(self, *arguments: Any) -> Any:
-        with self._pace.turn(self.closed):
+        with self._rate_limit.turn(self.closed):
             return super().attempt(*arguments)
 
     def pause(self, seconds: float, failure: net.BusyError) -> None:
         """The other threads wait too."""
-        self._pace.hold(seconds)
+        self._rate_limit.hold(seconds)
 
     def _read(self, read: Callable[[Any], Result], response: httpx.Response, body: Iterator[bytes]) -> Result:
         if response.status_code == httpx.codes.NOT_FOUND:
-            raise WrongPlaceError(f"{self._label} answered 404 Not Found.")
+            raise NotTheServiceError(f"{self._label} answered 404 Not Found.")
         net.check_status(response, self._advice.get(response.status_code, ""), _until_reset(response.headers))
         try:
             reply = json.loads(b"".join(body))
         except (ValueError, RecursionError):
-            raise WrongPlaceError(f"{self._label} sent a web page or other text, not JSON.") from None
+            raise NotTheServiceError(f"{self._label} sent a web page or other text, not JSON.") from None
         try:
             return read(reply)
         except ValidationError:
-            raise WrongPlaceError(f"{self._label} sent JSON of an unknown form.") from None
+            raise NotTheServiceError(f"{self._label} sent JSON of an unknown form.") from None
 
 
 def _until_reset(headers: httpx.Headers) -> float:

@@ -15,7 +15,7 @@ _SECONDS_WORTH_A_MESSAGE = 3
 log = logging.getLogger("weebill")
 
 
-class Pace:
+class RateLimiter:
     """At most so many requests in any period, from all the threads that share it."""
 
     def __init__(self, requests: int, seconds: float, reason: str) -> None:

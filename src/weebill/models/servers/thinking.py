@@ -7,8 +7,8 @@ from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
 from weebill.kernel.parsing.noise import strip_reasoning
 from weebill.kernel.parsing.reading import UnreadableError
 from weebill.kernel.text import well_formed
-from weebill.models.servers.api import Api, Call, Reply
-from weebill.models.servers.connection import Connection
+from weebill.models.servers.api import ApiCall, ApiReply, ServerApi
+from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.negotiation import Negotiator
 from weebill.models.servers.text import estimate_tokens
 
@@ -17,15 +17,15 @@ _TEMPLATE_TOKENS = 64
 _TAGS_OF_AN_EMPTY_BLOCK = 2
 
 
-class Asker:
+class ThinkingFilter:
     """A model that has thought once gets tokens for that, and no stop string that could fire meanwhile."""
 
-    def __init__(self, api: Api, connection: Connection, name: str) -> None:
+    def __init__(self, api: ServerApi, connection: ServerConnection, name: str) -> None:
         self._api, self._connection = api, connection
         self._negotiator = Negotiator(api, name)
         self._thinks = False
 
-    def ask(self, call: Call, deadline: float) -> Reply:
+    def ask(self, call: ApiCall, deadline: float) -> ApiReply:
         """A second request is made if the first thought was not allowed for, and left no whole reply."""
         if self._thinks:
             return self.once(self._with_room(call), deadline)
@@ -35,7 +35,7 @@ class Asker:
         second = self.once(self._with_room(call), deadline)
         return replace(second, usage=first.usage + second.usage)
 
-    def once(self, call: Call, deadline: float) -> Reply:
+    def once(self, call: ApiCall, deadline: float) -> ApiReply:
         """One request, as it is."""
         started = time.monotonic()
         reply = self._negotiator.send(call, deadline)
@@ -51,7 +51,7 @@ class Asker:
         truncated = reply.truncated or (thought and not visible.strip())
         return replace(reply, text=visible, thought=thought, truncated=truncated)
 
-    def _with_room(self, call: Call) -> Call:
+    def _with_room(self, call: ApiCall) -> ApiCall:
         room = _THINKING_TOKENS
         if window := self._api.window:
             used = sum(estimate_tokens(each.content) for each in call.messages) + _TEMPLATE_TOKENS

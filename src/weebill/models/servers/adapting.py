@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from weebill.kernel.grammar import Series
 from weebill.kernel.model import Completion, Message, Request
-from weebill.models.servers.abilities import Abilities, grammar_fields
-from weebill.models.servers.api import Api, Call, Fields, Reply, Token
+from weebill.models.servers.api import ApiCall, ApiReply, Fields, ServerApi, TokenLogprob
+from weebill.models.servers.capabilities import Capabilities, grammar_fields
 from weebill.models.servers.forms import continuation, instruction
 from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.json_form import JsonForm, json_form
@@ -19,16 +19,16 @@ _SHORTEST_LEAK = 4
 _WRAPPING_TOKENS = 16
 
 
-class Turn:
+class AdaptedRequest:
     """The prefill and the grammar are enforced where the server can do that, and else put into words."""
 
-    def __init__(self, request: Request, api: Api, abilities: Abilities, deadline: float) -> None:
+    def __init__(self, request: Request, api: ServerApi, capabilities: Capabilities, deadline: float) -> None:
         self._request, rule = request, request.grammar
-        field = None if rule is None else abilities.grammar_field(deadline)
+        field = None if rule is None else capabilities.grammar_field(deadline)
         self._form: JsonForm | None = None
         if rule is not None and not field and (form := json_form(rule)):
-            self._form = form if abilities.honours_schema(deadline) else None
-        route = abilities.prefill_route(deadline) if request.prefill and not self._form else None
+            self._form = form if capabilities.honours_schema(deadline) else None
+        route = capabilities.prefill_route(deadline) if request.prefill and not self._form else None
         self._continues = route is not None
         # Of a turn that is long under way, only the last line is asked for again.
         earlier, line_break, self._opening = request.prefill.rpartition("\n")
@@ -47,7 +47,7 @@ class Turn:
         elif field and rule is not None:
             whole = rule if self._continues else Series((self._opening, rule))
             constraint = grammar_fields(field, to_gbnf(whole))
-        self.call = Call(
+        self.call = ApiCall(
             messages=tuple(replace(each, content=defuse(each.content)) for each in messages),
             # The opening and the JSON around a value are not the caller's tokens.
             max_tokens=max(request.max_tokens, 1) + self._added_tokens(),
@@ -59,7 +59,7 @@ class Turn:
             logprobs=request.logprobs,
         )
 
-    def completion(self, reply: Reply) -> Completion:
+    def completion(self, reply: ApiReply) -> Completion:
         request, rule = self._request, self._request.grammar
         start, text, skipped = request.prefill, restore(reply.text), 0
         if (rest := self._after_prefill(text)) is None:
@@ -116,7 +116,7 @@ def _without_half_a_stop(text: str, stops: Sequence[str]) -> str:
     return text.removesuffix(max(filter(text.endswith, halves), key=len, default=""))
 
 
-def _logprobs(tokens: Sequence[Token], cut_off: str) -> tuple[float, ...]:
+def _logprobs(tokens: Sequence[TokenLogprob], cut_off: str) -> tuple[float, ...]:
     kept, left = list(tokens), len(cut_off)
     while kept and left > 0 and len(kept[-1].token) <= left:
         left -= len(kept.pop().token)

@@ -8,23 +8,23 @@ from functools import partial
 
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Message
-from weebill.models.servers.api import Api, Call, Fields
-from weebill.models.servers.asking import Asker
-from weebill.models.servers.connection import Connection
+from weebill.models.servers.api import ApiCall, Fields, ServerApi
+from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.failures import ServerError
 from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.json_form import JsonForm
+from weebill.models.servers.thinking import ThinkingFilter
 
-GREETING = Call((Message("user", "Say hello."),), max_tokens=4)
+GREETING = ApiCall((Message("user", "Say hello."),), max_tokens=4)
 _NO_GREETING = "zq7"
 _ONE_TOKEN = "The"
 
 
-class Abilities:
+class Capabilities:
     """Each is probed when it is first needed. A probe that meets an outage is made again later."""
 
-    def __init__(self, api: Api, asker: Asker, connection: Connection) -> None:
-        self._api, self._asker, self._connection = api, asker, connection
+    def __init__(self, api: ServerApi, thinking: ThinkingFilter, connection: ServerConnection) -> None:
+        self._api, self._thinking, self._connection = api, thinking, connection
         self._known: dict[str, bool] = {}
         self._probing = threading.Lock()
 
@@ -68,12 +68,12 @@ class Abilities:
 
     def _continues(self, route: str, deadline: float) -> bool:
         """A server that closes the turn and opens another reads more tokens than the prefill's one."""
-        plain = self._asker.once(GREETING, deadline)
+        plain = self._thinking.once(GREETING, deadline)
         if plain.thought or not plain.usage.prompt_tokens:
             return False
         begun = (*GREETING.messages, Message("assistant", _ONE_TOKEN))
         try:
-            reply = self._asker.once(replace(GREETING, messages=begun, continued_by=route), deadline)
+            reply = self._thinking.once(replace(GREETING, messages=begun, continued_by=route), deadline)
         except ServerError as error:
             if error.cause != "request":
                 raise
@@ -85,7 +85,7 @@ class Abilities:
 
     def _greeting(self, constraint: Fields, deadline: float) -> str:
         call = replace(GREETING, constraint=constraint, max_tokens=24)
-        return self._asker.ask(call, deadline).text.strip()
+        return self._thinking.ask(call, deadline).text.strip()
 
 
 def grammar_fields(name: str, gbnf: str) -> Fields:
