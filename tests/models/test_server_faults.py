@@ -245,13 +245,21 @@ def test_a_prompt_that_is_too_long_narrows_the_window_for_the_next(serve, refusa
     assert (model.context_size, len(fake.asked)) == (size, 1)
 
 
-def test_silent_truncation_is_reported_once(serve, caplog):
-    model, _ = serve(chat("Estonia", usage={"prompt_tokens": 256}))
-    model.generate(say("word " * 250))
-    assert caplog.text == ""
-    for _ in range(2):
-        model.generate(say("word " * 600))
-    assert caplog.text.count("only 256 tokens") == 1
+def test_a_reply_to_a_prompt_that_was_cut_in_silence_is_never_the_answer(serve):
+    model, _ = serve(chat("Latvia", usage={"prompt_tokens": 1100}))
+    with pytest.raises(OutageError, match="only 1100 tokens"):
+        model.generate(say("word " * 3000))
+    assert model.context_size < 3000
+
+
+def test_a_server_that_counts_only_uncached_tokens_is_not_taken_to_cut_prompts(serve):
+    def reply(body):
+        is_cached = body["messages"][0]["content"].startswith("word")
+        return chat("Estonia", usage={"prompt_tokens": 3 if is_cached else 610})
+
+    model, fake = serve(reply)
+    assert [model.generate(say("word " * 600)).text for _ in range(2)] == ["Estonia"] * 2
+    assert (len(fake.asked), model.context_size) == (3, 4096)
 
 
 def test_every_vote_is_a_sample_of_its_own_on_a_server_that_gives_one_at_a_time(serve):

@@ -2,7 +2,9 @@
 
 import logging
 import math
+import secrets
 import time
+from dataclasses import replace
 from functools import lru_cache
 
 from weebill.kernel.errors import InputError, OutageError
@@ -48,7 +50,7 @@ class ServerModel:
         self._thinking = ThinkingFilter(self._api, connection, name)
         self._capabilities = Capabilities(self._api, self._thinking, connection)
         self._count = lru_cache(maxsize=512)(self._api.count)
-        self._warned_of_cut = False
+        self._most_words_read = _FEWEST_WORDS
         try:
             # Lists are often incomplete or closed to a key, so only a refused request settles it.
             if not self._discover(math.inf, _DISCOVERY_SECONDS):
@@ -82,13 +84,14 @@ class ServerModel:
             self._discover(deadline)
             adapted = AdaptedRequest(request, self._api, self._capabilities, deadline)
             reply = self._thinking.ask(adapted.call, deadline)
+            self._refuse_if_cut(adapted.call, reply, deadline)
         except TimeoutError:
             return Completion("", truncated=True)
         except ServerError as error:
             if error.cause == "too long":
                 self._narrow(request, error.details.window)
             raise OutageError(self._explained(error)) from None
-        self._check_usage(adapted.call, reply)
+        _fill_usage(adapted.call, reply)
         return adapted.completion(reply)
 
     def close(self) -> None:
@@ -128,18 +131,25 @@ class ServerModel:
         advice = f" To get it, run: ollama pull {address.model}" if address.kind == "ollama" else ""
         return f"{error} Its models are: {', '.join(shown) or 'none'}{more}.{advice}"
 
-    def _check_usage(self, call: ApiCall, reply: ApiReply) -> None:
-        """Fill in what the server didn't count, since an episode's budget depends on it."""
-        usage, prompt = reply.usage, "\n".join(each.content for each in call.messages)
-        words = len(prompt.split())
-        was_cut = words >= _FEWEST_WORDS and 0 < usage.prompt_tokens < words * _FEWEST_TOKENS_A_WORD
-        if was_cut and not self._warned_of_cut:
-            self._warned_of_cut = True
-            log.warning(
-                "%s read only %d tokens of a prompt of %d words, so it has truncated it, and the question "
-                "may be lost. Set a context size that it has room for. For Ollama, write ollama:NAME.",
-                *(self._connection.server, usage.prompt_tokens, words),
-            )
-        usage.prompt_tokens = usage.prompt_tokens or estimate_tokens(prompt)
-        usage.cached_tokens = min(usage.cached_tokens, usage.prompt_tokens)
-        usage.completion_tokens = usage.completion_tokens or estimate_tokens(reply.text)
+    def _refuse_if_cut(self, call: ApiCall, reply: ApiReply, deadline: float) -> None:
+        """Some servers drop a part of a long prompt without a word, and that may be the question."""
+        words = sum(len(each.content.split()) for each in call.messages)
+        fewest = words * _FEWEST_TOKENS_A_WORD
+        if words <= self._most_words_read or not 0 < reply.usage.prompt_tokens < fewest:
+            return
+        # Others count only what was not in their cache, so the prompt is sent again with a new start.
+        first, *rest = call.messages
+        unseen = replace(first, content=f"{secrets.token_hex(2)} {first.content}")
+        again = self._thinking.once(replace(call, messages=(unseen, *rest), max_tokens=1), deadline)
+        if 0 < (read := again.usage.prompt_tokens) < fewest:
+            said = f"{self._connection.server} read only {read} tokens of a prompt of {words} words."
+            raise ServerError(said, "too long")
+        self._most_words_read = words
+
+
+def _fill_usage(call: ApiCall, reply: ApiReply) -> None:
+    """With what the server didn't count, since an episode's budget depends on it."""
+    usage, prompt = reply.usage, "\n".join(each.content for each in call.messages)
+    usage.prompt_tokens = usage.prompt_tokens or estimate_tokens(prompt)
+    usage.cached_tokens = min(usage.cached_tokens, usage.prompt_tokens)
+    usage.completion_tokens = usage.completion_tokens or estimate_tokens(reply.text)
