@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from weebill.kernel.toolset import Proposal
     from weebill.models import load_model
     from weebill.tools.decorator import tool
+    from weebill.tools.openapi import openapi_tools
     from weebill.training.improve import improve
     from weebill.training.train import train
     from weebill.workspace.undo import undo
@@ -42,6 +43,7 @@ __all__ = [
     "improve",
     "load_model",
     "load_run",
+    "openapi_tools",
     "tool",
     "train",
     "undo",
@@ -59,6 +61,7 @@ _HOMES = {
     "evaluation.evaluate": ("evaluate",),
     "evaluation.run_folder": ("load_run",),
     "models": ("load_model",),
+    "tools.openapi": ("openapi_tools",),
     "training.improve": ("improve",),
     "training.train": ("train",),
     "workspace.undo": ("undo",),

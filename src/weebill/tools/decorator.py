@@ -10,6 +10,7 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 from weebill.kernel.combined import check_distinct
 from weebill.kernel.errors import InputError
 from weebill.kernel.toolset import FINISH, ToolSpec
+from weebill.tools.schema_signature import SchemaSignature, unwrapped
 from weebill.tools.signature import ToolSignature
 
 DEFAULT_TIMEOUT = 60.0
@@ -29,12 +30,20 @@ class Tool(Generic[P, R]):
         timeout: float | None = DEFAULT_TIMEOUT,
         name: str | None = None,
         description: str | None = None,
+        schema: Mapping[str, Any] | None = None,
     ) -> None:
+        if schema is not None:
+            schema, wrapping = unwrapped(schema)
+            name, description = (
+                name or wrapping.get("name"),
+                wrapping.get("description") if description is None else description,
+            )
         if isinstance(function, Tool):
             side_effects = side_effects or function.side_effects
             timeout = function.timeout if timeout == DEFAULT_TIMEOUT else timeout
             name = name or function.spec.name
             description = function.spec.description if description is None else description
+            schema = function.schema if schema is None else schema
             function = function.function
         if not callable(function):
             raise InputError(
@@ -50,7 +59,12 @@ class Tool(Generic[P, R]):
         self.function: Callable[P, R] = function
         self.side_effects: bool = side_effects
         self.timeout: float | None = timeout
-        self.signature = ToolSignature(name, function, _definer_locals(named))
+        self.schema: Mapping[str, Any] | None = schema
+        self.signature = (
+            ToolSignature(name, function, _definer_locals(named))
+            if schema is None
+            else SchemaSignature(name, function, schema)
+        )
         summary = _first_paragraph(named) if description is None else description
         self.spec: ToolSpec = ToolSpec(name, " ".join(summary.split()), self.signature.parameters)
         self.needs_callers_thread = timeout is None
@@ -85,6 +99,7 @@ def tool(
     timeout: float | None = ...,
     name: str | None = ...,
     description: str | None = ...,
+    schema: Mapping[str, Any] | None = ...,
 ) -> Tool[P, R]: ...
 @overload
 def tool(
@@ -93,6 +108,7 @@ def tool(
     timeout: float | None = ...,
     name: str | None = ...,
     description: str | None = ...,
+    schema: Mapping[str, Any] | None = ...,
 ) -> _Decorator: ...
 def tool(
     function: Callable[P, R] | None = None,
@@ -102,6 +118,7 @@ def tool(
     timeout: float | None = DEFAULT_TIMEOUT,
     name: str | None = None,
     description: str | None = None,
+    schema: Mapping[str, Any] | None = None,
 ) -> Tool[P, R] | _Decorator:
     """Make a typed function, sync or async, into a tool.
 
@@ -111,10 +128,18 @@ def tool(
             it takes, which suits objects tied to that thread, such as a sqlite3 connection.
         name: Replaces the function's name.
         description: Replaces the first paragraph of its docstring.
+        schema: A JSON Schema of the arguments, in place of the type hints. They are passed as keywords.
     """
 
     def decorate(function: Callable[P, R], /) -> Tool[P, R]:
-        return Tool(function, side_effects=side_effects, timeout=timeout, name=name, description=description)
+        return Tool(
+            function,
+            side_effects=side_effects,
+            timeout=timeout,
+            name=name,
+            description=description,
+            schema=schema,
+        )
 
     return decorate if function is None else decorate(function)  # type: ignore[return-value]
 

@@ -18,6 +18,14 @@ from weebill.tools.decorator import Tool, check_names
 from weebill.tools.signature import ArgumentError
 
 
+class ToolError(Exception):
+    """A failure whose message is written for the model."""
+
+    def __init__(self, message: str, *, may_have_run: bool = False) -> None:
+        super().__init__(message)
+        self.may_have_run = may_have_run
+
+
 class PythonTools:
     """Validates a call, asks for approval if it has side effects, and runs it within its time limit.
 
@@ -74,11 +82,15 @@ class PythonTools:
                 f"{name} timed out after {round(seconds, 2):g} seconds.{doubt}",
                 may_have_run=tool.side_effects,
             )
+        except ToolError as error:
+            return failure(f"{name} failed: {error}", may_have_run=tool.side_effects and error.may_have_run)
         except (KeyboardInterrupt, OutageError):
             raise
         except BaseException as error:
             hint = " Define it with @tool(timeout=None) to run it in the caller's thread."
-            return failure(f"{name} failed: {describe_error(error)}{hint if _is_wrong_thread(error) else ''}")
+            told = f"{name} failed: {describe_error(error)}{hint if _is_wrong_thread(error) else ''}"
+            # A service that was too slow to answer may well have done the work.
+            return failure(told, may_have_run=tool.side_effects and "Timeout" in type(error).__name__)
 
 
 def _unfit(tool: Tool[..., Any], problem: str) -> Outcome:

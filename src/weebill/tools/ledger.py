@@ -33,7 +33,7 @@ def account_of(step: Step, *, result: bool = True) -> str:
             else f"{call} did not run: it was not approved."
         )
     if step.effect == "unknown":
-        return f"{call} may have run: it was started, but no result came. Check before you try it again."
+        return f"{call} may have run: it was started, and its outcome is unknown. Check before you try again."
     if step.effect == "failed":
         return f"{call} failed: {_clipped((step.error or '').removeprefix(f'{step.action.tool} failed: '))}"
     ran = f"{call} ran{' again' * step.repeat}."

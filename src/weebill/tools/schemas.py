@@ -11,20 +11,20 @@ from weebill.kernel.toolset import FINISH, Parameter
 _TOOL_NAME = re.compile(r"[^\W\d]\w*(?:[.-]\w+)*")
 _PARAMETER_NAME = re.compile(r"[^\W\d]\w*")
 _LONGEST_DESCRIPTION = 300
+_DEEPEST_MERGE = 8
 _LITERALS = {"integer": r"-?(0|[1-9]\d{0,30})", "boolean": "true|false"}
 _LITERALS["number"] = _LITERALS["integer"] + r"(\.\d+)?"
 
 
 class SchemaArguments:
-    """The properties of an object's schema as parameters. `root` is what its references point into."""
+    """The properties of an object's schema as parameters."""
 
-    def __init__(self, schema: Mapping[str, Any], root: Mapping[str, Any] | None = None) -> None:
-        root = root or schema
-        whole = follow(schema.get("$ref"), root) or schema
+    def __init__(self, schema: Mapping[str, Any]) -> None:
+        whole = merged(schema, schema)
         properties, required = _object(whole.get("properties")), whole.get("required")
         shown = writable(properties, _PARAMETER_NAME)
         self.parameters = tuple(
-            Parameter(shown[key], standalone(each, root), isinstance(required, list) and key in required)
+            Parameter(shown[key], standalone(each, schema), isinstance(required, list) and key in required)
             for key, each in properties.items()
         )
         self._own_names = {ours: theirs for theirs, ours in shown.items()}
@@ -50,6 +50,22 @@ class SchemaArguments:
 def tool_names(names: Collection[str]) -> dict[str, str]:
     """The name that the model sees for each of a service's own."""
     return writable(names, _TOOL_NAME, reserved=FINISH)
+
+
+def merged(schema: Any, root: Mapping[str, Any], depth: int = _DEEPEST_MERGE) -> dict[str, Any]:
+    """An object's schema together with what its `$ref` and `allOf` bring."""
+    whole = dict(_object(schema))
+    for part in [follow(whole.get("$ref"), root), *(whole.get("allOf") or ())] if depth else ():
+        if inner := merged(part, root, depth - 1):
+            properties = _object(inner.get("properties")) | _object(whole.get("properties"))
+            required = [
+                name
+                for each in (inner, whole)
+                if isinstance(each.get("required"), list)
+                for name in each["required"]
+            ]
+            whole = inner | whole | {"properties": properties, "required": required}
+    return whole
 
 
 def _without_defaults(value: Any, schema: Mapping[str, Any], root: Mapping[str, Any]) -> Any:

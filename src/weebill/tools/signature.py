@@ -16,7 +16,7 @@ from weebill.kernel.errors import InputError
 from weebill.kernel.toolset import Parameter
 
 _CONFIG = ConfigDict(populate_by_name=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-_MAX_PROBLEMS = 3
+MAX_PROBLEMS = 3
 
 
 class ArgumentError(Exception):
@@ -65,7 +65,7 @@ class ToolSignature:
             else:
                 keywords[name] = value
         if problems:
-            raise ArgumentError(" ".join(problems[:_MAX_PROBLEMS]))
+            raise ArgumentError(" ".join(problems[:MAX_PROBLEMS]))
         return positional, keywords
 
     def identity(self, arguments: Mapping[str, Any]) -> object:
@@ -136,7 +136,7 @@ class _Slot:
             self._complaint(problem["loc"][1:], "is missing")
             if problem["type"] == "missing"
             else self._complaint(problem["loc"][1:], _as_predicate(problem["msg"]), problem["input"])
-            for problem in problems[:_MAX_PROBLEMS]
+            for problem in problems[:MAX_PROBLEMS]
         )
         raise ArgumentError(" ".join(complaints))
 
