@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from weebill.evaluation.run_folder import too_new
+from weebill.evaluation.episode_file import too_new
 from weebill.kernel.errors import InputError
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE
 

@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from weebill.evaluation.run_folder import too_new
+from weebill.evaluation.episode_file import too_new
 from weebill.io import NotTextError, append_line, text_of
 from weebill.kernel.errors import InputError, WeebillError
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from weebill.evaluation import run_settings
 from weebill.evaluation.player import Player
-from weebill.evaluation.run_folder import StoredRun
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.tasks import Item
 from weebill.kernel.errors import InputError
@@ -45,7 +44,7 @@ def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], resc
     if writer.settings is not None and writer.tally.scored:
         stored = writer.settings | ({"scorer_hash": wanted["scorer_hash"]} if rescore else {})
         refuse_changes(stored, wanted, writer.folder, bool(writer.tally.verdicts))
-    if writer.episodes.offsets.keys() - {item.id for item in items}:
+    if writer.episodes.rows.keys() - {item.id for item in items}:
         raise InputError(
             f"{writer.folder} holds episodes beyond these {len(items):,} items. "
             "The limit of a run can be raised, but not lowered."
@@ -61,7 +60,6 @@ def score_again(writer: RunWriter, player: Player, items: Sequence[Item]) -> Non
     done = [item for item in items if writer.is_done(item.id)]
     for item, episode in zip(done, writer.episodes.with_ids([item.id for item in done]), strict=True):
         writer.amend(player.scored(item, episode))
-    writer.episodes = StoredRun(writer.folder).episodes  # A running tally can't take a score back.
 
 
 def merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:

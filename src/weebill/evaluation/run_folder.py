@@ -2,103 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, overload
+from typing import Any
 
-from pydantic import ValidationError
-
-from weebill.evaluation.summary import FORMAT, Outcome, Tally, summarise
-from weebill.kernel.episode import FORMAT as EPISODE_FORMAT
-from weebill.kernel.episode import Episode
+from weebill.evaluation.episode_file import EpisodeFile, too_new
+from weebill.evaluation.summary import FORMAT, summarise
 from weebill.kernel.errors import InputError
 
 SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE = "run.json", "episodes.jsonl", "summary.json"
-
-_READ_BUFFER = 1 << 16
-
-
-class Episodes(Sequence[Episode]):
-    """The last whole line for each id in a file of episodes. Only their positions are kept in memory."""
-
-    def __init__(self, file: Path) -> None:
-        self.file = file
-        self._scan()
-        self._ids = list(self.offsets)
-
-    def __len__(self) -> int:
-        return len(self._ids)
-
-    def __iter__(self) -> Iterator[Episode]:
-        return self.with_ids(self._ids)
-
-    @overload
-    def __getitem__(self, index: int) -> Episode: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Episode]: ...
-    def __getitem__(self, index: int | slice) -> Episode | list[Episode]:
-        if isinstance(index, slice):
-            return list(self.with_ids(self._ids[index]))
-        return self._read(self._ids[index])
-
-    def with_ids(self, ids: Sequence[str]) -> Iterator[Episode]:
-        """These episodes, read one at a time."""
-        return map(self._read, ids)
-
-    def _read(self, episode_id: str) -> Episode:
-        if episode := self._at_known_offset(episode_id):
-            return episode
-        # A run that ends rewrites the file, which moves its lines.
-        self._scan()
-        if episode := self._at_known_offset(episode_id):
-            return episode
-        raise InputError(f"The episode {episode_id!r} in {self.file} is damaged or gone.")
-
-    def _at_known_offset(self, episode_id: str) -> Episode | None:
-        try:
-            with self.file.open("rb") as opened:
-                opened.seek(self.offsets[episode_id])
-                episode = Episode.model_validate_json(opened.readline())
-        except (KeyError, OSError, ValidationError):
-            return None
-        return episode if episode.id == episode_id else None
-
-    def _scan(self) -> None:
-        self.offsets: dict[str, int] = {}
-        self.tally = Tally()
-        try:
-            with self.file.open("rb", _READ_BUFFER) as opened:
-                self._count_lines(opened)
-        except FileNotFoundError:
-            pass
-        except OSError as error:
-            raise InputError(f"Can't read {self.file}: {error.strerror}.") from error
-
-    def _count_lines(self, opened: BinaryIO) -> None:
-        recount = False
-        for offset, outcome in self._outcomes(opened):
-            recount |= outcome.id in self.offsets and outcome.id not in self.tally.failed
-            self.offsets[outcome.id] = offset
-            self.tally.add(outcome)
-        if recount:  # A tally can take back an outage, but not a score.
-            self.tally = Tally()
-            for offset, outcome in self._outcomes(opened):
-                if self.offsets.get(outcome.id) == offset:
-                    self.tally.add(outcome)
-
-    def _outcomes(self, opened: BinaryIO) -> Iterator[tuple[int, Outcome]]:
-        offset = opened.seek(0)
-        for line in opened:
-            try:
-                outcome = Outcome.model_validate_json(line)
-            except ValidationError:
-                pass  # Torn by a crash. Its item counts as not yet done.
-            else:
-                if outcome.format > EPISODE_FORMAT:
-                    raise too_new(self.file, outcome.format)
-                yield offset, outcome
-            offset += len(line)
 
 
 class StoredRun:
@@ -108,12 +21,12 @@ class StoredRun:
         self.folder = folder
         self.settings = read_settings(folder)
         """run.json."""
-        self.episodes = Episodes(folder / EPISODES_FILE)
+        self.episodes = EpisodeFile(folder / EPISODES_FILE)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         """What summary.json holds, computed from the episodes."""
-        return summarise(self.episodes.tally, self.settings)
+        return summary_of(self.episodes, self.settings)
 
     def __repr__(self) -> str:
         return f"<run of {len(self.episodes):,} episodes in {self.folder}>"
@@ -122,6 +35,14 @@ class StoredRun:
 def load_run(path: str | os.PathLike[str]) -> StoredRun:
     """Open a run folder, even one that is still being written. Its episodes stream from disk."""
     return StoredRun(Path(path).expanduser())
+
+
+def summary_of(episodes: EpisodeFile, settings: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        with episodes.tallied() as tally:
+            return summarise(tally, settings)
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"The run in {episodes.file.parent} is damaged: {error!r}.") from error
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
@@ -140,7 +61,3 @@ def read_settings(folder: Path) -> dict[str, Any]:
     if settings["format"] > FORMAT:
         raise too_new(file, settings["format"])
     return settings
-
-
-def too_new(file: Path, found: int) -> InputError:
-    return InputError(f"{file} has format {found}, from a newer version of weebill. Upgrade to read it.")

@@ -1,25 +1,23 @@
 """Write a run folder so that a crash at any point loses no finished episode and doubles none."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from weebill.evaluation.episode_file import EpisodeFile
 from weebill.evaluation.run_folder import (
     EPISODES_FILE,
     SETTINGS_FILE,
     SUMMARY_FILE,
-    Episodes,
     StoredRun,
     read_settings,
 )
-from weebill.evaluation.summary import Outcome, Tally
-from weebill.io import DRAFT_PREFIX, atomic_write, make_private, remove_drafts
+from weebill.evaluation.summary import Tally
+from weebill.io import DRAFT_PREFIX, append_line, atomic_write, make_private, remove_drafts
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError, WeebillError
 
@@ -51,16 +49,17 @@ class RunWriter:
             raise InputError(f"Can't use {self.folder} for the run: {error.strerror}.") from error
         if (self.folder / SETTINGS_FILE).exists():
             self.settings = read_settings(self.folder)
-        self.episodes = Episodes(self._file)
-        """Its `offsets` and `tally` follow what is appended."""
+        self.episodes = EpisodeFile(self._file)
+        """Its rows follow what is appended."""
 
     @property
     def tally(self) -> Tally:
-        return self.episodes.tally
+        with self.episodes.tallied() as tally:
+            return tally
 
     def is_done(self, episode_id: str) -> bool:
         """An outage is not done."""
-        return episode_id in self.episodes.offsets and episode_id not in self.tally.failed
+        return (row := self.episodes.rows.get(episode_id)) is not None and row.end != "error"
 
     def begin(self, settings: dict[str, Any]) -> None:
         if settings != self.settings:
@@ -68,37 +67,30 @@ class RunWriter:
             self.settings = settings
         if not self._file.exists():
             self._replace(EPISODES_FILE, [])
-        with self._writing(), self._file.open("ab+") as opened:
-            # A torn line is closed, so that it can't spoil the next. `finish` drops it.
-            if opened.tell() and opened.seek(-1, os.SEEK_END) >= 0 and opened.read(1) != b"\n":
-                opened.write(b"\n")
 
     def append(self, episode: Episode, **extra: Any) -> None:
         """The episode is on disk when this returns. It replaces any earlier one with its id."""
         line = _encoded(episode.model_dump(mode="json") | extra)
-        with self._writing(), self._file.open("ab") as opened:
+        with self._writing():
             (self.folder / SUMMARY_FILE).unlink(missing_ok=True)  # It is out of date from here on.
-            offset = opened.tell()
-            opened.write(line)
-            opened.flush()
-            os.fsync(opened.fileno())
-        self.episodes.offsets[episode.id] = offset
-        self.tally.add(Outcome.model_validate_json(line))
+            append_line(self._file, line)
+        self.episodes.refresh()
 
     def amend(self, episode: Episode) -> None:
         """Store a changed episode, keeping what its line holds besides."""
-        with self._file.open("rb") as opened:
-            opened.seek(self.episodes.offsets[episode.id])
-            stored = json.loads(opened.readline())
+        stored = json.loads(self.episodes.line(episode.id))
         self.append(episode, **{key: stored[key] for key in stored if key not in Episode.model_fields})
 
     def finish(self, order: Iterable[str]) -> StoredRun:
         """Leave one line for each id, in this order, and write the summary."""
-        known = self.episodes.offsets
-        offsets = [known[each] for each in dict.fromkeys([*order, *known]) if each in known]
-        in_order = all(earlier < later for earlier, later in pairwise(offsets))
-        if not in_order or sum(map(len, self._lines_at(offsets))) != self._file.stat().st_size:
-            self._replace(EPISODES_FILE, self._lines_at(offsets))
+        known = self.episodes.refresh()
+        ids = [each for each in dict.fromkeys([*order, *known]) if each in known]
+
+        def lines() -> Iterator[bytes]:
+            return (self.episodes.line(each) + b"\n" for each in ids)
+
+        if ids != list(known) or sum(map(len, lines())) != self._file.stat().st_size:
+            self._replace(EPISODES_FILE, lines())
         run = StoredRun(self.folder)
         self._replace(SUMMARY_FILE, [_pretty(run.summary)])
         return run
@@ -120,12 +112,6 @@ class RunWriter:
         """Other programs write a run.json too."""
         return read_settings(self.folder).keys() >= {"data_hash", "paper_subset", "versions"}
 
-    def _lines_at(self, offsets: Iterable[int]) -> Iterator[bytes]:
-        with self._file.open("rb") as opened:
-            for offset in offsets:
-                opened.seek(offset)
-                yield opened.readline()
-
     def _replace(self, name: str, parts: Iterable[bytes]) -> None:
         with self._writing():
             atomic_write(self.folder / name, parts)
@@ -144,7 +130,7 @@ class RunWriter:
 def _encoded(record: Mapping[str, Any]) -> bytes:
     # All ASCII, since many readers split lines at U+2028 too. A lone surrogate would not be read back.
     text = json.dumps(record, ensure_ascii=False).encode(errors="replace")
-    return json.dumps(json.loads(text), separators=(",", ":")).encode() + b"\n"
+    return json.dumps(json.loads(text), separators=(",", ":")).encode()
 
 
 def _pretty(value: Mapping[str, Any]) -> bytes:

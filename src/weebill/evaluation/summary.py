@@ -3,31 +3,45 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import FiniteFloat
 
-from weebill.kernel.episode import Usage
+from weebill.kernel.episode import Episode
 
 FORMAT = 1
 """Of run.json and summary.json."""
 
 
-class Outcome(BaseModel):
-    """What a summary needs from a line of episodes.jsonl. Skipping the steps makes reading fast."""
+Result: TypeAlias = Literal["right", "partial", "wrong", "error", "unscored"]
+
+
+@dataclass(slots=True, frozen=True)
+class _Cost:
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: FiniteFloat = 0.0
+
+
+@dataclass(slots=True, kw_only=True)
+class EpisodeRow:
+    """What a summary or a list needs from a line of episodes.jsonl. A Pydantic model would be slower."""
 
     format: int = 1
     id: str
     task: str
+    answer: str | None = None
     end: str
-    usage: Usage = Field(default_factory=Usage)
-    scores: dict[str, FiniteFloat] = Field(default_factory=dict)
-    expected: list[str] = Field(default_factory=list)
+    usage: _Cost = _Cost()
+    scores: dict[str, FiniteFloat] = field(default_factory=dict)
+    expected: tuple[str, ...] = ()
     diagnosis: str | None = None
-    verdicts: list[bool] = Field(default_factory=list)
+    verdicts: tuple[bool, ...] = ()
     label: str | None = None
     """The label that a claim's answer was read as."""
-    run_seconds: float | None = None
+    run_seconds: FiniteFloat | None = None
     """The run's clock when the line was written. Each line has it, so that it survives a kill."""
 
 
@@ -46,29 +60,29 @@ class Tally:
         self.verdicts: Counter[tuple[bool, ...]] = Counter()
         self.without_verdict: set[str] = set()
 
-    def add(self, outcome: Outcome) -> None:
-        if outcome.run_seconds is None:
-            self.seconds += outcome.usage.seconds
+    def add(self, row: EpisodeRow) -> None:
+        if row.run_seconds is None:
+            self.seconds += row.usage.seconds
         else:
-            self.seconds = max(self.seconds, outcome.run_seconds)
-        if outcome.end == "error":
-            self.failed.add(outcome.id)
+            self.seconds = max(self.seconds, row.run_seconds)
+        if row.end == "error":
+            self.failed.add(row.id)
             return
-        self.failed.discard(outcome.id)
+        self.failed.discard(row.id)
         self.scored += 1
-        self.ends[outcome.end] += 1
-        for name, value in outcome.scores.items():
+        self.ends[row.end] += 1
+        for name, value in row.scores.items():
             self.values[name].append(value)
         for name in self.tokens:
-            self.tokens[name] += getattr(outcome.usage, name)
-        if outcome.diagnosis:
-            self.diagnoses[outcome.diagnosis] += 1
-        if outcome.verdicts:
-            self.verdicts[tuple(outcome.verdicts)] += 1
-        elif outcome.expected:
-            self.without_verdict.add(outcome.id)
-        if outcome.expected and "accuracy" in outcome.scores:
-            self.labels[outcome.expected[0], outcome.label or "none"] += 1
+            self.tokens[name] += getattr(row.usage, name)
+        if row.diagnosis:
+            self.diagnoses[row.diagnosis] += 1
+        if row.verdicts:
+            self.verdicts[row.verdicts] += 1
+        elif row.expected:
+            self.without_verdict.add(row.id)
+        if row.expected and "accuracy" in row.scores:
+            self.labels[row.expected[0], row.label or "none"] += 1
 
 
 def summarise(tally: Tally, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -118,3 +132,17 @@ def right_or_wrong(metrics: Collection[str]) -> str | None:
     """The metric that says whether an episode went well. A long answer never matches exactly."""
     names = ("accuracy", "success", "contains" if "draft_contains" in metrics else "em")
     return next((name for name in names if name in metrics), None)
+
+
+def main_metric(metrics: Mapping[str, Any], *wanted: str | None) -> str | None:
+    """The one that says which episodes are right. By default it is the one that the diagnoses went by."""
+    names = (*wanted, right_or_wrong(metrics), "judged", "reward", *metrics)
+    return next((name for name in names if name in metrics), None)
+
+
+def result_by(metric: str | None, episode: EpisodeRow | Episode) -> Result:
+    if episode.end == "error":
+        return "error"
+    if metric is None or (score := episode.scores.get(metric)) is None:
+        return "unscored"
+    return "right" if score >= 1 else "partial" if score > 0 else "wrong"

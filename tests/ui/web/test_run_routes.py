@@ -1,18 +1,15 @@
 import json
 import logging
-from dataclasses import fields
 
 import pytest
 from common import HANDBOOK
 from evaluation.handmade_runs import episode, write_run
 from ui.web.served import serving
 
-from weebill import Action, Citation, Episode, Step, load_run
+from weebill import Citation, Episode, load_run
 from weebill.evaluation.marks import Marks, read_marks
-from weebill.evaluation.summary import Outcome
 from weebill.ui.web import views
 from weebill.ui.web.passages import Passages
-from weebill.ui.web.run_index import Row, RunIndex
 
 
 @pytest.fixture
@@ -81,10 +78,6 @@ def test_only_a_citations_number_is_taken_out_of_an_answer():
     ]
 
 
-def test_a_row_has_all_that_a_summary_may_read():
-    assert {each.name for each in fields(Row)} >= set(Outcome.model_fields)
-
-
 def test_episodes_are_searched_filtered_and_paged(api):
     def ids(**query):
         return [row["id"] for row in api.ask("run", name="towns/old", **query)["rows"]]
@@ -128,32 +121,6 @@ def test_only_marks_that_fit_an_episode_are_stored(api, runs):
         assert status(**{"id": "q0"} | mark) == 400
     assert read_marks(runs / "towns" / "old") == {"q0": Marks("bad", answer="Oslo")}
     assert [row["id"] for row in api.ask("run", name="towns/old", mark="bad")["rows"]] == ["q0"]
-
-
-def test_the_index_follows_a_file_that_grows_is_torn_and_is_rewritten(tmp_path):
-    lookalike = Action(tool="t", arguments={"a": 1, "steps": [1], "usage": {}, "attempts": []})
-
-    def line(name, answer):
-        steps = [Step(action=lookalike)] * 2
-        made = Episode(id=name, task=',"steps":[', strategy="s", model="m", answer=answer, steps=steps)
-        return made.model_dump_json().encode() + b"\n"
-
-    index, file = RunIndex(tmp_path), tmp_path / "episodes.jsonl"
-
-    def answers(content):
-        file.write_bytes(content)
-        return {name: row.answer for name, row in index.rows().items()}
-
-    first, second = line("a", "one"), line("b", "two")
-    assert answers(first) == {"a": "one"}
-    with file.open("ab", buffering=0) as growing:
-        for byte in second[:-2]:
-            growing.write(bytes([byte]))
-            assert list(index.rows()) == ["a"]
-    assert answers(first + second + line("a", "anew")) == {"a": "anew", "b": "two"}
-    spaced = json.dumps(json.loads(line("c", "three"))).encode()
-    assert answers(second + line("d", "four") * 3 + spaced) == {"b": "two", "d": "four", "c": "three"}
-    assert index.episode("c").steps[0].action == lookalike
 
 
 def test_a_passage_is_found_only_for_a_quote_that_is_in_it():

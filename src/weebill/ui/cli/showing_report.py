@@ -9,7 +9,8 @@ from rich.text import Text
 from weebill.evaluation.improvement import read_improvement
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.output_file import write_output
-from weebill.evaluation.run_folder import load_run, read_settings
+from weebill.evaluation.run_folder import load_run
+from weebill.evaluation.summary import main_metric, result_by
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError
 from weebill.kernel.prompts import prompts_of
@@ -17,7 +18,6 @@ from weebill.ui.cli.run_report import show_summary
 from weebill.ui.cli.terminal import plain, print_json, results, say
 from weebill.ui.cli.training_report import show_improvement
 from weebill.ui.web import report
-from weebill.ui.web.run_index import RunIndex, main_metric, result_by
 from weebill.ui.web.telling import caveats_of, cost_of, parts_of, place_of, result_of
 
 _LABEL_WIDTH, _TASK_WIDTH = 13, 100
@@ -26,10 +26,10 @@ _RESULT_STYLES = {"right": "green", "wrong": "red", "error": "yellow"}
 
 
 def run(folder: Path, html: Path | None, as_json: bool, limit: int) -> None:
-    settings, index = read_settings(folder), RunIndex(folder)
-    summary = index.summary(settings)
+    stored = load_run(folder)
+    settings, summary = stored.settings, stored.summary
     if html:
-        episodes, name = load_run(folder).episodes, folder.resolve().name
+        episodes, name = stored.episodes, folder.resolve().name
         return _write(html, folder, report.run_report(name, settings, summary, episodes, read_marks(folder)))
     if as_json:
         return print_json(summary)
@@ -37,7 +37,7 @@ def run(folder: Path, html: Path | None, as_json: bool, limit: int) -> None:
     results.print(plain(f"{', '.join(map(str, filter(None, facts)))}\n", "bold"))
     show_summary(summary)
     results.print()
-    rows, metric = index.rows(), main_metric(summary["metrics"])
+    rows, metric = stored.episodes.rows, main_metric(summary["metrics"])
     for row in islice(rows.values(), limit):
         name = result_by(metric, row)
         result = Text(name.ljust(9), _RESULT_STYLES.get(name, ""))
@@ -50,10 +50,10 @@ def run(folder: Path, html: Path | None, as_json: bool, limit: int) -> None:
 
 
 def episode(folder: Path, episode_id: str, html: Path | None, as_json: bool, with_prompts: bool) -> None:
-    read_settings(folder)
-    if (found := RunIndex(folder).episode(episode_id)) is None:
+    episodes = load_run(folder).episodes
+    if episode_id not in episodes.rows:
         raise InputError(f"{folder} has no episode {episode_id!r}. Without an id, show lists them.")
-    marks = read_marks(folder).get(episode_id, Marks())
+    found, marks = episodes.get(episode_id), read_marks(folder).get(episode_id, Marks())
     if html:
         _write(html, folder, report.episode_report(found, marks))
     elif as_json:

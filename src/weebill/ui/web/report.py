@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element, tostring
 
 from weebill.evaluation.improvement import Improvement
 from weebill.evaluation.marks import Marks
+from weebill.evaluation.summary import main_metric, result_by
 from weebill.kernel.episode import Episode, Prompt, Step
 from weebill.kernel.prompts import prompts_of
-from weebill.ui.web.run_index import main_metric, result_by
 from weebill.ui.web.telling import caveats_of, cost_of, notes_on, parts_of, place_of, result_of
 
 OPENING = (

@@ -10,13 +10,13 @@ from fastapi.concurrency import run_in_threadpool
 from weebill.evaluation.diagnosis import DIAGNOSES
 from weebill.evaluation.improvement import read_improvement
 from weebill.evaluation.marks import Mark, Marks, add_mark, read_marks
+from weebill.evaluation.summary import main_metric, result_by
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError
 from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.ui.web import views
 from weebill.ui.web.errors import ApiError, read_body
 from weebill.ui.web.replies import JsonReply
-from weebill.ui.web.run_index import main_metric, result_by
 from weebill.ui.web.shelf import Shelf
 
 Chosen = Annotated[views.Filter, Depends()]
@@ -32,7 +32,7 @@ def run_routes(shelf: Shelf) -> APIRouter:
     @routes.get("/run")
     def run(name: str, chosen: Chosen, page: int = 1) -> Response:
         folder = _folder(shelf, name)
-        card, rows, marks = shelf.card(name, folder), shelf.index(folder).rows(), read_marks(folder)
+        card, rows, marks = shelf.card(name, folder), shelf.rows(folder), read_marks(folder)
         metric = main_metric(card["summary"]["metrics"], chosen.metric)
         shown, place = views.page_of(chosen.apply(rows, marks, metric), page)
         listed = [views.row_view(row, metric, marks.get(row.id)) for row in shown]
@@ -81,7 +81,7 @@ def _improvement(shelf: Shelf, name: str, folder: Path) -> dict[str, Any]:
 
 def _episode_in_its_run(shelf: Shelf, name: str, episode_id: str, chosen: views.Filter) -> dict[str, Any]:
     folder = _folder(shelf, name)
-    episode, rows, marks = _episode(shelf, folder, episode_id), shelf.index(folder).rows(), read_marks(folder)
+    episode, rows, marks = _episode(shelf, folder, episode_id), shelf.rows(folder), read_marks(folder)
     metric = main_metric(shelf.card(name, folder)["summary"]["metrics"], chosen.metric)
     # Marking an episode can take it out of the list that it was opened from.
     listed = {episode_id, *(row.id for row in chosen.apply(rows, marks, metric))}
@@ -104,7 +104,7 @@ def _comparison(shelf: Shelf, a: str, b: str, wanted: str, side: str, page: int)
     folders = [_folder(shelf, name) for name in (a, b)]
     comparison = shelf.comparison(*folders)
     metric = main_metric(comparison.runs[0].metrics, wanted, comparison.right_metric)
-    first, second = (shelf.index(folder).rows() for folder in folders)
+    first, second = (shelf.rows(folder) for folder in folders)
     differing = [
         ("a" if row.scores[metric] > other.scores[metric] else "b", row, other)
         for row in first.values()
@@ -138,6 +138,6 @@ def _folder(shelf: Shelf, name: str) -> Path:
 
 
 def _episode(shelf: Shelf, folder: Path, episode_id: str) -> Episode:
-    if (episode := shelf.index(folder).episode(episode_id)) is None:
+    if episode_id not in shelf.episodes(folder).refresh():
         raise ApiError(404, "not_found", f"The run has no episode {episode_id!r}.")
-    return episode
+    return shelf.episodes(folder).get(episode_id)

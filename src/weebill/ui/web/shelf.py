@@ -9,14 +9,21 @@ from typing import Any
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from weebill.evaluation.compare import Comparison, compare
+from weebill.evaluation.episode_file import EpisodeFile
 from weebill.evaluation.improvement import Score
 from weebill.evaluation.marks import MARKS_FILE
-from weebill.evaluation.run_folder import EPISODES_FILE, SETTINGS_FILE, SUMMARY_FILE, read_settings
+from weebill.evaluation.run_folder import (
+    EPISODES_FILE,
+    SETTINGS_FILE,
+    SUMMARY_FILE,
+    read_settings,
+    summary_of,
+)
+from weebill.evaluation.summary import EpisodeRow, main_metric
 from weebill.kernel.episode import Usage
 from weebill.kernel.errors import InputError
 from weebill.kernel.text import well_formed
 from weebill.models.tuned import IMPROVEMENT_FILE
-from weebill.ui.web.run_index import RunIndex, main_metric
 from weebill.ui.web.telling import notes_on
 
 _FILES = (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE, MARKS_FILE, IMPROVEMENT_FILE)
@@ -43,7 +50,7 @@ class Shelf:
         self.root = root.expanduser().resolve()
         if not self.root.is_dir():
             raise InputError(f"There is no folder {root}.")
-        self.index = lru_cache(_OPEN_RUNS)(RunIndex)
+        self.episodes = lru_cache(_OPEN_RUNS)(lambda folder: EpisodeFile(folder / EPISODES_FILE))
         self._summary = lru_cache(_KEPT_SUMMARIES)(self._read_summary)
         self._comparison = lru_cache(_OPEN_RUNS)(lambda folders, stamps: compare(folders))
         self._known: dict[str, Path] = {}
@@ -63,6 +70,9 @@ class Shelf:
     def find(self, name: str) -> Path | None:
         folder = self._known.get(name) or self.scan().get(name)
         return folder if folder and folder.is_dir() and self._is_inside(folder) else None
+
+    def rows(self, folder: Path) -> dict[str, EpisodeRow]:
+        return self.episodes(folder).refresh().copy()
 
     def card(self, name: str, folder: Path) -> dict[str, Any]:
         """What a list of runs shows of one."""
@@ -95,7 +105,8 @@ class Shelf:
         try:
             return _Summary.model_validate_json((folder / SUMMARY_FILE).read_bytes()).model_dump()
         except (OSError, ValidationError):
-            return self.index(folder).summary(read_settings(folder))
+            (episodes := self.episodes(folder)).refresh()
+            return summary_of(episodes, read_settings(folder))
 
     def _is_inside(self, folder: Path) -> bool:
         """A run from someone else may hold links to anywhere."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.evaluation.marks import Marks
+from weebill.evaluation.summary import EpisodeRow, result_by
 from weebill.kernel.answers import CITATION, cited_numbers
 from weebill.kernel.episode import Episode
 from weebill.kernel.prompts import prompts_of
-from weebill.ui.web.run_index import Row, result_by
 from weebill.ui.web.telling import caveats_of, parts_of, result_of
 
 PAGE_ROWS = 50
@@ -26,7 +26,9 @@ class Filter:
     mark: str = ""
     metric: str = ""
 
-    def apply(self, rows: Mapping[str, Row], marks: Mapping[str, Marks], metric: str | None) -> list[Row]:
+    def apply(
+        self, rows: Mapping[str, EpisodeRow], marks: Mapping[str, Marks], metric: str | None
+    ) -> list[EpisodeRow]:
         words = self.q.casefold().split()
         return [
             row
@@ -45,7 +47,7 @@ def episode_view(episode: Episode) -> dict[str, Any]:
     return view | {"pieces": list(_pieces(episode)), "caveats": caveats_of(episode)}
 
 
-def row_view(row: Row, metric: str | None, marks: Marks | None = None) -> dict[str, Any]:
+def row_view(row: EpisodeRow, metric: str | None, marks: Marks | None = None) -> dict[str, Any]:
     return {
         "id": row.id,
         "task": _clipped(row.task),
@@ -70,7 +72,7 @@ def page_of(listed: Sequence[Any], page: int) -> tuple[Sequence[Any], dict[str, 
     }
 
 
-def result_counts(rows: Mapping[str, Row], metric: str | None) -> dict[str, int]:
+def result_counts(rows: Mapping[str, EpisodeRow], metric: str | None) -> dict[str, int]:
     return dict(Counter(result_by(metric, row) for row in rows.values()))
 
 
@@ -92,7 +94,7 @@ def _pieces(episode: Episode) -> Iterator[str | int]:
     yield text[done:]
 
 
-def _has_all(row: Row, words: Sequence[str]) -> bool:
+def _has_all(row: EpisodeRow, words: Sequence[str]) -> bool:
     text = " ".join((row.id, row.task, row.answer or "", *row.expected)).casefold()
     return all(word in text for word in words)
 
