@@ -14,8 +14,7 @@ from peers import chat, gateway
 from peers.meter import CHAT, Meter, Rates
 from peers.process import Outcome, Worker
 from weebill import Agent, Episode
-from weebill.answer.search_tools import PassageSearch
-from weebill.answer.searching import search
+from weebill.answer.search_tools import PassageSearch, search
 from weebill.evaluation.metrics import score
 from weebill.evaluation.tasks import Item
 from weebill.kernel.errors import OutageError

@@ -20,7 +20,7 @@ from weebill.search.sentences import split_sentences
 from weebill.training.lessons import Course
 from weebill.training.sources import labelled
 from weebill.training.sources.demonstrator import Demonstrator, Move
-from weebill.training.sources.reading import Reading, manner_of
+from weebill.training.sources.options import Reading, manner_of
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, tune
 
@@ -38,7 +38,7 @@ def demonstrated(name: str, items: list[dict], docs: Path) -> Course:
     """The answer if the search showed it, and "not found" if it did not."""
     model, steps, chance = Demonstrator(), [], random.Random(name)
     with Agent(model, docs=docs, examples=False, on_step=steps.append, **SETTINGS) as agent:
-        course = Course(name, f"reader/{name}", manner_of("guided", agent.settings))
+        course = Course(name, f"reader/{name}", manner_of(agent.spec))
         turns = [(each["question"], each["answer"]) for each in items]
         for number, item in enumerate(items):
             steps.clear()

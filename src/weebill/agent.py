@@ -1,191 +1,74 @@
-"""The public Agent: a model, a strategy, and what they may use."""
+"""The public Agent. It opens what its options name, and makes a run of each task."""
 
-import inspect
+import logging
 import os
 import threading
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
-from dataclasses import replace
-from typing import Any, Literal, Self
+from collections.abc import Callable
+from contextlib import ExitStack
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import Any, Self
 
-from pydantic import BaseModel
-
+from weebill.answer.follow_ups import with_context
 from weebill.answer.grounding import cite_answer
-from weebill.answer.task_types import QUESTION, find_task_type
-from weebill.equipment import Equipment, StrPath, Wanted, document_paths, texts
+from weebill.answer.search_tools import SEARCH
 from weebill.kernel import stopping, tracing
+from weebill.kernel.combined import Combined, check_distinct
 from weebill.kernel.episode import Action, Episode, Step, reward_of
-from weebill.kernel.errors import InputError, OutageError
-from weebill.kernel.finish import Finish
+from weebill.kernel.errors import InputError
 from weebill.kernel.history import History, read_history
-from weebill.kernel.job import Job
 from weebill.kernel.model import Model
 from weebill.kernel.run import Run
-from weebill.kernel.settings import Settings, Thoughts
-from weebill.kernel.steering import Steer, load_steer
+from weebill.kernel.spec import OPTIONS, AgentSpec, StrPath, checked_callback
 from weebill.kernel.text import well_formed
-from weebill.kernel.toolset import Proposal
+from weebill.kernel.toolset import Proposal, Toolset
+from weebill.kernel.user_strategy import load_user_strategy
 from weebill.models import load_model
-from weebill.models.defaults import default_model
-from weebill.models.encoders import rate
 from weebill.models.locate import is_on_a_server
-from weebill.models.tuned import is_own_strategy, manner_for
-from weebill.strategies import find_strategy
+from weebill.search.account import IndexReport
+from weebill.search.index import DocumentIndex
+from weebill.search.opening import merged, open_online, searchable
+from weebill.strategies import STRATEGIES, resolve
 from weebill.tools import ledger
 from weebill.tools.approval import Approval
-from weebill.worlds import strategy as acting
-from weebill.worlds.pool import EnvironmentSource, WorldPool
+from weebill.tools.decorator import as_tool, check_names
+from weebill.tools.functions import PythonTools
+from weebill.tools.tool_file import load_tools
+from weebill.workspace import Workspace
+from weebill.worlds.pool import WorldPool
 from weebill.worlds.world import World
 
 LONGEST_TASK = 100_000
-_WORKSPACE_STEPS = 16
+
+log = logging.getLogger("weebill")
 
 
 class Agent:
     """Solves tasks with sources and tools, or in an environment. `run` may be called from several threads.
 
-    Args:
-        model: What `--model` takes, or a `Model`, which is then left for its owner to close. By default a
-            small tuned reader for plain questions on sources, and a general model for all else.
-        tools: Functions, plain or made with `@tool`.
-        docs: A file or folder, or several. They are indexed, and the index is refreshed for each task.
-        wikipedia: True, a language code, or the URL of any MediaWiki.
-        web: True, `brave`, `ddgs`, or the URL of a SearXNG server.
-        mcp: An MCP server's command or URL, or several.
-        allow: The MCP tools that may run without approval.
-        workspace: A folder in which to read, edit and run commands.
-        check_command: It must pass in the workspace before the task counts as done.
-        environment: An `Environment`, or a class or function that makes one. A task is then one of its ids.
-        strategy: A name, or your own function or Python file. By default a tuned model's, or else `guided`.
-        task_type: A claim is answered with SUPPORTS, REFUTES or NOT ENOUGH INFO.
-        instructions: Added to the strategy's own.
-        output_type: The answer must be valid for this Pydantic model. The instance is `episode.output`.
-        on_step: Called with each step, once it has its observation.
-        approve: Called with each action that has side effects. Without it, those are refused.
-        revision: The hub commit of `model`.
-        context_size: The window of `model`, in tokens.
-
-    The other arguments are limits and switches. None leaves one as the strategy has it.
+    `model` is what `--model` takes, or a `Model`, which is then left for its owner to close. docs/python.md
+    lists the other options. None leaves one as the strategy, or a tuned model, has it.
     """
 
-    def __init__(
-        self,
-        model: StrPath | Model | None = None,
-        *,
-        tools: Iterable[Callable[..., Any]] | None = None,
-        docs: StrPath | Iterable[StrPath] | None = None,
-        wikipedia: bool | str = False,
-        web: bool | str = False,
-        mcp: str | Iterable[str] | None = None,
-        allow: str | Iterable[str] | None = None,
-        workspace: StrPath | None = None,
-        check_command: str | None = None,
-        environment: EnvironmentSource | None = None,
-        strategy: StrPath | Steer | None = None,
-        task_type: Literal["question", "claim"] = "question",
-        instructions: str | None = None,
-        output_type: type[BaseModel] | None = None,
-        on_step: Callable[[Step], object] | None = None,
-        approve: Callable[[Proposal], bool] | None = None,
-        revision: str | None = None,
-        context_size: int | None = None,
-        max_steps: int | None = None,
-        max_tokens: int | None = None,
-        max_seconds: float | None = None,
-        reply_tokens: int | None = None,
-        temperature: float | None = None,
-        decline_above: float | None = None,
-        seed: int | None = None,
-        samples: int | None = None,
-        attempts: int | None = None,
-        thoughts: Thoughts | None = None,
-        reiterate: bool | None = None,
-        early_stop: bool | None = None,
-        list_actions: bool | None = None,
-        constrain: bool | None = None,
-        force_answer: bool | None = None,
-        examples: bool | None = None,
-        terse: bool | None = None,
-        relevance_check: bool | None = None,
-        grounding_check: bool | None = None,
-        embed: bool | None = None,
-        rerank: bool | None = None,
-    ) -> None:
-        wanted = Wanted(
-            tools=[tools] if callable(tools) else list(tools or ()),
-            docs=document_paths(docs),
-            wikipedia=wikipedia,
-            web=web,
-            mcp=texts("mcp", mcp),
-            allow=texts("allow", allow),
-            workspace=workspace,
-            check_command=check_command,
-            environment=environment,
-        )
-        if model is None:
-            model = default_model(
-                **vars(wanted),
-                strategy=strategy,
-                task_type=task_type,
-                instructions=instructions,
-                output_type=output_type,
-                revision=revision,
-                thoughts=thoughts,
-            )
-        manner = manner_for(model, strategy, environment is not None)
-        self._strategy = find_strategy(manner.strategy)
-        self._steer = load_steer(strategy) if strategy and is_own_strategy(strategy) else None
-        if self._steer:
-            own_name = getattr(self._steer, "__name__", type(self._steer).__name__)
-            self._strategy = replace(self._strategy, name=f"{self._strategy.name}+{own_name}")
-        instructions = manner.instructions if instructions is None else instructions
-        self._task_type = find_task_type(task_type)
-        self._finish = Finish(output_type, self._task_type.answers)
-        _check_callback("on_step", on_step)
-        _check_callback("approve", approve)
-        if not isinstance(instructions, str | None):
-            raise InputError(f"instructions must be text, not {type(instructions).__name__}.")
-        if not isinstance(model, str | os.PathLike | Model):
-            raise InputError(f"model must be a name, a path or a weebill.Model, not {type(model).__name__}.")
-        self._instructions, self._on_step, self._approve = instructions, on_step, approve
-        self._check_fit(wanted)
-        changes: dict[str, Any] = dict(  # noqa: C408
-            max_steps=max_steps,
-            max_tokens=max_tokens,
-            max_seconds=max_seconds,
-            reply_tokens=reply_tokens,
-            temperature=temperature,
-            decline_above=decline_above,
-            seed=seed,
-            samples=samples,
-            attempts=attempts,
-            thoughts=thoughts,
-            reiterate=reiterate,
-            early_stop=early_stop,
-            list_actions=list_actions,
-            constrain=constrain,
-            force_answer=force_answer,
-            examples=examples,
-            terse=terse,
-            relevance_check=relevance_check,
-            grounding_check=grounding_check,
-            embed=embed,
-            rerank=rerank,
-        )
-        # A bad value is refused before anything slow is opened.
-        chosen = Settings().changed(**manner.settings).changed(**changes)
+    # For `help` and an interpreter's completions.
+    __signature__ = Signature(
+        [Parameter("model", Parameter.POSITIONAL_OR_KEYWORD, default=None)]
+        + [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in OPTIONS if name != "model"]
+    )
 
+    def __init__(self, model: StrPath | Model | None = None, **options: Any) -> None:
+        given = AgentSpec().changed(model=model, **options)
         with ExitStack() as resources:
-            self._equipment = Equipment(wanted, resources, chosen.embed)
-            self.settings = self._defaults().changed(**manner.settings).changed(**changes)
+            self._worlds = None if given.environment is None else WorldPool(given.environment)
+            if self._worlds:
+                resources.callback(self._worlds.close)
+            self.spec = resolve(given, self._worlds.first if self._worlds else None)
+            self._strategy = STRATEGIES[self.spec.strategy_name]
+            self._user_strategy = load_user_strategy(own) if (own := self.spec.user_strategy) else None
+            self._open_tools(resources)
+            self._open_sources(resources)
             # The model comes last: it is slow to load, and everything above may be refused.
-            if not isinstance(model, Model):
-                is_embedded = not is_on_a_server(os.fspath(model))
-                if context_size is None and is_embedded and wanted.has_source and not wanted.has_tools:
-                    context_size = self._strategy.reading_window
-                model = load_model(model, revision=revision, context_size=context_size)
-                resources.callback(model.close)
-            self._model: Model = model
+            self.model = self._open_model(resources)
             self._resources = resources.pop_all()
         self._closed = False
 
@@ -214,39 +97,26 @@ class Agent:
         """
         if self._closed:
             raise InputError("This agent has been closed.")
-        _check_callback("on_step", on_step)
-        _check_callback("approve", approve)
-        _check_callback("approve_repeat", approve_repeat)
-        _check_callback("before_effect", before_effect)
-        _check_callback("check", check)
+        spec = self.spec.changed(on_step=on_step, approve=approve)
+        checked_callback("approve_repeat", approve_repeat)
+        checked_callback("before_effect", before_effect)
+        checked_callback("check", check)
         if not isinstance(stop, threading.Event | None):
             raise InputError(f"stop must be a threading.Event, not {stop!r}.")
-        episode = Episode(task=checked_task(task), strategy=self._strategy.name, model=self._model.name)
-        run = Run(episode, self.settings, on_step or self._on_step)
-        job = Job(
-            run,
-            tracing.traced(self._model),
-            self._finish,
-            self._task_type,
-            instructions=self._instructions,
-            history=read_history(history),
-            check=check and (lambda attempt: check(self._with_output(attempt))),
-            steer=self._steer,
-        )
-        with stopping.watching(stop), tracing.agent_span(episode):
-            try:
-                if worlds := self._equipment.worlds:
-                    self._play(job, worlds)
+        name, own = spec.strategy_name, self._user_strategy
+        name += f"+{getattr(own, '__name__', type(own).__name__)}" if own else ""
+        episode = Episode(task=checked_task(task), strategy=name, model=self.model.name)
+        run = Run(episode, spec, tracing.traced(self.model), read_history(history), user_strategy=own)
+        run.check = check and (lambda attempt: check(self._with_output(attempt)))
+        try:
+            with stopping.watching(stop), run.recording():
+                if self._worlds:
+                    self._play(run, self._worlds)
                 else:
-                    self._solve(job, Approval(approve or self._approve, run, approve_repeat, before_effect))
-            except OutageError as error:
-                episode.answer, episode.end, episode.error = None, "error", str(error)
-            except stopping.StoppedError:
-                episode.answer, episode.end = None, "stopped"
-            except BaseException as error:
-                ledger.attach(error, episode)
-                raise
-        run.close()
+                    self._solve(run, Approval(spec.approve, run, approve_repeat, before_effect))
+        except BaseException as error:
+            ledger.attach(error, episode)
+            raise
         return self._with_output(episode)
 
     def close(self) -> None:
@@ -261,36 +131,36 @@ class Agent:
         self.close()
 
     def _with_output(self, episode: Episode) -> Episode:
-        if output_type := self._finish.output_type:
+        if output_type := self.spec.output_type:
             episode.output = (
                 None if episode.answer is None else output_type.model_validate_json(episode.answer)
             )
         return episode
 
-    def _solve(self, job: Job, approval: Approval) -> None:
-        equipment, run, episode = self._equipment, job.run, job.run.episode
-        equipment.refresh()
-        tools = equipment.tools(run, approval)
-        job = replace(job, source=equipment.source, tools=tools, rate=rate if run.settings.rerank else None)
-        if equipment.workspace:
-            workspace = equipment.workspace.toolset(episode.task, approval, run.seconds_left)
-            job, episode.briefing = replace(job, workspace=workspace), workspace.briefing
-            with closing(workspace):
-                self._strategy.solve(job)
-        else:
-            self._strategy.solve(job)
-        if job.source and not self._strategy.cites_itself:
+    def _solve(self, run: Run, approval: Approval) -> None:
+        episode, is_structured = run.episode, self.spec.output_type is not None
+        if self._index:
+            self._report_skipped(self._index.refresh())
+        run.tools = self._toolset(run, approval)
+        with ExitStack() as resources:
+            if self._workspace:
+                run.workspace = files = self._workspace.toolset(run.task, approval, run.seconds_left)
+                resources.callback(files.close)
+                episode.briefing = files.briefing
+            run.solve(lambda: self._strategy.solve(run, self._source))
+        if self._source and not self._strategy.cites_itself:
             called = {step.action.tool for step in episode.steps if step.action and not step.error}
-            used_tools = bool(job.workspace or (tools and called & {each.name for each in tools.tools}))
-            structured = self._finish.output_type is not None
-            cite_answer(episode, job.query, job.source, structured=structured, used_tools=used_tools)
-        if equipment.has_side_effects:
-            ledger.settle(
-                episode, structured=bool(self._finish.output_type), in_workspace=bool(job.workspace)
+            used_tools = bool(
+                run.workspace or (run.tools and called & {each.name for each in run.tools.tools})
             )
+            query = with_context(run.task, run.history)
+            cite_answer(episode, query, self._source, structured=is_structured, used_tools=used_tools)
+        if self._workspace or self._servers or any(each.side_effects for each in self._functions):
+            ledger.settle(episode, structured=is_structured, in_workspace=bool(run.workspace))
 
-    def _play(self, job: Job, worlds: WorldPool) -> None:
-        episode = job.run.episode
+    def _play(self, run: Run, worlds: WorldPool) -> None:
+        episode, play = run.episode, self._strategy.play
+        assert play is not None
         if episode.task not in worlds.tasks:
             raise InputError(
                 f"The environment has no task {episode.task!r}. It has {len(worlds.tasks):,}, "
@@ -298,39 +168,69 @@ class Agent:
             )
         with worlds.borrowed() as environment:
             episode.id = episode.task
-            world = World(environment, episode.id, rules_out=self.settings.early_stop)
+            world = World(environment, episode.id, rules_out=self.spec.early_stop)
             episode.task, episode.briefing = checked_task(world.start.goal), world.start.observation
-            self._strategy.solve(replace(job, world=world))
+            run.solve(lambda: play(run, world))
         episode.scores = {"success": float(reward_of(episode) == 1), "reward": reward_of(episode)}
 
-    def _defaults(self) -> Settings:
-        if worlds := self._equipment.worlds:
-            return acting.defaults(self._strategy, worlds.first)
-        if self._equipment.workspace:
-            return self._strategy.settings.changed(max_steps=_WORKSPACE_STEPS)
-        return self._strategy.defaults(self._task_type, self._finish.output_type is not None)
+    def _toolset(self, run: Run, approval: Approval) -> Toolset | None:
+        """The user's functions and the MCP servers' tools, for one episode."""
+        allowed = frozenset(self.spec.allow)
+        parts: list[Toolset] = [each.toolset(approval, run.seconds_left, allowed) for each in self._servers]
+        if self._functions:
+            parts.insert(0, PythonTools(self._functions, approval, run.seconds_left))
+        return Combined(*parts) if parts else None
 
-    def _check_fit(self, wanted: Wanted) -> None:
-        strategy, is_plain = self._strategy, self._task_type is QUESTION and not self._finish.output_type
-        if wanted.environment is not None and strategy.in_a_world is None:
-            raise InputError(
-                f"The {strategy.name} strategy answers questions: it can't act in an environment."
+    def _open_tools(self, resources: ExitStack) -> None:
+        spec = self.spec
+        self._functions = []
+        for each in spec.tools:
+            self._functions += (
+                load_tools(Path(each)) if isinstance(each, str | os.PathLike) else [as_tool(each)]
             )
-        if (wanted.environment is not None or wanted.workspace is not None) and not is_plain:
-            raise InputError("A task in an environment or a workspace has no output_type and is no claim.")
-        if wanted.workspace is not None and strategy.in_a_world is None:
-            raise InputError(f"The {strategy.name} strategy answers questions: it can't work in a workspace.")
-        if wanted.workspace is not None and self._steer:
-            raise InputError("A strategy of your own can't work in a workspace.")
-        if strategy.needs_source and not wanted.has_source:
-            raise InputError(f"The {strategy.name} strategy needs documents, Wikipedia or the web.")
-        if strategy.cites_itself and (wanted.has_tools or not is_plain):
-            raise InputError(f"The {strategy.name} strategy takes no tools, claims or output_type.")
+        check_names(self._functions)
+        self._workspace = None if spec.workspace is None else Workspace(spec.workspace, spec.check_command)
+        self._servers = []
+        for target in spec.mcp:
+            from weebill.tools.mcp import McpServer  # It is an extra.
 
+            self._servers.append(server := McpServer(target))
+            resources.callback(server.close)
+        offered = [tool.name for server in self._servers for tool in server.tools]
+        own = [*(self._workspace.tools if self._workspace else ()), *[SEARCH] * spec.has_source]
+        check_distinct(
+            [*offered, *(each.spec.name for each in self._functions), *(each.name for each in own)]
+        )
+        if unknown := sorted(set(spec.allow).difference(offered)):
+            raise InputError(f"No MCP server has a tool {unknown[0]}. They have: {', '.join(offered)}.")
 
-def _check_callback(name: str, callback: object) -> None:
-    if callback is not None and (not callable(callback) or inspect.iscoroutinefunction(callback)):
-        raise InputError(f"{name} must be a plain function, not {callback!r}.")
+    def _open_sources(self, resources: ExitStack) -> None:
+        spec = self.spec
+        online = open_online(spec.wikipedia, spec.web, resources)
+        self._reported: set[str] = set()
+        self._index = DocumentIndex.open(spec.docs, log.info) if spec.docs else None
+        if self._index:
+            resources.callback(self._index.close)
+            self._report_skipped(self._index.report)
+            if not self._index.report.passages:
+                log.warning("There is no readable text in %s.", ", ".join(spec.docs))
+        self._source = merged([searchable(self._index, spec.embed), *online] if self._index else online)
+
+    def _open_model(self, resources: ExitStack) -> Model:
+        spec, window = self.spec, self.spec.context_size
+        if isinstance(spec.model, Model):
+            return spec.model
+        if window is None and spec.has_source and not (spec.has_tools or is_on_a_server(str(spec.model))):
+            window = self._strategy.reading_window
+        model = load_model(spec.model, revision=spec.revision, context_size=window, jobs=spec.jobs)
+        resources.callback(model.close)
+        return model
+
+    def _report_skipped(self, report: IndexReport) -> None:
+        for skipped in report.skipped:
+            if skipped.source not in self._reported:
+                self._reported.add(skipped.source)
+                log.warning("Skipped %s: %s", skipped.source, skipped.reason)
 
 
 def checked_task(task: str) -> str:

@@ -47,8 +47,8 @@ def stored_ids(folder):
 
 
 if __name__ == "__main__":
-    from weebill.evaluation import player
+    from weebill import agent
     from weebill.ui.cli import main
 
-    player.load_model = lambda *names, **options: Counter(**json.loads(os.environ["COUNTER"]))
+    agent.load_model = lambda *names, **options: Counter(**json.loads(os.environ["COUNTER"]))
     main()

@@ -13,9 +13,10 @@ from evaluation.counting import Counter, stored_ids, tasks
 
 from weebill import InputError, OutageError, evaluate
 from weebill.evaluation.cluster import private_ray
-from weebill.evaluation.player import Recipe
 from weebill.evaluation.run_settings import document_files
 from weebill.evaluation.shipping import pack, unpack
+from weebill.evaluation.task_runner import TaskRunner
+from weebill.kernel.spec import AgentSpec
 
 TOOLS = """
 import os
@@ -93,27 +94,21 @@ def test_shipped_files_keep_their_content_and_their_cited_names(tmp_path):
     for name in names:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"GGUF {name}")
-    recipe = Recipe(
-        "question",
-        "rag",
-        str(tmp_path / "weights.gguf"),
-        "mine",
-        docs=(tmp_path / "a", tmp_path / "b"),
-        scorer=tmp_path / "rule.py",
-    )
+    spec = AgentSpec().changed(model=tmp_path / "weights.gguf", docs=(tmp_path / "a", tmp_path / "b"))
+    runner = TaskRunner(spec, "mine", scorer=tmp_path / "rule.py")
     (far := tmp_path / "far").mkdir()
-    with pack(recipe) as (sent, parts):
+    with pack(runner) as (sent, parts):
         arrived = unpack(sent, parts, far)
 
-    def documents(recipe):
-        return {file.source: file.path.read_text() for file in document_files(recipe.docs)}
+    def documents(runner):
+        return {file.source: file.path.read_text() for file in document_files(runner.docs)}
 
-    assert documents(arrived) == documents(recipe)
-    assert (Path(arrived.model).read_text(), arrived.scorer.read_text()) == (
+    assert documents(arrived) == documents(runner)
+    assert (Path(arrived.spec.model).read_text(), arrived.scorer.read_text()) == (
         "GGUF weights.gguf",
         "GGUF rule.py",
     )
-    assert all(far in Path(each).parents for each in (arrived.model, arrived.scorer, *arrived.docs))
+    assert all(far in Path(each).parents for each in (arrived.spec.model, arrived.scorer, *arrived.docs))
 
 
 def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):

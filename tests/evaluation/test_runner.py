@@ -5,7 +5,6 @@ import pytest
 from evaluation.counting import Counter, stored_ids, tasks
 
 from weebill import InputError, evaluate, load_run
-from weebill.evaluation import player
 from weebill.evaluation.runner import MOST_OUTAGES_IN_A_ROW
 from weebill.testing import ScriptedModel
 
@@ -33,7 +32,7 @@ def run(out):
 def loads(monkeypatch):
     """The names of the models that were loaded."""
     names = []
-    monkeypatch.setattr(player, "load_model", lambda name, **options: names.append(name) or Counter())
+    monkeypatch.setattr("weebill.agent.load_model", lambda name, **options: names.append(name) or Counter())
     return names
 
 

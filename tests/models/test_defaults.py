@@ -35,7 +35,6 @@ def loaded(monkeypatch):
 
     monkeypatch.delenv("WEEBILL_MODEL")
     monkeypatch.setattr("weebill.agent.load_model", load)
-    monkeypatch.setattr("weebill.evaluation.player.load_model", load)
     return names
 
 

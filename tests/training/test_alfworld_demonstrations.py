@@ -7,7 +7,7 @@ from common import ROOT
 from weebill import evaluate
 from weebill.testing import ScriptedModel
 from weebill.training.rounds import Stages
-from weebill.training.sources import Reading, read_courses
+from weebill.training.sources import DataOptions, read_courses
 from weebill.training.sources.alfworld.feats import feats, greatest
 from weebill.training.sources.alfworld.routes import Habits, Room, route
 from weebill.training.tuning import Plan
@@ -103,7 +103,7 @@ def test_experts_are_replayed_compactly_and_a_limit_takes_each_type(tmp_path):
             tmp_path / "pick" / str(number), "put a pen in bed.", *fetch, "move pen 1 to bed 1", "ok"
         )
     write_expert(tmp_path / "look" / "0", "examine the pen with the lamp.", *fetch, "use lamp 1", "ok")
-    (course,) = read_courses(["alfworld"], Reading(tmp_path, limit=2))
+    (course,) = read_courses(["alfworld"], DataOptions(tmp_path, limit=2))
     opening = f"desk 1, bed 1\n> go to desk 1\npen 1\n> {TAKE}\nok\n> go to bed 1\nlamp 1\n> "
     assert dict(map(game_of, course.lessons)) == {
         "put a pen in bed.": opening + PUT,

@@ -13,7 +13,7 @@ from weebill.models.tuned import Manner
 from weebill.testing import ScriptedModel
 from weebill.training.lessons import Course
 from weebill.training.sequences import Encoder
-from weebill.training.sources import Reading, read_courses
+from weebill.training.sources import DataOptions, read_courses
 from weebill.training.student import load_encoder
 from weebill.worlds.webshop import WebShop
 
@@ -45,7 +45,7 @@ def stock(item: str) -> str:
 
 
 def course_of(source, **options):
-    return read_courses([source], Reading(**options))[0]
+    return read_courses([source], DataOptions(**options))[0]
 
 
 def texts(lesson):

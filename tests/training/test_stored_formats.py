@@ -23,10 +23,10 @@ def born(person: str) -> str:
 def test_a_tuned_models_manner_is_the_default_for_its_own_kind_of_job():
     model = ScriptedModel([])
     model.tuning = read_tuning(FIXTURES / "tuned-1")
-    assert Agent(model, environment=Signals).settings.terse
-    assert not Agent(model, environment=Signals, terse=False).settings.terse
-    assert not Agent(model, environment=Signals, strategy="act").settings.terse
-    assert Agent(model, tools=[born]).settings.examples
+    assert Agent(model, environment=Signals).spec.terse
+    assert not Agent(model, environment=Signals, terse=False).spec.terse
+    assert not Agent(model, environment=Signals, strategy="act").spec.terse
+    assert Agent(model, tools=[born]).spec.examples
 
 
 def test_an_improve_folder_means_its_best_model():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from weebill.kernel.render import Turn
+from weebill.kernel.history import Turn
 from weebill.search.names import names_in
 
 _HAS_NO_TOPIC = re.compile(

@@ -18,6 +18,10 @@ TOP_PASSAGES = 3
 SEARCH = ToolSpec("search", "Search the documents.", (Parameter("query"),), read_only=True)
 
 
+def search(query: str) -> Action:
+    return Action(tool=SEARCH.name, arguments={"query": query})
+
+
 class _Search:
     tools: Sequence[ToolSpec] = (SEARCH,)
 

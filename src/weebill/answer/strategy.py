@@ -1,74 +1,76 @@
-"""The default: code does what small models do badly, and the model chooses only among valid actions.
+"""`guided` and `rag` over sources: code does the searching, and leaves the model the reading.
 
-A small model searches worse than the question itself does. So over documents, code searches for the question,
-follows the most promising name that this turns up, and leaves the model the reading.
+A small model searches worse than the question itself does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from weebill.answer.evidence import CLAIM_CHARACTERS, FIRST_CHARACTERS, Evidence
-from weebill.answer.search_tools import ClaimSearch, SentenceSearch, with_gaps
-from weebill.answer.searching import SearchFirst, fitting_policy, search
+from weebill.answer.follow_ups import with_context
+from weebill.answer.prompts import reading_format
+from weebill.answer.search_tools import ClaimSearch, PassageSearch, SentenceSearch, search
 from weebill.answer.sufficiency import is_beside_the_point, is_to_the_point
-from weebill.answer.task_types import CLAIM, QUESTION
-from weebill.kernel.answering import LONGEST_ANSWER, without_declining
+from weebill.kernel.answering import LONGEST_ANSWER
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import NOT_FOUND
 from weebill.kernel.grammar import Choice, Rule, Text
-from weebill.kernel.job import Job, Strategy
-from weebill.kernel.loop import run_loop
-from weebill.kernel.settings import Settings
+from weebill.kernel.policy import ModelPolicy, without_declining
+from weebill.kernel.run import Policy, Run, loop
+from weebill.kernel.task_types import CLAIM, QUESTION
 from weebill.kernel.toolset import FINISH, Outcome, Toolset, ToolSpec
+from weebill.models.encoders import rate
 from weebill.search.question import wants_yes_or_no
-from weebill.search.words import terms
-from weebill.workspace import strategy as editing
-from weebill.worlds import strategy as acting
-
-_CLAIM_WITH_GAPS = replace(
-    CLAIM,
-    readings=tuple(
-        (with_gaps(text, claim, terms(text)), claim, label) for text, claim, label in CLAIM.readings
-    ),
-)
+from weebill.search.source import Source
 
 
-def solve(job: Job) -> None:
-    if job.world:
-        acting.solve(job, job.world)
-    elif job.workspace:
-        editing.solve(job)
-    else:
-        _answer(job)
-
-
-def _answer(job: Job) -> None:
-    room, searcher = FIRST_CHARACTERS, SentenceSearch
-    if job.task_type is CLAIM:
-        job, room, searcher = replace(job, task_type=_CLAIM_WITH_GAPS), CLAIM_CHARACTERS, ClaimSearch
-    evidence = Evidence(job.source, job.query, job.rate, room) if job.source else None
-    environment = _Guided(job, evidence, job.environment(searcher(evidence) if evidence else None))
-
-    def opening(steps: list[Step]) -> Action | None:
-        if evidence is None:
-            return None
-        if not steps:
-            return search(job.query)
-        if is_beside_the_point(evidence):
-            return None if job.tools else job.giving_up
+def guided(run: Run, source: Source) -> None:
+    """Search for the question, then for the most promising name that this turns up, and read."""
+    query, is_claim = with_context(run.task, run.history), run.task_type is CLAIM
+    room, searcher = (CLAIM_CHARACTERS, ClaimSearch) if is_claim else (FIRST_CHARACTERS, SentenceSearch)
+    evidence = Evidence(source, query, rate if run.spec.rerank else None, room)
+    tools = _Guided(run, evidence, run.toolset(searcher(evidence)))
+    with run.until_ended():
+        run.act(search(query), tools)
         # A claim names all that it is about, so a second search adds text and seldom a page that matters.
-        lead = evidence.lead() if len(steps) == 1 and job.task_type is QUESTION else None
-        return search(lead) if lead else None
+        if not (is_claim or is_beside_the_point(evidence)) and (lead := evidence.lead()):
+            run.act(search(lead), tools)
+    reader = ModelPolicy(reading_format(run, tools.tools, names_gaps=is_claim))
+    loop(run, _Declining(lambda: is_beside_the_point(evidence), reader), tools)
 
-    run_loop(job.run, job.steered(SearchFirst(opening, fitting_policy(job, environment))), environment)
+
+def rag(run: Run, source: Source) -> None:
+    """The baseline to beat: the question's top three passages, and one answer."""
+    tools = run.toolset(PassageSearch(source, rate if run.spec.rerank else None))
+    found = run.act(search(with_context(run.task, run.history)), tools)
+    loop(run, _Declining(lambda: not found.evidence, ModelPolicy(reading_format(run, tools.tools))), tools)
+
+
+@dataclass(frozen=True)
+class _Declining:
+    """With nothing to read and no tool to call, the model is not asked."""
+
+    found_nothing: Callable[[], bool]
+    reader: Policy
+
+    def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
+        return Step(action=run.giving_up) if self._gives_up(run) else self.reader.choose(run, valid)
+
+    def conclude(self, run: Run, finish: ToolSpec) -> Step:
+        if self._gives_up(run):
+            return Step(kind="answer", action=run.giving_up)
+        return self.reader.conclude(run, finish)
+
+    def _gives_up(self, run: Run) -> bool:
+        return not run.tools and self.found_nothing()
 
 
 @dataclass(frozen=True)
 class _Guided:
     """Narrows what is valid to what is sensible."""
 
-    job: Job
-    evidence: Evidence | None
+    run: Run
+    evidence: Evidence
     whole: Toolset
 
     @property
@@ -76,11 +78,11 @@ class _Guided:
         return self.whole.tools
 
     def valid_actions(self) -> Sequence[ToolSpec]:
-        job, valid = self.job, self.whole.valid_actions()
-        if self.evidence is None or job.task_type is not QUESTION or job.tools or job.finish.output_type:
+        run, valid = self.run, self.whole.valid_actions()
+        if run.task_type is not QUESTION or run.tools or run.spec.output_type:
             return valid
-        rule = _answers(job.run.episode.task, may_decline=not is_to_the_point(self.evidence))
-        answer = replace(job.finish.spec.parameters[0], rule=rule)
+        rule = _answers(run.task, may_decline=not is_to_the_point(self.evidence))
+        answer = replace(run.finish.spec.parameters[0], rule=rule)
         return [replace(tool, parameters=(answer,)) if tool.name == FINISH else tool for tool in valid]
 
     def step(self, action: Action) -> Outcome:
@@ -91,13 +93,3 @@ def _answers(question: str, may_decline: bool) -> Rule:
     """A small model often says "not found" with the answer in front of it, if the wording differs at all."""
     rule = Choice(("yes", "no", NOT_FOUND)) if wants_yes_or_no(question) else Text(LONGEST_ANSWER)
     return rule if may_decline else without_declining(rule)
-
-
-GUIDED = Strategy(
-    "guided",
-    Settings(thoughts="none", early_stop=True, constrain=True, force_answer=True),
-    solve,
-    # Shown a list of valid commands, a small model follows the list instead of the task.
-    in_a_world={"reiterate": True},
-    reading_window=2048,
-)

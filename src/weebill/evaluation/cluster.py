@@ -7,16 +7,16 @@ import tempfile
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from weebill.evaluation.player import Player, Recipe, unplayed
 from weebill.evaluation.runner import Keep
 from weebill.evaluation.shipping import pack, unpack
+from weebill.evaluation.task_runner import TaskRunner
 from weebill.evaluation.tasks import Item
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError, OutageError, WeebillError
@@ -37,18 +37,18 @@ class Worker:
     def __init__(self) -> None:
         self._folder: tempfile.TemporaryDirectory[str] | None = None
 
-    def load(self, recipe: Recipe, parts: list[Any] | None, cores: int) -> None:
+    def load(self, runner: TaskRunner, parts: list[Any] | None, cores: int) -> None:
         os.environ.setdefault("WEEBILL_THREADS", str(min(cores, usable_cores() or cores)))
         if parts is not None:
             self._folder = tempfile.TemporaryDirectory(prefix="weebill-worker-")
             # The index holds the documents' text too, so it goes when they go.
             os.environ["WEEBILL_CACHE"] = str(Path(self._folder.name, "cache"))
-            recipe = unpack(recipe, map(_import_ray().get, parts), Path(self._folder.name))
-        self._player = Player(recipe)
-        self._player.load(ExitStack())  # It is all freed when the process ends.
+            runner = unpack(runner, map(_import_ray().get, parts), Path(self._folder.name))
+        self._runner = runner
+        self._runner.load(ExitStack())  # It is all freed when the process ends.
 
     def play(self, item: Item) -> Episode:
-        return self._player.play(item).model_copy(update={"output": None})
+        return self._runner.play(item).model_copy(update={"output": None})
 
     def tidy(self) -> None:
         if self._folder:
@@ -70,16 +70,16 @@ class _Node:
 class Cluster:
     """A pool of workers. One that dies is replaced if its node lives, and its items are played again."""
 
-    def __init__(self, address: str, recipe: Recipe) -> None:
+    def __init__(self, address: str, runner: TaskRunner) -> None:
         self._ray = _import_ray()
-        self._address, self._recipe = address, recipe
-        self._sent = recipe
+        self._address, self._runner = address, runner
+        self._sent = replace(runner)  # Without the functions that it has read from files.
         self._parts: list[Any] | None = None
         self._nodes: list[_Node] = []
         self._again: deque[Item] = deque()
         self._deaths_under: Counter[str] = Counter()
         try:
-            self._ray.cloudpickle.dumps(recipe)
+            self._ray.cloudpickle.dumps(self._sent)
         except Exception as error:
             raise InputError(
                 f"Ray can't send this model, tool, strategy or scorer to its workers: {error}."
@@ -92,7 +92,7 @@ class Cluster:
         with ExitStack() as stack:
             own_machine = self._address == LOCAL and not ray.is_initialized()
             if not own_machine:
-                self._sent, parts = stack.enter_context(pack(self._recipe))
+                self._sent, parts = stack.enter_context(pack(self._runner))
             if not ray.is_initialized():
                 stack.callback(ray.shutdown)
                 self._connect()
@@ -112,7 +112,7 @@ class Cluster:
         upcoming = next(items, None)
         while upcoming or self._again or any(node.playing for node in self._nodes):
             for node in self._nodes:
-                while node.loading is None and len(node.playing) < self._recipe.jobs:
+                while node.loading is None and len(node.playing) < self._runner.spec.jobs:
                     if self._again:
                         item = self._again.popleft()
                     elif upcoming:
@@ -163,7 +163,7 @@ class Cluster:
             else:
                 node.deaths = 0  # The item is to blame, not the node.
                 cause = f"{_MOST_DEATHS} Ray workers died on this item ({type(error).__name__})."
-                outage = unplayed(item, self._recipe, "error", cause)
+                outage = self._runner.unplayed(item, "error", cause)
         alive = any(each["NodeID"] == node.id and each["Alive"] for each in self._ray.nodes())
         if alive and node.deaths < _MOST_DEATHS:
             self._start_worker(node)
@@ -175,7 +175,7 @@ class Cluster:
         strategies = import_module("ray.util.scheduling_strategies")
         actor = self._ray.remote(Worker).options(
             num_cpus=node.cores,
-            max_concurrency=self._recipe.jobs + 1,  # One more, to tidy up in the middle of a batch.
+            max_concurrency=self._runner.spec.jobs + 1,  # One more, to tidy up in the middle of a batch.
             scheduling_strategy=strategies.NodeAffinitySchedulingStrategy(node.id, soft=False),
         )
         node.worker = actor.remote()

@@ -11,7 +11,6 @@ from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.evaluation.run_names import run_names
 from weebill.evaluation.statistics import Difference, Interval, interval, paired_difference
 from weebill.kernel.errors import InputError
-from weebill.research.strategy import RESEARCH
 
 FORMAT = 1
 
@@ -121,7 +120,7 @@ def compare(folders: Sequence[str | os.PathLike[str]], metrics: Sequence[str] = 
         have = ", ".join(shared) or "none"
         raise InputError(f"Not every run has the metric {unknown[0]!r}. Metrics that they share: {have}.")
     chosen = {name: shared[name] for name in metrics or shared}
-    has_long_answers = any(sheet.settings.get("strategy") == RESEARCH.name for sheet in sheets)
+    has_long_answers = any(sheet.settings.get("strategy") == "research" for sheet in sheets)
     fitting = ("contains", "judged") if has_long_answers else _RIGHT_OR_WRONG
     right = next((name for name in (*chosen, *shared) if name in fitting), None)
     compared = [

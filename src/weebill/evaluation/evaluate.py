@@ -8,31 +8,40 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from weebill.equipment import StrPath, document_paths
 from weebill.evaluation import run_settings
 from weebill.evaluation.cluster import Cluster
 from weebill.evaluation.judge import Judge
 from weebill.evaluation.judging import add_verdicts
 from weebill.evaluation.metrics import predicted_label
-from weebill.evaluation.player import Code, Player, Recipe
-from weebill.evaluation.resuming import claim, merged, score_again
+from weebill.evaluation.resuming import claim, merged, score_again, stored_prompt_format
 from weebill.evaluation.run_folder import StoredRun
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import OnProgress, Pool, Threads, record
 from weebill.evaluation.summary import FORMAT
-from weebill.evaluation.task_sets import chosen_items, read_task_set, trained_on
+from weebill.evaluation.task_runner import Code, TaskRunner
+from weebill.evaluation.task_sets import (
+    chosen_items,
+    has_learnt_compact,
+    read_task_set,
+    resolved_for,
+    trained_on,
+)
 from weebill.evaluation.tasks import Item
-from weebill.evaluation.worlds import find_world
+from weebill.evaluation.worlds import WorldRecipe, find_world
+from weebill.kernel.environment import EnvironmentSource
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError
 from weebill.kernel.model import Model
+from weebill.kernel.spec import AgentSpec, StrPath
 from weebill.models import check_keys, check_model_name, load_model
 from weebill.models.defaults import default_model
-from weebill.models.tuned import best_model, is_own_strategy, manner_for
-from weebill.strategies import find_strategy
-from weebill.worlds.pool import EnvironmentSource
+from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
+from weebill.models.locate import is_on_a_server
+from weebill.models.tuned import best_model
 
 UNFAIR_TEST = "The model was trained on %d of these %d items, so they are no fair test of it."
+# The tasks give the first two, and items must not share a workspace.
+_NOT_OPTIONS = {"task_type", "environment", "workspace", "check_command"}
 
 log = logging.getLogger("weebill")
 
@@ -45,12 +54,6 @@ def evaluate(
     split: str | None = None,
     paper_subset: bool = False,
     compact: bool | None = None,
-    docs: StrPath | Iterable[StrPath] | None = None,
-    tools: StrPath | Iterable[StrPath | Callable[..., Any]] | None = None,
-    model: StrPath | Model | None = None,
-    revision: str | None = None,
-    context_size: int | None = None,
-    strategy: StrPath | Callable[..., Any] | None = None,
     ids: Iterable[str] | None = None,
     limit: int | None = None,
     jobs: int = 1,
@@ -69,16 +72,15 @@ def evaluate(
             `Environment`: the object, its class, or a Python file that defines it.
         compact: An environment's shorter observations.
         out: The run folder.
-        tools: Functions, Python files, or both.
-        model: What `--model` takes, or a `Model`, which is left for its owner to close. So is `judge`.
         ids: Only these items, in this order.
         limit: Only the first so many items.
         jobs: Episodes at once on one loaded model.
         ray: The address of a Ray cluster, or `local`.
         scorer: A function or a Python file that scores an episode.
         rescore: Score the stored episodes again, so that the scorer may change.
+        judge: What `--model` takes, or a `Model`, which is left for its owner to close.
         on_progress: Called with a line of text for each episode. Without it, the `weebill` logger gets some.
-        agent_options: Any other argument of `Agent`.
+        agent_options: Those of `Agent`, such as `model`, `docs` and `tools`.
 
     Outages raise nothing: they are counted in `summary["errors"]`, and redone by the next call.
     """
@@ -87,19 +89,15 @@ def evaluate(
             raise InputError(f"{name} must be at least 1, not {count}.")
     if judge is None and judge_repeats != 1:
         raise InputError("Repeats need a judge. Name one with --judge MODEL.")
-    chosen = _as_model(model if model is not None else default_model())
-    world = find_world(tasks, None, None, False)
-    manner = manner_for(chosen, strategy, world is not None)
-    if compact is None:
-        compact = manner.compact and world is not None and world.can_be_compact()
-    given = {name: value for name, value in agent_options.items() if value is not None}
-    task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, compact)
-    doc_names, tool_code = document_paths(docs), tuple(map(_as_code, _listed(tools)))
-    if model is None and world is None:  # Only now is the kind of task known.
-        job = {"docs": doc_names, "tools": tool_code, "strategy": strategy, "revision": revision}
-        chosen = _as_model(default_model(**given | job | {"task_type": task_set.kind}))
-        manner = manner_for(chosen, strategy, in_environment=False)
-    agent_options = {**manner.settings, "instructions": manner.instructions, **given}
+    folder = Path(out).expanduser()
+    spec = AgentSpec().changed(jobs=jobs, prompt_format=stored_prompt_format(folder)).changed(**agent_options)
+    if unknown := _NOT_OPTIONS.intersection(spec.chosen):
+        raise InputError(f"There is no option {', '.join(sorted(unknown))}.")
+    if compact is None and (world := find_world(tasks, None, None, False)):
+        compact = has_learnt_compact(spec.changed(model=spec.model or default_model()), world)
+    task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, bool(compact))
+    runner = _runner(resolved_for(task_set, world, spec), scorer, world)
+    chosen = runner.spec.model
     items = chosen_items(task_set, ids)[:limit]
     if overlap := len(trained_on(chosen, task_set, items)):
         log.warning(UNFAIR_TEST, overlap, len(items))
@@ -107,31 +105,11 @@ def evaluate(
         raise InputError("A judge needs reference answers, and these tasks have none.")
     judge = None if judge is None else _as_model(judge)
     check_keys(chosen, judge)
-    recipe = Recipe(
-        kind=task_set.kind,
-        strategy=manner.strategy,
-        model=chosen,
-        model_name=_name(chosen),
-        revision=revision,
-        context_size=context_size,
-        jobs=jobs,
-        docs=tuple(Path(os.path.expanduser(each)) for each in doc_names),  # noqa: PTH111
-        tools=tool_code,
-        scorer=None if scorer is None else _as_code(scorer),
-        own_strategy=_as_code(strategy) if strategy and is_own_strategy(strategy) else None,
-        world=world,
-        options=agent_options,
-    )
-    has_nothing = not (
-        world or recipe.docs or recipe.tools or any(map(agent_options.get, ("wikipedia", "web", "mcp")))
-    )
-    is_refused = find_strategy(manner.strategy).needs_source
-    if has_nothing and not is_refused and manner.strategy not in ("standard", "cot", "cot-sc"):
+    has_nothing = not (world or spec.has_source or spec.has_tools)
+    if has_nothing and runner.spec.strategy_name not in ("standard", "cot", "cot-sc"):
         log.warning("There is nothing to search, so the model answers from memory. --docs names a corpus.")
-    cluster = None if ray is None else Cluster(ray, recipe)
-    folder = Path(out).expanduser()
-    _keep_answers_out_of_docs(recipe.docs, folder, [tasks, data])
-    player = Player(recipe)
+    cluster = None if ray is None else Cluster(ray, runner)
+    _keep_answers_out_of_docs(runner.docs, folder, [tasks, data])
     wanted = {
         "format": FORMAT,
         "tasks": task_set.name,
@@ -142,9 +120,8 @@ def evaluate(
         "limit": limit,
         "items": len(items),
         "trained_on": overlap,
-        "docs": doc_names,
         "environment": world_facts,
-        **run_settings.describe_agent(player, any(item.answers for item in items)),
+        **run_settings.describe_agent(runner, any(item.answers for item in items)),
         "judge": None if judge is None else _name(judge),
         "judge_repeats": judge_repeats,
         "jobs": jobs,
@@ -154,23 +131,39 @@ def evaluate(
     with RunWriter(folder) as writer, _freed_unless_interrupted() as resources:
         # A new folder is made only once the models have loaded, so that a slip leaves nothing behind.
         to_play = claim(writer, wanted, items, rescore) if folder.exists() else items
-        playing = player.load(resources) if to_play and not cluster else None
+        playing = runner.load(resources) if to_play and not cluster else None
         judging = None
         if judge is not None and (to_play or writer.tally.without_verdict):
-            shared = judge == recipe.model and not revision
+            shared = judge == chosen and not spec.revision
             judge_model = playing if playing and shared else loaded(judge, jobs, resources)
-            judging = Judge(judge_model, judge_repeats, wanted["settings"]["seed"])
+            judging = Judge(judge_model, judge_repeats, runner.spec.seed)
         with cluster.started() if cluster and to_play else nullcontext():
             to_play = claim(writer, wanted, items, rescore)
             if rescore and writer.settings and writer.tally.scored:
-                score_again(writer, player, items)
+                score_again(writer, runner, items)
             writer.begin(merged(writer.settings if writer.tally.scored else None, wanted))
             if to_play:
-                pool: Pool[Item] = cluster or Threads(player.play, jobs)
+                pool: Pool[Item] = cluster or Threads(runner.play, jobs)
                 record(to_play, pool, writer, on_progress, partial(_annotations, task_set.kind))
         if judging:
             add_verdicts(items, judging, writer, jobs, on_progress)
         return writer.finish(item.id for item in items)
+
+
+def _runner(
+    spec: AgentSpec, scorer: StrPath | Callable[..., Any] | None, world: WorldRecipe | None
+) -> TaskRunner:
+    model, own = _as_model(spec.model), spec.user_strategy
+    is_embedded = isinstance(model, str) and not is_on_a_server(model)
+    spec = spec.changed(
+        model=model,
+        context_size=DEFAULT_CONTEXT_SIZE if is_embedded and spec.context_size is None else None,
+        tools=map(_as_code, spec.tools),
+        strategy=own and _as_code(own),
+    )
+    runner = TaskRunner(spec, _name(model), None if scorer is None else _as_code(scorer), world)
+    _ = runner.scoring_function  # A fault in its file shows before anything slow is done.
+    return runner
 
 
 @contextmanager
@@ -208,7 +201,7 @@ def loaded(model: str | Model, jobs: int, resources: ExitStack) -> Model:
     return opened
 
 
-def _as_model(model: StrPath | Model) -> str | Model:
+def _as_model(model: StrPath | Model | None) -> str | Model:
     if isinstance(model, str | os.PathLike):
         check_model_name(os.fspath(model))
         return best_model(os.fspath(model))
@@ -227,7 +220,3 @@ def _as_code(source: StrPath | Callable[..., Any]) -> Code:
     if not callable(source):
         raise InputError(f"A tool or scorer must be a function or a Python file, not {source!r}.")
     return source
-
-
-def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | os.PathLike) or callable(given) else list(given or ())

@@ -10,7 +10,6 @@ from decimal import Decimal
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.kernel.answers import LABELS, normalise, without_citations, without_markers
 from weebill.kernel.episode import Episode, reward_of
-from weebill.research.strategy import RESEARCH
 from weebill.research.verification import REPLACED
 from weebill.search.sentences import split_sentences
 
@@ -30,7 +29,7 @@ def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
         by_type = {f"success_{item.fields['group']}": success} if "group" in item.fields else {}
         return {"success": success, "reward": reward_of(episode), **by_type}
     scores = {}
-    is_research, answer = episode.strategy == RESEARCH.name, bare_answer(episode)
+    is_research, answer = episode.strategy == "research", bare_answer(episode)
     if item.answers and kind == "claim":
         scores["accuracy"] = _best(exact_match, answer, item)
     elif item.answers:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from weebill.evaluation import run_settings
-from weebill.evaluation.player import Player
+from weebill.evaluation.run_folder import SETTINGS_FILE, read_settings
 from weebill.evaluation.run_writer import RunWriter
+from weebill.evaluation.task_runner import TaskRunner
 from weebill.evaluation.tasks import Item
 from weebill.kernel.errors import InputError
 
@@ -38,6 +39,13 @@ _VALUES = (
 _JUDGING = ("judge", "judge_repeats")
 
 
+def stored_prompt_format(folder: Path) -> int | None:
+    """A run goes on with the prompts that it began with, whatever the newest are by now."""
+    if not (folder / SETTINGS_FILE).is_file():
+        return None
+    return int(read_settings(folder).get("settings", {}).get("prompt_format", 1))
+
+
 def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], rescore: bool) -> list[Item]:
     """The items still to be played. Those that met an outage come last, so that they can't block others."""
     writer.claim()
@@ -53,13 +61,13 @@ def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], resc
     return sorted(waiting, key=lambda item: item.id in writer.tally.failed)
 
 
-def score_again(writer: RunWriter, player: Player, items: Sequence[Item]) -> None:
+def score_again(writer: RunWriter, runner: TaskRunner, items: Sequence[Item]) -> None:
     """Until it is complete, no scorer fits the run, so that two can't be mixed in it."""
     assert writer.settings is not None
     writer.begin(writer.settings | {"scorer_hash": "changing"})
     done = [item for item in items if writer.is_done(item.id)]
     for item, episode in zip(done, writer.episodes.with_ids([item.id for item in done]), strict=True):
-        writer.amend(player.scored(item, episode))
+        writer.amend(runner.scored(item, episode))
 
 
 def merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:
@@ -80,7 +88,8 @@ def refuse_changes(
         names.append("model")
     if is_judged:  # Until there is a verdict, a run can be given a judge, or another.
         names += _JUDGING
-    before = {name: stored[name] for name in names if name in stored} | stored.get("settings", {})
+    before = {name: stored[name] for name in names if name in stored}
+    before |= {"prompt_format": 1} | stored.get("settings", {})
     after = {**wanted, **wanted["settings"]}
     changes = [f"{label} differs" for key, label in _CONTENT.items() if stored.get(key) != wanted.get(key)]
     changes += [

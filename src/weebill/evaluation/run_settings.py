@@ -3,10 +3,9 @@
 import hashlib
 import inspect
 import json
-import logging
 import os
 import platform
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -14,70 +13,57 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from weebill.agent import Agent
-from weebill.equipment import texts
-from weebill.evaluation.player import Code, Player
+from weebill.evaluation.task_runner import TaskRunner
 from weebill.evaluation.worlds import WorldRecipe
-from weebill.kernel.errors import InputError
+from weebill.kernel.spec import AgentSpec
 from weebill.models.cores import usable_cores
-from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.locate import is_on_a_server
 from weebill.models.servers.address import read_address
 from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, TUNING_FILE, path_of
 from weebill.search.contents import secret_reason
 from weebill.search.discovery import DocumentFile, discover
 from weebill.search.opening import open_online
-from weebill.strategies import find_strategy
-from weebill.testing import ScriptedModel
+from weebill.strategies import STRATEGIES
 from weebill.tools.decorator import Tool
 
-# One is the tasks' kind, and items must not share a workspace.
-_NOT_OPTIONS = {"task_type", "environment", "workspace", "check_command"}
 _PACKAGES = ("weebill", "xllamacpp", "tantivy", "pydantic")
 
-log = logging.getLogger("weebill")
 
-
-def describe_agent(player: Player, has_answers: bool) -> dict[str, Any]:
-    """Raises InputError for whatever `Agent` would refuse, without loading the model."""
-    recipe, options = player.recipe, player.recipe.options
-    named = isinstance(recipe.model, str)
-    scorers = [recipe.scorer] if recipe.scorer else []
-    output_type = options.get("output_type")
-    settings = _effective_settings(player)
-    on_server = named and is_on_a_server(recipe.model_name)
-    default_window = None if on_server else DEFAULT_CONTEXT_SIZE
-    signal = "reward" if recipe.world else "gold answer" if has_answers else None
+def describe_agent(runner: TaskRunner, has_answers: bool) -> dict[str, Any]:
+    spec, name, own = runner.spec, runner.model_name, runner.spec.user_strategy
+    is_named = isinstance(spec.model, str)
+    signal = "reward" if runner.world else "gold answer" if has_answers else None
     return {
-        "docs_hash": _documents_hash(document_files(recipe.docs)) if recipe.docs else None,
-        "tools": list(map(_code_name, recipe.tools)),
-        "tools_hash": _code_hash(recipe.tools),
-        "online": _online_names(options),
+        "docs": list(spec.docs),
+        "docs_hash": _documents_hash(document_files(runner.docs)) if spec.docs else None,
+        "tools": list(map(_code_name, spec.tools)),
+        "tools_hash": _code_hash(spec.tools),
+        "online": _online_names(spec),
         # A server's command may hold a key.
-        "mcp_hash": _hash(servers) if (servers := texts("mcp", options.get("mcp"))) else None,
-        "allow": sorted(texts("allow", options.get("allow"))),
-        "environment_hash": _environment_hash(recipe.world),
-        "approve": options.get("approve") is not None,
-        "scorer": _code_name(recipe.scorer) if recipe.scorer else None,
-        "scorer_hash": _code_hash(scorers),
-        "model": recipe.model_name,
-        "model_hash": _local_model_hash(recipe.model_name) if named else None,
-        "server": read_address(recipe.model_name).url if on_server else None,
-        "revision": recipe.revision,
-        "context_size": getattr(recipe.model, "context_size", recipe.context_size or default_window),
-        "strategy": recipe.strategy,
-        "own_strategy": _code_name(recipe.own_strategy) if recipe.own_strategy else None,
-        "own_strategy_hash": _code_hash([recipe.own_strategy] if recipe.own_strategy else []),
-        "instructions": options.get("instructions"),
-        "output_schema": output_type.model_json_schema() if output_type else None,
-        "settings": settings,
-        "signal": signal if find_strategy(recipe.strategy).uses_check else None,
+        "mcp_hash": _hash(spec.mcp) if spec.mcp else None,
+        "allow": sorted(spec.allow),
+        "environment_hash": _environment_hash(runner.world),
+        "approve": spec.approve is not None,
+        "scorer": _code_name(runner.scorer) if runner.scorer else None,
+        "scorer_hash": _code_hash([runner.scorer] if runner.scorer else []),
+        "model": name,
+        "model_hash": _local_model_hash(name) if is_named else None,
+        "server": read_address(name).url if is_named and is_on_a_server(name) else None,
+        "revision": spec.revision,
+        "context_size": getattr(spec.model, "context_size", spec.context_size),
+        "strategy": spec.strategy_name,
+        "own_strategy": _code_name(own) if own else None,
+        "own_strategy_hash": _code_hash([own] if own else []),
+        "instructions": spec.instructions,
+        "output_schema": spec.output_type.model_json_schema() if spec.output_type else None,
+        "settings": spec.settings,
+        "signal": signal if STRATEGIES[spec.strategy_name].uses_check else None,
     }
 
 
-def _online_names(options: Mapping[str, Any]) -> list[str]:
+def _online_names(spec: AgentSpec) -> list[str]:
     with ExitStack() as resources:
-        return [each.name for each in open_online(options.get("wikipedia"), options.get("web"), resources)]
+        return [each.name for each in open_online(spec.wikipedia, spec.web, resources)]
 
 
 def _environment_hash(world: WorldRecipe | None) -> str | None:
@@ -86,21 +72,6 @@ def _environment_hash(world: WorldRecipe | None) -> str | None:
     return _code_hash(
         [world.maker if isinstance(world.maker, Path) or callable(world.maker) else type(world.maker)]
     )
-
-
-def _effective_settings(player: Player) -> dict[str, Any]:
-    if unknown := player.recipe.options.keys() - (inspect.signature(Agent).parameters.keys() - _NOT_OPTIONS):
-        raise InputError(f"There is no option {', '.join(sorted(unknown))}.")
-
-    def not_a_warning(record: logging.LogRecord) -> bool:
-        return record.levelno < logging.WARNING
-
-    log.addFilter(not_a_warning)  # The agent that plays warns of the same files.
-    try:
-        with player.agent(ScriptedModel([])) as agent:
-            return agent.settings.model_dump(mode="json")
-    finally:
-        log.removeFilter(not_a_warning)
 
 
 def document_files(docs: Sequence[Path]) -> list[DocumentFile]:
@@ -113,13 +84,13 @@ def _documents_hash(files: Sequence[DocumentFile]) -> str:
     return _hash(sorted(f"{file.source} {_file_hash(file.path)}" for file in files))
 
 
-def _code_hash(sources: Sequence[Code]) -> str | None:
+def _code_hash(sources: Sequence[object]) -> str | None:
     if not sources:
         return None
     return _hash(_file_hash(each) if isinstance(each, Path) else _source_text(each) for each in sources)
 
 
-def _code_name(source: Code) -> str:
+def _code_name(source: object) -> str:
     if isinstance(source, Tool):
         return source.spec.name
     return str(source) if isinstance(source, Path) else getattr(source, "__name__", type(source).__name__)

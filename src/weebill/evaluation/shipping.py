@@ -1,18 +1,19 @@
-"""Carry a recipe's files to a machine that shares no file system with this one."""
+"""Carry a task runner's files to a machine that shares no file system with this one."""
 
 import os
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from weebill.evaluation.player import Code, Recipe
 from weebill.evaluation.run_settings import document_files
-from weebill.kernel.errors import WeebillError
+from weebill.evaluation.task_runner import TaskRunner
+from weebill.kernel.errors import InputError, WeebillError
 from weebill.models.locate import is_on_a_server, locate
 
 _PART_BYTES = 32 << 20
@@ -20,49 +21,40 @@ _DOCS, _DATA, _MODEL = Path("docs"), Path("data"), "model.gguf"
 
 
 @contextmanager
-def pack(recipe: Recipe) -> Iterator[tuple[Recipe, Iterator[bytes]]]:
-    """The recipe with its paths relative to an archive, and that archive in parts."""
+def pack(runner: TaskRunner) -> Iterator[tuple[TaskRunner, Iterator[bytes]]]:
+    """The runner with its paths relative to an archive, and that archive in parts."""
     # Each document goes under the name that it is cited by, so citations come out the same.
-    files = {_DOCS / file.source.lstrip("/"): file.path for file in document_files(recipe.docs)}
+    files = {_DOCS / file.source.lstrip("/"): file.path for file in document_files(runner.docs)}
 
-    def packed(code: Code) -> Code:
-        if not isinstance(code, Path):
-            return code
+    def packed(code: Path) -> Path:
+        if not code.expanduser().is_file():
+            raise InputError(f"There is no file {code}.")
         name = Path(f"code-{len(files)}", code.name)
         files[name] = code.expanduser()
         return name
 
-    if world := recipe.world:
-        if world.data:
-            inside = (
-                sorted(filter(Path.is_file, world.data.rglob("*"))) if world.data.is_dir() else [world.data]
-            )
-            files |= {_DATA / file.relative_to(world.data.parent): file for file in inside}
-            world = replace(world, data=_DATA / world.data.name)
-        maker = packed(world.maker) if isinstance(world.maker, Path) else world.maker
-        recipe = replace(recipe, world=replace(world, maker=maker))
-    if isinstance(recipe.model, str) and not is_on_a_server(recipe.model):
+    runner, spec = _with_code_moved(runner, packed), runner.spec
+    if (world := runner.world) and world.data:
+        inside = sorted(filter(Path.is_file, world.data.rglob("*"))) if world.data.is_dir() else [world.data]
+        files |= {_DATA / file.relative_to(world.data.parent): file for file in inside}
+        runner.world = replace(world, data=_DATA / world.data.name)
+    if spec.docs:
+        runner.spec = runner.spec.changed(docs=_DOCS)
+    if isinstance(spec.model, str) and not is_on_a_server(spec.model):
         # From the hub too: workers then need no network, and all have the same weights.
-        files[Path(_MODEL)] = locate(recipe.model, recipe.revision)
-        recipe = replace(recipe, model=_MODEL, revision=None)
-    recipe = replace(
-        recipe,
-        docs=(_DOCS,) if recipe.docs else (),
-        tools=tuple(map(packed, recipe.tools)),
-        scorer=None if recipe.scorer is None else packed(recipe.scorer),
-        own_strategy=None if recipe.own_strategy is None else packed(recipe.own_strategy),
-    )
+        files[Path(_MODEL)] = locate(spec.model, spec.revision)
+        runner.spec = replace(runner.spec, model=_MODEL, revision=None)
     with tempfile.TemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
             for name, file in files.items():
                 if os.access(file, os.R_OK):
                     tar.add(file, name.as_posix())
         archive.seek(0)
-        yield recipe, iter(partial(archive.read, _PART_BYTES), b"")
+        yield runner, iter(partial(archive.read, _PART_BYTES), b"")
 
 
-def unpack(recipe: Recipe, parts: Iterable[bytes], folder: Path) -> Recipe:
-    """Put what `pack` gave into the folder, and point the recipe there."""
+def unpack(runner: TaskRunner, parts: Iterable[bytes], folder: Path) -> TaskRunner:
+    """Put what `pack` gave into the folder, and point the runner there."""
     (folder / _DOCS).mkdir()
     with tempfile.TemporaryFile(dir=folder) as archive:
         archive.writelines(parts)
@@ -70,21 +62,26 @@ def unpack(recipe: Recipe, parts: Iterable[bytes], folder: Path) -> Recipe:
         with tarfile.open(fileobj=archive) as tar:
             for member in tar:
                 _extract(tar, member, folder)
+    runner = _with_code_moved(runner, folder.joinpath)
+    if runner.world and runner.world.data:
+        runner.world = replace(runner.world, data=folder / runner.world.data)
+    model = folder / _MODEL if runner.spec.model == _MODEL else None
+    runner.spec = runner.spec.changed(model=model, docs=[folder / each for each in runner.spec.docs])
+    return runner
 
-    def placed(code: Code) -> Code:
-        return folder / code if isinstance(code, Path) else code
 
-    if world := recipe.world:
-        maker = folder / world.maker if isinstance(world.maker, Path) else world.maker
-        world = replace(world, maker=maker, data=world.data and folder / world.data)
+def _with_code_moved(runner: TaskRunner, move: Callable[[Path], Path]) -> TaskRunner:
+    """A copy in which each of the user's Python files has a new path."""
+
+    def moved(code: Any) -> Any:
+        return move(code) if isinstance(code, Path) else code
+
+    spec, world = runner.spec, runner.world
     return replace(
-        recipe,
-        world=world,
-        model=str(folder / _MODEL) if recipe.model == _MODEL else recipe.model,
-        docs=tuple(folder / each for each in recipe.docs),
-        tools=tuple(map(placed, recipe.tools)),
-        scorer=None if recipe.scorer is None else placed(recipe.scorer),
-        own_strategy=None if recipe.own_strategy is None else placed(recipe.own_strategy),
+        runner,
+        spec=spec.changed(tools=map(moved, spec.tools), strategy=moved(spec.strategy)),
+        scorer=moved(runner.scorer),
+        world=world and replace(world, maker=moved(world.maker)),
     )
 
 

@@ -3,16 +3,18 @@
 import logging
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from weebill.equipment import StrPath
 from weebill.evaluation.listed_tasks import listed_tasks
 from weebill.evaluation.tasks import Item, TaskSet, load_tasks
 from weebill.evaluation.worlds import WorldRecipe, find_world, world_tasks
 from weebill.kernel.errors import InputError
-from weebill.kernel.model import Model
-from weebill.models.tuned import read_tuning, task_hash
+from weebill.kernel.spec import AgentSpec, StrPath
+from weebill.models.tuned import manner_for, read_tuning, task_hash
+from weebill.strategies import resolve
+from weebill.worlds.pool import WorldPool
 
 log = logging.getLogger("weebill")
 
@@ -35,6 +37,19 @@ def read_task_set(
     return listed_tasks(tasks), None, None
 
 
+def resolved_for(task_set: TaskSet, world: WorldRecipe | None, spec: AgentSpec) -> AgentSpec:
+    """The agent that plays these tasks."""
+    if world is None:
+        return resolve(spec.changed(task_type=task_set.kind))
+    with closing(WorldPool(world.source())) as pool:
+        return resolve(spec, pool.first)
+
+
+def has_learnt_compact(spec: AgentSpec, world: WorldRecipe | None) -> bool:
+    """Whether the model was tuned on an environment's shorter observations, and this one has them."""
+    return world is not None and manner_for(spec, in_environment=True).compact and world.can_be_compact()
+
+
 def chosen_items(task_set: TaskSet, ids: Iterable[str] | None) -> Sequence[Item]:
     if ids is None:
         return task_set.items
@@ -45,7 +60,7 @@ def chosen_items(task_set: TaskSet, ids: Iterable[str] | None) -> Sequence[Item]
         raise InputError(f"{task_set.name} has no item with the id {error}.") from None
 
 
-def trained_on(model: str | Model, task_set: TaskSet, items: Sequence[Item]) -> list[Item]:
+def trained_on(model: object, task_set: TaskSet, items: Sequence[Item]) -> list[Item]:
     if not (tuning := read_tuning(model)):
         return []
     if task_set.kind == "environment":

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from weebill.evaluation.tasks import Item, TaskSet, hash_items
-from weebill.kernel.environment import Environment
+from weebill.kernel.environment import Environment, EnvironmentSource
 from weebill.kernel.errors import InputError
 from weebill.kernel.user_file import run_file
-from weebill.worlds.pool import EnvironmentSource, WorldPool
+from weebill.worlds.pool import WorldPool
 from weebill.worlds.world import described, guarded
 
 _ADDRESS = re.compile(r" at 0x[\da-f]+")

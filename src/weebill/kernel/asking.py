@@ -7,7 +7,7 @@ from weebill.kernel.budget import Conversation, fit
 from weebill.kernel.episode import Step
 from weebill.kernel.errors import OutageError, WeebillError
 from weebill.kernel.grammar import Rule
-from weebill.kernel.model import Completion, Model, Request, draw
+from weebill.kernel.model import Completion, Request, draw
 from weebill.kernel.prompts import request_for, whole_prompt
 from weebill.kernel.run import Run
 from weebill.kernel.text import well_formed
@@ -26,19 +26,18 @@ class Form:
     temperature: float
 
 
-def ask(
-    model: Model, run: Run, step: Step, conversation: Conversation, form: Form, count: int = 1
-) -> list[Completion]:
+def ask(run: Run, step: Step, conversation: Conversation, form: Form, count: int = 1) -> list[Completion]:
     """`count` replies for the upcoming step, which keeps its prompt."""
+    run.check_limits()
     stopping.check()
-    window = model.context_size
+    model, window = run.model, run.model.context_size
     try:
-        request = _request(model, run, step, conversation, form)
-        is_rated = run.settings.decline_above > 0 or (count > 1 and step.kind != "sample")
+        request = _request(run, step, conversation, form)
+        is_rated = run.spec.decline_above > 0 or (count > 1 and step.kind != "sample")
         completions = draw(model, replace(request, logprobs=is_rated), count)
     except OutageError:
         if model.context_size < window:  # A server told its real window by refusing the prompt.
-            return ask(model, run, step, conversation, form, count)
+            return ask(run, step, conversation, form, count)
         raise
     except WeebillError:
         raise
@@ -53,20 +52,21 @@ def note_reply(step: Step, completion: Completion) -> None:
     step.usage = completion.usage.model_copy()
 
 
-def _request(model: Model, run: Run, step: Step, conversation: Conversation, form: Form) -> Request:
-    settings, tokens = run.settings, min(form.tokens, model.context_size // 4)
-    fitted = fit(conversation if settings.examples else replace(conversation, examples=()), model, tokens)
+def _request(run: Run, step: Step, conversation: Conversation, form: Form) -> Request:
+    model, spec = run.model, run.spec
+    tokens = min(form.tokens, model.context_size // 4)
+    fitted = fit(conversation if spec.examples else replace(conversation, examples=()), model, tokens)
     step.prompt = whole_prompt(fitted.messages(), fitted.constant, form.prefill)
     # The answer is worth asking for even when the episode's tokens are spent.
     is_answer = step.kind in ("answer", "draft")
     drawn = sum(len(each.candidates) or 1 for each in run.episode.steps)
     return replace(
         request_for(step.prompt),
-        grammar=form.grammar if settings.constrain else None,
+        grammar=form.grammar if spec.constrain else None,
         stop=form.stop,
         max_tokens=tokens if is_answer else min(tokens, max(run.tokens_left(), 1)),
         temperature=form.temperature,
         # Neighbouring seeds must not share samples, and nor must the candidates of two steps.
-        seed=settings.seed * _SEEDS_PER_EPISODE + drawn,
+        seed=spec.seed * _SEEDS_PER_EPISODE + drawn,
         timeout=max(run.seconds_left(), 0.001),
     )

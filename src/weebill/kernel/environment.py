@@ -1,8 +1,8 @@
 """A world in which an agent acts by text commands, and which scores the result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -60,3 +60,7 @@ class Environment(Protocol):
 
     def step(self, action: str) -> Feedback:
         """Carry out any text as a command. Raises OutageError only when the world itself is broken."""
+
+
+EnvironmentSource: TypeAlias = Environment | Callable[[], Environment]
+"""An environment, or a class or function that makes one."""

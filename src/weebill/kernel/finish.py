@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ValidationError
 
 from weebill.kernel.episode import Action
-from weebill.kernel.errors import InputError
 from weebill.kernel.grammar import Choice
 from weebill.kernel.toolset import FINISH, Outcome, Parameter, ToolSpec
 
@@ -23,10 +22,6 @@ class Finish:
     """
 
     def __init__(self, output_type: type[BaseModel] | None = None, answers: tuple[str, ...] = ()) -> None:
-        if output_type is not None and not (
-            isinstance(output_type, type) and issubclass(output_type, BaseModel)
-        ):
-            raise InputError(f"output_type must be a Pydantic model class, not {output_type!r}.")
         self.output_type = output_type
         answer = (
             Parameter("answer", output_type.model_json_schema())

@@ -1,23 +1,10 @@
 """Reasons to stop an episode that has not ended by itself."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from weebill.kernel.episode import Action, Step
-from weebill.kernel.run import Run
 
 MOST_UNREADABLE_IN_A_ROW = 3
-
-
-def reason_to_stop(run: Run, is_stuck: Callable[[Sequence[Step]], bool]) -> str | None:
-    """The `end` to record, or None to go on."""
-    steps = run.steps
-    if limit := run.spent():
-        return limit
-    if run.settings.early_stop and is_stuck(steps):
-        return "early_stop"
-    if len(steps) >= run.settings.max_steps:
-        return "step_limit"
-    return "unreadable" if is_unreadable(steps) else None
 
 
 def is_unreadable(steps: Sequence[Step]) -> bool:

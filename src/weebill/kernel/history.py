@@ -1,13 +1,21 @@
 """Earlier turns of a conversation, in the forms that callers keep them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError
-from weebill.kernel.render import Turn
 
 History: TypeAlias = Iterable[Episode | Sequence[str | None] | Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An earlier question in a conversation, and how it was answered."""
+
+    question: str
+    answer: str | None
 
 
 def read_history(history: History | None) -> list[Turn]:

@@ -10,20 +10,16 @@ from pydantic import BaseModel, ValidationError
 
 from weebill.kernel.answers import normalise
 from weebill.kernel.errors import InputError
+from weebill.kernel.spec import PROMPT_FORMAT, AgentSpec
 
 FORMAT = 1
-PROMPT_FORMAT = 1
-"""Of all that a model is shown: the prompt layouts, and the choice of evidence.
-
-tests/test_prompt_format_1.py pins it. A change needs a new number, and must keep the old form for old models.
-"""
 TUNING_FILE, IMPROVEMENT_FILE, GGUF_FILE = "weebill.json", "improve.json", "model.gguf"
 ADAPTER_FILE = "adapter_model.safetensors"
 READER, READER_FOLDER = "weebill:reader", Path(__file__).with_name("reader")
 
 
 class Manner(BaseModel, frozen=True):
-    """How an agent was set up when its episodes were made."""
+    """What weebill.json keeps of the agent whose episodes were learnt."""
 
     strategy: str
     in_environment: bool = False
@@ -75,21 +71,13 @@ def path_of(name: str) -> Path:
     return READER_FOLDER if name == READER else Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on "~$x")
 
 
-def is_own_strategy(strategy: object) -> bool:
-    """A function or a Python file, as against a name."""
-    return callable(strategy) or isinstance(strategy, os.PathLike) or str(strategy).endswith(".py")
-
-
-def manner_for(model: object, strategy: object, in_environment: bool) -> Manner:
+def manner_for(spec: AgentSpec, in_environment: bool) -> Manner:
     """A tuned model's own, if it is used for the kind of job and with the strategy that it learnt."""
-    tuning, strategy = read_tuning(model), "guided" if is_own_strategy(strategy) else strategy
-    if (
-        tuning
-        and tuning.manner.in_environment == in_environment
-        and strategy in (None, tuning.manner.strategy)
-    ):
-        return tuning.manner
-    return Manner(strategy="guided" if strategy is None else str(strategy), in_environment=in_environment)
+    learnt = tuning.manner if (tuning := read_tuning(spec.model)) else None
+    is_its_job = learnt and learnt.in_environment == in_environment
+    if learnt and is_its_job and (spec.strategy is None or spec.strategy_name == learnt.strategy):
+        return learnt
+    return Manner(strategy=spec.strategy_name, in_environment=in_environment)
 
 
 def best_model(name: str) -> str:

@@ -10,11 +10,12 @@ from weebill.kernel.answers import BRACKETED, without_citations
 from weebill.kernel.asking import note_reply
 from weebill.kernel.budget import Conversation, Exchange
 from weebill.kernel.episode import Action, Candidate, Step, Usage
+from weebill.kernel.format import Format
 from weebill.kernel.grammar import Choice, Rule, Series, Text
 from weebill.kernel.model import Completion, Message
 from weebill.kernel.parsing import Reading
+from weebill.kernel.parsing.noise import tags_of
 from weebill.kernel.policy import ModelPolicy, note_reading
-from weebill.kernel.render import Transcript
 from weebill.kernel.run import Run
 from weebill.research.replies import NOT_FOUND, NOTHING_USEFUL, read_step, write_step
 
@@ -39,7 +40,7 @@ def numbered(results: Iterable[tuple[int, str]]) -> str:
 
 
 @dataclass(frozen=True)
-class Notebook(Transcript):
+class Notebook(Format):
     """The question stands before the history and again in each cue, as in the paper."""
 
     searches: int = 10
@@ -64,7 +65,7 @@ class Notebook(Transcript):
 
     def example(self, task: str, steps: Sequence[Step]) -> tuple[Message, ...]:
         *earlier, last = steps
-        messages = Notebook("", searches=self.searches).conversation(task, earlier, last).messages()
+        messages = Notebook(searches=self.searches).conversation(task, earlier, last).messages()
         return (*messages, Message("assistant", write_step(last)))
 
     def _cue(self, task: str, step: Step, left: int) -> str:
@@ -97,10 +98,12 @@ class ResearchPolicy(ModelPolicy):
         self, run: Run, step: Step, allowed: Allowed, backs: Callable[[Action], bool | None] = lambda _: None
     ) -> Step:
         """Fill in a step of which the kind is given. `backs` says whether the results support a reply."""
-        count = run.settings.samples
-        temperature = run.settings.temperature or TEMPERATURE * (count > 1)
+        count = run.spec.samples
+        temperature = run.spec.temperature or TEMPERATURE * (count > 1)
         completions = self.draw(run, step, *_form(step, allowed, is_first=not run.steps), temperature, count)
-        readings = [self._read(step, each) for each in completions]
+        readings = [
+            read_step(step.kind, each.text, each.truncated, tags_of(run.model)) for each in completions
+        ]
         candidates = [
             Candidate(
                 reply=each.text,
@@ -120,9 +123,6 @@ class ResearchPolicy(ModelPolicy):
         step.usage = sum((each.usage for each in completions), Usage())
         step.candidates = candidates if count > 1 else []
         return step
-
-    def _read(self, step: Step, completion: Completion) -> Reading:
-        return read_step(step.kind, completion.text, completion.truncated, self.tags)
 
 
 def _form(step: Step, allowed: Allowed, is_first: bool) -> tuple[str, Rule]:

@@ -20,7 +20,7 @@ _DECISION = re.compile(
     r"(?:action[ \d]*:[* ]*)?(?:search\**(?::[* ]*(?P<query>\S.*)|\[(?P<bracketed>.+)\])|stop\b.*)",
     re.I | re.M,
 )
-_SEARCH = ToolSpec("search", parameters=(Parameter("query"),))
+SEARCH = ToolSpec("search", parameters=(Parameter("query"),))
 _INLINE_SEARCH = re.compile(r"(?<=[.!?]) +(?=\**Search\**:)")
 _INLINE_OBSERVATION = re.compile(r" +\**Observation[ \d*]*:.*")
 _ONLY_STOP = re.compile(r"[\W\d]*(?:action[ \d]*:\W*)?stop\W*", re.I)
@@ -80,7 +80,7 @@ def read_step(kind: str, reply: str, truncated: bool, tags: Sequence[tuple[str, 
 def _decision(text: str, truncated: bool) -> Reading:
     unlabelled = _LABEL.sub("\n", text)
     lines = list(_DECISION.finditer(unlabelled))
-    if not lines and not parse_reply(text, [_SEARCH], reasoning_tags=()).action:
+    if not lines and not parse_reply(text, [SEARCH], reasoning_tags=()).action:
         # A search on the thought's own line counts only where the reply has no other decision.
         lines = list(_DECISION.finditer(_INLINE_SEARCH.sub("\n", unlabelled)))
     # A thought may begin with the word "stop" too.
@@ -90,7 +90,7 @@ def _decision(text: str, truncated: bool) -> Reading:
         raise UnreadableError(_CUT_OFF)
     if not found or found["bracketed"]:
         # A model may write the search as it would call any tool.
-        call = parse_reply(text, [_SEARCH], reasoning_tags=())
+        call = parse_reply(text, [SEARCH], reasoning_tags=())
         if call.action is None:
             raise UnreadableError("The reply neither searches nor stops.")
         return Reading(call.thought, searching(str(call.action.arguments["query"])))

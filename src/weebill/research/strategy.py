@@ -4,72 +4,90 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from weebill.kernel import tracing
+from weebill.answer.follow_ups import with_context
 from weebill.kernel.answers import normalise, without_markers
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import NOT_FOUND, finish_with, says_not_found
-from weebill.kernel.guards import is_unreadable
-from weebill.kernel.job import Job, Strategy
-from weebill.kernel.loop import note_failure, take_step
 from weebill.kernel.run import Run
-from weebill.kernel.settings import Settings
+from weebill.kernel.toolset import Outcome, ToolSpec
 from weebill.research.examples import EXAMPLES
 from weebill.research.prompts import INSTRUCTIONS, Allowed, Notebook, ResearchPolicy, numbered
-from weebill.research.replies import NOTHING_USEFUL
+from weebill.research.replies import NOTHING_USEFUL, SEARCH
 from weebill.research.snippets import Snippet, Snippets
 from weebill.research.verification import WRONG_CITATION, Verified, verify
+from weebill.search.source import Source
+
+_REPEATED = "That search has been made."
 
 
-def solve(job: Job) -> None:
-    assert job.source is not None
-    run, snippets = job.run, Snippets(job.source, job.query)
-    notebook = replace(job.transcript(Notebook, INSTRUCTIONS), searches=run.settings.max_steps)
+def research(run: Run, source: Source) -> None:
+    snippets = Snippets(source, with_context(run.task, run.history))
+    notebook = Notebook.of(run, INSTRUCTIONS, (), searches=run.spec.max_steps)
     examples = tuple(notebook.example(task, steps) for task, steps in EXAMPLES)
-    policy = ResearchPolicy(job.model, replace(notebook, examples=examples), ())
+    policy = ResearchPolicy(replace(notebook, examples=examples))
 
-    selected, stopped = _gather(run, policy, snippets)
-    versions = _write(run, policy, snippets, selected) if selected and run.seconds_left() > 0 else []
-    verified = _last_that_holds(versions, snippets)
-    answer = " ".join(verified.sentences) or NOT_FOUND
-    take_step(run, Step(kind="answer", action=finish_with(answer), repairs=verified.repairs), job.finish)
-    episode = run.episode
-    episode.citations, episode.unsupported = verified.citations, verified.removed
+    selected = _gather(run, policy, snippets)
+    was_unreadable = run.episode.end == "unreadable"
+    with run.past_limits():
+        versions = _write(run, policy, snippets, selected) if selected and run.seconds_left() > 0 else []
+        verified = _last_that_holds(versions, snippets)
+        answer = finish_with(" ".join(verified.sentences) or NOT_FOUND)
+        run.act(Step(kind="answer", action=answer, repairs=verified.repairs), run.finish)
+    run.episode.citations, run.episode.unsupported = verified.citations, verified.removed
     if verified.sentences:
-        episode.supported, episode.end = True, stopped or "finished"
-    elif stopped == "unreadable" or any(step.kind == "draft" and step.error for step in run.steps):
-        episode.end = run.spent() or "unreadable"
+        run.episode.supported = True
     else:
-        episode.end = run.spent() or "not_found"
+        was_unreadable |= any(step.kind == "draft" and step.error for step in run.steps)
+        run.stop(run.spent() or ("unreadable" if was_unreadable else "not_found"))
 
 
-def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> tuple[list[int], str | None]:
-    """The numbers of the useful results, and why the searching ended if the model didn't choose that."""
-    selected: list[int] = []
-    queries: set[str] = set()
-    for _ in range(run.settings.max_steps):
-        if limit := run.spent() or ("unreadable" if is_unreadable(run.steps) else None):
-            return selected, limit
-        step = policy.write(run, Step(), _decisions(run, snippets, selected, len(queries)))
-        if step.action is None or step.action.tool == "stop":
-            step.observation = step.error or "No more searches."
-            run.record(step)
-            if step.action:
-                return selected, None
-            continue
-        query = step.action.arguments["query"]
-        if run.settings.early_stop and normalise(query) in queries:
-            step.observation = step.error = "That search has been made."
-            run.record(step)
-            return selected, "early_stop"
-        queries.add(normalise(query))
-        if found := _search(run, step, snippets, query):
-            citable = Allowed([each.number for each in found])
-            note = policy.write(run, Step(kind="summary"), citable, partial(_backs, snippets, ()))
-            useful = _useful(note.action, found, snippets) if note.action else []
-            note.observation = note.error or f"Kept {useful or 'nothing'}."
-            run.record(note)
-            selected += useful
-    return selected, "step_limit"
+class _Searches:
+    """With `refuses_repeats`, no query is searched for twice."""
+
+    tools: Sequence[ToolSpec] = (SEARCH,)
+
+    def __init__(self, snippets: Snippets, refuses_repeats: bool) -> None:
+        self._snippets, self._refuses_repeats = snippets, refuses_repeats
+        self.queries: set[str] = set()
+        self.found: list[Snippet] = []
+        """By the last search."""
+
+    def valid_actions(self) -> Sequence[ToolSpec]:
+        return self.tools
+
+    def step(self, action: Action) -> Outcome:
+        query, self.found = action.arguments["query"], []
+        if self._refuses_repeats and normalise(query) in self.queries:
+            return Outcome(_REPEATED, error=_REPEATED)
+        self.queries.add(normalise(query))
+        self.found = self._snippets.search(query)
+        evidence = tuple(quoted for each in self.found for quoted in each.quotes)
+        return Outcome(numbered((each.number, each.text) for each in self.found), evidence=evidence)
+
+
+def _gather(run: Run, policy: ResearchPolicy, snippets: Snippets) -> list[int]:
+    """Search and take notes until the model stops or a limit does. Returns the useful results' numbers."""
+    searches, selected = _Searches(snippets, run.spec.early_stop), list[int]()
+    run.is_stuck = lambda steps: any(step.error == _REPEATED for step in steps)
+    while not run.has_ended():
+        with run.past_limits():  # A search that has been made gets its note.
+            step = policy.write(run, Step(), _decisions(run, snippets, selected, len(searches.queries)))
+            if step.action is None or step.action.tool == "stop":
+                step.observation = step.error or "No more searches."
+                if run.act(step).action:
+                    break
+            elif not run.act(step, searches).error and searches.found:
+                selected += _take_note(run, policy, snippets, searches.found)
+    return selected
+
+
+def _take_note(run: Run, policy: ResearchPolicy, snippets: Snippets, found: list[Snippet]) -> list[int]:
+    citable = Allowed([each.number for each in found])
+    note = policy.write(run, Step(kind="summary"), citable, partial(_backs, snippets, ()))
+    useful = _useful(note.action, found, snippets) if note.action else []
+    note.observation = note.error or f"Kept {useful or 'nothing'}."
+    run.act(note)
+    return useful
 
 
 def _decisions(run: Run, snippets: Snippets, selected: list[int], searches: int) -> Allowed:
@@ -78,20 +96,6 @@ def _decisions(run: Run, snippets: Snippets, selected: list[int], searches: int)
         return Allowed(may_stop=searches > 0, may_search=not (searches and snippets.settle(selected)))
     sequels = snippets.sequels(selected, run.steps[-1].reply or "")
     return Allowed(may_stop=not sequels, queries=sequels)
-
-
-def _search(run: Run, step: Step, snippets: Snippets, query: str) -> list[Snippet]:
-    try:
-        with tracing.tool_span(step):
-            found = snippets.search(query)
-            step.observation = numbered((each.number, each.text) for each in found)
-            step.evidence = [quoted for each in found for quoted in each.quotes]
-    except BaseException as error:
-        note_failure(step, error)
-        raise
-    finally:
-        run.record(step)
-    return found
 
 
 def _useful(summary: Action, found: list[Snippet], snippets: Snippets) -> list[int]:
@@ -103,7 +107,7 @@ def _useful(summary: Action, found: list[Snippet], snippets: Snippets) -> list[i
 
 def _write(run: Run, policy: ResearchPolicy, snippets: Snippets, selected: list[int]) -> list[str]:
     """The draft, and each revision of it."""
-    checks = {"relevance": run.settings.relevance_check, "grounding": run.settings.grounding_check}
+    checks = {"relevance": run.spec.relevance_check, "grounding": run.spec.grounding_check}
     versions: list[str] = []
     for step in (Step(kind="draft"), *(Step(kind="check", check=name) for name in checks if checks[name])):
         if step.kind == "check" and (not versions or _is_no_answer(versions[-1]) or run.spent()):
@@ -113,7 +117,7 @@ def _write(run: Run, policy: ResearchPolicy, snippets: Snippets, selected: list[
         step.observation = step.error or (
             "Passed." if text is None else "Revised." if versions else "Drafted."
         )
-        run.record(step)
+        run.act(step)
         if text is not None:
             versions.append(text)
             run.episode.draft = None if _is_no_answer(versions[0]) else versions[0]
@@ -139,14 +143,3 @@ def _last_that_holds(versions: list[str], snippets: Snippets) -> Verified:
 
 def _is_no_answer(text: str) -> bool:
     return says_not_found(without_markers(text))
-
-
-RESEARCH = Strategy(
-    "research",
-    Settings(
-        constrain=True, early_stop=True, max_steps=10, reply_tokens=256, max_tokens=16384, max_seconds=1800
-    ),
-    solve,
-    needs_source=True,
-    cites_itself=True,
-)

@@ -8,14 +8,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from weebill.kernel.answering import ANSWER_LABEL, AnswerPolicy, answer_rule
+from weebill.kernel.answering import ANSWER_LABEL, AnswerSheet, answer_rule
 from weebill.kernel.budget import Conversation, Exchange
-from weebill.kernel.calls import calls_rule, write_call
+from weebill.kernel.calls import calls_rule, purpose_of, usage_of, write_call
 from weebill.kernel.episode import Step
+from weebill.kernel.format import Format, as_plain_text
 from weebill.kernel.grammar import Choice, Rule, Series
 from weebill.kernel.model import Completion
 from weebill.kernel.parsing import Reading
-from weebill.kernel.render import Transcript, as_plain_text
 from weebill.kernel.run import Run
 from weebill.kernel.toolset import FINISH, ToolSpec
 
@@ -24,9 +24,19 @@ _ANSWERING = f"{_CLOSE}\n{ANSWER_LABEL}"
 _LINE_START = re.compile(r"^(?=.)", re.MULTILINE)
 
 
+def console(run: Run, tools: Sequence[ToolSpec]) -> Format:
+    """It opens with the tools as Python definitions."""
+    lines = ["Answer the user by calling these Python functions."]
+    for tool in tools:
+        if tool.name != FINISH:
+            body = f'"""{purpose}"""' if (purpose := purpose_of(tool)) else "..."
+            lines.append(f"def {usage_of(tool, keywords=True)}:\n    {body}")
+    return Console.of(run, "\n".join(lines), tools)
+
+
 @dataclass(frozen=True)
-class Console(Transcript):
-    """Thoughts and reminders become comments."""
+class Console(AnswerSheet):
+    """The model types another call, or closes the session and answers. Thoughts become comments."""
 
     def conversation(self, task: str, steps: Sequence[Step], upcoming: Step) -> Conversation:
         return replace(super().conversation(task, steps, upcoming), turn_opening=_OPEN)
@@ -46,10 +56,6 @@ class Console(Transcript):
 
     def answer(self, text: str | None) -> str:
         return text or "Not found."
-
-
-class ConsolePolicy(AnswerPolicy):
-    """At each step the model types another call, or closes the session and answers."""
 
     def reply_form(self, run: Run, valid: Sequence[ToolSpec]) -> tuple[str, Rule]:
         call = Series((" ", calls_rule([tool for tool in valid if tool.name != FINISH], keywords=True)))

@@ -5,25 +5,19 @@ import os
 import random
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from weebill.answer.task_types import find_task_type
-from weebill.equipment import StrPath, document_paths
-from weebill.evaluation.task_sets import read_task_set, trained_on
+from weebill.evaluation.task_sets import has_learnt_compact, read_task_set, resolved_for, trained_on
 from weebill.evaluation.tasks import Item, TaskSet
-from weebill.evaluation.worlds import WorldRecipe
 from weebill.kernel.errors import InputError
-from weebill.kernel.settings import Settings
-from weebill.models.tuned import Manner, is_own_strategy, manner_for, task_hash
+from weebill.kernel.spec import OPTIONS, AgentSpec, StrPath
+from weebill.models.tuned import Manner, task_hash
 from weebill.strategies import find_strategy
 from weebill.training.lessons import Course
 from weebill.training.sources import read_courses
-from weebill.training.sources.reading import manner_of, reading_in
-from weebill.worlds import strategy as acting
-from weebill.worlds.pool import WorldPool
+from weebill.training.sources.options import manner_of, options_in
 
 _HAVE_A_TRAIN_SPLIT = ("hotpotqa", "fever", "alfworld", "webshop")
 _DEFAULT_SHARE, _MOST_BY_DEFAULT = 0.2, 100
@@ -49,13 +43,13 @@ class Division:
     def demonstrations(self, sources: Sequence[str], seed: int) -> list[Course]:
         """Those sources, without the tasks that are held out."""
         data = self.growing.get("data")
-        reading = reading_in(
+        options = options_in(
             self.manner,
             data=None if data is None else Path(data).expanduser(),
-            docs=tuple(document_paths(self.growing.get("docs"))),
+            docs=AgentSpec().changed(docs=self.growing.get("docs")).docs,
             seed=seed,
         )
-        courses = read_courses(sources, reading)
+        courses = read_courses(sources, options)
         for course in courses:
             count = len(course.lessons)
             course.lessons = [
@@ -80,12 +74,16 @@ def divide(
     if name in _HAVE_A_TRAIN_SPLIT:
         options = {"split": "train", **options}
     task_set, world, _ = read_task_set(tasks, options.get("data"), options.get("split"))
-    manner = _manner(model, task_set, world, options)
+    spec = AgentSpec().changed(
+        model=model, **{name: options[name] for name in options.keys() & OPTIONS.keys()}
+    )
+    compact = options.get("compact", has_learnt_compact(spec, world))
+    manner = manner_of(resolved_for(task_set, world, spec), world is not None, compact)
     if not labels and (world or find_strategy(manner.strategy).uses_check):
         raise InputError("Without labels, neither an environment nor reflexion can tell what went well.")
     shaping = {key: value for key, value in manner.settings.items() if key != "examples"}
     shaping |= {"strategy": manner.strategy, "instructions": manner.instructions, "compact": manner.compact}
-    if is_own_strategy(options.get("strategy")):
+    if spec.user_strategy:
         del shaping["strategy"]
     growing = {"tasks": tasks, **options, **shaping}
     is_ranked = manner.strategy == "research" and options.get("samples", 1) > 1
@@ -115,24 +113,6 @@ def divide(
         raise InputError("All of the tasks are held out, so there is none to learn from.")
     digest = hashlib.sha256(ascii((task_set.data_hash, growing["ids"], verifying["ids"])).encode())
     return Division(manner, growing, verifying, keys, digest.hexdigest())
-
-
-def _manner(model: str, task_set: TaskSet, world: WorldRecipe | None, options: dict[str, Any]) -> Manner:
-    learnt = manner_for(model, options.get("strategy"), world is not None)
-    strategy = find_strategy(learnt.strategy)
-    if world:
-        with closing(WorldPool(world.source())) as pool:
-            defaults = acting.defaults(strategy, pool.first)
-    else:
-        defaults = strategy.defaults(find_task_type(task_set.kind), options.get("output_type") is not None)
-    given = {key: value for key, value in options.items() if key in Settings.model_fields}
-    return manner_of(
-        strategy.name,
-        defaults.changed(**learnt.settings).changed(**given),
-        in_environment=world is not None,
-        instructions=options.get("instructions", learnt.instructions),
-        compact=options.get("compact", learnt.compact and world is not None and world.can_be_compact()),
-    )
 
 
 def _item_key(task_set: TaskSet, item: Item) -> tuple[str, str]:

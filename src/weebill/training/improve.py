@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from weebill.equipment import StrPath
 from weebill.evaluation.evaluate import loaded
 from weebill.evaluation.improvement import Improvement, read_improvement
+from weebill.evaluation.resuming import stored_prompt_format
 from weebill.evaluation.run_folder import load_run
 from weebill.io import atomic_write
 from weebill.kernel.errors import InputError
 from weebill.kernel.model import Model
-from weebill.kernel.settings import Settings
+from weebill.kernel.spec import AgentSpec, StrPath, listed
 from weebill.models import check_keys, check_model_name
 from weebill.models.locate import is_on_a_server, locate
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash
@@ -74,9 +74,12 @@ def improve(
     for name, count in (("rounds", rounds), ("trajectories", trajectories), ("keep", keep), ("limit", limit)):
         if count is not None and count < 1:
             raise InputError(f"{name} must be at least 1, not {count}.")
-    tried = sorted({Settings().changed(temperature=each).temperature for each in temperatures}) or [0]
+    tried = sorted({AgentSpec().changed(temperature=each).temperature for each in temperatures}) or [0]
     start = best_model(os.fspath(DEFAULT_STUDENT if model is None else model))
     plan = Plan(minutes, start, revision, lora, learning_rate, epochs, seed, checkpoints)
+    folder = Path(out).expanduser().resolve()
+    begun_in = stored_prompt_format(folder / "round-0" / "verify")
+    options["prompt_format"] = options.get("prompt_format", begun_in)
     options = {name: value for name, value in options.items() if value is not None}
     tasks = list(tasks) if isinstance(tasks, Iterator) else tasks
     division = divide(tasks, start, holdout, limit, labels, seed, options)
@@ -87,11 +90,10 @@ def improve(
     # A slip in a name must not show only after hours, in a folder that then refuses the right one.
     check_keys(teacher, ranker, options.get("judge"))
     teaching, ranking = _found(teacher), _found(ranker)
-    students, also = _listed(students), _listed(also)
+    students, also = [*map(os.fspath, listed(students))], [*map(os.fspath, listed(also))]
     for each, commit in ((start, revision), *((student, None) for student in students)):
         load_encoder(each, commit)
 
-    folder = Path(out).expanduser().resolve()
     if not (folder / PLAN_FILE).exists():
         _try_out(teaching, ranking, division)
     stages = Stages(
@@ -190,7 +192,3 @@ def _try_out(teacher: str | Model | None, ranker: str | Model | None, division: 
                 "This teacher can't continue a reply, so it would teach prompts that the student never sees. "
                 "Add --thoughts dense, with which both see the same ones."
             )
-
-
-def _listed(given: StrPath | Iterable[StrPath]) -> list[str]:
-    return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]

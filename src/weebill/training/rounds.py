@@ -22,7 +22,7 @@ from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
 from weebill.training.sources import alfworld
-from weebill.training.sources.reading import reading_in
+from weebill.training.sources.options import options_in
 from weebill.training.sources.runs import add_marked, course_for, is_answered, reward_name
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, checkpoint_folders, tune
@@ -75,8 +75,8 @@ class Stages:
         course = replace(course_for(runs[-1]), name=f"rounds 1 to {number}")
         if alfworld.can_rework(course):
             lost = [each for each in open_to_scores if not each.reward]
-            reading = reading_in(course.manner, seed=self.plan.seed)
-            course = alfworld.reworked(course.name, _episodes(runs, chosen), _episodes(runs, lost), reading)
+            options = options_in(course.manner, seed=self.plan.seed)
+            course = alfworld.reworked(course.name, _episodes(runs, chosen), _episodes(runs, lost), options)
             chosen += lost
         else:
             self._add_ranked(course, runs, {each: judged[each] for each in chosen})

@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from weebill.equipment import StrPath, document_paths
 from weebill.evaluation.run_folder import SETTINGS_FILE
 from weebill.kernel.errors import InputError
-from weebill.kernel.settings import Settings
-from weebill.models.tuned import best_model, is_own_strategy
+from weebill.kernel.spec import AgentSpec, StrPath
+from weebill.models.tuned import best_model
 from weebill.training.lessons import Course
 from weebill.training.mixture import check_export
-from weebill.training.sources import Reading, read_courses
+from weebill.training.sources import DataOptions, read_courses
 from weebill.training.student import DEFAULT_STUDENT, require_extra
 from weebill.training.tuning import Plan, tune
 from weebill.training.work_folder import check_folder
@@ -67,12 +66,13 @@ def train(
         raise InputError("Name something to learn from.")
     if limit is not None and limit < 1:
         raise InputError(f"limit must be at least 1, not {limit}.")
-    if is_own_strategy(strategy):
+    spec = AgentSpec().changed(strategy=strategy, docs=docs)
+    if spec.user_strategy:
         raise InputError("To learn from a strategy of your own, run `eval` with it and train on that run.")
-    options = {name: value for name, value in agent_options.items() if value is not None}
-    if unknown := options.keys() - {"instructions", *Settings.model_fields}:
+    given = {name: value for name, value in agent_options.items() if value is not None}
+    if unknown := given.keys() - {"instructions", *spec.settings}:
         raise InputError(f"There is no option {', '.join(sorted(unknown))}.")
-    if (options or strategy or docs) and all(
+    if (given or strategy or docs) and all(
         Path(each, SETTINGS_FILE).expanduser().is_file() for each in listed
     ):
         raise InputError("A run is learnt as it was played. Options for the agent shape only demonstrations.")
@@ -82,8 +82,8 @@ def train(
     if mixture:
         check_export(mixture)
     place = None if data is None else Path(data).expanduser()
-    reading = Reading(place, tuple(document_paths(docs)), strategy, compact, limit, keep_all, seed, options)
-    courses = read_courses(listed, reading)
+    options = DataOptions(place, spec.docs, strategy, compact, limit, keep_all, seed, given)
+    courses = read_courses(listed, options)
     for course in courses:
         announce(course)
     tune(courses, plan, folder, time.monotonic() - started, mixture)

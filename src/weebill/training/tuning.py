@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from weebill.kernel.errors import InputError
+from weebill.kernel.spec import PROMPT_FORMAT
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.tuned import TUNING_FILE, Tuning, read_tuning, task_hash
 from weebill.training.export import write_model
@@ -189,6 +190,7 @@ def _described(courses: Sequence[Course], plan: Plan) -> Tuning:
     # A local path would mean nothing to others, and say too much.
     base = earlier.base if earlier else Path(plan.model).name if Path(plan.model).exists() else plan.model
     return Tuning(
+        prompt_format=courses[0].manner.settings.get("prompt_format", PROMPT_FORMAT),
         base=base,
         manner=courses[0].manner,
         task_ids={name: sorted(known) for name, known in ids.items()},

@@ -5,20 +5,21 @@ code, match old text or notice that it has finished.
 """
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import replace
 from itertools import count
 
 from weebill.answer.evidence import Evidence
+from weebill.answer.follow_ups import with_context
 from weebill.answer.search_tools import SentenceSearch
-from weebill.answer.searching import fitting_policy
 from weebill.kernel.answering import ANSWER_LABEL
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import NOT_FOUND, finish_with
 from weebill.kernel.guards import is_looping
-from weebill.kernel.job import Job
-from weebill.kernel.loop import Policy, run_loop
-from weebill.kernel.run import Run
+from weebill.kernel.policy import ModelPolicy
+from weebill.kernel.run import Policy, Run, loop
 from weebill.kernel.toolset import ToolSpec
+from weebill.models.encoders import rate
+from weebill.search.source import Source
+from weebill.tools.strategy import calling_format
 from weebill.workspace import WorkspaceTools
 from weebill.workspace import prompts as coding
 from weebill.workspace.coder import Coder
@@ -35,31 +36,29 @@ _MOST_RELATED_FILES = 2
 _SHOWN_OUTPUT = 1500
 
 
-def solve(job: Job) -> None:
-    assert isinstance(job.workspace, WorkspaceTools)
-    search = SentenceSearch(Evidence(job.source, job.query, job.rate)) if job.source else None
-    environment = job.environment(search)
-    policy = calling = fitting_policy(replace(job, tools=environment), environment)
+def guided(run: Run, source: Source | None) -> None:
+    assert isinstance(run.workspace, WorkspaceTools)
+    query = with_context(run.task, run.history)
+    search = SentenceSearch(Evidence(source, query, rate if run.spec.rerank else None)) if source else None
+    tools = run.toolset(search)
+    policy: Policy = ModelPolicy(calling_format(run, tools.tools))
     # A plan has no place for other tools, or for thoughts.
-    if not (job.tools or job.source or job.run.settings.thoughts != "none"):
-        policy = _Editor(job, job.workspace, calling)
-
-    def is_stuck(steps: Sequence[Step]) -> bool:
-        return is_looping([step for step in steps if step.reply is not None], {READ.name})
-
-    run_loop(job.run, policy, environment, is_stuck)
+    if not (run.tools or source or run.spec.thoughts != "none"):
+        policy = _Editor(run, query, run.workspace, policy)
+    run.is_stuck = lambda steps: is_looping([step for step in steps if step.reply is not None], {READ.name})
+    loop(run, policy, tools)
 
 
 class _Editor:
     """The work is a generator of steps: by the time that it resumes, the loop has filled in the outcome."""
 
-    def __init__(self, job: Job, workspace: WorkspaceTools, calling: Policy) -> None:
+    def __init__(self, run: Run, query: str, workspace: WorkspaceTools, calling: Policy) -> None:
         self._workspace, self._calling = workspace, calling
-        self._coder = Coder(job, workspace)
+        self._coder = Coder(run, workspace)
         self._files = Rewriter(self._coder, workspace)
-        self._task = job.run.episode.task
+        self._task = run.task
         # A follow-up such as "Now document it" is about the files of the turn before.
-        self._topic = job.query if job.query == self._task else f"{job.query} {job.history[-1].answer or ''}"
+        self._topic = query if query == self._task else f"{query} {run.history[-1].answer or ''}"
         self._commands: list[str] = []
         self._is_last_move = False
         self._steps = self._work()

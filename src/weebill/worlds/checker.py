@@ -5,9 +5,9 @@ import re
 from contextlib import closing
 from itertools import islice
 
-from weebill.kernel.environment import Environment
+from weebill.kernel.environment import Environment, EnvironmentSource
 from weebill.kernel.errors import InputError, OutageError
-from weebill.worlds.pool import EnvironmentSource, WorldPool
+from weebill.worlds.pool import WorldPool
 from weebill.worlds.world import (
     checked_commands,
     checked_feedback,

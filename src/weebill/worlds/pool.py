@@ -4,14 +4,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TypeAlias
 
-from weebill.kernel.environment import Environment
+from weebill.kernel.environment import Environment, EnvironmentSource
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.worlds.world import guarded
-
-EnvironmentSource: TypeAlias = Environment | Callable[[], Environment]
-"""An environment, or a class or function that makes one."""
 
 _METHODS = ("tasks", "reset", "valid_actions", "step")
 

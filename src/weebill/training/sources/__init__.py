@@ -11,15 +11,15 @@ from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.training.lessons import Course
 from weebill.training.sources import alfworld, chats, labelled, runs, shopping
 from weebill.training.sources.chat_files import holds_chats
-from weebill.training.sources.reading import Reading
+from weebill.training.sources.options import DataOptions
 from weebill.worlds.alfworld.files import ARCHIVES
 
-__all__ = ["Reading", "read_courses"]
+__all__ = ["DataOptions", "read_courses"]
 
 
-def read_courses(sources: Sequence[str | os.PathLike[str]], reading: Reading) -> list[Course]:
+def read_courses(sources: Sequence[str | os.PathLike[str]], options: DataOptions) -> list[Course]:
     """Raises InputError if one of them teaches nothing."""
-    courses = [_read(os.fspath(each), reading) for each in sources]
+    courses = [_read(os.fspath(each), options) for each in sources]
     for course in courses:
         if not course.lessons:
             causes = ", ".join(f"{count:,} {cause}" for cause, count in course.left_out.items())
@@ -27,10 +27,10 @@ def read_courses(sources: Sequence[str | os.PathLike[str]], reading: Reading) ->
     return courses
 
 
-def _read(source: str, reading: Reading) -> Course:
+def _read(source: str, options: DataOptions) -> Course:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$x")
     if (path / SETTINGS_FILE).is_file():
-        return runs.read_run(path, reading.keep_all, reading.limit)
+        return runs.read_run(path, options.keep_all, options.limit)
     if (path.parent / SETTINGS_FILE).is_file() and path.name == EPISODES_FILE:
         raise InputError(f"{source} is a part of a run. Name its folder.")
     if (
@@ -42,15 +42,15 @@ def _read(source: str, reading: Reading) -> Course:
             f"{source} holds no episodes itself. Name run folders, which `eval` and `improve` write."
         )
     if source.lower() == "alfworld":
-        if reading.data is None:
+        if options.data is None:
             raise InputError("Name the folder or archive of ALFWorld's expert episodes with --data.")
-        return alfworld.read(reading.data, reading)
+        return alfworld.read(options.data, options)
     if source.lower() == "webshop":
-        return shopping.read(reading)
+        return shopping.read(options)
     if source.lower() in BENCHMARKS:
-        return labelled.read(source.lower(), reading)
+        return labelled.read(source.lower(), options)
     if not source or not path.exists():
         raise InputError(f"{source!r} is no file or folder, and none of: hotpotqa, fever, alfworld, webshop.")
     if path.is_dir() or path.name.endswith(ARCHIVES):
-        return alfworld.read(path, reading)
-    return chats.read(path, reading) if holds_chats(path) else labelled.read(path, reading)
+        return alfworld.read(path, options)
+    return chats.read(path, options) if holds_chats(path) else labelled.read(path, options)

@@ -7,56 +7,55 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from weebill.answer.task_types import QUESTION
 from weebill.kernel.episode import Action, Episode
 from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.finish import Finish
-from weebill.kernel.job import Job
 from weebill.kernel.parsing import parse_reply
 from weebill.kernel.run import Run
+from weebill.kernel.spec import AgentSpec
 from weebill.kernel.toolset import Outcome, ToolSpec
 from weebill.papers.encyclopedia import Encyclopedia
-from weebill.strategies import find_strategy
+from weebill.papers.strategy import react
+from weebill.strategies import resolve
 from weebill.training.lessons import Course
 from weebill.training.sources.chat_files import conversations
 from weebill.training.sources.demonstrator import Demonstrator, Move
-from weebill.training.sources.reading import Reading, manner_of
+from weebill.training.sources.options import DataOptions, manner_of
 
 _LABEL = re.compile(r"\A\s*(?:Question|Observation)[ \d]*:\s*")
 _FAILED = re.compile(r"reward = (?:False|0(?:\.0+)?)(?!\.?\d)")
 
 
-def read(file: Path, reading: Reading) -> Course:
-    strategy = find_strategy(reading.strategy or "react")
-    if strategy.name not in ("react", "focused", "act"):
-        raise InputError(f"{file.name} can teach react, focused or act, but not {strategy.name}.")
-    options = {**reading.options, "examples": False}
-    instructions = options.pop("instructions", None)
-    settings, finish, model = strategy.settings.changed(**options), Finish(), Demonstrator()
-    course = Course(file.name, file.name, manner_of(strategy.name, settings, instructions=instructions))
-    for number, turns in enumerate(islice(conversations(file), reading.limit), 1):
+def read(file: Path, options: DataOptions) -> Course:
+    strategy, finish, model = options.strategy or "react", Finish(), Demonstrator()
+    if strategy not in ("react", "focused", "act"):
+        raise InputError(f"{file.name} can teach react, focused or act, but not {strategy}.")
+    spec = resolve(
+        AgentSpec().changed(model=model, strategy=strategy, **options.agent).changed(examples=False)
+    )
+    course = Course(file.name, file.name, manner_of(spec))
+    for number, turns in enumerate(islice(conversations(file), options.limit), 1):
         question, *observations = (_LABEL.sub("", text, 1) for role, text in turns if role != "assistant")
         replies = [
             parse_reply(text, [*Encyclopedia.tools, finish.spec])
             for role, text in turns
             if role == "assistant"
         ]
-        if observations and _FAILED.search(observations[-1]) and not reading.keep_all:
+        if observations and _FAILED.search(observations[-1]) and not options.keep_all:
             course.left_out["episodes that failed"] += 1
             continue
         moves: list[Move] = [
-            (each.thought if settings.thoughts != "none" else None, each.action)
+            (each.thought if spec.thoughts != "none" else None, each.action)
             for each in replies
             if each.action
         ]
-        if settings.thoughts == "dense" and moves and not any(thought for thought, _ in moves):
+        if spec.thoughts == "dense" and moves and not any(thought for thought, _ in moves):
             course.left_out["episodes without thoughts, which --strategy act takes"] += 1
             continue
-        episode = Episode(id=str(number), task=question, strategy=strategy.name, model=model.name)
+        episode = Episode(id=str(number), task=question, strategy=strategy, model=model.name)
         model.show(moves)
-        searches = _RecordedSearches(observations)
         with suppress(OutageError, InputError):
-            strategy.solve(Job(Run(episode, settings), model, finish, QUESTION, None, searches, instructions))
+            react(Run(episode, spec, model, tools=_RecordedSearches(observations)), None)
         if len(moves) < len(replies) or episode.answer is None:
             course.left_out["episodes with an unreadable action, no answer or too many steps"] += 1
         else:

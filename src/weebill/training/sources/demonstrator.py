@@ -13,7 +13,7 @@ from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Completion, Request
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.tuned import Manner
-from weebill.training.sources.reading import Reading, manner_of
+from weebill.training.sources.options import DataOptions, manner_of
 
 Move = tuple[str | None, Action | str]
 """A thought, and a call or an environment's command."""
@@ -45,16 +45,9 @@ class Demonstrator:
 
 
 @contextmanager
-def playing_in(world: Environment, reading: Reading) -> Iterator[tuple[Demonstrator, Agent, Manner]]:
+def playing_in(world: Environment, options: DataOptions) -> Iterator[tuple[Demonstrator, Agent, Manner]]:
     """With the shortest prompts, since the time to train is the tokens to read."""
-    model, strategy = Demonstrator(), reading.strategy or "guided"
+    model, strategy = Demonstrator(), options.strategy or "guided"
     shortest: dict[str, Any] = {"terse": True, "list_actions": False, "reiterate": False, "examples": False}
-    with Agent(model, environment=world, strategy=strategy, **{**shortest, **reading.options}) as agent:
-        manner = manner_of(
-            strategy,
-            agent.settings,
-            in_environment=True,
-            instructions=reading.options.get("instructions"),
-            compact=reading.compact,
-        )
-        yield model, agent, manner
+    with Agent(model, environment=world, strategy=strategy, **{**shortest, **options.agent}) as agent:
+        yield model, agent, manner_of(agent.spec, in_environment=True, compact=options.compact)

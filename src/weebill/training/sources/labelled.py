@@ -5,14 +5,14 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from weebill.agent import Agent
-from weebill.answer.searching import search
-from weebill.answer.task_types import CLAIM
+from weebill.answer.search_tools import search
 from weebill.evaluation.diagnosis import is_quotable
 from weebill.evaluation.metrics import contains, page_recall
 from weebill.evaluation.tasks import Item, Kind, load_tasks
 from weebill.kernel.episode import Episode, in_context
 from weebill.kernel.errors import InputError
 from weebill.kernel.finish import finish_with
+from weebill.kernel.task_types import CLAIM
 from weebill.search.index import DocumentIndex
 from weebill.search.names import without_qualifier
 from weebill.search.question import Question
@@ -20,38 +20,38 @@ from weebill.search.source import Source
 from weebill.search.statements import statements_of
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Demonstrator, Move
-from weebill.training.sources.reading import Reading, manner_of
+from weebill.training.sources.options import DataOptions, manner_of
 
 _READERS, _SEARCHERS, _REMEMBERERS = ("guided", "rag"), ("act", "react", "focused"), ("standard", "cot")
 
 
-def read(tasks: str | Path, reading: Reading) -> Course:
+def read(tasks: str | Path, options: DataOptions) -> Course:
     """A benchmark's train split, or the user's own file."""
-    strategy, known = reading.strategy or "guided", (*_READERS, *_SEARCHERS, *_REMEMBERERS)
+    strategy, known = options.strategy or "guided", (*_READERS, *_SEARCHERS, *_REMEMBERERS)
     if strategy not in known:
         raise InputError(f"Labels give demonstrations of {', '.join(known)}. For {strategy}, train on a run.")
     own = load_tasks(tasks) if isinstance(tasks, Path) else None
-    if not reading.docs and strategy != "standard":
+    if not options.docs and strategy != "standard":
         raise InputError(f"To learn from {tasks}, name the documents that its answers are in, with --docs.")
-    task_set = own or load_tasks(tasks, reading.data, split="train")
+    task_set = own or load_tasks(tasks, options.data, split="train")
     model, kind = Demonstrator(), task_set.kind
     with (
-        DocumentIndex.open(reading.docs) if reading.docs else nullcontext() as index,
+        DocumentIndex.open(options.docs) if options.docs else nullcontext() as index,
         Agent(
             model,
-            docs=None if strategy in _REMEMBERERS else reading.docs,
+            docs=None if strategy in _REMEMBERERS else options.docs,
             strategy=strategy,
             task_type="claim" if kind == "claim" else "question",
-            **{**reading.options, "examples": False},
+            **{**options.agent, "examples": False},
         ) as agent,
     ):
-        manner = manner_of(strategy, agent.settings, instructions=reading.options.get("instructions"))
+        manner = manner_of(agent.spec)
         course = Course(task_set.name, task_set.name, manner)
-        for item in task_set.items[: reading.limit]:
+        for item in task_set.items[: options.limit]:
             if not item.answers:
                 course.left_out["tasks without an answer"] += 1
                 continue
-            model.show(_moves(item, strategy, agent.settings.thoughts != "none", index))
+            model.show(_moves(item, strategy, agent.spec.thoughts != "none", index))
             episode = agent.run(item.question)
             episode.id = item.id
             if episode.answer is not None and (

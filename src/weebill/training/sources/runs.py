@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -12,10 +13,10 @@ from weebill.evaluation.run_folder import SETTINGS_FILE, StoredRun, load_run
 from weebill.evaluation.summary import right_or_wrong
 from weebill.kernel.episode import Episode, Step
 from weebill.kernel.errors import InputError
-from weebill.kernel.settings import Settings
+from weebill.kernel.spec import AgentSpec
 from weebill.kernel.toolset import FINISH
 from weebill.training.lessons import Course
-from weebill.training.sources.reading import manner_of
+from weebill.training.sources.options import manner_of
 
 
 class _World(BaseModel):
@@ -29,7 +30,7 @@ class _Played(BaseModel):
     tasks: str
     kind: str
     strategy: str
-    settings: Settings
+    settings: dict[str, Any]
     instructions: str | None = None
     environment: _World | None = None
 
@@ -59,14 +60,15 @@ def course_for(run: StoredRun) -> Course:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"{run.folder / SETTINGS_FILE} is damaged at {place}. {first['msg']}.") from None
+    try:
+        spec = AgentSpec().changed(
+            strategy=stored.strategy, instructions=stored.instructions, prompt_format=1
+        )
+        spec = spec.with_stored(stored.settings)
+    except InputError as error:
+        raise InputError(f"{run.folder / SETTINGS_FILE} is damaged at settings. {error}") from None
     world = stored.environment or _World()
-    manner = manner_of(
-        stored.strategy,
-        stored.settings,
-        in_environment=stored.kind == "environment",
-        instructions=stored.instructions,
-        compact=world.compact,
-    )
+    manner = manner_of(spec, stored.kind == "environment", world.compact)
     return Course(run.folder.name, world.ids_of or stored.tasks, manner)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Move, playing_in
-from weebill.training.sources.reading import Reading, by_turns
+from weebill.training.sources.options import DataOptions, by_turns
 from weebill.worlds.commands import LONGEST_FILLING
 from weebill.worlds.webshop import WebShop
 from weebill.worlds.webshop.goals import Goal
@@ -16,13 +16,13 @@ _PRODUCT = re.compile(r"find me (.+?)(?: with | for |, and price |$)|(.+?)(?:, a
 _OPTION_REPEATS = 3
 
 
-def read(reading: Reading) -> Course:
-    shop = WebShop(reading.data, "train", reading.compact)
-    with playing_in(shop, reading) as (model, agent, manner):
+def read(options: DataOptions) -> Course:
+    shop = WebShop(options.data, "train", options.compact)
+    with playing_in(shop, options) as (model, agent, manner):
         course = Course("webshop", "webshop", manner)
         # A few products have hundreds of goals.
-        for task in by_turns(shop.tasks(), lambda task: shop.goal(task).product.asin)[: reading.limit]:
-            model.show(_moves(shop.goal(task), agent.settings.thoughts))
+        for task in by_turns(shop.tasks(), lambda task: shop.goal(task).product.asin)[: options.limit]:
+            model.show(_moves(shop.goal(task), agent.spec.thoughts))
             episode = agent.run(task)
             wanted = f"[{shop.goal(task).product.asin}]"
             seen = any(wanted in (step.observation or "") for step in episode.steps)

@@ -10,6 +10,8 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from weebill.ui.cli.options import AgentFlags
+
 FAILED, BAD_USAGE, NEEDS_INPUT, INTERRUPTED, TERMINATED = 1, 2, 3, 130, 143
 
 _DEBUG = inspect.Parameter(
@@ -43,21 +45,25 @@ def register(group: typer.Typer, *commands: Callable[..., None]) -> None:
 
 
 def _as_command(command: Callable[..., None]) -> Callable[..., None]:
-    groups: dict[str, Any] = {}
+    groups: dict[str, tuple[Callable[..., object], list[inspect.Parameter]]] = {}
     parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            parameters += inspect.signature(parameter.annotation).parameters.values()
-        else:
-            parameters.append(parameter)
+        kind = parameter.annotation
+        if isinstance(flags := getattr(kind, "__metadata__", [None])[0], AgentFlags):
+            groups[name] = flags.spec, flags.parameters
+        elif isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            groups[name] = kind, list(inspect.signature(kind).parameters.values())
+        parameters += groups[name][1] if name in groups else [parameter]
     parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in (*parameters, _DEBUG)]
+
+    def with_groups(values: dict[str, Any]) -> None:
+        for name, (make, members) in groups.items():
+            values[name] = make(**{each.name: values.pop(each.name) for each in members})
+        command(**values)
 
     @functools.wraps(command)
     def call(debug: bool, **values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{each.name: values.pop(each.name) for each in dataclasses.fields(group)})
-        _run_reporting_failure(functools.partial(command, **values), debug or "--debug" in sys.argv)
+        _run_reporting_failure(functools.partial(with_groups, values), debug or "--debug" in sys.argv)
 
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -1,12 +1,12 @@
 """`eval`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from weebill.ui.cli.commands import FAILED
-from weebill.ui.cli.options import AgentOptions, Json, SourceOptions, ToolOptions
+from weebill.ui.cli.options import Json, ToolsSpec
 
 
 def eval_(
@@ -37,15 +37,12 @@ def eval_(
     ] = None,
     judge_repeats: Annotated[int, Option(metavar="N", help="The judge's verdicts on each answer.")] = 1,
     *,
-    sources: SourceOptions,
-    tools: ToolOptions,
-    options: AgentOptions,
+    spec: ToolsSpec,
     as_json: Json = False,
 ) -> None:
     """Score an agent on a benchmark or on your own tasks, in a run that can be resumed."""
     import sys
     from contextlib import redirect_stdout
-    from dataclasses import asdict
 
     from weebill.evaluation.evaluate import evaluate
     from weebill.ui.cli import terminal
@@ -59,10 +56,6 @@ def eval_(
         spinner.start()
         spinner.update(terminal.plain(line))
 
-    agent_options: dict[str, Any] = (
-        asdict(options) | sources.arguments() | {"mcp": tools.mcp, "allow": tools.allow}
-    )
-    agent_options["approve"] = (lambda action: True) if tools.yes else None
     # What a user's tools and scorer print must not mix with the result.
     with redirect_stdout(sys.stderr):
         try:
@@ -73,7 +66,6 @@ def eval_(
                 split=split,
                 paper_subset=paper_subset,
                 compact=compact,
-                tools=tools.tools,
                 limit=limit,
                 jobs=jobs,
                 ray=ray,
@@ -82,7 +74,7 @@ def eval_(
                 judge=judge,
                 judge_repeats=judge_repeats,
                 on_progress=show_progress if on_terminal else None,
-                **agent_options,
+                **spec.chosen,
             )
         finally:
             spinner.stop()

@@ -3,14 +3,15 @@
 import gc
 import signal
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from weebill.ui.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
+from weebill.kernel.spec import AgentSpec
+from weebill.ui.cli.options import WorkspaceSpec
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,7 @@ class ServerOptions:
 def serve(
     *,
     server: ServerOptions,
-    sources: SourceOptions,
-    tools: ToolOptions,
-    workspace: WorkspaceOptions,
-    options: AgentOptions,
+    spec: WorkspaceSpec,
 ) -> None:
     """Serve a page to ask and to review runs, and an OpenAI-compatible API."""
     import secrets
@@ -57,8 +55,7 @@ def serve(
     from weebill.ui.web.server import Server, access_for, address_of, listen
     from weebill.ui.web.shelf import Shelf
 
-    about = _about(sources, tools, workspace, options)
-    has_agent = bool(about["sources"] or about["tools"] or options.model)
+    has_agent = spec.has_source or spec.has_tools or spec.model
     if not has_agent and server.runs is None:
         raise InputError("Name what to serve, such as --docs PATH, --tools FILE.py or --runs DIR.")
     access = access_for(server.host, server.api_key, server.allow_host or ())
@@ -66,10 +63,10 @@ def serve(
     with ExitStack() as resources:
         listener = resources.enter_context(listen(server.host, server.port))
         if has_agent:
-            agent = resources.enter_context(open_agent(options, sources, tools, workspace))
-            desk = Desk(agent, server.jobs or (2 if workspace.workspace is None else 1), server.queue)
-            code = secrets.token_urlsafe(12) if about["tools"] and not tools.yes else None
-            site = Site(desk, site.shelf, Passages(sources.docs or ()), code, about)
+            agent = resources.enter_context(open_agent(spec))
+            desk = Desk(agent, server.jobs or (2 if spec.workspace is None else 1), server.queue)
+            code = secrets.token_urlsafe(12) if spec.has_tools and not spec.approve else None
+            site = Site(desk, site.shelf, Passages(spec.docs), code, _about(agent.spec))
         address = address_of(listener)
         if has_agent:
             say(f"The API is at {address}/v1. Ctrl-C stops it. The page:")
@@ -80,20 +77,13 @@ def serve(
             Server(site, access).run([listener])
 
 
-def _about(
-    sources: SourceOptions, tools: ToolOptions, workspace: WorkspaceOptions, options: AgentOptions
-) -> dict[str, Any]:
+def _about(spec: AgentSpec) -> dict[str, Any]:
     """Names only: a command or a URL may hold a secret."""
-    from weebill.models.defaults import default_model
-    from weebill.models.tuned import manner_for
-
-    given = sources.arguments()
-    online = [name for name, key in (("Wikipedia", "wikipedia"), ("the web", "web")) if given[key]]
-    paths = [*(tools.tools or ()), *([] if workspace.workspace is None else [workspace.workspace])]
-    model = options.model or default_model(**given, **asdict(tools), **asdict(workspace), **asdict(options))
+    online = [name for name, given in (("Wikipedia", spec.wikipedia), ("the web", spec.web)) if given]
+    paths = [*spec.tools, *([] if spec.workspace is None else [spec.workspace])]
     return {
-        "model": model.partition("@http")[0],
-        "strategy": manner_for(model, options.strategy, False).strategy,
-        "sources": [*(Path(each).resolve().name for each in sources.docs or ()), *online],
-        "tools": [*(Path(each).resolve().name for each in paths), *["MCP"] * bool(tools.mcp)],
+        "model": str(spec.model).partition("@http")[0],
+        "strategy": spec.strategy_name,
+        "sources": [*(Path(each).resolve().name for each in spec.docs), *online],
+        "tools": [*(Path(str(each)).resolve().name for each in paths), *["MCP"] * bool(spec.mcp)],
     }

@@ -2,20 +2,18 @@
 
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import typer
 
 from weebill.agent import Agent, checked_task
-from weebill.kernel.episode import Episode, Step
+from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError
-from weebill.tools.approval import Approve
-from weebill.tools.tool_file import load_tools
+from weebill.kernel.spec import AgentSpec
 from weebill.ui.cli import terminal
 from weebill.ui.cli.commands import FAILED, NEEDS_INPUT, Terminated
-from weebill.ui.cli.options import AgentOptions, SourceOptions, ToolOptions, WorkspaceOptions
 
 _REMEMBERED_TURNS = 6
 
@@ -24,17 +22,13 @@ _REMEMBERED_TURNS = 6
 class Session:
     """Shows the steps on standard error as they happen, then the result on standard output."""
 
-    options: AgentOptions
-    sources: SourceOptions
-    tools: ToolOptions = field(default_factory=ToolOptions)
-    workspace: WorkspaceOptions = field(default_factory=WorkspaceOptions)
+    spec: AgentSpec
     as_json: bool = False
     quiet: bool = False
     _activity: terminal.Activity = field(default_factory=terminal.Activity)
 
-    def require_equipment(self, advice: str) -> None:
-        has_tools = self.tools.tools or self.tools.mcp or self.workspace.workspace is not None
-        if not has_tools and not any(self.sources.arguments().values()):
+    def require_a_source_or_tool(self, advice: str) -> None:
+        if not (self.spec.has_source or self.spec.has_tools):
             raise InputError(advice)
 
     def solve_one(self, task: str) -> None:
@@ -75,13 +69,12 @@ class Session:
     def _start(self) -> Agent:
         signal.signal(signal.SIGTERM, _terminate)
         on_step = None if self.quiet else terminal.show_step
-        return open_agent(
-            self.options, self.sources, self.tools, self.workspace, on_step, self._activity.ask_approval
-        )
+        approve = self.spec.approve or self._activity.ask_approval
+        return open_agent(self.spec.changed(on_step=on_step, approve=approve))
 
     def _solve(self, agent: Agent, task: str, history: Sequence[Episode]) -> Episode:
         # With --yes nobody is there to know of a repeat.
-        again = self._activity.ask_approval if terminal.has_terminal() and not self.tools.yes else None
+        again = self._activity.ask_approval if terminal.has_terminal() and not self.spec.approve else None
         try:
             with self._activity.shown(), redirect_stdout(sys.stderr):
                 episode = agent.run(task, history, approve_repeat=again, before_effect=terminal.announce)
@@ -100,27 +93,10 @@ class Session:
         return episode
 
 
-def open_agent(
-    options: AgentOptions,
-    sources: SourceOptions,
-    tools: ToolOptions,
-    workspace: WorkspaceOptions,
-    on_step: Callable[[Step], object] | None = None,
-    approve: Approve | None = None,
-) -> Agent:
+def open_agent(spec: AgentSpec) -> Agent:
     # What a user's tools print must not mix with the result.
     with redirect_stdout(sys.stderr):
-        functions = [tool for file in tools.tools or () for tool in load_tools(file)]
-    return Agent(
-        tools=functions,
-        mcp=tools.mcp,
-        allow=tools.allow,
-        on_step=on_step,
-        approve=(lambda action: True) if tools.yes else approve,
-        **sources.arguments(),
-        **asdict(workspace),
-        **asdict(options),
-    )
+        return Agent(**spec.chosen)
 
 
 def _terminate(*_: object) -> None:

@@ -4,55 +4,52 @@ from typing import Annotated
 
 from typer import Argument
 
-from weebill.ui.cli.options import AgentOptions, Json, Quiet, SourceOptions, ToolOptions, WorkspaceOptions
+from weebill.ui.cli.options import Json, Quiet, SourcesSpec, WorkspaceSpec
 
 
 def ask(
     question: Annotated[str, Argument(metavar="QUESTION", show_default=False)],
     *,
-    sources: SourceOptions,
-    options: AgentOptions,
+    spec: SourcesSpec,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Answer a question from your documents, Wikipedia or the web, with citations."""
     from weebill.ui.cli.session import Session
 
-    session = Session(options, sources, as_json=as_json, quiet=quiet)
-    session.require_equipment("Name what to search, with --docs PATH, --wikipedia or --web.")
+    session = Session(spec, as_json, quiet)
+    session.require_a_source_or_tool("Name what to search, with --docs PATH, --wikipedia or --web.")
     session.solve_one(question)
 
 
 def run(
     task: Annotated[str, Argument(metavar="TASK", show_default=False)],
     *,
-    tools: ToolOptions,
-    workspace: WorkspaceOptions,
-    sources: SourceOptions,
-    options: AgentOptions,
+    spec: WorkspaceSpec,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Carry out a task with your tools, an MCP server's, or in a folder of code."""
     from weebill.ui.cli.session import Session
 
-    session = Session(options, sources, tools, workspace, as_json, quiet)
-    session.require_equipment("Name the tools to use, with --tools FILE.py, --mcp SERVER or --workspace DIR.")
+    session = Session(spec, as_json, quiet)
+    session.require_a_source_or_tool(
+        "Name the tools to use, with --tools FILE.py, --mcp SERVER or --workspace DIR."
+    )
     session.solve_one(task)
 
 
 def chat(
     *,
-    sources: SourceOptions,
-    tools: ToolOptions,
-    workspace: WorkspaceOptions,
-    options: AgentOptions,
+    spec: WorkspaceSpec,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Ask one question after another, with the model kept loaded."""
     from weebill.ui.cli.session import Session
 
-    session = Session(options, sources, tools, workspace, as_json, quiet)
-    session.require_equipment("Name what to chat about, such as --docs PATH, --wikipedia or --tools FILE.py.")
+    session = Session(spec, as_json, quiet)
+    session.require_a_source_or_tool(
+        "Name what to chat about, such as --docs PATH, --wikipedia or --tools FILE.py."
+    )
     session.converse()

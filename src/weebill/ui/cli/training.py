@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from weebill.ui.cli.options import AgentOptions, Json, SourceOptions, ToolOptions
+from weebill.ui.cli.options import Json, ToolsSpec
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write. The same command carries on in it.")]
 Data = Annotated[Path | None, Option(metavar="PATH", help="A benchmark's file or folder.")]
@@ -136,9 +136,7 @@ def improve(
     *,
     each_round: RoundOptions,
     tuning: TuningOptions,
-    sources: SourceOptions,
-    tools: ToolOptions,
-    options: AgentOptions,
+    spec: ToolsSpec,
     as_json: Json = False,
 ) -> None:
     """Improve a model (by default SmolLM2-135M-Instruct) from its own trajectories, in rounds."""
@@ -151,8 +149,7 @@ def improve(
     held: float | str | None = holdout
     with suppress(ValueError):
         held = None if holdout is None else float(holdout)
-    arguments = asdict(each_round) | asdict(tuning) | sources.arguments() | asdict(options) | asdict(tools)
-    arguments["approve"] = (lambda action: True) if arguments.pop("yes") else None
+    arguments = asdict(each_round) | asdict(tuning) | spec.chosen
     with redirect_stdout(sys.stderr):
         record = run_rounds(
             tasks,

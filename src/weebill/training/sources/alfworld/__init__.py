@@ -11,21 +11,21 @@ from weebill.training.lessons import Course
 from weebill.training.sources.alfworld.feats import feats, greatest
 from weebill.training.sources.alfworld.replay import replayed
 from weebill.training.sources.alfworld.routes import Habits, Room, route
-from weebill.training.sources.reading import Reading, by_turns
+from weebill.training.sources.options import DataOptions, by_turns
 from weebill.worlds.alfworld.experts import Log, expert_episodes
 from weebill.worlds.alfworld.wording import task_type
 from weebill.worlds.commands import COMMAND
 
 
-def read(data: Path, reading: Reading) -> Course:
+def read(data: Path, options: DataOptions) -> Course:
     """Experts' episodes. A limit takes as many of each task type."""
-    if reading.options.get("list_actions"):
+    if options.agent.get("list_actions"):
         raise InputError("Expert episodes hold no valid actions to list. Use --no-list-actions.")
     experts = expert_episodes(data)
-    chance = random.Random(reading.seed)
+    chance = random.Random(options.seed)
     shuffled = chance.sample(sorted(experts), len(experts))
-    chosen = by_turns(shuffled, lambda task: task_type(experts[task].goal))[: reading.limit]
-    return replayed(data.name, _shortened([(task, experts[task]) for task in chosen], [], chance), reading)
+    chosen = by_turns(shuffled, lambda task: task_type(experts[task].goal))[: options.limit]
+    return replayed(data.name, _shortened([(task, experts[task]) for task in chosen], [], chance), options)
 
 
 def can_rework(course: Course) -> bool:
@@ -35,10 +35,10 @@ def can_rework(course: Course) -> bool:
     return course.task_set == "alfworld" and not (keeps_own_thoughts or settings["list_actions"])
 
 
-def reworked(name: str, wins: Iterable[Episode], losses: Iterable[Episode], reading: Reading) -> Course:
+def reworked(name: str, wins: Iterable[Episode], losses: Iterable[Episode], options: DataOptions) -> Course:
     """Wins without their wasted steps, and losses as demonstrations of what they did achieve."""
     won, lost = ([(each.id, _log(each)) for each in episodes] for episodes in (wins, losses))
-    course = replayed(name, _shortened(won, lost, random.Random(reading.seed)), reading)
+    course = replayed(name, _shortened(won, lost, random.Random(options.seed)), options)
     course.left_out["lost games that achieved nothing"] += sum(not feats(log) for _, log in lost)
     return course
 

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from weebill.kernel.environment import Feedback, Start
 from weebill.training.lessons import Course
 from weebill.training.sources.demonstrator import Move, playing_in
-from weebill.training.sources.reading import Reading
+from weebill.training.sources.options import DataOptions
 from weebill.worlds.alfworld import AlfWorld
 from weebill.worlds.alfworld.experts import Log
 from weebill.worlds.alfworld.wording import in_grammar, instructions, shown, shown_verb
 
 
-def replayed(name: str, logs: Sequence[tuple[str, Log]], reading: Reading) -> Course:
+def replayed(name: str, logs: Sequence[tuple[str, Log]], options: DataOptions) -> Course:
     """Each log comes with the id of its game."""
-    world = _Recorded([log for _, log in logs], reading.compact)
-    with playing_in(world, reading) as (model, agent, manner):
+    world = _Recorded([log for _, log in logs], options.compact)
+    with playing_in(world, options) as (model, agent, manner):
         course = Course(name, "alfworld", manner)
         for number, (task, log) in enumerate(logs):
-            model.show(_moves([command for command, _ in world.moves(log)], agent.settings.thoughts))
+            model.show(_moves([command for command, _ in world.moves(log)], agent.spec.thoughts))
             episode = agent.run(str(number))
             episode.id = task
             if episode.scores.get("success"):

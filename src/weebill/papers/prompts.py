@@ -1,9 +1,14 @@
-"""Worked examples: six questions and three claims, as in the paper, but written for weebill."""
+"""The baselines' prompts. Their examples are as many as the ReAct paper's, but were written for weebill."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from weebill.kernel.answering import AnswerSheet
 from weebill.kernel.episode import Action, Step
-from weebill.kernel.settings import Thoughts
+from weebill.kernel.format import Format, steps_format
+from weebill.kernel.run import Run
+from weebill.kernel.spec import Thoughts
+from weebill.kernel.toolset import ToolSpec
 
 _ARGUMENT = {"search": "query", "lookup": "keyword", "author": "title", "born": "person", "finish": "answer"}
 
@@ -36,6 +41,27 @@ class Exemplar:
             )
             for thought, tool, argument, observation in self.moves
         ]
+
+
+def react_format(run: Run, tools: Sequence[ToolSpec], lessons: Sequence[str], has_source: bool) -> Format:
+    """Numbered thoughts, actions and observations, taught by worked examples."""
+    layout = steps_format(run, tools, numbered=True, lessons=lessons)
+    exemplars = _exemplars(run) if has_source else (TOOL_EXEMPLAR,)
+    examples = (layout.example(each.task, each.steps(run.spec.thoughts)) for each in exemplars)
+    return replace(layout, examples=tuple(examples))
+
+
+def memory_format(run: Run) -> Format:
+    """The examples are ReAct's, with the actions taken out."""
+    sheet, reasons = AnswerSheet.of(run, run.task_type.goal, run.finish.tools), run.spec.thoughts == "dense"
+    examples = (
+        sheet.worked(each.task, each.answer, each.reasoning if reasons else None) for each in _exemplars(run)
+    )
+    return replace(sheet, examples=tuple(examples))
+
+
+def _exemplars(run: Run) -> tuple[Exemplar, ...]:
+    return CLAIM_EXEMPLARS if run.spec.task_type == "claim" else QUESTION_EXEMPLARS
 
 
 QUESTION_EXEMPLARS = (

@@ -6,53 +6,43 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from weebill.kernel.episode import Action, Episode, Step, Usage
+from weebill.kernel.episode import Action, Episode, Usage
 from weebill.kernel.errors import InputError, WeebillError
-from weebill.kernel.loop import Policy
 from weebill.kernel.model import Completion, Model, Request
-from weebill.kernel.run import Run
 from weebill.kernel.toolset import ToolSpec
 from weebill.kernel.user_file import explain, function_in, source_of
 
-Steer = Callable[[Episode, Model], Action | None]
+UserStrategy = Callable[[Episode, Model], Action | None]
 
 _FORM = "strategy(episode, model)"
 
 
-def load_steer(given: str | os.PathLike[str] | Steer) -> Steer:
+def load_user_strategy(given: str | os.PathLike[str] | UserStrategy) -> UserStrategy:
     """A function, or a Python file that defines one."""
-    steer = given if callable(given) else function_in(Path(given), "strategy", "strategy", f"`{_FORM}`")
+    strategy = given if callable(given) else function_in(Path(given), "strategy", "strategy", f"`{_FORM}`")
     try:
-        inspect.signature(steer).bind(None, None)
+        inspect.signature(strategy).bind(None, None)
     except (TypeError, ValueError):
         raise InputError(f"A strategy must take two arguments, as in `{_FORM}`.") from None
-    if inspect.iscoroutinefunction(steer):
+    if inspect.iscoroutinefunction(strategy):
         raise InputError("A strategy must be a plain function, not `async`.")
-    return steer
+    return strategy
 
 
-@dataclass(frozen=True)
-class Steered:
-    steer: Steer
-    model: Model
-    fallback: Policy
-
-    def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
-        metered = _Metered(self.model)
-        try:
-            # A copy, so that the function can't alter the record.
-            action = self.steer(run.episode.model_copy(deep=True), metered)
-        except WeebillError:
-            raise
-        except (Exception, SystemExit) as error:
-            file, _ = source_of(self.steer)
-            raise InputError(f"The strategy failed: {explain(error, file, file)}") from error
-        step = self.fallback.choose(run, valid) if action is None else Step(action=_checked(action, valid))
-        step.usage += metered.usage
-        return step
-
-    def conclude(self, run: Run, finish: ToolSpec) -> Step:
-        return self.fallback.conclude(run, finish)
+def consult(
+    strategy: UserStrategy, episode: Episode, model: Model, valid: Sequence[ToolSpec]
+) -> tuple[Action | None, Usage]:
+    """Its choice for the next step, and what its own requests to the model took."""
+    metered = _Metered(model)
+    try:
+        # A copy, so that the function can't alter the record.
+        action = strategy(episode.model_copy(deep=True), metered)
+    except WeebillError:
+        raise
+    except (Exception, SystemExit) as error:
+        file, _ = source_of(strategy)
+        raise InputError(f"The strategy failed: {explain(error, file, file)}") from error
+    return None if action is None else _checked(action, valid), metered.usage
 
 
 @dataclass

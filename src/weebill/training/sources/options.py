@@ -6,18 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from weebill.kernel.settings import Settings
+from weebill.kernel.spec import OPTIONS, AgentSpec
 from weebill.models.tuned import Manner
-
-# What shapes a prompt or a reply, as against a limit on time or a way of sampling.
-_SHAPING = (
-    *("thoughts", "reiterate", "early_stop", "list_actions", "constrain", "force_answer", "terse"),
-    *("relevance_check", "grounding_check", "max_steps", "embed", "rerank", "decline_above"),
-)
 
 
 @dataclass(frozen=True)
-class Reading:
+class DataOptions:
     """The options of `train` that say how to read its sources."""
 
     data: Path | None = None
@@ -27,13 +21,19 @@ class Reading:
     limit: int | None = None
     keep_all: bool = False
     seed: int = 0
-    options: Mapping[str, Any] = field(default_factory=dict)
+    agent: Mapping[str, Any] = field(default_factory=dict)
     """More arguments for `Agent`."""
 
 
-def manner_of(strategy: str, settings: Settings, **more: Any) -> Manner:
-    shaping = {name: getattr(settings, name) for name in _SHAPING}
-    return Manner(strategy=strategy, settings=shaping | {"examples": False}, **more)
+def manner_of(spec: AgentSpec, in_environment: bool = False, compact: bool = False) -> Manner:
+    learnt = {name: value for name, value in spec.settings.items() if OPTIONS[name].learnt}
+    return Manner(
+        strategy=spec.strategy_name,
+        in_environment=in_environment,
+        settings=learnt | {"examples": False},
+        instructions=spec.instructions,
+        compact=compact,
+    )
 
 
 def by_turns(tasks: Iterable[str], group: Callable[[str], str]) -> list[str]:
@@ -46,7 +46,7 @@ def by_turns(tasks: Iterable[str], group: Callable[[str], str]) -> list[str]:
     return sorted(turn, key=turn.__getitem__)
 
 
-def reading_in(manner: Manner, **more: Any) -> Reading:
+def options_in(manner: Manner, **more: Any) -> DataOptions:
     """For demonstrations that must match a model's own episodes."""
-    options = manner.settings | {"instructions": manner.instructions}
-    return Reading(strategy=manner.strategy, compact=manner.compact, options=options, **more)
+    agent = manner.settings | {"instructions": manner.instructions}
+    return DataOptions(strategy=manner.strategy, compact=manner.compact, agent=agent, **more)
