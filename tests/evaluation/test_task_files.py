@@ -247,5 +247,6 @@ def test_a_cell_that_only_looks_like_a_list_stays_text(tmp_path, cell):
 def test_an_answer_that_is_an_uncalculated_formula_is_not_taken_for_no_answer(tmp_path):
     rows = [["question", "answer", "note"], ["How many bolts?", 40, "=1+1"]]
     assert load(tmp_path, "quiz.xlsx", workbook(Quiz=rows)).items[0].answers == ("40",)
+    assert load(tmp_path, "quiz.xlsx", workbook(Quiz=[*rows, ["Nuts?", "=2*21"]])).items[1].answers == ("42",)
     with pytest.raises(InputError, match="sheet Quiz, row 3: 'answer' is a formula"):
-        load(tmp_path, "quiz.xlsx", workbook(Quiz=[*rows, ["How many nuts?", "=2*20"]]))
+        load(tmp_path, "quiz.xlsx", workbook(Quiz=[*rows, ["How many nuts?", "=NUTS(20)"]]))

@@ -1,5 +1,8 @@
 """Build real documents for the readers' tests, and look at what is read from them."""
 
+import struct
+from itertools import pairwise
+
 import docx
 import openpyxl
 import pptx
@@ -25,6 +28,52 @@ def texts(path):
 
 def located(path):
     return [(block.location, block.text) for page in read_pages(path) for block in page.blocks]
+
+
+def unread(path):
+    return [str(part) for page in read_pages(path) for part in page.unread]
+
+
+def tables(path):
+    return [table for page in read_pages(path) for table in page.tables]
+
+
+def compound_file(streams):
+    """The container of the old Office formats, for a few small streams, each named by its path."""
+    entries, packed, chains = [["Root Entry", 5, [], 0, 0]], b"", []
+    for path, data in streams.items():
+        parent = entries[0]
+        for name in path.split("/"):
+            if not (known := [n for n in parent[2] if entries[n][0] == name]):
+                parent[2].append(len(entries))
+                entries.append([name, 1, [], 0, 0])
+            parent = entries[known[0] if known else -1]
+        parent[1], parent[3], parent[4] = 2, len(chains), len(data)
+        count = -(-len(data) // 64)
+        chains += [*range(len(chains) + 1, len(chains) + count), -2]
+        packed += data.ljust(64 * count, b"\0")
+    entries[0][3:] = 6, len(packed)
+    following = {a: b for entry in entries for a, b in pairwise(entry[2])}
+    directory = b""
+    for number, (name, kind, children, start, size) in enumerate(entries):
+        links = -1, following.get(number, -1), [*children, -1][0]
+        label = name.encode("utf-16-le")
+        directory += struct.pack("<64sHBB3i36xiQ", label, len(label) + 2, kind, 1, *links, start, size)
+    sectors = -(-len(packed) // 512)
+    allocation = [-3, -2, 3, 4, 5, -2, *range(7, 6 + sectors), -2]
+
+    def table(numbers):
+        return struct.pack(f"<{len(numbers)}i", *numbers).ljust(512, b"\xff")
+
+    settings = 62, 3, 0xFFFE, 9, 6, 0, 1, 2, 0, 4096, 1, 1, -2, 0, 0
+    header = struct.pack("<8s16x5H6x10i", bytes.fromhex("d0cf11e0a1b11ae1"), *settings).ljust(512, b"\xff")
+    return (
+        header
+        + table(allocation)
+        + table(chains)
+        + directory.ljust(2048, b"\0")
+        + packed.ljust(512 * sectors, b"\0")
+    )
 
 
 def pdf_bytes(pages, trailer=""):

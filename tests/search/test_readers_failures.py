@@ -21,16 +21,18 @@ ENCRYPTION = (
 )
 TEXT_NAMES = ["a.txt", "a.md", "a.py", "a.html", "a.csv", "a.json", "a.jsonl", "a.eml", "a.mbox"]
 UNREADABLE = {
-    "scan.pdf": (pdf_bytes([[]]), "scanned"),
+    "blank.pdf": (pdf_bytes([[]]), "no text on any page"),
     "locked.pdf": (pdf_bytes(PDF, ENCRYPTION), "encrypted"),
     "noise.pdf": (NOISE, "corrupt"),
     "locked.docx": (COMPOUND_FILE, "encrypted"),
     "locked.xlsx": (COMPOUND_FILE, "encrypted"),
     "noise.pptx": (NOISE, "corrupt"),
-    "old.DOC": (COMPOUND_FILE, "legacy .doc format; save it as .docx"),
-    "old.xls": (COMPOUND_FILE, "save it as .xlsx"),
+    "old.DOC": (COMPOUND_FILE, "corrupt"),
+    "old.xls": (COMPOUND_FILE, "corrupt"),
+    "a.numbers": (NOISE, "save it as .xlsx"),
+    "a.zip": (NOISE, "unpack it"),
     "zeros.bin": (bytes(1000), "binary"),
-    "picture.png": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1", "binary"),
+    "picture.png": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1", "corrupt|needs OCR"),
     "cut.jsonl.gz": (gzip.compress(b'{"a": 1}\n' * 100)[:-9], "incomplete gzip"),
     "deep.json": ("[" * 200 + "]" * 200, "nested deeper"),
     "deeper.json": ("[" * 100_000, "nested deeper"),
@@ -99,7 +101,7 @@ def test_heavy_libraries_wait_until_a_file_needs_them(tmp_path):
 
 def assert_well_formed(path):
     for page in read_pages(path):
-        assert page.title and page.blocks
+        assert page.title and (page.blocks or page.unread)
         for block in page.blocks:
             assert block.text.strip()
             assert b"\0" not in f"{page.title}{block.text}{block.heading}{block.location}".encode()

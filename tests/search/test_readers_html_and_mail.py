@@ -1,7 +1,7 @@
 from email.message import EmailMessage
 
 import pytest
-from search.document_files import located, only_page, texts, write
+from search.document_files import located, only_page, texts, unread, write
 
 from weebill.search.readers import Block, Page, read_pages
 
@@ -16,11 +16,15 @@ three"""
 
 
 def test_html(tmp_path):
-    under_desks = ["Floor 2", "Team: Wren; Name: Ada", "Team: Wren; Name: Bo"]
-    under_desks += ["3. Keys\n- Front\n4. Badge", "a\n  b", "One\ntwo three"]
+    rows = [
+        Block(f"Team: Wren; Name: {name}", f"table 1, row {n}", "Desks > Floor 2")
+        for n, name in ((2, "Ada"), (3, "Bo"))
+    ]
+    rest = [
+        Block(text, heading="Desks") for text in ("3. Keys\n- Front\n4. Badge", "a\n  b", "One\ntwo three")
+    ]
     assert only_page(write(tmp_path / "a.HTM", HTML)) == Page(
-        "Office & desks",
-        [Block("Loose text goes on."), *(Block(text, heading="Desks") for text in under_desks)],
+        "Office & desks", [Block("Loose text goes on."), Block("Floor 2", heading="Desks"), *rows, *rest]
     )
 
 
@@ -51,10 +55,11 @@ def test_a_message_with_encoded_headers_alternatives_and_an_attachment(tmp_path)
     mail = message(
         "Réunion à midi", "On se voit à midi.\n\nZoë", charset="iso-8859-1", cte="quoted-printable"
     )
-    mail.add_alternative("<p>On se voit <b>à midi</b>.</p>", subtype="html")
+    mail.add_alternative("<p>On se voit <b>à midi</b>.</p>Zoë", subtype="html")
     mail.add_attachment(b"\0\1", "application", "pdf", filename="été.pdf")
     path = write(tmp_path / "a.eml", bytes(mail))
-    assert only_page(path).title == "Réunion à midi"
+    assert next(read_pages(path)).title == "Réunion à midi"
+    assert unread(path) == ["attachment été.pdf: corrupt, or not a PDF"]
     envelope = "From: Zoë <zoe@example.org>; Subject: Réunion à midi"
     assert texts(path) == [envelope, "On se voit à midi.", "Zoë", "Attachment: été.pdf"]
 

@@ -58,8 +58,8 @@ def test_docx(tmp_path):
         "Handbook",
         [
             Block("Welcome, Zoë."),
-            Block("Team: Kestrel; Name: Ada; Desk: 14", heading="Desks"),
-            Block("Team: Kestrel; Name: Bo; Desk: 9", heading="Desks"),
+            Block("Team: Kestrel; Name: Ada; Desk: 14", "table 1, row 2", "Desks"),
+            Block("Team: Kestrel; Name: Bo; Desk: 9", "table 1, row 3", "Desks"),
             Block("- Keys\n- Badge", heading="Desks"),
             Block("Revision C", "footer"),
         ],

@@ -72,10 +72,10 @@ def test_rows_keep_their_cells_for_other_readers(tmp_path):
 
 def test_workbook(tmp_path):
     assert only_page(write_xlsx(tmp_path / "a.XLSX")).blocks == [
-        Block("Team: Kestrel; Name: Ada; Desk: 14", "sheet Staff, row 2", "Staff"),
-        Block("Team: Kestrel; Name: Bo; Desk: 9", "sheet Staff, row 3", "Staff"),
-        Block("Budget for 2024", "sheet Costs, row 1"),
-        Block("Item: Rent; Share: 12.5%", "sheet Costs, row 4", "Budget for 2024"),
+        Block("Team: Kestrel; Name: Ada; Desk: 14", "sheet Staff, row 2 (A2:C2)", "Staff"),
+        Block("Team: Kestrel; Name: Bo; Desk: 9", "sheet Staff, row 3 (A3:C3)", "Staff"),
+        Block("Budget for 2024", "sheet Costs, row 1 (A1)"),
+        Block("Item: Rent; Share: 12.5%", "sheet Costs, row 4 (A4:B4)", "Budget for 2024"),
     ]
 
 

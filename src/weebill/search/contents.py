@@ -57,6 +57,8 @@ class Contents:
 
     def _pages(self) -> Iterator[Page]:
         for page in read_pages(self._file.path):
+            for part in page.unread:
+                self._note(str(part))
             if page.blocks or page.redirect:
                 yield page if self._file.is_named else self._without_secrets(page)
 

@@ -12,7 +12,7 @@ from weebill.search.contents import Contents, secret_reason
 from weebill.search.discovery import DocumentFile
 from weebill.search.erasing import erase_deleted
 from weebill.search.manifest import FileEntry, FileState, Manifest
-from weebill.search.readers import UnreadableError
+from weebill.search.readers import UnreadableError, worth_reading_again
 from weebill.search.storage import DamageError, IndexFolder, Progress, reading
 
 _SECONDS_BETWEEN_COMMITS = 30
@@ -146,7 +146,8 @@ class Refresh:
 
 
 def _is_current(entry: FileEntry, state: FileState) -> bool:
-    return state.is_same_as(entry.state) and not entry.retry
+    retry = entry.retry or any(worth_reading_again(reason) for reason, _ in entry.skipped)
+    return state.is_same_as(entry.state) and not retry
 
 
 def _may_pass(error: BaseException | None) -> bool:

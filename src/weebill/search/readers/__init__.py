@@ -2,43 +2,55 @@
 
 import stat
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from weebill.search.readers import ocr
 from weebill.search.readers.decoding import clean, is_clean
-from weebill.search.readers.page import Block, Page, UnreadableError, extension, one_line
-from weebill.search.readers.rows import WORKBOOK_EXTENSIONS
+from weebill.search.readers.formats import format_of
+from weebill.search.readers.page import Block, Page, Unread, UnreadableError, one_line
+from weebill.search.readers.table import Column, Table, TableRow
 from weebill.search.readers.wiki_dump import is_dump, read_dump
 
-__all__ = ["READER_VERSION", "Block", "Page", "UnreadableError", "cleaned", "read_pages"]
+__all__ = [
+    "READER_VERSION",
+    "Block",
+    "Column",
+    "Page",
+    "Table",
+    "TableRow",
+    "Unread",
+    "UnreadableError",
+    "cleaned",
+    "read_pages",
+    "worth_reading_again",
+]
 
-READER_VERSION = 5
+READER_VERSION = 6
 """Raise it when the same file would give different pages: indexes then read their files again."""
 
 # By name, so that a format's library is imported only when a file needs it.
 _READERS = {
-    "markdown.read": (".md", ".markdown", ".mdx", ".mdown", ".mkd", ".qmd", ".rmd"),
-    "html.read": (".html", ".htm", ".xhtml"),
-    "pdf.read": (".pdf",),
-    "word.read": (".docx",),
-    "slides.read": (".pptx",),
-    "tables.read": (".csv", ".tsv", ".tab", *WORKBOOK_EXTENSIONS),
-    "mail.read_message": (".eml",),
-    "mail.read_mailbox": (".mbox",),
-    "records.read_json": (".json",),
-    "records.read_json_lines": (".jsonl", ".ndjson"),
-}
-_READER_OF = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes}
-_SAVE_AS = {
-    **dict.fromkeys((".doc", ".rtf", ".odt", ".pages", ".docm"), ".docx"),
-    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx"),
-    **dict.fromkeys((".ppt", ".pps", ".odp"), ".pptx"),
-    ".msg": ".eml",
+    "text": "text.read",
+    "markdown": "markdown.read",
+    "html": "html.read",
+    "pdf": "pdf.read",
+    "picture": "pictures.read",
+    "pptx": "slides.read",
+    "eml": "mail.read_message",
+    "mbox": "mail.read_mailbox",
+    "msg": "outlook.read",
+    "json": "records.read_json",
+    "jsonl": "records.read_json_lines",
+    "ipynb": "notebook.read",
+    **dict.fromkeys(("docx", "doc", "odt", "rtf", "epub", "ppt", "odp"), "documents.read"),
+    **dict.fromkeys(("csv", "xlsx", "xls", "ods"), "spreadsheets.read"),
 }
 
 
 def read_pages(path: Path) -> Iterator[Page]:
-    """The pages that have text and the redirects, as they are read. An empty file has none.
+    """The pages that have text or unread parts, and the redirects, as they are read. An empty file has none.
 
     Whatever the file holds, the only exception is UnreadableError. It can come after some pages,
     as when a gzipped file has been cut short.
@@ -47,31 +59,31 @@ def read_pages(path: Path) -> Iterator[Page]:
         if not stat.S_ISREG(path.stat().st_mode):
             raise UnreadableError("not a regular file")
         for page in _reader(path)(path):
-            if (page := cleaned(page)).blocks or page.redirect:
+            if (page := cleaned(page)).blocks or page.redirect or page.unread:
                 yield page
     except UnreadableError:
         raise
-    except Exception as error:  # Parsers raise almost any type on damaged input.
+    except BaseException as error:  # Parsers raise almost any type, and a panic in Rust is no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         raise UnreadableError(_reason(error)) from error
 
 
+def worth_reading_again(reason: str) -> bool:
+    """Whether the reason why a file or a part of it was not read no longer holds."""
+    return ocr.NEEDS_OCR in reason and ocr.is_installed()
+
+
 def _reader(path: Path) -> Callable[[Path], Iterator[Page]]:
-    suffix = extension(path)
-    if suffix in _SAVE_AS:
-        kind = "legacy" if suffix in (".doc", ".xls", ".ppt", ".pps") else "unsupported"
-        raise UnreadableError(f"{kind} {suffix} format; save it as {_SAVE_AS[suffix]}")
-    if suffix not in _READER_OF:
-        if is_dump(path):
-            return read_dump
-        with path.open("rb") as file:
-            if file.read(5) == b"%PDF-":  # A download that lost its extension would pass for text.
-                suffix = ".pdf"
-    module, _, function = _READER_OF.get(suffix, "text.read").partition(".")
+    kind = format_of(path)
+    if kind == "text" and is_dump(path):
+        return read_dump
+    module, _, function = _READERS[kind].partition(".")
     reader: Callable[[Path], Iterator[Page]] = getattr(import_module(f"{__name__}.{module}"), function)
     return reader
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     detail = clean(one_line(f"{type(error).__name__}: {error}"))[:120]
@@ -82,7 +94,7 @@ def _reason(error: Exception) -> str:
 
 def cleaned(page: Page) -> Page:
     """Without the characters that no index or terminal takes."""
-    parts = [page.title, page.url or ""]
+    parts = [page.title, page.url or "", *map(str, page.unread)]
     for block in page.blocks:
         parts += (block.text, block.heading or "", block.location or "")
     if is_clean("".join(parts)):
@@ -94,4 +106,13 @@ def cleaned(page: Page) -> Page:
         for block in page.blocks
         if (text := clean(block.text)).strip()
     ]
-    return Page(clean(page.title), blocks, page.url and clean(page.url), page.prose, page.redirect)
+    unread = [Unread(clean(part.place), clean(part.reason)) for part in page.unread]
+    tables = [_cleaned_table(table) for table in page.tables]
+    url = page.url and clean(page.url)
+    return replace(page, title=clean(page.title), blocks=blocks, url=url, unread=unread, tables=tables)
+
+
+def _cleaned_table(table: Table) -> Table:
+    columns = [Column(clean(column.name), column.unit and clean(column.unit)) for column in table.columns]
+    rows = [TableRow([clean(cell) for cell in row.cells], clean(row.place)) for row in table.rows]
+    return Table(clean(table.name), clean(table.place), columns, rows)

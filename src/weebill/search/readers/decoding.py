@@ -14,7 +14,7 @@ from weebill.search.readers import limits
 from weebill.search.readers.page import UnreadableError
 
 _CHUNK_BYTES = 1 << 18
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_BYTES = 250_000
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _UNWANTED = re.compile("[\0\ud800-\udfff]")
 
@@ -44,18 +44,19 @@ def is_clean(text: str) -> bool:
     return "\0" not in text
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path))
+def read_text(path: Path, limit: int | None = None) -> str:
+    return decode(read_bytes(path, limit))
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
     """All of a text file, unpacked if it is gzipped."""
+    limit = limit or limits.TEXT_BYTES
     with open_bytes(path) as stream:
-        if not isinstance(stream, gzip.GzipFile) and path.stat().st_size > limits.TEXT_BYTES:
+        if not isinstance(stream, gzip.GzipFile) and path.stat().st_size > limit:
             decode(stream.read(_SAMPLE_BYTES))  # For a video, "binary" is the better reason.
-            limits.check_size(path.stat().st_size, limits.TEXT_BYTES)
-        data = stream.read(limits.TEXT_BYTES + 1)
-    limits.check_size(len(data), limits.TEXT_BYTES, "expands past")
+            limits.check_size(path.stat().st_size, limit)
+        data = stream.read(limit + 1)
+    limits.check_size(len(data), limit, "expands past")
     return data
 
 

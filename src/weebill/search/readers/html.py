@@ -7,10 +7,12 @@ from typing import Any
 
 from lxml import etree
 
+from weebill.search.readers import limits
 from weebill.search.readers.decoding import clean, read_text
+from weebill.search.readers.html_unseen import drop_unseen
 from weebill.search.readers.outline import Outline
 from weebill.search.readers.page import Page, UnreadableError, one_line, stem
-from weebill.search.readers.tables import table_texts
+from weebill.search.readers.rows import Row
 
 # Browsers show what follows these tags, and libxml2 may drop it.
 _CLOSING = re.compile(r"</(?:body|html)\s*>", re.I)
@@ -22,23 +24,25 @@ _BLOCKS = frozenset(
     | {"main", "article", "section", "aside", "header", "footer", "figure", "figcaption"}
     | {"table", "caption", "tr", "td", "th", "form", "fieldset", "legend", "details", "summary"}
 )
-_WIDEST_SPAN = 100
 
 
 def read(path: Path) -> Iterator[Page]:
-    yield html_page(read_text(path), stem(path))
+    root = _parsed(read_text(path))
+    outline = Outline(root.findtext("head/title") or "")
+    _Flow(outline).read(root)
+    yield outline.page(stem(path))
 
 
-def html_page(markup: str, fallback_title: str, title: str = "") -> Page:
+def write_html(outline: Outline, markup: str) -> None:
+    _Flow(outline).read(_parsed(markup))
+
+
+def _parsed(markup: str) -> Any:
     parser: Any = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(clean(_CLOSING.sub("", markup)).encode() or b" ", parser)
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise UnreadableError("HTML nested too deep")
-    if root is None:
-        return Page(fallback_title, [])
-    outline = Outline(title or root.findtext("head/title") or "")
-    _Flow(outline).read(root)
-    return outline.page(fallback_title)
+    return etree.Element("html") if root is None else root
 
 
 class _Flow:
@@ -52,6 +56,7 @@ class _Flow:
         self._marker = ""
 
     def read(self, root: Any) -> None:
+        self._outline.leave_out(*drop_unseen(root))
         walk: Any = etree.iterwalk(root, events=("start", "end"))
         for event, element in walk:
             if event == "end":
@@ -74,8 +79,7 @@ class _Flow:
             self._outline.add(_raw_text(element).strip("\n"))
         elif element.tag == "table" and _is_data_table(element):
             self._flush()
-            for text in table_rows(element):
-                self._outline.add(text)
+            _write_table(self._outline, element)
         else:
             return False
         return True
@@ -157,25 +161,38 @@ def _is_data_table(table: Any) -> bool:
     )
     cells = list(table.iter("td", "th"))
     rows = {cell.getparent() for cell in cells}
+    if any(len(cell.findall(".//p")) > 2 for cell in cells) and table.find(".//th") is None:
+        return False
     return not stray and len(cells) > len(rows) and all(row.tag in ("tr", "thead") for row in rows)
 
 
 def table_rows(table: Any) -> list[str]:
+    _write_table(outline := Outline(), table)
+    return [block.text for block in outline.page("").blocks]
+
+
+def _write_table(outline: Outline, table: Any) -> None:
     rows = [cells for row in table.iter("tr", "thead") if (cells := list(row.iterchildren("td", "th")))]
-    grid: list[list[str]] = []
+    grid: list[Row] = []
     spanning: dict[int, tuple[int, str]] = {}  # By column: the last row that a cell covers, and its text.
+    count = 0
     for number, cells in enumerate(rows):
-        texts = {column: text for column, (last, text) in spanning.items() if last >= number}
-        column = 0
+        spanning = {column: span for column, span in spanning.items() if span[0] >= number}
+        texts = {column: text for column, (_, text) in spanning.items()}
+        column, merged = 0, set()
         for cell in cells:
             while column in texts:
                 column += 1
-            for offset in range(min(max(_count(cell, "colspan"), 1), _WIDEST_SPAN)):
-                repeats = cell.tag == "th" and len(cells) > 1
-                texts[column] = _text(cell) if offset == 0 or repeats else ""
+            for offset in range(min(max(_count(cell, "colspan"), 1), limits.WIDEST_SPAN)):
+                texts[column] = "" if offset else _text(cell)
+                merged |= {column} if offset else set()
                 spanning[column] = (number + _count(cell, "rowspan") - 1, texts[column])
                 column += 1
-        grid.append([texts.get(column, "") for column in range(max(texts) + 1)])
+        limits.check_count(count := count + max(texts), limits.CELLS, "cells in a table")
+        is_marked = all(cell.tag == "th" or cell.getparent().getparent().tag == "thead" for cell in cells)
+        grid.append(
+            Row(number + 1, [texts.get(n, "") for n in range(max(texts) + 1)], is_marked, frozenset(merged))
+        )
 
     first = next((cells for cells in rows if len(cells) > 1), rows[0])
     has_header = None
@@ -183,4 +200,4 @@ def table_rows(table: Any) -> list[str]:
         has_header = True
     elif first[0].tag == "th" and len(first) == 2:
         has_header = False
-    return [*map(_text, table.iter("caption")), *table_texts(grid, has_header)]
+    outline.grid(grid, has_header, " ".join(map(_text, table.iter("caption"))))

@@ -1,52 +1,52 @@
-"""PDF: the lines of each page and where they stand, through PDFium."""
+"""PDF, through PDFium: the text of each page, by OCR where it is a picture."""
 
-import math
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing
-from ctypes import c_double
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
 
+from weebill.search.readers import limits, ocr
+from weebill.search.readers.attachments import attached_pages
 from weebill.search.readers.decoding import open_whole
 from weebill.search.readers.office import stated_title
-from weebill.search.readers.page import Block, Page, UnreadableError, one_line, stem
-from weebill.search.readers.reflow import Line, compounds, paragraphs, printed_title
+from weebill.search.readers.outline import Outline
+from weebill.search.readers.page import Page, Unread, UnreadableError, numbered, stem
+from weebill.search.readers.pdf_drawing import Box
+from weebill.search.readers.pdf_page import read_page
+from weebill.search.readers.printed.flow import write_pages
+from weebill.search.readers.printed.words import Layout
 
 _PDFIUM = threading.Lock()  # It is not thread-safe, even for different documents.
-# PDFium puts one of these marks for a hyphen that ends a line, and leaves out the line break.
-_HYPHEN_MARKS = "\ufffe\x02"
-_LINE = re.compile(rf"[^\s{_HYPHEN_MARKS}][^\r\n{_HYPHEN_MARKS}]*[{_HYPHEN_MARKS}]?")
-_PLAIN = str.maketrans(
-    {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\uf0b7": "•"}
-    | dict.fromkeys(_HYPHEN_MARKS, "-")
-)
+_OCR_SCALE = 200 / 72
+_OCR_PIXELS = 2000
+"""Along a page's longer side, which is all that the engine takes."""
 
 
 def read(path: Path) -> Iterator[Page]:
+    outline = Outline()
     with open_whole(path) as file, _PDFIUM:
         try:
             with closing(pypdfium2.PdfDocument(file)) as document:
-                title = _title(document)
-                pages = [_page_lines(document, number) for number in range(len(document))]
+                limits.check_count(len(document), limits.PDF_PAGES, "pages")
+                outline.title, attachments = _title(document), list(_attachments(document, outline))
+                pages = _Pages(document, outline).read()
         except pypdfium2.PdfiumError as error:
             locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
             raise UnreadableError(
                 "encrypted with a password" if locked else "corrupt, or not a PDF"
             ) from error
-    if not any(pages):
-        raise UnreadableError("no text: it seems to be scanned, so run OCR on it first")
-    hyphenated = compounds(line for lines in pages for line in lines)
-    blocks = [
-        Block(text, f"page {number}")
-        for number, lines in enumerate(pages, 1)
-        for text in paragraphs(lines, hyphenated)
-    ]
-    yield Page(title or printed_title(pages) or stem(path), blocks)
+    write_pages(outline, pages, stem(path))
+    page = outline.page(stem(path))
+    if not page.blocks and not attachments:
+        raise UnreadableError("; ".join(map(str, page.unread)) or "no text on any page")
+    yield page
+    for name, data in attachments:
+        yield from attached_pages(name, data, page.title)
 
 
 def _title(document: Any) -> str:
@@ -56,38 +56,69 @@ def _title(document: Any) -> str:
         return ""
 
 
-def _page_lines(document: Any, number: int) -> list[Line]:
-    with closing(document[number]) as page, closing(page.get_textpage()) as characters:
-        text = characters.get_text_range(errors="replace")
-        lines = []
-        end = offset = 0
-        for match in _LINE.finditer(text):
-            content = match[0].rstrip()
-            first = offset + _utf16_length(text[end : match.start()])
-            end, offset = match.start() + len(content), first + _utf16_length(content)
-            # Measured in the middle, since bullets and footnote marks at the ends have other sizes.
-            middle = first + _utf16_length(content[: _middle(content)])
-            lines.append(_line(characters, one_line(content.translate(_PLAIN)), first, middle, offset - 1))
-        return lines
+def _attachments(document: Any, outline: Outline) -> Iterator[tuple[str, bytes]]:
+    for number in range(document.count_attachments()):
+        try:
+            attachment = document.get_attachment(number)
+            yield attachment.get_name(), bytes(attachment.get_data())
+        except (pypdfium2.PdfiumError, UnicodeError):
+            outline.leave_out(Unread(f"attachment {number + 1}", "corrupt"))
 
 
-def _middle(content: str) -> int:
-    """The position of a character, not a space, about half way along."""
-    return len(content) - len(content[len(content) // 2 :].lstrip())
+class _Pages:
+    def __init__(self, document: Any, outline: Outline) -> None:
+        self._document, self._outline = document, outline
+        self._missed: dict[str, list[int]] = {}
+        self._ocr_budget = limits.OCR_PICTURES
+
+    def read(self) -> list[tuple[str | None, Layout]]:
+        if self._document.get_formtype() == raw.FORMTYPE_XFA_FULL:
+            self._outline.leave_out(Unread("the form", "it is a dynamic (XFA) form; print it to a PDF"))
+        elif self._document.get_formtype() == raw.FORMTYPE_ACRO_FORM:
+            self._document.init_forms()
+        pages: list[tuple[str | None, Layout]] = []
+        for number in range(1, len(self._document) + 1):
+            try:
+                with closing(self._document[number - 1]) as page:
+                    pages.append((f"page {number}", self._layout(page, number)))
+            except pypdfium2.PdfiumError:
+                self._missed.setdefault("corrupt", []).append(number)
+        self._outline.leave_out(
+            *(Unread(numbered("page", pages), why) for why, pages in self._missed.items())
+        )
+        return pages
+
+    def _layout(self, page: Any, number: int) -> Layout:
+        content = read_page(page, self._document.formenv)
+        self._outline.leave_out(*content.unread)
+        if not content.pictured:
+            return content.layout
+        if reason := ocr.obstacle(self._ocr_budget):
+            self._missed.setdefault(reason, []).append(number)
+            return content.layout
+        self._ocr_budget -= 1
+        layout = ocr.recognised(_rendered(page, None if content.is_scan else content.pictured))
+        if content.is_scan and not layout.words:
+            self._missed.setdefault("a scan or picture in which no text was found", []).append(number)
+        if content.is_scan:
+            return layout if layout.words else content.layout
+        # The page's own text is exact, so what the pictures hold is only added below it.
+        drop = max((word.baseline for word in layout.words), default=0) + content.layout.height / 4
+        below = [replace(word, baseline=word.baseline - drop) for word in layout.words]
+        return replace(content.layout, words=[*content.layout.words, *below])
 
 
-def _utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+def _rendered(page: Any, parts: list[Box] | None) -> Any:
+    """The page, white outside the parts if any are given."""
+    from PIL import Image
 
-
-def _line(characters: Any, text: str, *text_indices: int) -> Line:
-    first, middle, last = (raw.FPDFText_GetCharIndexFromTextIndex(characters, i) for i in text_indices)
-    # Each call leaves zeros where PDFium can't place a character.
-    start, end, matrix = raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
-    across, baseline = c_double(), c_double()
-    raw.FPDFText_GetLooseCharBox(characters, first, start)
-    raw.FPDFText_GetLooseCharBox(characters, last, end)
-    raw.FPDFText_GetCharOrigin(characters, middle, across, baseline)
-    raw.FPDFText_GetMatrix(characters, middle, matrix)
-    size = abs(raw.FPDFText_GetFontSize(characters, middle)) * math.hypot(matrix.c, matrix.d)
-    return Line(text, min(start.left, end.left), max(start.right, end.right), baseline.value, size)
+    bitmap = page.render(scale=min(_OCR_SCALE, _OCR_PIXELS / max(page.get_size())))
+    picture = bitmap.to_pil().convert("RGB")
+    if parts is None:
+        return picture
+    kept, position = Image.new("RGB", picture.size, "white"), bitmap.get_posconv(page)
+    for part in parts:
+        xs, ys = zip(position.to_bitmap(*part[:2]), position.to_bitmap(*part[2:]), strict=True)
+        box = max(min(xs), 0), max(min(ys), 0), min(max(xs), picture.width), min(max(ys), picture.height)
+        kept.paste(picture.crop(box), box[:2])
+    return kept

@@ -1,21 +1,34 @@
 """JSON and JSON Lines. A `{title, text}` record is a page, and anything else is flattened."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from weebill.search.readers import limits
 from weebill.search.readers.decoding import read_lines, read_text, unix_newlines
 from weebill.search.readers.page import Block, Page, UnreadableError, one_line, stem
+from weebill.search.readers.table import Column, Table, TableRow
 from weebill.search.readers.text import code_page, paragraphs
 
 _BLOCKS_PER_PAGE = 1000
+_MOST_COLUMNS = 500
+"""Objects with more keys between them are not rows of one table."""
 _PAGE_KEYS = frozenset({"title", "text", "url", "id", "_id"})
 # Numbers stay as they were written: 1.10 is not 1.1 when it is a version.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+
+class _Record(NamedTuple):
+    """An object in a list or on a line of its own, which is also a row of a table."""
+
+    block: Block
+    cells: dict[str, str]
+
+
+_Part = Page | Block | _Record
 
 
 class _TooDeepError(UnreadableError):
@@ -48,22 +61,37 @@ def read_json_lines(path: Path) -> Iterator[Page]:
     return _pages(stem(path), _line_parts(chain([first], lines)))
 
 
-def _pages(title: str, parts: Iterable[Page | Block]) -> Iterator[Page]:
+def _pages(title: str, parts: Iterable[_Part]) -> Iterator[Page]:
     """Loose blocks go out in batches under the file's title, so that memory stays constant."""
-    loose: list[Block] = []
+    loose: list[Block | _Record] = []
     for part in parts:
         if isinstance(part, Page):
             yield part
             continue
         loose.append(part)
         if len(loose) == _BLOCKS_PER_PAGE:
-            yield Page(title, loose, prose=False)
+            yield _loose_page(title, loose)
             loose = []
     if loose:
-        yield Page(title, loose, prose=False)
+        yield _loose_page(title, loose)
 
 
-def _line_parts(lines: Iterable[str]) -> Iterator[Page | Block]:
+def _loose_page(title: str, parts: Sequence[Block | _Record]) -> Page:
+    lists: dict[str, list[_Record]] = {}
+    for part in parts:
+        if isinstance(part, _Record):
+            lists.setdefault(part.block.heading or "", []).append(part)
+    tables = []
+    for key, records in lists.items():
+        names = list(dict.fromkeys(name for record in records for name in record.cells))
+        if len(names) <= _MOST_COLUMNS:
+            rows = [TableRow([r.cells.get(n, "") for n in names], r.block.location or "") for r in records]
+            tables.append(Table(key, key or "records", [Column(name) for name in names], rows))
+    blocks = [part.block if isinstance(part, _Record) else part for part in parts]
+    return Page(title, blocks, prose=False, tables=tables)
+
+
+def _line_parts(lines: Iterable[str]) -> Iterator[_Part]:
     for number, line in enumerate(lines, 1):
         if not (line := line.strip()):
             continue
@@ -78,7 +106,7 @@ def _line_parts(lines: Iterable[str]) -> Iterator[Page | Block]:
             yield Block(line, location)
 
 
-def _parts(value: Any, key: str, location: str | None, depth: int) -> Iterator[Page | Block]:
+def _parts(value: Any, key: str, location: str | None, depth: int) -> Iterator[_Part]:
     """`location` is None until the walk is inside a record: a line, or an object in a list."""
     if depth > limits.JSON_DEPTH:
         raise _TooDeepError
@@ -90,13 +118,17 @@ def _parts(value: Any, key: str, location: str | None, depth: int) -> Iterator[P
             yield from _parts(item, key, place, depth + 1)
     elif isinstance(value, dict) and location is None:
         plain = {name: item for name, item in value.items() if not _is_nested(item)}
-        if text := "; ".join(_fields(plain, "", depth)):
+        if text := _joined(_fields(plain, "", depth)):
             yield Block(f"{key}: {text}" if key else text)
         for name, item in value.items():
             if name not in plain:
                 yield from _parts(item, f"{key}.{name}" if key else name, None, depth + 1)
-    elif text := "; ".join(_fields(value, "", depth)):
-        yield Block(text, location, key or None)
+    elif fields := list(_fields(value, "", depth)):
+        block = Block(_joined(fields), location, key or None)
+        cells: dict[str, str] = {}
+        for name, text in fields:
+            cells[name] = f"{cells[name]}, {text}" if name in cells else text
+        yield _Record(block, cells) if isinstance(value, dict) else block
 
 
 def _is_nested(value: Any) -> bool:
@@ -121,13 +153,17 @@ def _record_page(value: Any, location: str | None) -> Page | None:
     chunks = [chunk for _, chunk in paragraphs(text)] or [title]
     if len(record) > 2:
         others = {key: item for key, item in value.items() if key.strip().lower() not in _PAGE_KEYS}
-        chunks.append("; ".join(_fields(others, "", 0)))
+        chunks.append(_joined(_fields(others, "", 0)))
     blocks = [Block(chunk, location) for chunk in chunks if chunk]
     return Page(title, blocks, url if url and isinstance(url, str) else None)
 
 
-def _fields(value: Any, key: str, depth: int) -> Iterator[str]:
-    """`owner.name: Ada` for each value that isn't empty."""
+def _joined(fields: Iterable[tuple[str, str]]) -> str:
+    return "; ".join(f"{key}: {text}" if key else text for key, text in fields)
+
+
+def _fields(value: Any, key: str, depth: int) -> Iterator[tuple[str, str]]:
+    """`owner.name` and `Ada` for each value that isn't empty."""
     if depth > limits.JSON_DEPTH:
         raise _TooDeepError
     if isinstance(value, dict):
@@ -137,7 +173,7 @@ def _fields(value: Any, key: str, depth: int) -> Iterator[str]:
         for item in value:
             yield from _fields(item, key, depth + 1)
     elif text := ", ".join(filter(None, map(_scalar, value if isinstance(value, list) else [value]))):
-        yield f"{key}: {text}" if key else text
+        yield key, text
 
 
 def _scalar(value: str | bool | None) -> str:

@@ -1,4 +1,4 @@
-"""CSV, TSV and XLSX files as numbered rows of cells."""
+"""CSV files and workbooks as numbered rows of cells."""
 
 import csv
 import io
@@ -6,15 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
 from weebill.search.readers import limits
 from weebill.search.readers.decoding import read_text
-from weebill.search.readers.page import extension
+from weebill.search.readers.formats import format_of
+from weebill.search.readers.page import Unread, extension
 
-WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".xltx")
+WORKBOOK_EXTENSIONS = (".xlsx", ".xlsm", ".xltx", ".xls", ".ods")
 
+_WORKBOOK_READERS = {"xlsx": "workbook", "xls": "legacy_workbook", "ods": "opendocument"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.I)
 
 
@@ -23,6 +27,18 @@ class Row:
     number: int
     """As a spreadsheet shows it: from 1, counting empty rows, and a quoted newline starts no new row."""
     cells: Sequence[str]
+    bold: bool = False
+    """All of it is in bold, or is marked as a header."""
+    merged: frozenset[int] = frozenset()
+    """The positions that are covered by the cell to their left."""
+
+    @property
+    def width(self) -> int:
+        """How many of its cells hold anything."""
+        return len(self.cells) - self.cells.count("")
+
+    def cell(self, position: int) -> str:
+        return self.cells[position] if 0 <= position < len(self.cells) else ""
 
 
 @dataclass(frozen=True)
@@ -32,18 +48,30 @@ class Sheet:
     rows: Sequence[Row]
     """Those that aren't empty, with their cells stripped."""
     uncalculated: Sequence[tuple[int, int]] = ()
-    """The row's number and the column's position of each formula that was saved without its result."""
+    """The row's number and the column's position of each formula whose result is not known."""
+    unread: Sequence[Unread] = ()
+    is_hidden: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"sheet {self.name}{' (hidden)' * self.is_hidden}"
+
+
+def cell_name(row_number: int, position: int) -> str:
+    return f"{_column_letters(position)}{row_number}"
+
+
+@cache
+def _column_letters(position: int) -> str:
+    return (_column_letters(position // 26 - 1) if position >= 26 else "") + chr(ord("A") + position % 26)
 
 
 def read_sheets(path: Path) -> Iterator[Sheet]:
-    if extension(path) in WORKBOOK_EXTENSIONS:
-        from weebill.search.readers.workbook import read_workbook
-
-        yield from read_workbook(path)
+    if module := _WORKBOOK_READERS.get(format_of(path)):
+        yield from import_module(f"{__package__}.{module}").read_workbook(path)
     else:
-        yield Sheet(
-            None, delimited_rows(read_text(path), "\t" if extension(path) in (".tsv", ".tab") else ",")
-        )
+        separator = "\t" if extension(path) in (".tsv", ".tab") else ","
+        yield Sheet(None, delimited_rows(read_text(path, limits.CSV_BYTES), separator))
 
 
 def delimited_rows(text: str, usual_separator: str = ",") -> list[Row]:
@@ -54,8 +82,12 @@ def delimited_rows(text: str, usual_separator: str = ",") -> list[Row]:
     else:
         candidates = dict.fromkeys([usual_separator, "\t", ";", ",", "|"])
         separator = max(candidates, key=lambda candidate: _regularity(text[:65536], candidate))
-    rows = (Row(n, [cell.strip() for cell in cells]) for n, cells in enumerate(_records(text, separator), 1))
-    return [row for row in rows if any(row.cells)]
+    rows, count = [], 0
+    for number, cells in enumerate(_records(text, separator), 1):
+        limits.check_count(count := count + len(cells), limits.CELLS, "cells")
+        if any(stripped := [cell.strip() for cell in cells]):
+            rows.append(Row(number, stripped))
+    return rows
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:

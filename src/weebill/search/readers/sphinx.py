@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from weebill.search.readers.tables import row_text
+from weebill.search.readers.table import row_text
 
 _LIST_TABLE = re.compile(
     r"^( *)\.\. list-table::(?P<caption>.*)(?:\n+\1 +\S.*)+"

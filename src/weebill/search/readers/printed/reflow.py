@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from statistics import median_low
 
-_LIST_MARKER = re.compile(r"[•◦▪‣●■*–-]\s|\(?(?:\d{1,2}|[a-z])[.)]\s")
+from weebill.search.readers.printed.words import Word
+
+_LIST_MARKER = re.compile(r"[•◦▪‣●■*–-]\s|\(?(?:\d{1,2}|[a-z])[.)]\s|\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 _COMPOUND = re.compile(r"\b(?=(\w+-\w+))")
 _BROKEN_WORD = re.compile(r"(\w+)[-\xad]$")
@@ -15,48 +16,65 @@ _KEEP_THEIR_HYPHEN = frozenset({"self", "non", "well", "half", "full", "long", "
 _LARGER = 1.15
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    text: str
-    left: float
-    right: float
-    baseline: float
-    """Measured up from the foot of the page."""
-    size: float
-
-
-def compounds(lines: Iterable[Line]) -> set[str]:
+def compounds(lines: Iterable[Word]) -> set[str]:
     """The words that have a hyphen in mid-line, and so keep it when it falls at the end of one."""
     return {word.lower() for line in lines if "-" in line.text for word in _COMPOUND.findall(line.text)}
 
 
-def printed_title(pages: Sequence[Sequence[Line]]) -> str:
-    """The largest text near the top of the first page, if it is larger than the body's."""
-    if not pages[0]:
+def printed_title(lines: Sequence[Word], body: float) -> str:
+    """The largest text near the top of a page, if it is larger than the body's."""
+    if not (top := lines[:6]):
         return ""
-    body = median_low(line.size for lines in pages for line in lines for _ in line.text[::10])
-    top = pages[0][:6]
     largest = max(line.size for line in top)
     start = next(number for number, line in enumerate(top) if line.size > largest / 1.05 or not largest)
     title = " ".join(line.text for line in takewhile(lambda line: line.size > largest / 1.05, top[start:]))
     return title if largest > _LARGER * body and 2 < len(title) < 200 else ""
 
 
-def paragraphs(lines: Sequence[Line], hyphenated: Set[str]) -> Iterator[str]:
-    if not lines:
-        return
+def paragraphs(lines: Sequence[Word]) -> Iterator[Sequence[Word]]:
     spacing = _usual_spacing(lines)
-    text = lines[0].text
+    start = 0
     for number, (above, line) in enumerate(pairwise(lines)):
         if _starts_paragraph(above, line, spacing, lines[max(0, number - 8) : number + 9]):
-            yield text
-            text = line.text
-        else:
-            text = _joined(text, line.text, hyphenated)
-    yield text
+            yield lines[start : number + 1]
+            start = number + 1
+    yield lines[start:]
 
 
-def _usual_spacing(lines: Sequence[Line]) -> float:
+def run_together(lines: Iterable[str], hyphenated: Set[str] = frozenset()) -> str:
+    text = ""
+    for line in filter(None, lines):
+        text = _joined(text, line, hyphenated) if text else line
+    return text
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text))
+
+
+def is_heading(lines: Sequence[Word], body: float) -> bool:
+    stands_out = lines[0].size > (0.98 if lines[0].bold else _LARGER) * body and not lines[0].is_field
+    return (
+        stands_out and not lines[-1].text.endswith((".", ":", ",")) and any(map(str.isalpha, lines[0].text))
+    )
+
+
+def crosses_break(above: Sequence[Word], below: Sequence[Word]) -> bool:
+    """Whether the sentence that ends one column or page goes on in the next."""
+    last, first = above[-1], below[0]
+    small, large = sorted((last.size, first.size))
+    if ends_sentence(last.text) or large > 1.1 * small or last.is_field or first.is_field:
+        return False
+    if _LIST_MARKER.match(first.text) or first.bold != last.bold:
+        return False
+    # A capital or a digit may start something new, so the text must have been flowing.
+    is_flowing = last.text.count(" ") > 3 and (len(below) > 1 or "." in first.text)
+    ends_in_a_word = last.text.rpartition(" ")[2].rstrip(",").islower()
+    is_full = last.right - last.left > 0.8 * max(line.right - line.left for line in above)
+    return first.text[:1].islower() or (is_flowing and (ends_in_a_word or is_full))
+
+
+def _usual_spacing(lines: Sequence[Word]) -> float:
     """From one line to the next within a paragraph, in font sizes."""
     steps = [
         ((above.baseline - line.baseline) / line.size, line.text[:1].islower())
@@ -67,13 +85,21 @@ def _usual_spacing(lines: Sequence[Line]) -> float:
     return median_low(mid_sentence) if mid_sentence else min([1.5, *(step for step, _ in steps)])
 
 
-def _starts_paragraph(above: Line, line: Line, spacing: float, nearby: Sequence[Line]) -> bool:
-    finished = bool(_SENTENCE_END.search(above.text))
-    if not finished and line.text[:1].islower() and not _LIST_MARKER.match(line.text):
-        return False
+def _starts_paragraph(above: Word, line: Word, spacing: float, nearby: Sequence[Word]) -> bool:
+    if above.is_field or line.is_field:
+        return True
+    if line.baseline > above.baseline + line.size:  # At the top of the next column.
+        return not crosses_break(
+            [other for other in nearby if other.left < line.left] + [above], [line, line]
+        )
+    finished = ends_sentence(above.text)
     small, large = sorted((above.size, line.size))
+    if above.bold and not line.bold and (above.size > 1.05 * line.size or line.text[:1].isupper()):
+        return True
+    if not finished and line.text[:1].islower() and not _LIST_MARKER.match(line.text):
+        return above.size > _LARGER * line.size and above.baseline - line.baseline > 1.4 * above.size
     step = above.baseline - line.baseline
-    if large > _LARGER * small or step > 1.25 * spacing * line.size or step < -line.size:
+    if large > _LARGER * small or step > 1.25 * spacing * line.size:
         return True
     if _LIST_MARKER.match(line.text) and (
         finished or not line.text[0].isalnum() or _LIST_MARKER.match(above.text)

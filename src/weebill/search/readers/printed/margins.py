@@ -1,0 +1,66 @@
+"""Running headers, footers and page numbers, which would otherwise fall into the middle of sentences."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+
+from weebill.search.readers.printed.words import Layout, Word, joined, rows_of
+
+_MARGIN = 0.13
+"""The share of a page's height, at its top and at its foot."""
+_MOST_ROWS = 3
+_FRONT_PAGES = 40
+"""How far the printed numbers of pages may be from their count."""
+
+
+def without_margins(pages: Sequence[Layout]) -> list[Layout]:
+    """What is repeated goes, apart from the first time, when it is set aside from the flow."""
+    if len(pages) < 2 or not (sizes := [word.size for page in pages for word in page.words[::10]]):
+        return list(pages)
+    body_size = median(sizes)
+    seen: dict[tuple[str, int], list[tuple[int, Sequence[Word]]]] = defaultdict(list)
+    for number, page in enumerate(pages, 1):
+        for row in _margin_rows(page):
+            line = joined(row)
+            if line.size <= 1.15 * body_size and not line.is_field:
+                for text in _readings(line.text, number):
+                    seen[text, line.baseline > page.height / 2].append((number, row))
+    dropped: set[int] = set()
+    asides: dict[int, list[str]] = defaultdict(list)
+    for found in sorted(seen.values(), key=len, reverse=True):
+        if len({number for number, _ in found}) >= (2 if len(pages) < 6 else 3):
+            number, first = found[0]
+            if id(first[0]) not in dropped and any(map(str.isalpha, text := joined(first).text)):
+                asides[number].append(text)
+            dropped.update(id(word) for _, row in found for word in row)
+    return [
+        replace(
+            page, words=[w for w in page.words if id(w) not in dropped], asides=[*page.asides, *asides[n]]
+        )
+        for n, page in enumerate(pages, 1)
+    ]
+
+
+def _margin_rows(page: Layout) -> Iterator[Sequence[Word]]:
+    """Those near an edge that white space parts from the body, unlike a table's repeated header."""
+    rows = rows_of(page.words)
+    for inwards in (rows, rows[::-1]):
+        run = []
+        for row, following in zip(inwards[:_MOST_ROWS], [*inwards[1:], None], strict=False):
+            if _MARGIN < row[0].baseline / page.height < 1 - _MARGIN or any(word.grid for word in row):
+                break
+            run.append(row)
+            if not following or abs(row[0].baseline - following[0].baseline) > 2 * row[0].size:
+                yield from run
+                run = []
+
+
+def _readings(text: str, page_number: int) -> Iterator[str]:
+    """The text as it is, and with each number that may be the page's given relative to the page."""
+    yield text
+    for found in list(re.finditer(r"\b\d{1,5}\b", text))[:6]:
+        offset = int(found[0]) - page_number
+        if abs(offset) <= _FRONT_PAGES or not any(map(str.isalpha, text)):
+            yield f"{text[: found.start()]}\0{offset}{text[found.end() :]}"
