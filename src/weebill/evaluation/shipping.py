@@ -14,10 +14,11 @@ from typing import Any
 from weebill.evaluation.run_settings import document_files
 from weebill.evaluation.task_runner import TaskRunner
 from weebill.kernel.errors import InputError, WeebillError
+from weebill.models.file_names import parts_of
 from weebill.models.locate import is_on_a_server, locate
 
 _PART_BYTES = 32 << 20
-_DOCS, _DATA, _MODEL = Path("docs"), Path("data"), "model.gguf"
+_DOCS, _DATA, _MODEL = Path("docs"), Path("data"), Path("model")
 
 
 @contextmanager
@@ -42,8 +43,9 @@ def pack(runner: TaskRunner) -> Iterator[tuple[TaskRunner, Iterator[bytes]]]:
         runner.spec = runner.spec.changed(docs=_DOCS)
     if isinstance(spec.model, str) and not is_on_a_server(spec.model):
         # From the hub too: workers then need no network, and all have the same weights.
-        files[Path(_MODEL)] = locate(spec.model, spec.revision)
-        runner.spec = replace(runner.spec, model=_MODEL, revision=None)
+        first = locate(spec.model, spec.revision)
+        files |= {_MODEL / name: first.with_name(name) for name in parts_of(first.name)}
+        runner.spec = replace(runner.spec, model=str(_MODEL / first.name), revision=None)
     with tempfile.TemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
             for name, file in files.items():
@@ -65,7 +67,7 @@ def unpack(runner: TaskRunner, parts: Iterable[bytes], folder: Path) -> TaskRunn
     runner = _with_code_moved(runner, folder.joinpath)
     if runner.world and runner.world.data:
         runner.world = replace(runner.world, data=folder / runner.world.data)
-    model = folder / _MODEL if runner.spec.model == _MODEL else None
+    model = folder / str(runner.spec.model) if (folder / _MODEL).exists() else None
     runner.spec = runner.spec.changed(model=model, docs=[folder / each for each in runner.spec.docs])
     return runner
 
