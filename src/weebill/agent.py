@@ -27,7 +27,7 @@ from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
 from weebill.search.account import IndexReport
 from weebill.search.index import DocumentIndex
-from weebill.search.opening import merged, open_online, searchable
+from weebill.search.opening import episode_source, open_online, searchable
 from weebill.strategies import STRATEGIES, resolve
 from weebill.tools import ledger
 from weebill.tools.approval import Approval
@@ -141,20 +141,20 @@ class Agent:
         episode, is_structured = run.episode, self.spec.output_type is not None
         if self._index:
             self._report_skipped(self._index.refresh())
-        run.tools = self._toolset(run, approval)
+        run.tools, source = self._toolset(run, approval), episode_source(self._documents, self._online, run)
         with ExitStack() as resources:
             if self._workspace:
                 run.workspace = files = self._workspace.toolset(run.task, approval, run.seconds_left)
                 resources.callback(files.close)
                 episode.briefing = files.briefing
-            run.solve(lambda: self._strategy.solve(run, self._source))
-        if self._source and not self._strategy.cites_itself:
+            run.solve(lambda: self._strategy.solve(run, source))
+        if source and not self._strategy.cites_itself:
             called = {step.action.tool for step in episode.steps if step.action and not step.error}
             used_tools = bool(
                 run.workspace or (run.tools and called & {each.name for each in run.tools.tools})
             )
             query = with_context(run.task, run.history)
-            cite_answer(episode, query, self._source, structured=is_structured, used_tools=used_tools)
+            cite_answer(episode, query, source, structured=is_structured, used_tools=used_tools)
         if self._workspace or self._servers or any(each.side_effects for each in self._functions):
             ledger.settle(episode, structured=is_structured, in_workspace=bool(run.workspace))
 
@@ -206,7 +206,7 @@ class Agent:
 
     def _open_sources(self, resources: ExitStack) -> None:
         spec = self.spec
-        online = open_online(spec.wikipedia, spec.web, resources)
+        self._online = open_online(spec.wikipedia, spec.web, resources)
         self._reported: set[str] = set()
         self._index = DocumentIndex.open(spec.docs, log.info) if spec.docs else None
         if self._index:
@@ -214,7 +214,7 @@ class Agent:
             self._report_skipped(self._index.report)
             if not self._index.report.passages:
                 log.warning("There is no readable text in %s.", ", ".join(spec.docs))
-        self._source = merged([searchable(self._index, spec.embed), *online] if self._index else online)
+        self._documents = searchable(self._index, spec.embed) if self._index else None
 
     def _open_model(self, resources: ExitStack) -> Model:
         spec, window = self.spec, self.spec.context_size

@@ -65,7 +65,7 @@ def test_react_reads_web_results_as_a_page(engine):
 
 def test_web_results_do_not_hide_similar_documents(engine, folder):
     docs = folder({"notes.md": "# Kestrel notes\n\nThe Kestrel dome leaks."})
-    (observation,) = observations(["search[Kestrel]"], docs=docs, web=engine.url)
+    (observation,) = observations(["search[Kestrel]"], docs=docs, web=engine.url, share_words=True)
     assert observation.startswith("No page is called Kestrel. Similar: ['Kestrel notes']\nThe Kestrel Tel")
 
 

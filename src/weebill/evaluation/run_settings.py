@@ -39,6 +39,7 @@ def describe_agent(runner: TaskRunner, has_answers: bool) -> dict[str, Any]:
         "tools": list(map(_code_name, spec.tools)),
         "tools_hash": _code_hash(spec.tools),
         "online": _online_names(spec),
+        "share_words": spec.share_words or None,
         # A server's command may hold a key.
         "mcp_hash": _hash(spec.mcp) if spec.mcp else None,
         "allow": sorted(spec.allow),

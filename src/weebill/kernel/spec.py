@@ -116,6 +116,7 @@ class AgentSpec:
     web: bool | str = _option(
         False, "Search the web, through $SEARXNG_URL or with $BRAVE_API_KEY if one is set.", "sources"
     )
+    share_words: bool = _option(False, "Let online searches hold words that only your files have.", "sources")
 
     tools: tuple[StrPath | Callable[..., Any], ...] = _option(
         (), "A file of @tool functions.", "tools", metavar="FILE.py", read=lambda _, given: listed(given)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from weebill.kernel.run import Run
 from weebill.models.encoders import Embedder
 from weebill.search.hybrid import HybridSource
 from weebill.search.index import DocumentIndex
+from weebill.search.online.private_words import guarded
 from weebill.search.source import Source
 
 
@@ -33,7 +35,9 @@ def open_online(wikipedia: bool | str | None, web: bool | str | None, resources:
     return sources
 
 
-def merged(sources: Sequence[Source]) -> Source | None:
+def episode_source(documents: Source | None, online: Sequence[Source], run: Run) -> Source | None:
+    """All the sources as one. Every query passes through it, so none takes a private word online."""
+    sources = [*filter(None, [documents]), *guarded(online, documents, run)]
     if len(sources) < 2:
         return next(iter(sources), None)
     from weebill.search.merged import MergedSource
