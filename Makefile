@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NOT_QUICK := training models/test_convert.py ui/web/test_page.py
 
-.PHONY: demo test lint bench
+.PHONY: demo test quick lint bench
 
 demo: .venv/installed
 	$(BIN)/weebill ask "In which building is the group that maintains the Kestrel telescope?" --docs examples/handbook
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+
+# The tests that need no model, browser or PyTorch, in an environment of their own: make quick PYTHON=python3.14
+quick: .venv-quick/installed
+	.venv-quick/bin/pytest -q --numprocesses 2 --dist loadfile -m "not model" $(addprefix --ignore=tests/,$(NOT_QUICK))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -28,4 +33,10 @@ bench: .venv/installed
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --group dev --editable ".[all]"
+	touch $@
+
+.venv-quick/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-quick
+	.venv-quick/bin/pip install --quiet --upgrade pip
+	WITH_EXTENSION=0 .venv-quick/bin/pip install --quiet --no-compile --group test --editable ".[mcp,otel,serve,web,wiki]"
 	touch $@
