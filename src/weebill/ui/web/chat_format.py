@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, field_validator
 from weebill.kernel.answers import without_citations
 from weebill.kernel.episode import Episode, Step, Usage
 from weebill.ui.web.errors import ApiError
+from weebill.ui.web.markdown import inert
 from weebill.ui.web.telling import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, place_of, result_of
 
 REMEMBERED_TURNS = 6
@@ -80,12 +81,12 @@ def content_of(episode: Episode) -> str:
         paragraphs.append("Sources:")
     for number, citation in enumerate(episode.citations, 1):
         paragraphs.append(f'[{number}] {place_of(citation)}: "{citation.quote}"')
-    return "\n\n".join(paragraphs)
+    return "\n\n".join(map(inert, paragraphs))
 
 
 def reasoning_of(*steps: Step) -> dict[str, str]:
     """Under both of the names that clients look for."""
-    text = "".join(f"{part.label}: {part.text}\n\n" for step in steps for part in parts_of(step))
+    text = "".join(inert(f"{part.label}: {part.text}") + "\n\n" for step in steps for part in parts_of(step))
     return {"reasoning_content": text, "reasoning": text}
 
 
