@@ -87,6 +87,12 @@ def test_a_killed_worker_and_a_lost_node_lose_no_episode(two_nodes, tmp_path, mo
     places = {each.steps[0].observation for each in run.episodes}
     assert 2 <= len(places) <= 4 and all("weebill-worker-" in place for place in places)
     assert {each.steps[1].evidence[0].source for each in run.episodes} == {"numbers.txt"}
+    # Not even a killed worker leaves its copy of the documents.
+    scratch, deadline = Path(os.environ["TMPDIR"]), time.monotonic() + 30
+    assert all(str(scratch) in place for place in places)
+    while list(scratch.glob("weebill-worker-*")) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not list(scratch.glob("weebill-worker-*"))
 
 
 def test_shipped_files_keep_their_content_and_their_cited_names(tmp_path):

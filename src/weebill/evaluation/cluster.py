@@ -3,6 +3,8 @@
 import logging
 import os
 import socket
+import subprocess
+import sys
 import tempfile
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -27,6 +29,10 @@ LOCAL = "local"
 _MOST_DEATHS = 3
 """In a row on one node before it is left alone, and under one item before that counts as an outage."""
 _SECONDS_TO_TIDY, _SECONDS_TO_CONNECT = 2, 10
+_SWEEP = (
+    "import os, shutil, sys; os.fork() and sys.exit(); sys.stdin.read(); shutil.rmtree(sys.argv[1], True)"
+)
+"""Removes a worker's files when its pipe closes. It forks, since Ray ends a worker's children."""
 
 log = logging.getLogger("weebill")
 
@@ -41,6 +47,11 @@ class Worker:
         os.environ.setdefault("WEEBILL_THREADS", str(min(cores, usable_cores() or cores)))
         if parts is not None:
             self._folder = tempfile.TemporaryDirectory(prefix="weebill-worker-")
+            self._sweeper = subprocess.Popen(
+                [sys.executable, "-I", "-c", _SWEEP, self._folder.name],
+                stdin=subprocess.PIPE,
+                start_new_session=True,
+            )
             # The index holds the documents' text too, so it goes when they go.
             os.environ["WEEBILL_CACHE"] = str(Path(self._folder.name, "cache"))
             runner = unpack(runner, map(_import_ray().get, parts), Path(self._folder.name))
