@@ -1,6 +1,7 @@
 """A slip that spoils no episode must not cost the run."""
 
 import pytest
+from evaluation.counting import Counter, tasks
 
 from weebill import InputError, evaluate
 from weebill.testing import ScriptedModel
@@ -45,3 +46,38 @@ def test_a_run_of_nothing_but_outages_takes_other_settings(tmp_path):
 )
 def test_a_users_numbers_are_compared_as_numbers(tmp_path, gold, answer, em):
     assert evaluate([("How many?", gold)], out=tmp_path, **answering(answer)).episodes[0].scores["em"] == em
+
+
+@pytest.mark.parametrize("part", ["tools", "scorer"])
+def test_a_change_in_a_module_that_a_file_imports_is_noticed(tmp_path, part):
+    code = "from weebill import tool\n@tool\n" if part == "tools" else ""
+    (file := tmp_path / "own.py").write_text(
+        f"{code}def score(episode: str):\n    from {part}_pack import rules\n    return 1"
+    )
+    (tmp_path / f"{part}_pack").mkdir()
+    (tmp_path / f"{part}_pack" / "rules.py").write_text(f"import json, {part}_rates")
+    (rates := tmp_path / f"{part}_rates.py").write_text("RATE = 1")
+    options = {"out": tmp_path / "run", "model": Counter(), "strategy": "react", part: file}
+    evaluate(tasks(3), limit=1, **options)
+    (tmp_path / "unrelated.py").write_text("RATE = 2")
+    evaluate(tasks(3), limit=2, **options)
+    rates.write_text("RATE = 2")
+    with pytest.raises(InputError, match=f"a module that the {part}"):
+        evaluate(tasks(3), **options)
+    if part == "scorer":
+        evaluate(tasks(3), rescore=True, **options)
+        assert evaluate(tasks(3), **options).summary["n"] == 3
+
+
+def test_answers_among_the_documents_are_refused(tmp_path, folder):
+    docs = folder(
+        {
+            "a.txt": "One.",
+            "q.csv": "question,answer\nWhat follows 1?,2",
+            "bare.csv": "question\nWhat follows 1?",
+        }
+    )
+    options = {"out": tmp_path / "run", "docs": docs, "model": Counter(), "strategy": "react", "embed": False}
+    with pytest.raises(InputError, match=r"q\.csv is among the documents"):
+        evaluate(docs / "q.csv", **options)
+    assert evaluate(docs / "bare.csv", **options).summary["n"] == 1

@@ -109,7 +109,9 @@ def evaluate(
     if has_nothing and runner.spec.strategy_name not in ("standard", "cot", "cot-sc"):
         log.warning("There is nothing to search, so the model answers from memory. --docs names a corpus.")
     cluster = None if ray is None else Cluster(ray, runner)
-    _keep_answers_out_of_docs(runner.docs, folder, [tasks, data])
+    _keep_answers_out_of_docs(
+        runner.docs, folder, [tasks, data] if any(item.answers for item in items) else []
+    )
     wanted = {
         "format": FORMAT,
         "tasks": task_set.name,
@@ -184,10 +186,13 @@ def _keep_answers_out_of_docs(docs: Sequence[Path], folder: Path, task_sources: 
                 f"The run folder {folder} is inside the documents in {root}, where the agent would find "
                 "the answers. Choose a folder outside them."
             )
-        for source in task_sources:
-            path = Path(source) if isinstance(source, str | os.PathLike) else None
-            if path and path.is_file() and root.resolve() in path.resolve().parents:
-                log.warning("%s is among the documents, so the agent can read its answers.", source)
+    named = (Path(each).expanduser() for each in task_sources if isinstance(each, str | os.PathLike))
+    for path in (each.resolve() for each in named if each.is_file()):
+        around = [root for root in docs if root.resolve() in path.parents]
+        if around and any(each.path.resolve() == path for each in run_settings.document_files(around)):
+            raise InputError(
+                f"{path} is among the documents, where the agent would find the answers. Move it out of them."
+            )
 
 
 def _annotations(kind: str, episode: Episode) -> dict[str, Any]:

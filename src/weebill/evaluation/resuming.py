@@ -25,6 +25,12 @@ _CONTENT = {
     "environment_hash": "the environment's code",
     "mcp_hash": "the list of MCP servers (--mcp)",
 }
+# The first release did not record these.
+_IMPORTS = {
+    "imports_hash": "a module that the tools, the strategy or the environment imports",
+    "scorer_imports_hash": "a module that the scorer imports (--rescore applies it to the run)",
+}
+_SCORING = ("scorer", "scorer_hash", "scorer_imports_hash")
 _VALUES = (
     "kind",
     "revision",
@@ -50,7 +56,7 @@ def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], resc
     """The items still to be played. Those that met an outage come last, so that they can't block others."""
     writer.claim()
     if writer.settings is not None and writer.tally.scored:
-        stored = writer.settings | ({"scorer_hash": wanted["scorer_hash"]} if rescore else {})
+        stored = writer.settings | {name: wanted[name] for name in _SCORING if rescore}
         refuse_changes(stored, wanted, writer.folder, bool(writer.tally.verdicts))
     if writer.episodes.rows.keys() - {item.id for item in items}:
         raise InputError(
@@ -73,10 +79,7 @@ def score_again(writer: RunWriter, runner: TaskRunner, items: Sequence[Item]) ->
 def merged(stored: dict[str, Any] | None, wanted: dict[str, Any]) -> dict[str, Any]:
     if stored is None:
         return wanted | run_settings.provenance()
-    return stored | {
-        name: wanted[name]
-        for name in ("limit", "items", "trained_on", "scorer", "scorer_hash", "judge", "judge_repeats")
-    }
+    return stored | {name: wanted[name] for name in ("limit", "items", "trained_on", *_SCORING, *_JUDGING)}
 
 
 def refuse_changes(
@@ -91,7 +94,8 @@ def refuse_changes(
     before = {name: stored[name] for name in names if name in stored}
     before |= {"prompt_format": 1} | stored.get("settings", {})
     after = {**wanted, **wanted["settings"]}
-    changes = [f"{label} differs" for key, label in _CONTENT.items() if stored.get(key) != wanted.get(key)]
+    content = _CONTENT | {key: label for key, label in _IMPORTS.items() if key in stored}
+    changes = [f"{label} differs" for key, label in content.items() if stored.get(key) != wanted.get(key)]
     changes += [
         f"{name} was {json.dumps(old)} and is now {json.dumps(after[name])}"
         for name, old in before.items()

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from weebill.evaluation.local_imports import local_imports
 from weebill.evaluation.task_runner import TaskRunner
 from weebill.evaluation.worlds import WorldRecipe
 from weebill.kernel.spec import AgentSpec
@@ -47,6 +48,8 @@ def describe_agent(runner: TaskRunner, has_answers: bool) -> dict[str, Any]:
         "approve": spec.approve is not None,
         "scorer": _code_name(runner.scorer) if runner.scorer else None,
         "scorer_hash": _code_hash([runner.scorer] if runner.scorer else []),
+        "scorer_imports_hash": _imports_hash([runner.scorer]),
+        "imports_hash": _imports_hash([*spec.tools, own, runner.world and runner.world.maker]),
         "model": name,
         "model_hash": _local_model_hash(name) if is_named else None,
         "server": read_address(name).url if is_named and is_on_a_server(name) else None,
@@ -89,6 +92,11 @@ def _code_hash(sources: Sequence[object]) -> str | None:
     if not sources:
         return None
     return _hash(_file_hash(each) if isinstance(each, Path) else _source_text(each) for each in sources)
+
+
+def _imports_hash(sources: Sequence[object]) -> str | None:
+    files = [file for each in sources if isinstance(each, Path) for file in local_imports(each)]
+    return _hash(map(_file_hash, files)) if files else None
 
 
 def _code_name(source: object) -> str:
