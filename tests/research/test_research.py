@@ -347,6 +347,9 @@ def test_each_step_of_the_examples_reads_back_as_itself():
         ("action", "Search: <query>", False, None),
         ("action", "Search: ...", False, None),
         ("action", "Search: N/A", False, None),
+        ("action", "Thought: I know it.\nSearch: None", False, None),
+        ("action", 'Search: "none".', False, None),
+        ("action", "Action: search[N/A]", False, None),
         ("action", "Action: search\nAction Input: Tartu", False, ("search", "Tartu")),
         ("action", '{"name": "search", "arguments": {"query": "Tartu"}}', False, ("search", "Tartu")),
         ("action", "Action: search\nAction Input: Tar", True, None),
@@ -409,3 +412,12 @@ def test_the_smallest_model_keeps_to_every_step_and_invents_no_quote(tiny):
     assert all(len(step.candidates) == 2 and step.candidates[1].perplexity >= 1 for step in written)
     assert written[1].usage.cached_tokens > written[0].usage.prompt_tokens
     assert bool(episode.citations) == (episode.answer is not None)
+
+
+@pytest.mark.parametrize(("task", "searches"), [("What does None mean?", 1), ("What is a tuple?", 0)])
+def test_none_is_searched_for_only_if_the_task_is_about_it(folder, task, searches):
+    docs = folder({"python.txt": "None means that there is no value."})
+    replies = ["Search: None", "Nothing useful."]
+    episode, _ = play(replies, task, docs=docs, strategy="research", max_steps=1)
+    assert sum(bool(step.action and step.action.tool == "search") for step in episode.steps) == searches
+    assert episode.end == "not_found"

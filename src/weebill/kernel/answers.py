@@ -23,6 +23,11 @@ def normalise(answer: str) -> str:
     return " ".join(_ARTICLE.sub(" ", answer.lower().translate(_NO_PUNCTUATION)).split())
 
 
+def contains(prediction: str, gold: str) -> float:
+    """Whole words only: `40` is not in `1940`."""
+    return float(f" {normalise(gold)} " in f" {normalise(prediction)} ")
+
+
 def without_markers(text: str) -> str:
     """A model's own text without numbered citations such as `[1]` and `[2, 3]`."""
     return MARKER.sub("", text)

@@ -102,7 +102,8 @@ class ResearchPolicy(ModelPolicy):
         temperature = run.spec.temperature or TEMPERATURE * (count > 1)
         completions = self.draw(run, step, *_form(step, allowed, is_first=not run.steps), temperature, count)
         readings = [
-            read_step(step.kind, each.text, each.truncated, tags_of(run.model)) for each in completions
+            read_step(step.kind, each.text, each.truncated, tags_of(run.model), run.task)
+            for each in completions
         ]
         candidates = [
             Candidate(

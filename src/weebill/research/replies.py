@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from weebill.kernel.answers import cited_numbers
+from weebill.kernel.answers import cited_numbers, contains
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.parsing import Reading, parse_reply
+from weebill.kernel.parsing.binding import means_nothing
 from weebill.kernel.parsing.checks import is_unfilled
 from weebill.kernel.parsing.noise import strip_reasoning, strip_template_tokens
 from weebill.kernel.parsing.reading import UnreadableError
@@ -64,11 +65,13 @@ def write_step(step: Step) -> str:
     return f"Thought: {step.thought}\n{forms[tool]}" if step.thought else forms[tool]
 
 
-def read_step(kind: str, reply: str, truncated: bool, tags: Sequence[tuple[str, str]]) -> Reading:
+def read_step(
+    kind: str, reply: str, truncated: bool, tags: Sequence[tuple[str, str]], task: str = ""
+) -> Reading:
     try:
         text = _NEXT_TURN.split(strip_template_tokens(strip_reasoning(reply, tags)))[0].strip()
         if kind == "action":
-            return _decision(text, truncated)
+            return _with_real_query(_decision(text, truncated), task)
         if kind == "check":
             return _verdict(text, truncated)
         prose = _prose(text, truncated)
@@ -96,9 +99,15 @@ def _decision(text: str, truncated: bool) -> Reading:
         return Reading(call.thought, searching(str(call.action.arguments["query"])))
     thought = " ".join(found.string[: found.start()].split()) or None
     query = _INLINE_OBSERVATION.sub("", found["query"] or "").strip().removesuffix("**").strip("` ")
-    if is_unfilled("query", query) or query.upper() == "N/A":
-        raise UnreadableError("The search has no real query.")
     return Reading(thought, searching(query) if query else Action(tool="stop"))
+
+
+def _with_real_query(decision: Reading, task: str) -> Reading:
+    """A model that has done may write `Search: None`. That is a query only if the task is about the word."""
+    query = decision.action.arguments.get("query", "") if decision.action else ""
+    if query and (is_unfilled("query", query) or (means_nothing(query) and not contains(task, query))):
+        raise UnreadableError("The search has no real query.")
+    return decision
 
 
 def _verdict(text: str, truncated: bool) -> Reading:
