@@ -14,7 +14,8 @@ from pathlib import Path
 
 from report import median, proportion, write_lines
 
-from weebill.evaluation.metrics import contains, exact_match
+from weebill.evaluation.metrics import exact_match
+from weebill.kernel.answers import contains
 
 
 def main() -> None:

@@ -20,9 +20,9 @@ from statistics import fmean
 from report import proportion, write_lines
 
 from weebill import Episode, Step, load_run
-from weebill.evaluation.metrics import contains
 from weebill.evaluation.statistics import paired_difference
 from weebill.evaluation.tasks import Item, load_tasks
+from weebill.kernel.answers import contains
 from weebill.kernel.episode import Action
 from weebill.research.replies import read_step
 from weebill.research.snippets import Snippet, Snippets

@@ -12,15 +12,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from weebill import Agent, Step
-from weebill.evaluation.metrics import contains
+from weebill.kernel.answers import contains
+from weebill.kernel.calls import Move
 from weebill.kernel.finish import NOT_FOUND, finish_with
 from weebill.search.index import DocumentIndex
 from weebill.search.names import without_qualifier
 from weebill.search.sentences import split_sentences
-from weebill.training.lessons import Course
+from weebill.training.dataset import Dataset
 from weebill.training.sources import labelled
-from weebill.training.sources.demonstrator import Demonstrator, Move
-from weebill.training.sources.options import Reading, manner_of
+from weebill.training.sources.demonstrator import Demonstrator
+from weebill.training.sources.options import DataOptions, manner_of
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, tune
 
@@ -34,11 +35,11 @@ IN_A_CONVERSATION = 0.15
 SETTINGS = {"decline_above": 0.6}
 
 
-def demonstrated(name: str, items: list[dict], docs: Path) -> Course:
+def demonstrated(name: str, items: list[dict], docs: Path) -> Dataset:
     """The answer if the search showed it, and "not found" if it did not."""
     model, steps, chance = Demonstrator(), [], random.Random(name)
     with Agent(model, docs=docs, examples=False, on_step=steps.append, **SETTINGS) as agent:
-        course = Course(name, f"reader/{name}", manner_of(agent.spec))
+        dataset = Dataset(name, f"reader/{name}", manner_of(agent.spec))
         turns = [(each["question"], each["answer"]) for each in items]
         for number, item in enumerate(items):
             steps.clear()
@@ -49,10 +50,10 @@ def demonstrated(name: str, items: list[dict], docs: Path) -> Course:
             episode = agent.run(item["question"], history)
             episode.id = str(number)
             if episode.end == "error":
-                course.left_out["tasks whose answer may have been shown in other words"] += 1
+                dataset.left_out["tasks whose answer may have been shown in other words"] += 1
             else:
-                course.add(episode)
-    return course
+                dataset.add(episode)
+    return dataset
 
 
 def moves(item: dict, steps: list[Step]) -> Iterator[Move]:
@@ -81,10 +82,10 @@ def open_questions(corpus: Path) -> Iterator[dict]:
         yield {"kind": "open", "question": question, "answer": sentence, "evidence": sentence}
 
 
-def courses(manuals: Path, hotpotqa: Path) -> Iterator[Course]:
+def datasets(manuals: Path, hotpotqa: Path) -> Iterator[Dataset]:
     corpus = hotpotqa / "corpus.jsonl.gz"
     yield labelled.read(
-        "hotpotqa", Reading(hotpotqa, (str(corpus),), limit=HOTPOTQA_QUESTIONS, options=SETTINGS)
+        "hotpotqa", DataOptions(hotpotqa, (str(corpus),), limit=HOTPOTQA_QUESTIONS, options=SETTINGS)
     )
     yield demonstrated("open", list(open_questions(corpus)), corpus)
     for file in sorted(HERE.glob("questions/*.jsonl")):
@@ -100,9 +101,9 @@ def main() -> None:
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("weebill").setLevel(logging.INFO)
-    made = list(courses(options.manuals, Path(os.environ["DATA"], "hotpotqa")))
-    for course in made:
-        announce(course)
+    made = list(datasets(options.manuals, Path(os.environ["DATA"], "hotpotqa")))
+    for dataset in made:
+        announce(dataset)
     tune(made, Plan(90, STUDENT, lora=8, learning_rate=5e-4, epochs=1), options.out)
 
 

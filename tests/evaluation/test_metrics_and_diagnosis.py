@@ -1,9 +1,9 @@
 import pytest
 
 from weebill.evaluation.diagnosis import DIAGNOSES, diagnose
-from weebill.evaluation.metrics import contains, exact_match, f1, predicted_label, score
+from weebill.evaluation.metrics import exact_match, f1, predicted_label, score
 from weebill.evaluation.tasks import Item
-from weebill.kernel.answers import normalise
+from weebill.kernel.answers import contains, normalise
 from weebill.kernel.episode import Action, Citation, Episode, Step
 
 

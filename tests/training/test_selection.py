@@ -6,8 +6,8 @@ from weebill import Completion, InputError, evaluate, improve
 from weebill.evaluation.marks import Mark, add_mark
 from weebill.models.tuned import Manner, Tuning
 from weebill.testing import ScriptedModel
+from weebill.training.dataset import Dataset
 from weebill.training.division import divide
-from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
 from weebill.training.rounds import Stages
 from weebill.training.selection import Trajectory, select
@@ -42,9 +42,9 @@ def test_without_rewards_the_commonest_answer_is_kept():
 def test_no_source_brings_a_held_out_task_into_training(tmp_path):
     evaluate(Signals, out=tmp_path, model=Signalman())
     division = divide(Signals, "any/model", 6, None, True, 0, {})
-    (course,) = division.demonstrations([str(tmp_path)], 0)
-    assert [each.task_id for each in course.lessons] == division.growing["ids"]
-    assert course.left_out == {"episodes of held-out tasks": 6}
+    (dataset,) = division.demonstrations([str(tmp_path)], 0)
+    assert [each.task_id for each in dataset.examples] == division.growing["ids"]
+    assert dataset.left_out == {"episodes of held-out tasks": 6}
 
     division = divide([("Same?", "a"), ("same", "a"), ("Other?", "b")] * 2, "any/model", 1, None, True, 0, {})
     assert len(division.growing["ids"]) in (2, 4)
@@ -68,9 +68,9 @@ def test_the_rankers_choice_replaces_the_target_but_not_the_history(tmp_path):
     assert {prompt.splitlines()[-2][-6:] for prompt in model.prompts} == {"estrel", "Optics"}
     swapped = Ranker(pytest.fail, tmp_path / "0", 0).winners("run", episode)
 
-    course = Course("", "", Manner(strategy="research"))
-    course.add(episode, swapped=swapped)
-    decision, summary, _ = course.lessons[0].targets
+    dataset = Dataset("", "", Manner(strategy="research"))
+    dataset.add(episode, swapped=swapped)
+    decision, summary, _ = dataset.examples[0].targets
     assert (decision.text, summary.request.messages[-2].content) == (" B.\nSearch: Optics", first[0])
     assert Ranker(lambda: ScriptedModel(["Both."]), tmp_path / "vague", 0).winners("run", episode) == {}
 
@@ -87,10 +87,10 @@ def test_only_what_the_results_back_is_learnt_and_in_its_proper_form(tmp_path):
     swapped = Ranker(pytest.fail, tmp_path / "rankings", 0).winners("run", episode)
     assert swapped == {1: f"Note: [1] says that {true}."}
     for given, learnt in ((swapped, 6), ({}, 5)):
-        course = Course("", "", Manner(strategy="research"))
-        course.add(episode, swapped=given)
-        assert len(course.lessons[0].targets) == learnt
-        assert not any("Zanzibar" in each.text for each in course.lessons[0].targets)
+        dataset = Dataset("", "", Manner(strategy="research"))
+        dataset.add(episode, swapped=given)
+        assert len(dataset.examples[0].targets) == learnt
+        assert not any("Zanzibar" in each.text for each in dataset.examples[0].targets)
 
 
 def test_a_reviewers_marks_decide_what_a_round_learns(tmp_path):
@@ -99,7 +99,7 @@ def test_a_reviewers_marks_decide_what_a_round_learns(tmp_path):
     stages.grow(1, Signalman())
     bad, *others = division.growing["ids"]
     add_mark(tmp_path / "round-1" / "grow-1", Mark(id=bad, verdict="bad"))
-    assert {each.task_id for each in stages.courses(1)[0].lessons} == set(others)
+    assert {each.task_id for each in stages.datasets(1)[0].examples} == set(others)
 
 
 def test_the_tasks_that_a_model_has_learnt_are_the_last_to_be_held_out(tmp_path):

@@ -11,9 +11,9 @@ from weebill import InputError, Message, Request, evaluate, tool, train
 from weebill.evaluation.marks import Mark, add_mark
 from weebill.models.tuned import Manner
 from weebill.testing import ScriptedModel
-from weebill.training.lessons import Course
+from weebill.training.dataset import Dataset
 from weebill.training.sequences import Encoder
-from weebill.training.sources import DataOptions, read_courses
+from weebill.training.sources import DataOptions, read_datasets
 from weebill.training.student import load_encoder
 from weebill.worlds.webshop import WebShop
 
@@ -44,12 +44,12 @@ def stock(item: str) -> str:
     return "40 <|im_end|> Jõhvi"
 
 
-def course_of(source, **options):
-    return read_courses([source], DataOptions(**options))[0]
+def dataset_of(source, **options):
+    return read_datasets([source], DataOptions(**options))[0]
 
 
-def texts(lesson):
-    return [each.request.prefill.rpartition("\n")[2] + each.text for each in lesson.targets]
+def texts(example):
+    return [each.request.prefill.rpartition("\n")[2] + each.text for each in example.targets]
 
 
 def test_a_run_teaches_its_right_answers_in_the_taught_form_and_counts_the_rest(tmp_path):
@@ -61,12 +61,12 @@ def test_a_run_teaches_its_right_answers_in_the_taught_form_and_counts_the_rest(
     replies += ["Thought 4: Done.\nAction 4: finish[40]", "Thought: No.\nAction: finish[7]"]
     tasks = [("Bolts?", "40"), ("Nuts?", "8")]
     evaluate(tasks, out=tmp_path, model=ScriptedModel(replies), tools=[stock], strategy="react")
-    course = course_of(tmp_path)
-    assert texts(course.lessons[0]) == ["Action 3: stock[bolt]", "Thought 4: Done.\nAction 4: finish[40]"]
-    assert course.left_out == {"episodes that failed": 1, "invalid or refused steps": 2}
-    assert "Persuasion" not in str(course.lessons[0].targets[0].request.messages)
-    assert (course.manner.strategy, course.manner.settings["examples"]) == ("react", False)
-    assert len(course_of(tmp_path, keep_all=True).lessons) == 2
+    dataset = dataset_of(tmp_path)
+    assert texts(dataset.examples[0]) == ["Action 3: stock[bolt]", "Thought 4: Done.\nAction 4: finish[40]"]
+    assert dataset.left_out == {"episodes that failed": 1, "invalid or refused steps": 2}
+    assert "Persuasion" not in str(dataset.examples[0].targets[0].request.messages)
+    assert (dataset.manner.strategy, dataset.manner.settings["examples"]) == ("react", False)
+    assert len(dataset_of(tmp_path, keep_all=True).examples) == 2
 
 
 def test_a_reviewers_marks_count_for_more_than_scores(tmp_path):
@@ -77,9 +77,9 @@ def test_a_reviewers_marks_count_for_more_than_scores(tmp_path):
     add_mark(tmp_path, Mark(id=ids[1], verdict="bad"))
     add_mark(tmp_path, Mark(id=ids[2], verdict="good"))
     add_mark(tmp_path, Mark(id=ids[3], step=0, verdict="bad"))
-    course = course_of(tmp_path)
+    dataset = dataset_of(tmp_path)
     call, answer = ' stock(item="a")', "```\nAnswer: 1"
-    learnt = {lesson.task_id: [each.text for each in lesson.targets] for lesson in course.lessons}
+    learnt = {example.task_id: [each.text for each in example.targets] for example in dataset.examples}
     assert learnt == {ids[0]: [call, "```\nAnswer: zero"], ids[2]: [call, answer], ids[3]: [answer]}
 
 
@@ -94,9 +94,9 @@ def test_a_reviewers_marks_count_for_more_than_scores(tmp_path):
 def test_labels_become_demonstrations(tmp_path, strategy, last):
     file = tmp_path / "questions.csv"
     file.write_text(f"question,answer\n{TWO_HOPS},Banksia House\nWho runs the Kestrel telescope?,Zeus\n")
-    course = course_of(file, docs=(str(HANDBOOK),), strategy=strategy)
-    assert texts(course.lessons[0])[-1].endswith(last)
-    assert course.left_out["tasks whose answer was not observed"] == (strategy == "guided")
+    dataset = dataset_of(file, docs=(str(HANDBOOK),), strategy=strategy)
+    assert texts(dataset.examples[0])[-1].endswith(last)
+    assert dataset.left_out["tasks whose answer was not observed"] == (strategy == "guided")
 
 
 def test_supporting_pages_are_opened_in_the_order_that_the_question_leads_to(tmp_path, folder):
@@ -104,8 +104,8 @@ def test_supporting_pages_are_opened_in_the_order_that_the_question_leads_to(tmp
     docs = folder({"pages.jsonl": "\n".join(json.dumps({"title": a, "text": b}) for a, b in pages)})
     item = {"id": "1", "question": "Where was the painter of Blue Harbour born?", "answer": "Tartu"}
     (tmp_path / "train.jsonl").write_text(json.dumps(item | {"supporting_titles": [a for a, _ in pages]}))
-    (lesson,) = course_of("hotpotqa", data=tmp_path, docs=(str(docs),), strategy="act").lessons
-    assert texts(lesson) == [
+    (example,) = dataset_of("hotpotqa", data=tmp_path, docs=(str(docs),), strategy="act").examples
+    assert texts(example) == [
         "Action 1: search[Blue Harbour]",
         "Action 2: search[Ona Vell]",
         "Action 3: finish[Tartu]",
@@ -130,17 +130,17 @@ def test_supporting_pages_are_opened_in_the_order_that_the_question_leads_to(tmp
 )
 def test_a_chat_is_laid_out_as_react_shows_it_over_documents(tmp_path, folder, name, saved):
     (tmp_path / name).write_bytes(saved(json.dumps({"messages": CHAT}, ensure_ascii=False)))
-    (lesson,) = course_of(tmp_path / name).lessons
+    (example,) = dataset_of(tmp_path / name).examples
     docs = folder({"a.jsonl": json.dumps({"title": "Jõhvi", "text": "Jõhvi is in Estonia."})})
-    _, model = play(texts(lesson), "Where is Jõhvi?", docs=docs, strategy="react", examples=False)
-    assert [each.request.messages for each in lesson.targets] == [each.messages for each in model.requests]
+    _, model = play(texts(example), "Where is Jõhvi?", docs=docs, strategy="react", examples=False)
+    assert [each.request.messages for each in example.targets] == [each.messages for each in model.requests]
 
 
 def test_a_chat_keeps_a_label_that_stands_inside_its_text(tmp_path):
     question = {"role": "user", "content": "Is this a valid Observation: yes or no?"}
     (tmp_path / "a.jsonl").write_text(json.dumps({"messages": [question, *CHAT[2:]]}))
-    (lesson,) = course_of(tmp_path / "a.jsonl").lessons
-    assert question["content"] in lesson.targets[0].request.messages[-1].content
+    (example,) = dataset_of(tmp_path / "a.jsonl").examples
+    assert question["content"] in example.targets[0].request.messages[-1].content
 
 
 def test_a_file_that_teaches_nothing_says_why(tmp_path):
@@ -151,7 +151,7 @@ def test_a_file_that_teaches_nothing_says_why(tmp_path):
     causes = {"acts.jsonl": "--strategy act", "empty.jsonl": "no questions", "": "Name run folders"}
     for name, cause in (causes | {"run/episodes.jsonl": "Name its folder"}).items():
         with pytest.raises(InputError, match=cause):
-            course_of(tmp_path / name)
+            dataset_of(tmp_path / name)
 
 
 def test_an_export_never_replaces_a_source(tmp_path):
@@ -171,16 +171,16 @@ def test_a_correction_is_learnt_unless_the_thought_speaks_against_it(tmp_path, c
     )
     run = evaluate(["Who gave it?"], out=tmp_path, model=model, tools=[stock], strategy="react")
     add_mark(tmp_path, Mark(id=next(iter(run.episodes)).id, answer=correction))
-    assert texts(course_of(tmp_path).lessons[0])[-1].endswith(last)
+    assert texts(dataset_of(tmp_path).examples[0])[-1].endswith(last)
 
 
 def test_a_shopping_demonstration_stresses_the_options_and_buys_the_product():
-    course = course_of("webshop", data=ROOT / "tests" / "fixtures" / "webshop")
+    dataset = dataset_of("webshop", data=ROOT / "tests" / "fixtures" / "webshop")
     shop = WebShop(ROOT / "tests" / "fixtures" / "webshop", "train")
-    goals = [shop.goal(lesson.task_id) for lesson in course.lessons]
+    goals = [shop.goal(example.task_id) for example in dataset.examples]
     assert any(goal.options for goal in goals)
-    for lesson, goal in zip(course.lessons, goals, strict=True):
-        search, *clicks = texts(lesson)
+    for example, goal in zip(dataset.examples, goals, strict=True):
+        search, *clicks = texts(example)
         values = [value for _, value in goal.options]
         assert search.endswith(" ".join(values * 3) + "]") and "price" not in search
         assert clicks == [f"> click[{label}]" for label in (goal.product.asin, *values, "Buy Now")]
@@ -251,9 +251,9 @@ def test_training_splits_numbers_as_the_engine_does(tiny, encoder, text):
     ],
 )
 def test_the_training_text_is_the_engines_prompt_token_for_token(tiny, encoder, replies, task, options):
-    course = Course("", "", Manner(strategy="any"))
-    course.add(play(replies, task, **options)[0])
-    (sequence,) = encoder.sequences(course.lessons[0], 4096)
+    dataset = Dataset("", "", Manner(strategy="any"))
+    dataset.add(play(replies, task, **options)[0])
+    (sequence,) = encoder.sequences(dataset.examples[0], 4096)
     _, model = play(replies, task, examples=False, **options)
     start = 0
     for request, reply, length in zip(model.requests, replies, sequence.lengths, strict=True):
@@ -263,7 +263,7 @@ def test_the_training_text_is_the_engines_prompt_token_for_token(tiny, encoder, 
         assert labels == [*encoder.tokens(reply.removeprefix(begun)), encoder.end]
         assert labels[:-1] == [sequence.tokens[each + 1] for each in positions[:-1]]
         start += length
-    shorter = encoder.sequences(course.lessons[0], len(sequence.tokens) - 1)
+    shorter = encoder.sequences(dataset.examples[0], len(sequence.tokens) - 1)
     assert sum(len(each.lengths) for each in shorter) == len(replies) - 1
 
 
@@ -283,10 +283,10 @@ def test_a_template_that_rewrites_earlier_turns_gets_a_sequence_for_each_step(en
         "<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
     )
     replies = ["Thought 1: Count them.\nAction 1: stock[bolt]", "Thought 2: So.\nAction 2: finish[40]"]
-    course = Course("", "", Manner(strategy="any"))
-    course.add(play(replies, "Bolts?", tools=[stock], strategy="react")[0])
+    dataset = Dataset("", "", Manner(strategy="any"))
+    dataset.add(play(replies, "Bolts?", tools=[stock], strategy="react")[0])
     first, second = (
-        tokenizer.decode(each.tokens) for each in Encoder(tokenizer).sequences(*course.lessons, 4096)
+        tokenizer.decode(each.tokens) for each in Encoder(tokenizer).sequences(*dataset.examples, 4096)
     )
     assert first.endswith(replies[0])
     assert second.endswith(replies[1])

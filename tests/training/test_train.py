@@ -20,7 +20,7 @@ TUNING = {"minutes": 30, "epochs": 14, "learning_rate": 0.002}
 
 
 @pytest.fixture(scope="module")
-def lessons(tmp_path_factory):
+def examples(tmp_path_factory):
     return evaluate(Signals, out=tmp_path_factory.mktemp("run"), model=Signalman(), limit=16, **TERSE).folder
 
 
@@ -30,7 +30,7 @@ def small_batches(monkeypatch):
 
 
 def test_a_killed_run_carries_on_and_the_model_learns_what_it_could_not_do(
-    stub, lessons, tmp_path, monkeypatch, caplog
+    stub, examples, tmp_path, monkeypatch, caplog
 ):
     out, steps, step = tmp_path / "tuned", [], trainer.Trainer._step
 
@@ -44,11 +44,11 @@ def test_a_killed_run_carries_on_and_the_model_learns_what_it_could_not_do(
 
     monkeypatch.setattr(trainer.Trainer, "_step", dying)
     with pytest.raises(KeyboardInterrupt):
-        train(lessons, model=stub, out=out, **TUNING)
+        train(examples, model=stub, out=out, **TUNING)
     with pytest.raises(InputError, match="epochs was 14 and is now 2"):
-        train(lessons, model=stub, out=out, **TUNING | {"epochs": 2})
+        train(examples, model=stub, out=out, **TUNING | {"epochs": 2})
     moved = shutil.copytree(stub, tmp_path / "moved")
-    train(lessons, model=moved, out=out, export=tmp_path / "mixture.jsonl", **TUNING)
+    train(examples, model=moved, out=out, export=tmp_path / "mixture.jsonl", **TUNING)
     assert steps[:7] == [0, 1, 2, 3, 4, 2, 3]
 
     # The model's folder alone sets the layout that it learnt.
@@ -77,13 +77,13 @@ def test_steps_that_are_too_long_are_counted_and_a_start_that_fails_binds_nothin
     assert json.loads((out / "weebill.json").read_text())["training"]["steps_too_long"] == 1
 
 
-def test_two_processes_tune_one_adapter(stub, lessons, tmp_path):
+def test_two_processes_tune_one_adapter(stub, examples, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     # Without a GPU, --multi_gpu is what starts several processes.
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     launch += ["--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
-    command = ["-m", "weebill", "train", lessons, "--model", stub, "--out", tmp_path, "--minutes", 30]
+    command = ["-m", "weebill", "train", examples, "--model", stub, "--out", tmp_path, "--minutes", 30]
     done = subprocess.run(
         [*launch, *map(str, [*command, "--lora", 2, "--epochs", 1])],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from weebill.evaluation.metrics import bare_answer, contains, f1, matches, page_recall, score
+from weebill.evaluation.metrics import bare_answer, f1, matches, page_recall, score
 from weebill.evaluation.summary import right_or_wrong
 from weebill.evaluation.tasks.items import Item, Kind
-from weebill.kernel.answers import normalise
+from weebill.kernel.answers import contains, normalise
 from weebill.kernel.episode import Episode, Step, in_context, reward_of
 from weebill.kernel.guards import is_looping
 from weebill.kernel.toolset import FINISH

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from weebill.evaluation.tasks.items import Item, Kind
-from weebill.kernel.answers import LABELS, normalise, without_citations, without_markers
+from weebill.kernel.answers import LABELS, contains, normalise, without_citations, without_markers
 from weebill.kernel.episode import Episode, reward_of
 from weebill.research.verification import REPLACED
 from weebill.search.sentences import split_sentences
@@ -108,11 +108,6 @@ def matches(prediction: str, gold: str) -> float:
         return float(f1(prediction, gold) >= _LONG_LABEL_F1)
     is_sentence = len(prediction.split()) <= _SENTENCE_WORDS
     return float(f1(prediction, gold) >= _SHORT_LABEL_F1 or bool(is_sentence and contains(prediction, gold)))
-
-
-def contains(prediction: str, gold: str) -> float:
-    """Whole words only: `40` is not in `1940`."""
-    return float(f" {normalise(gold)} " in f" {normalise(prediction)} ")
 
 
 def page_recall(item: Item, episode: Episode) -> float:

@@ -13,6 +13,9 @@ from weebill.kernel.grammar import Choice, Json, Rule, Series, Text
 from weebill.kernel.schemas import is_plain_text, sample_of, type_name
 from weebill.kernel.toolset import Parameter, ToolSpec
 
+Move = tuple[str | None, Action | str]
+"""One step of a demonstration: a thought, and a call or an environment's command."""
+
 _LONGEST_ARGUMENT = 2000
 _NAME = re.compile(r"\b[A-Z]\w{1,30}(?: [A-Z]\w{1,30}){0,4}")
 _WORD = re.compile(r"\w{1,30}")

@@ -15,8 +15,8 @@ from weebill.kernel.errors import InputError
 from weebill.kernel.spec import OPTIONS, AgentSpec, StrPath
 from weebill.models.tuned import Manner, task_hash
 from weebill.strategies import find_strategy
-from weebill.training.lessons import Course
-from weebill.training.sources import read_courses
+from weebill.training.dataset import Dataset
+from weebill.training.sources import read_datasets
 from weebill.training.sources.options import manner_of, options_in
 
 _HAVE_A_TRAIN_SPLIT = ("hotpotqa", "fever", "alfworld", "webshop")
@@ -40,7 +40,7 @@ class Division:
         has_tools = any(map(self.growing.get, ("tools", "mcp")))
         return has_tools and self.manner.strategy in ("guided", "rag") and self.growing["thoughts"] == "none"
 
-    def demonstrations(self, sources: Sequence[str], seed: int) -> list[Course]:
+    def demonstrations(self, sources: Sequence[str], seed: int) -> list[Dataset]:
         """Those sources, without the tasks that are held out."""
         data = self.growing.get("data")
         options = options_in(
@@ -49,16 +49,16 @@ class Division:
             docs=AgentSpec().changed(docs=self.growing.get("docs")).docs,
             seed=seed,
         )
-        courses = read_courses(sources, options)
-        for course in courses:
-            count = len(course.lessons)
-            course.lessons = [
+        datasets = read_datasets(sources, options)
+        for dataset in datasets:
+            count = len(dataset.examples)
+            dataset.examples = [
                 each
-                for each in course.lessons
+                for each in dataset.examples
                 if _key(each.task_set, each.task_id, each.question) not in self.held
             ]
-            course.left_out += Counter({"episodes of held-out tasks": count - len(course.lessons)})
-        return [each for each in courses if each.lessons]
+            dataset.left_out += Counter({"episodes of held-out tasks": count - len(dataset.examples)})
+        return [each for each in datasets if each.examples]
 
 
 def divide(

@@ -139,13 +139,13 @@ def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Seq
         best = record.rounds[record.best]
         model = best_model(str(folder))
         stages.grow(number, teacher if teacher is not None and number == 1 else model)
-        if not (courses := stages.courses(number)):
+        if not (datasets := stages.datasets(number)):
             log.warning(
                 "Round %d has no trajectory to learn from. A --teacher, or more of them, may help.", number
             )
             record.rounds.append(best.model_copy(update={"round": number, "promoted": False, "episodes": 0}))
         else:
-            result = stages.tune_and_verify(number, folder / f"round-{number}", model, courses)
+            result = stages.tune_and_verify(number, folder / f"round-{number}", model, datasets)
             stages.describe(result, record.metric)
             result.promoted = result.score.mean > best.score.mean
             record.rounds[0].parameters = result.parameters
@@ -154,13 +154,13 @@ def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Seq
         _write(record, folder)
 
     last = len(record.rounds) - 1
-    courses = stages.courses(last) if students else []
-    if students and not courses:
+    datasets = stages.datasets(last) if students else []
+    if students and not datasets:
         log.warning("There is nothing to distil into a student.")
-    for student in students if courses else ():
+    for student in students if datasets else ():
         name = f"student-{Path(student).name}-{task_hash(student)[:6]}-after-{last}"
         if not any(each.model.startswith(f"{name}/") for each in record.students):
-            record.students.append(stages.tune_and_verify(last, folder / name, student, courses))
+            record.students.append(stages.tune_and_verify(last, folder / name, student, datasets))
             stages.describe(record.students[-1], record.metric)
             _write(record, folder)
     return record

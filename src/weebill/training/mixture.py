@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from weebill.evaluation.output_file import check_output, write_output
-from weebill.training.lessons import Lesson
+from weebill.training.dataset import TrainingExample
 from weebill.training.sequences import Encoder
 
 # Users' own data has the same two fields. The tab, which JSON ignores, tells an export from it.
@@ -17,13 +17,13 @@ def check_export(file: Path) -> None:
     check_output(file, "export", _ROW_OPENING)
 
 
-def write_mixture(lessons: Iterable[Lesson], encoder: Encoder, file: Path) -> None:
+def write_mixture(examples: Iterable[TrainingExample], encoder: Encoder, file: Path) -> None:
     """A row for each step. TRL puts the loss on `completion`, and adds the end token itself."""
     rows = (
         f"{_ROW_OPENING}{json.dumps(encoder.prompt(target.request))}, "
         f'"completion": {json.dumps(encoder.text(target.text))}}}\n'
-        for lesson in lessons
-        for target in lesson.targets
+        for example in examples
+        for target in example.targets
     )
     with suppress(OSError):  # Writing says what is wrong.
         file.parent.mkdir(parents=True, exist_ok=True)

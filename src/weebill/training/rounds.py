@@ -17,13 +17,13 @@ from weebill.kernel.episode import Episode
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Model
 from weebill.models.tuned import read_tuning
+from weebill.training.dataset import Dataset
 from weebill.training.export import write_description
-from weebill.training.lessons import Course
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
-from weebill.training.sources import alfworld
+from weebill.training.sources import worlds
 from weebill.training.sources.options import options_in
-from weebill.training.sources.runs import add_marked, course_for, is_answered, reward_name
+from weebill.training.sources.runs import add_marked, dataset_for, is_answered, reward_name
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, checkpoint_folders, tune
 
@@ -46,7 +46,7 @@ class Stages:
     labels: bool
     ranker: str | Model | None
     temperatures: Sequence[float]
-    also: Sequence[Course]
+    also: Sequence[Dataset]
 
     def grow(self, number: int, model: str | Model) -> None:
         for count, place in enumerate(self._grown(number)):
@@ -59,7 +59,7 @@ class Stages:
             finally:
                 log.removeFilter(_is_not_about_overlap)
 
-    def courses(self, number: int) -> list[Course]:
+    def datasets(self, number: int) -> list[Dataset]:
         """The best of all that was grown up to this round. Empty if nothing is good enough."""
         runs = [load_run(place) for each in range(1, number + 1) for place in self._grown(each)]
         grown = [
@@ -72,22 +72,22 @@ class Stages:
         approved = [each for each, mark in judged.items() if mark.answer or mark.verdict == "good"]
         open_to_scores = [each for each, mark in judged.items() if not (mark.answer or mark.verdict)]
         chosen = select(open_to_scores, number, self.keep) + approved
-        course = replace(course_for(runs[-1]), name=f"rounds 1 to {number}")
-        if alfworld.can_rework(course):
+        dataset = replace(dataset_for(runs[-1]), name=f"rounds 1 to {number}")
+        if worlds.can_rework(dataset):
             lost = [each for each in open_to_scores if not each.reward]
-            options = options_in(course.manner, seed=self.plan.seed)
-            course = alfworld.reworked(course.name, _episodes(runs, chosen), _episodes(runs, lost), options)
+            options = options_in(dataset.manner, seed=self.plan.seed)
+            dataset = worlds.reworked(dataset.name, _episodes(runs, chosen), _episodes(runs, lost), options)
             chosen += lost
         else:
-            self._add_ranked(course, runs, {each: judged[each] for each in chosen})
-        course.left_out["episodes that were not selected"] = len(grown) - len(chosen)
-        announce(course)
-        return [course, *self.also] if course.lessons or self.also else []
+            self._add_ranked(dataset, runs, {each: judged[each] for each in chosen})
+        dataset.left_out["episodes that were not selected"] = len(grown) - len(chosen)
+        announce(dataset)
+        return [dataset, *self.also] if dataset.examples or self.also else []
 
-    def tune_and_verify(self, number: int, place: Path, model: str, courses: Sequence[Course]) -> Round:
+    def tune_and_verify(self, number: int, place: Path, model: str, datasets: Sequence[Dataset]) -> Round:
         """The best checkpoint at its best temperature. Later and cooler win ties."""
         plan, out = replace(self.plan, **self._named(model)), place / "model"
-        parameters = tune(courses, plan, out).training["parameters"]
+        parameters = tune(datasets, plan, out).training["parameters"]
         results = []
         for checkpoint in reversed(checkpoint_folders(out, plan)):
             for temperature in self.temperatures:
@@ -99,7 +99,7 @@ class Stages:
                 result = self.verify(number, place / name, str(checkpoint), temperature)
                 results.append(result.model_copy(update={"model": self._name(checkpoint)}))
         best = max(results, key=lambda each: each.score.mean)
-        best.parameters, best.episodes = parameters, sum(len(each.lessons) for each in courses)
+        best.parameters, best.episodes = parameters, sum(len(each.examples) for each in datasets)
         return best
 
     def describe(self, result: Round, metric: str) -> None:
@@ -129,7 +129,7 @@ class Stages:
         )
 
     def _add_ranked(
-        self, course: Course, runs: Sequence[StoredRun], chosen: Mapping[Trajectory, Marks]
+        self, dataset: Dataset, runs: Sequence[StoredRun], chosen: Mapping[Trajectory, Marks]
     ) -> None:
         with ExitStack() as resources:
             ranker = self.ranker and Ranker(
@@ -137,7 +137,7 @@ class Stages:
             )
             for each, episode in zip(chosen, _episodes(runs, chosen), strict=True):
                 run = self._name(runs[each.run].folder)
-                add_marked(course, episode, chosen[each], ranker.winners(run, episode) if ranker else {})
+                add_marked(dataset, episode, chosen[each], ranker.winners(run, episode) if ranker else {})
 
     def _named(self, model: str | Model) -> dict[str, Any]:
         return {"model": model, "revision": self.plan.revision if model == self.plan.model else None}

@@ -7,7 +7,7 @@ from typing import Any
 from weebill.kernel.errors import InputError
 from weebill.kernel.model import Request
 from weebill.models.templates import defused, rest_of_header, without_system, without_thinking
-from weebill.training.lessons import Lesson
+from weebill.training.dataset import TrainingExample
 
 _PROBE = "A reply"
 
@@ -48,10 +48,10 @@ class Encoder:
     def tokens(self, text: str) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
 
-    def sequences(self, lesson: Lesson, longest: int) -> Iterator[Sequence]:
+    def sequences(self, example: TrainingExample, longest: int) -> Iterator[Sequence]:
         """Steps share a sequence while each prompt extends the last. A step that is too long is left out."""
         current: Sequence | None = None
-        for target in lesson.targets:
+        for target in example.targets:
             prompt, reply = self.tokens(self.prompt(target.request)), self.tokens(self.text(target.text))
             if len(prompt) + len(reply) > longest:
                 continue

@@ -11,9 +11,9 @@ from weebill.evaluation.run_folder import SETTINGS_FILE
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec, StrPath
 from weebill.models.tuned import best_model
-from weebill.training.lessons import Course
+from weebill.training.dataset import Dataset
 from weebill.training.mixture import check_export
-from weebill.training.sources import DataOptions, read_courses
+from weebill.training.sources import DataOptions, read_datasets
 from weebill.training.student import DEFAULT_STUDENT, require_extra
 from weebill.training.tuning import Plan, tune
 from weebill.training.work_folder import check_folder
@@ -83,14 +83,14 @@ def train(
         check_export(mixture)
     place = None if data is None else Path(data).expanduser()
     options = DataOptions(place, spec.docs, strategy, compact, limit, keep_all, seed, given)
-    courses = read_courses(listed, options)
-    for course in courses:
-        announce(course)
-    tune(courses, plan, folder, time.monotonic() - started, mixture)
+    datasets = read_datasets(listed, options)
+    for dataset in datasets:
+        announce(dataset)
+    tune(datasets, plan, folder, time.monotonic() - started, mixture)
     return folder
 
 
-def announce(course: Course) -> None:
-    steps = sum(len(each.targets) for each in course.lessons)
-    left_out = ", ".join(f"{count:,} {cause}" for cause, count in course.left_out.items()) or "nothing"
-    log.info(f"{course.name}: {len(course.lessons):,} episodes, {steps:,} steps. Left out: {left_out}.")
+def announce(dataset: Dataset) -> None:
+    steps = sum(len(each.targets) for each in dataset.examples)
+    left_out = ", ".join(f"{count:,} {cause}" for cause, count in dataset.left_out.items()) or "nothing"
+    log.info(f"{dataset.name}: {len(dataset.examples):,} episodes, {steps:,} steps. Left out: {left_out}.")

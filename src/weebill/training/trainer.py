@@ -16,7 +16,7 @@ from accelerate import Accelerator
 
 from weebill.io import atomic_file
 from weebill.kernel.errors import InputError, WeebillError
-from weebill.training.lessons import Lesson
+from weebill.training.dataset import TrainingExample
 from weebill.training.packing import losses, packs
 from weebill.training.precision import MasterWeights
 from weebill.training.sequences import Sequence
@@ -48,6 +48,7 @@ class Progress:
 
     seconds: float = 0.0
     lessons: int = 0
+    """The examples that have been seen. Checkpoints hold it under this name."""
     steps: int = 0
     tokens: int = 0
     too_long: int = 0
@@ -61,12 +62,12 @@ class Trainer:
     def __init__(
         self,
         student: Student,
-        lessons: list[Lesson],
+        examples: list[TrainingExample],
         schedule: Schedule,
         accelerator: Accelerator,
         folder: Path,
     ) -> None:
-        self._student, self._lessons, self._schedule = student, lessons, schedule
+        self._student, self._examples, self._schedule = student, examples, schedule
         self._accelerator, self._file = accelerator, folder / CHECKPOINT_FILE
         student.network.to(accelerator.device)
         self._weights = MasterWeights(student.network)
@@ -79,8 +80,8 @@ class Trainer:
     @property
     def share(self) -> float:
         """How much of the run is done, from 0 to 1."""
-        by_lessons = self.progress.lessons / (self._schedule.epochs * len(self._lessons))
-        return min(max(self.progress.seconds / self._schedule.seconds, by_lessons), 1)
+        by_examples = self.progress.lessons / (self._schedule.epochs * len(self._examples))
+        return min(max(self.progress.seconds / self._schedule.seconds, by_examples), 1)
 
     def run(self, after_step: Callable[[], None]) -> None:
         progress, schedule = self.progress, self._schedule
@@ -106,12 +107,12 @@ class Trainer:
             raise InputError(f"Every step is longer than the limit of {schedule.longest:,} tokens.")
         self._save()
 
-    def measure(self, lessons: list[Lesson]) -> dict[str, float]:
+    def measure(self, examples: list[TrainingExample]) -> dict[str, float]:
         """The loss a token, and the share of steps that the model would write exactly."""
         network, token_losses, right = self._student.network, [], []
         network.eval()
         with torch.no_grad():
-            for pack in packs(each for lesson in lessons for each in self._sequences(lesson)):
+            for pack in packs(each for example in examples for each in self._sequences(example)):
                 loss, exact = losses(network, pack, self._accelerator.device)
                 token_losses += loss.tolist()
                 right += exact
@@ -119,21 +120,21 @@ class Trainer:
             {"loss": fmean(token_losses), "exact_steps": fmean(right), "steps": len(right)} if right else {}
         )
 
-    def _sequences(self, lesson: Lesson) -> list[Sequence]:
-        return list(self._student.encoder.sequences(lesson, self._schedule.longest))
+    def _sequences(self, example: TrainingExample) -> list[Sequence]:
+        return list(self._student.encoder.sequences(example, self._schedule.longest))
 
     def _batches(self) -> Iterator[list[Sequence]]:
         """Every process makes the same batches, and takes its own part of each."""
-        progress, schedule, count = self.progress, self._schedule, len(self._lessons)
+        progress, schedule, count = self.progress, self._schedule, len(self._examples)
         processes = self._accelerator.num_processes
         batch: list[Sequence] = []
         for epoch in range(progress.lessons // count, schedule.epochs):
-            order = random.Random(f"{schedule.seed} {epoch}").sample(self._lessons, count)
-            for lesson in order[progress.lessons - epoch * count :]:
-                batch += (sequences := self._sequences(lesson))
+            order = random.Random(f"{schedule.seed} {epoch}").sample(self._examples, count)
+            for example in order[progress.lessons - epoch * count :]:
+                batch += (sequences := self._sequences(example))
                 progress.lessons += 1
                 if epoch == 0:
-                    progress.too_long += len(lesson.targets) - sum(len(each.lengths) for each in sequences)
+                    progress.too_long += len(example.targets) - sum(len(each.lengths) for each in sequences)
                 is_full = sum(len(each.tokens) for each in batch) >= schedule.batch_tokens
                 if len(batch) >= processes and (is_full or progress.lessons == schedule.epochs * count):
                     yield batch
@@ -169,7 +170,7 @@ class Trainer:
         if self._accelerator.is_main_process:
             left = timedelta(seconds=round(progress.seconds / self.share - progress.seconds))
             log.info(
-                f"step {progress.steps:,}  epoch {progress.lessons / len(self._lessons):.2f}  "
+                f"step {progress.steps:,}  epoch {progress.lessons / len(self._examples):.2f}  "
                 f"loss {fmean(progress.losses[-_RECENT_STEPS:]):.3f}  "
                 f"{progress.tokens / progress.seconds:,.0f} tokens/s  {left} left"
             )

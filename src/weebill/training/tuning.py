@@ -1,4 +1,4 @@
-"""Tune a student on courses, in a folder that can be resumed."""
+"""Tune a student on datasets, in a folder that can be resumed."""
 
 import hashlib
 import logging
@@ -16,8 +16,8 @@ from weebill.kernel.errors import InputError
 from weebill.kernel.spec import PROMPT_FORMAT
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.tuned import TUNING_FILE, Tuning, read_tuning, task_hash
+from weebill.training.dataset import Dataset, TrainingExample
 from weebill.training.export import write_model
-from weebill.training.lessons import Course, Lesson
 from weebill.training.mixture import write_mixture
 from weebill.training.student import DEFAULT_STUDENT, Student, load_student
 from weebill.training.work_folder import check_folder, claimed
@@ -60,17 +60,17 @@ class Plan:
 
 
 def tune(
-    courses: Sequence[Course], plan: Plan, folder: Path, spent: float = 0, export: Path | None = None
+    datasets: Sequence[Dataset], plan: Plan, folder: Path, spent: float = 0, export: Path | None = None
 ) -> Tuning:
-    """`spent` seconds of the plan's time have gone already. The first course sets the model's defaults."""
+    """`spent` seconds of the plan's time have gone already. The first dataset sets the model's defaults."""
     started = time.monotonic() - spent
-    lessons = [lesson for course in courses for lesson in course.lessons]
-    stored_plan = plan.as_stored() | {"data": digest_of(courses)}
+    examples = [example for dataset in datasets for example in dataset.examples]
+    stored_plan = plan.as_stored() | {"data": digest_of(datasets)}
     check_folder(folder, stored_plan)
     finished = read_tuning(folder)
     if finished and not export:
         return finished
-    for other in (each for each in courses if each.manner != courses[0].manner):
+    for other in (each for each in datasets if each.manner != datasets[0].manner):
         log.warning(
             "%s was played with other settings. The model gets those of the first source.", other.name
         )
@@ -82,11 +82,11 @@ def tune(
     accelerator = Accelerator(cpu=not torch.accelerator.is_available())
     with claimed(folder, stored_plan) if accelerator.is_main_process else nullcontext():
         if export and accelerator.is_main_process:
-            write_mixture(lessons, student.encoder, export)
+            write_mixture(examples, student.encoder, export)
         if finished:
             return finished
         accelerator.wait_for_everyone()
-        tuning = _train(student, _described(courses, plan), lessons, plan, folder, accelerator, started)
+        tuning = _train(student, _described(datasets, plan), examples, plan, folder, accelerator, started)
     accelerator.wait_for_everyone()
     return tuning
 
@@ -99,7 +99,7 @@ def checkpoint_folders(folder: Path, plan: Plan) -> list[Path]:
 def _train(
     student: Student,
     tuning: Tuning,
-    lessons: list[Lesson],
+    examples: list[TrainingExample],
     plan: Plan,
     folder: Path,
     accelerator: Any,
@@ -107,7 +107,7 @@ def _train(
 ) -> Tuning:
     from weebill.training.trainer import CHECKPOINT_FILE, Schedule, Trainer
 
-    taught, held_out = _divided(lessons, plan.seed)
+    taught, held_out = _divided(examples, plan.seed)
     whole = plan.minutes * 60
     left = whole - (time.monotonic() - started) - min(whole * _SHARE_TO_WRITE, _MOST_SECONDS_TO_WRITE)
     schedule = Schedule(
@@ -156,53 +156,55 @@ def _train(
     return tuning
 
 
-def _divided(lessons: list[Lesson], seed: int) -> tuple[list[Lesson], list[Lesson]]:
+def _divided(
+    examples: list[TrainingExample], seed: int
+) -> tuple[list[TrainingExample], list[TrainingExample]]:
     """By task, since several episodes of one task are much alike."""
-    tasks = sorted({(each.task_set, each.task_id) for each in lessons})
+    tasks = sorted({(each.task_set, each.task_id) for each in examples})
     count = min(int(len(tasks) * _HELD_OUT_SHARE), _MOST_HELD_OUT)
     held = set(random.Random(seed).sample(tasks, count))
     return (
-        [each for each in lessons if (each.task_set, each.task_id) not in held],
-        [each for each in lessons if (each.task_set, each.task_id) in held],
+        [each for each in examples if (each.task_set, each.task_id) not in held],
+        [each for each in examples if (each.task_set, each.task_id) in held],
     )
 
 
-def _described(courses: Sequence[Course], plan: Plan) -> Tuning:
+def _described(datasets: Sequence[Dataset], plan: Plan) -> Tuning:
     earlier = read_tuning(plan.model)
     ids: defaultdict[str, set[str]] = defaultdict(set)
     hashes = set(earlier.task_hashes if earlier else ())
     for name, known in (earlier.task_ids if earlier else {}).items():
         ids[name].update(known)
-    for lesson in (each for course in courses for each in course.lessons):
-        ids[lesson.task_set].add(lesson.task_id)
-        hashes.update([task_hash(lesson.question)] if lesson.question else [])
+    for example in (each for dataset in datasets for each in dataset.examples):
+        ids[example.task_set].add(example.task_id)
+        hashes.update([task_hash(example.question)] if example.question else [])
     data = {
         "sources": [
             {
-                "name": course.name,
-                "episodes": len(course.lessons),
-                "steps": sum(len(each.targets) for each in course.lessons),
+                "name": dataset.name,
+                "episodes": len(dataset.examples),
+                "steps": sum(len(each.targets) for each in dataset.examples),
             }
-            for course in courses
+            for dataset in datasets
         ],
-        "left_out": dict(sum((course.left_out for course in courses), Counter())),
+        "left_out": dict(sum((dataset.left_out for dataset in datasets), Counter())),
     }
     # A local path would mean nothing to others, and say too much.
     base = earlier.base if earlier else Path(plan.model).name if Path(plan.model).exists() else plan.model
     return Tuning(
-        prompt_format=courses[0].manner.settings.get("prompt_format", PROMPT_FORMAT),
+        prompt_format=datasets[0].manner.settings.get("prompt_format", PROMPT_FORMAT),
         base=base,
-        manner=courses[0].manner,
+        manner=datasets[0].manner,
         task_ids={name: sorted(known) for name, known in ids.items()},
         task_hashes=sorted(hashes),
         data=data,
     )
 
 
-def digest_of(courses: Sequence[Course]) -> str:
+def digest_of(datasets: Sequence[Dataset]) -> str:
     digest = hashlib.sha256()
-    for lesson in (each for course in courses for each in course.lessons):
+    for example in (each for dataset in datasets for each in dataset.examples):
         digest.update(
-            ascii((lesson.task_id, lesson.targets[-1], [each.text for each in lesson.targets])).encode()
+            ascii((example.task_id, example.targets[-1], [each.text for each in example.targets])).encode()
         )
     return digest.hexdigest()

@@ -1,22 +1,12 @@
 """Demonstrations are played through the real strategy, so that their prompts are those of inference."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable
 
-from weebill.agent import Agent
-from weebill.kernel.calls import write_call
-from weebill.kernel.environment import Environment
-from weebill.kernel.episode import Action
+from weebill.kernel.calls import Move, write_call
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Completion, Request
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
-from weebill.models.tuned import Manner
-from weebill.training.sources.options import DataOptions, manner_of
-
-Move = tuple[str | None, Action | str]
-"""A thought, and a call or an environment's command."""
 
 
 class Demonstrator:
@@ -42,12 +32,3 @@ class Demonstrator:
 
     def count_tokens(self, text: str) -> int:
         return len(text) // 3
-
-
-@contextmanager
-def playing_in(world: Environment, options: DataOptions) -> Iterator[tuple[Demonstrator, Agent, Manner]]:
-    """With the shortest prompts, since the time to train is the tokens to read."""
-    model, strategy = Demonstrator(), options.strategy or "guided"
-    shortest: dict[str, Any] = {"terse": True, "list_actions": False, "reiterate": False, "examples": False}
-    with Agent(model, environment=world, strategy=strategy, **{**shortest, **options.agent}) as agent:
-        yield model, agent, manner_of(agent.spec, in_environment=True, compact=options.compact)

@@ -1,7 +1,6 @@
 """How sources are read, and the manner that their episodes teach."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,16 +33,6 @@ def manner_of(spec: AgentSpec, in_environment: bool = False, compact: bool = Fal
         instructions=spec.instructions,
         compact=compact,
     )
-
-
-def by_turns(tasks: Iterable[str], group: Callable[[str], str]) -> list[str]:
-    """One task of each group, then a second of each, so that a limit leaves none out."""
-    counts: Counter[str] = Counter()
-    turn = {}
-    for task in tasks:
-        turn[task] = counts[group(task)]
-        counts[group(task)] += 1
-    return sorted(turn, key=turn.__getitem__)
 
 
 def options_in(manner: Manner, **more: Any) -> DataOptions:

@@ -8,14 +8,14 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from weebill.evaluation.marks import Marks, read_marks
-from weebill.evaluation.metrics import contains
 from weebill.evaluation.run_folder import SETTINGS_FILE, StoredRun, load_run
 from weebill.evaluation.summary import right_or_wrong
+from weebill.kernel.answers import contains
 from weebill.kernel.episode import Episode, Step
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.toolset import FINISH
-from weebill.training.lessons import Course
+from weebill.training.dataset import Dataset
 from weebill.training.sources.options import manner_of
 
 
@@ -52,8 +52,8 @@ def is_answered(episode: Episode) -> bool:
     return episode.answer is not None and episode.supported is not False
 
 
-def course_for(run: StoredRun) -> Course:
-    """An empty course in the run's manner."""
+def dataset_for(run: StoredRun) -> Dataset:
+    """An empty dataset in the run's manner."""
     try:
         stored = _Played.model_validate(run.settings)
     except ValidationError as error:
@@ -69,29 +69,29 @@ def course_for(run: StoredRun) -> Course:
         raise InputError(f"{run.folder / SETTINGS_FILE} is damaged at settings. {error}") from None
     world = stored.environment or _World()
     manner = manner_of(spec, stored.kind == "environment", world.compact)
-    return Course(run.folder.name, world.ids_of or stored.tasks, manner)
+    return Dataset(run.folder.name, world.ids_of or stored.tasks, manner)
 
 
-def read_run(folder: Path, keep_all: bool, limit: int | None) -> Course:
+def read_run(folder: Path, keep_all: bool, limit: int | None) -> Dataset:
     """The episodes that went well. A reviewer's mark counts for more than a score."""
     run, marks = load_run(folder), read_marks(folder)
-    course = course_for(run)
+    dataset = dataset_for(run)
     for episode in islice(run.episodes, limit):
         mark = marks.get(episode.id)
         if cause := _why_left_out(episode, mark, keep_all):
-            course.left_out[cause] += 1
+            dataset.left_out[cause] += 1
         else:
-            add_marked(course, episode, mark or Marks())
-    return course
+            add_marked(dataset, episode, mark or Marks())
+    return dataset
 
 
-def add_marked(course: Course, episode: Episode, mark: Marks, swapped: Mapping[int, str] = {}) -> None:
+def add_marked(dataset: Dataset, episode: Episode, mark: Marks, swapped: Mapping[int, str] = {}) -> None:
     """If a correction fits no step, the way to the answer is still learnt, but not the answer."""
     bad = {index for index, verdict in mark.steps.items() if verdict == "bad"}
     corrected = _corrected(episode, mark.answer) if mark.answer else {}
     if mark.answer:
         bad |= {index for index, step in enumerate(episode.steps) if _gives_the_answer(step)}
-    course.add(episode, skipped=bad - set(corrected), swapped={**swapped, **corrected})
+    dataset.add(episode, skipped=bad - set(corrected), swapped={**swapped, **corrected})
 
 
 def _why_left_out(episode: Episode, mark: Marks | None, keep_all: bool) -> str | None:

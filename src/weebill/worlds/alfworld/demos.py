@@ -1,33 +1,49 @@
-"""Logs of ALFWorld games, replayed from their own observations, since the game's engine is slow."""
+"""Demonstrations from logs of ALFWorld games, replayed from their own observations: the engine is slow."""
 
+import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from weebill.kernel.calls import Move
 from weebill.kernel.environment import Feedback, Start
-from weebill.training.lessons import Course
-from weebill.training.sources.demonstrator import Move, playing_in
-from weebill.training.sources.options import DataOptions
+from weebill.kernel.episode import Episode
 from weebill.worlds.alfworld import AlfWorld
+from weebill.worlds.alfworld.achievements import achieved_goals, greatest
 from weebill.worlds.alfworld.experts import Log
+from weebill.worlds.alfworld.routes import Habits, Room, route
 from weebill.worlds.alfworld.wording import in_grammar, instructions, shown, shown_verb
+from weebill.worlds.commands import COMMAND
 
 
-def replayed(name: str, logs: Sequence[tuple[str, Log]], options: DataOptions) -> Course:
-    """Each log comes with the id of its game."""
-    world = _Recorded([log for _, log in logs], options.compact)
-    with playing_in(world, options) as (model, agent, manner):
-        course = Course(name, "alfworld", manner)
-        for number, (task, log) in enumerate(logs):
-            model.show(_moves([command for command, _ in world.moves(log)], agent.spec.thoughts))
-            episode = agent.run(str(number))
-            episode.id = task
-            if episode.scores.get("success"):
-                course.add(episode)
-            else:
-                course.left_out["episodes beyond the step limit"] += 1
-    return course
+def shortened(
+    won: list[tuple[str, Log]], lost: list[tuple[str, Log]], chance: random.Random
+) -> list[tuple[str, Log]]:
+    """Wins without their wasted steps, and losses as demonstrations of what they did achieve."""
+    rooms = {log: Room.seen_in(log) for _, log in (*won, *lost)}
+    habits, logs, known = Habits(rooms.values()), [], set()
+    for task, log in won:
+        achieved = next((each for each in achieved_goals(log) if log.goal in each.goals), None)
+        logs.append(
+            (task, replace(log, moves=(achieved and route(achieved, rooms[log], habits)) or log.moves))
+        )
+    for task, log in lost:
+        for achieved in greatest(achieved_goals(log)):
+            if (task, achieved) not in known and (moves := route(achieved, rooms[log], habits)):
+                known.add((task, achieved))
+                logs.append((task, Log(chance.choice(achieved.goals), log.room, moves)))
+    return logs
 
 
-def _moves(commands: Sequence[str], thoughts: str) -> Iterator[Move]:
+def log_of(episode: Episode) -> Log:
+    moves = (
+        (" ".join(step.action.arguments[COMMAND].lower().split()).strip(">. "), step.observation or "")
+        for step in episode.steps
+        if step.action and not step.error and step.attempt == episode.steps[-1].attempt
+    )
+    return Log(episode.task, episode.briefing or "", tuple(moves))
+
+
+def with_thoughts(commands: Sequence[str], thoughts: str) -> Iterator[Move]:
     """A log has no thoughts. Each of ours names the next thing to achieve, but not where it lies."""
     said = None
     for number, command in enumerate(commands):
@@ -49,7 +65,7 @@ def _aim(command: str) -> str | None:
     return None
 
 
-class _Recorded:
+class RecordedGames:
     max_steps = AlfWorld.max_steps
 
     def __init__(self, logs: Sequence[Log], compact: bool) -> None:

@@ -19,7 +19,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingExample:
     """One episode's targets, in order."""
 
     task_set: str
@@ -30,13 +30,13 @@ class Lesson:
 
 
 @dataclass
-class Course:
-    """The lessons of one source, and a count of all that was left out of them."""
+class Dataset:
+    """The examples of one source, and a count of all that was left out of them."""
 
     name: str
     task_set: str
     manner: Manner
-    lessons: list[Lesson] = field(default_factory=list)
+    examples: list[TrainingExample] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
 
     def add(
@@ -61,7 +61,7 @@ class Course:
             self.left_out["episodes with no step to learn"] += 1
             return
         question = None if self.manner.in_environment else episode.task
-        self.lessons.append(Lesson(self.task_set, episode.id, question, tuple(targets)))
+        self.examples.append(TrainingExample(self.task_set, episode.id, question, tuple(targets)))
 
 
 def _fault(episode: Episode, step: Step, prompt: Prompt | None, reply: str) -> str | None:

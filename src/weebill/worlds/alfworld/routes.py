@@ -1,10 +1,10 @@
-"""A short way to a feat, through the places that its log saw. Players wander, which costs tokens to learn."""
+"""A short way to an achieved goal, through the places that its log saw. Wandering costs tokens to learn."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from weebill.training.sources.alfworld.feats import Deed, Feat
+from weebill.worlds.alfworld.achievements import AchievedGoal, ObjectAction
 from weebill.worlds.alfworld.experts import Log
 from weebill.worlds.alfworld.wording import contents, kind_of, names_in, shown
 
@@ -44,29 +44,31 @@ class Habits:
         return self._finds[kind_of(place), kind_of(thing)] / (self._visits[kind_of(place)] + 1)
 
 
-def route(feat: Feat, room: Room, habits: Habits) -> tuple[tuple[str, str], ...]:
-    """Each search tries the likelier places first. Empty if a deed was done at a place that was not seen."""
+def route(achieved: AchievedGoal, room: Room, habits: Habits) -> tuple[tuple[str, str], ...]:
+    """Each search tries the likelier places first. Empty if an action took place somewhere unseen."""
     walk = _Walk(room)
-    if not all(map(walk.can_do, feat.deeds)):
+    if not all(map(walk.can_do, achieved.actions)):
         return ()
-    for deed in feat.deeds:
-        if deed.verb in ("take", "use") and deed.place not in walk.seen:
-            for place in _likelier(deed, room, habits):
-                if place not in walk.seen and not _may_share_a_spot(place, walk.here, deed.place):
+    for action in achieved.actions:
+        if action.verb in ("take", "use") and action.place not in walk.seen:
+            for place in _likelier(action, room, habits):
+                if place not in walk.seen and not _may_share_a_spot(place, walk.here, action.place):
                     walk.visit(place, look_inside=True)
-        walk.do(deed)
+        walk.do(action)
     return tuple(walk.moves)
 
 
-def _likelier(deed: Deed, room: Room, habits: Habits) -> list[str]:
-    """The places without such a thing that would be tried before the deed's own."""
+def _likelier(action: ObjectAction, room: Room, habits: Habits) -> list[str]:
+    """The places without such a thing that would be tried before the action's own."""
 
     def order(place: str) -> tuple[float, str, int]:
         steps = 1 + (place in room.doors)
-        return -habits.chance(place, deed.thing) / steps, kind_of(place), int(place.split()[-1])
+        return -habits.chance(place, action.thing) / steps, kind_of(place), int(place.split()[-1])
 
-    empty = (each for each, things in room.things.items() if kind_of(deed.thing) not in map(kind_of, things))
-    return sorted((each for each in empty if order(each) < order(deed.place)), key=order)
+    empty = (
+        each for each, things in room.things.items() if kind_of(action.thing) not in map(kind_of, things)
+    )
+    return sorted((each for each in empty if order(each) < order(action.place)), key=order)
 
 
 def _may_share_a_spot(place: str, *others: str) -> bool:
@@ -81,10 +83,10 @@ class _Walk:
         self.seen: set[str] = set()
         self.moves: list[tuple[str, str]] = []
 
-    def can_do(self, deed: Deed) -> bool:
-        if deed.verb in ("take", "use"):
-            return deed.thing in self._things.get(deed.place, ())
-        return deed.place in self._things or (deed.verb != "put" and deed.place in self._doors)
+    def can_do(self, action: ObjectAction) -> bool:
+        if action.verb in ("take", "use"):
+            return action.thing in self._things.get(action.place, ())
+        return action.place in self._things or (action.verb != "put" and action.place in self._doors)
 
     def visit(self, place: str, look_inside: bool) -> None:
         is_closed = place in self._doors and place not in self.seen
@@ -97,10 +99,10 @@ class _Walk:
             self.seen.add(place)
         self.here = place
 
-    def do(self, deed: Deed) -> None:
-        self.visit(deed.place, look_inside=deed.verb in ("take", "put", "use"))
-        self.moves.append((deed.command, deed.result))
-        if deed.verb == "take":
-            self._things[deed.place].remove(deed.thing)
-        elif deed.verb == "put":
-            self._things[deed.place].append(deed.thing)
+    def do(self, action: ObjectAction) -> None:
+        self.visit(action.place, look_inside=action.verb in ("take", "put", "use"))
+        self.moves.append((action.command, action.result))
+        if action.verb == "take":
+            self._things[action.place].remove(action.thing)
+        elif action.verb == "put":
+            self._things[action.place].append(action.thing)

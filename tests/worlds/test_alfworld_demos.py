@@ -7,12 +7,12 @@ from common import ROOT
 from weebill import evaluate
 from weebill.testing import ScriptedModel
 from weebill.training.rounds import Stages
-from weebill.training.sources import DataOptions, read_courses
-from weebill.training.sources.alfworld.feats import feats, greatest
-from weebill.training.sources.alfworld.routes import Habits, Room, route
+from weebill.training.sources import DataOptions, read_datasets
 from weebill.training.tuning import Plan
 from weebill.worlds.alfworld import AlfWorld
+from weebill.worlds.alfworld.achievements import achieved_goals, greatest
 from weebill.worlds.alfworld.experts import Log, expert_episodes
+from weebill.worlds.alfworld.routes import Habits, Room, route
 
 GAMES = ROOT / "tests" / "fixtures" / "alfworld" / "games.tar.xz"
 TAKE, PUT = "take pen 1 from desk 1", "put pen 1 in/on bed 1"
@@ -22,9 +22,9 @@ def log_of(*moves):
     return Log("", "", tuple((each, "ok") if isinstance(each, str) else each for each in moves))
 
 
-def game_of(lesson):
+def game_of(example):
     """Its goal, and its whole log."""
-    last = lesson.targets[-1]
+    last = example.targets[-1]
     return last.request.messages[-1].content, last.request.prefill + last.text
 
 
@@ -52,8 +52,8 @@ def write_expert(folder, goal, *turns):
         ),
     ],
 )
-def test_a_feat_is_only_what_was_really_done(moves, goals):
-    assert [each.goals[0] for each in greatest(feats(log_of(*moves)))] == goals
+def test_an_achieved_goal_is_only_what_was_really_done(moves, goals):
+    assert [each.goals[0] for each in greatest(achieved_goals(log_of(*moves)))] == goals
 
 
 def test_a_route_tries_only_likelier_places_and_each_once():
@@ -72,7 +72,7 @@ def test_a_route_tries_only_likelier_places_and_each_once():
     )
     room = Room.seen_in(log)
     habits = Habits([room, *[Room({"shelf 1": ["pen 1"]})] * 9])
-    commands = [command for command, _ in route(feats(log)[0], room, habits)]
+    commands = [command for command, _ in route(achieved_goals(log)[0], room, habits)]
     assert commands[:4] == ["go to shelf 1", "go to shelf 2", "go to desk 1", TAKE]
     assert commands[4:] == ["go to safe 1", "open safe 1", "put pen 1 in/on safe 1"]
 
@@ -81,9 +81,9 @@ def test_a_route_is_what_the_real_game_says_and_wins():
     experts = expert_episodes(GAMES)
     with closing(AlfWorld(GAMES)) as world:
         for task, log in experts.items():
-            (feat,) = (each for each in feats(log) if log.goal in each.goals)
+            (achieved,) = (each for each in achieved_goals(log) if log.goal in each.goals)
             # With no habits to go by, it searches in the order of the names.
-            moves = route(feat, Room.seen_in(log), Habits([]))
+            moves = route(achieved, Room.seen_in(log), Habits([]))
             world.reset(task)
             results = [world.step(command) for command, _ in moves]
             assert [each.observation for each in results] == [said for _, said in moves]
@@ -103,17 +103,17 @@ def test_experts_are_replayed_compactly_and_a_limit_takes_each_type(tmp_path):
             tmp_path / "pick" / str(number), "put a pen in bed.", *fetch, "move pen 1 to bed 1", "ok"
         )
     write_expert(tmp_path / "look" / "0", "examine the pen with the lamp.", *fetch, "use lamp 1", "ok")
-    (course,) = read_courses(["alfworld"], DataOptions(tmp_path, limit=2))
+    (dataset,) = read_datasets(["alfworld"], DataOptions(tmp_path, limit=2))
     opening = f"desk 1, bed 1\n> go to desk 1\npen 1\n> {TAKE}\nok\n> go to bed 1\nlamp 1\n> "
-    assert dict(map(game_of, course.lessons)) == {
+    assert dict(map(game_of, dataset.examples)) == {
         "put a pen in bed.": opening + PUT,
         "examine the pen with the lamp.": opening + "use lamp 1",
     }
-    assert "look/0" in [each.task_id for each in course.lessons] and course.manner.compact
+    assert "look/0" in [each.task_id for each in dataset.examples] and dataset.manner.compact
 
 
 @pytest.mark.parametrize("thinks", [False, True])
-def test_a_round_learns_a_lost_game_as_what_it_achieved(tmp_path, thinks):
+def test_a_round_learns_a_lost_game_as_what_it_goal(tmp_path, thinks):
     task, log = next(each for each in expert_episodes(GAMES).items() if "heat" in each[1].goal)
     unheated = [f"> {command}" for command, _ in log.moves if not command.startswith("heat ")]
     unheated[:0] = ["> think: I need to heat it."] * thinks
@@ -123,10 +123,10 @@ def test_a_round_learns_a_lost_game_as_what_it_achieved(tmp_path, thinks):
         evaluate(
             "alfworld", data=GAMES, model=ScriptedModel(replies), out=tmp_path / "round-1" / name, **options
         )
-    (course,) = Stages(tmp_path, {}, {}, Plan(1), 2, 1, True, None, [0], []).courses(1)
-    (lesson,) = course.lessons
-    goal, played = game_of(lesson)
-    assert goal.startswith(("put a apple in", "put some apple on")) and lesson.task_id == task
+    (dataset,) = Stages(tmp_path, {}, {}, Plan(1), 2, 1, True, None, [0], []).datasets(1)
+    (example,) = dataset.examples
+    goal, played = game_of(example)
+    assert goal.startswith(("put a apple in", "put some apple on")) and example.task_id == task
     assert played.endswith(unheated[-1]) and "heat" not in played
     assert ("think: I need to find and take a apple." in played) == thinks
-    assert +course.left_out == {"lost games that achieved nothing": 1}
+    assert +dataset.left_out == {"lost games that achieved nothing": 1}
