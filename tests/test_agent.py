@@ -89,7 +89,7 @@ def test_history_in_each_form(history):
         ({"task": " "}, "empty"),
         ({"task": "x" * 100_001}, "limit is 100,000"),
         ({"history": ["hello"]}, "history takes"),
-        ({"approve": True}, "approve must be a plain function"),
+        ({"approve": True}, "approve must be a function"),
         ({"instructions": ["a"]}, "instructions must be text"),
         ({"docs": ""}, "docs takes files"),
         ({"output_type": dict}, "Pydantic"),
@@ -185,14 +185,6 @@ def test_a_check_sees_the_structured_output_of_each_attempt():
     replies = ['Action: finish[{"total": 4}]', "Lesson: Count again.", 'Action: finish[{"total": 5}]']
     episode, _ = play(replies, strategy="reflexion", output_type=Total, check=lambda e: e.output.total == 5)
     assert episode.output == Total(total=5)
-
-
-def test_an_async_check_is_refused():
-    async def check(episode):
-        return False
-
-    with pytest.raises(InputError, match="check must be a plain function"):
-        play([], strategy="reflexion", check=check)
 
 
 @pytest.mark.parametrize("strategy", ["guided", "rag"])

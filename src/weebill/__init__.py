@@ -8,13 +8,14 @@ if TYPE_CHECKING:
     from weebill.evaluation.evaluate import evaluate
     from weebill.evaluation.run_folder import load_run
     from weebill.kernel.environment import Environment, Example, Feedback, Start
-    from weebill.kernel.episode import Action, Citation, Effect, Episode, Step, Usage
+    from weebill.kernel.episode import Action, Citation, Effect, Episode, Proposal, Step, Usage
     from weebill.kernel.errors import InputError, OutageError, WeebillError
     from weebill.kernel.model import Completion, Message, Model, Request
-    from weebill.kernel.toolset import Proposal
     from weebill.models import load_model
     from weebill.tools.decorator import tool
     from weebill.tools.openapi import openapi_tools
+    from weebill.tools.pausing import pause
+    from weebill.tools.streaming import Token
     from weebill.training.improve import improve
     from weebill.training.train import train
     from weebill.workspace.undo import undo
@@ -37,6 +38,7 @@ __all__ = [
     "Request",
     "Start",
     "Step",
+    "Token",
     "Usage",
     "WeebillError",
     "evaluate",
@@ -44,6 +46,7 @@ __all__ = [
     "load_model",
     "load_run",
     "openapi_tools",
+    "pause",
     "tool",
     "train",
     "undo",
@@ -53,15 +56,16 @@ __all__ = [
 _HOMES = {
     "agent": ("Agent",),
     "kernel.environment": ("Environment", "Example", "Feedback", "Start"),
-    "kernel.episode": ("Action", "Citation", "Effect", "Episode", "Step", "Usage"),
+    "kernel.episode": ("Action", "Citation", "Effect", "Episode", "Proposal", "Step", "Usage"),
     "kernel.errors": ("InputError", "OutageError", "WeebillError"),
     "kernel.model": ("Completion", "Message", "Model", "Request"),
-    "kernel.toolset": ("Proposal",),
     "tools.decorator": ("tool",),
     "evaluation.evaluate": ("evaluate",),
     "evaluation.run_folder": ("load_run",),
     "models": ("load_model",),
     "tools.openapi": ("openapi_tools",),
+    "tools.pausing": ("pause",),
+    "tools.streaming": ("Token",),
     "training.improve": ("improve",),
     "training.train": ("train",),
     "workspace.undo": ("undo",),

@@ -2,26 +2,27 @@
 
 import logging
 import os
-import threading
-from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from weebill.answer.follow_ups import with_context
 from weebill.answer.grounding import cite_answer
 from weebill.answer.search_tools import SEARCH
 from weebill.kernel import stopping, tracing
 from weebill.kernel.combined import Combined, check_distinct
-from weebill.kernel.episode import Action, Episode, Step, reward_of
+from weebill.kernel.episode import Episode, reward_of
 from weebill.kernel.errors import InputError
 from weebill.kernel.history import History, read_history
 from weebill.kernel.model import Model
 from weebill.kernel.run import Run
-from weebill.kernel.spec import OPTIONS, AgentSpec, StrPath, checked_callback
+from weebill.kernel.run_options import RunOptions, check_options
+from weebill.kernel.spec import OPTIONS, AgentSpec, StrPath
 from weebill.kernel.text import well_formed
-from weebill.kernel.toolset import Proposal, Toolset
+from weebill.kernel.tool_threads import awaited
+from weebill.kernel.toolset import Toolset
 from weebill.kernel.user_strategy import load_user_strategy
 from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
@@ -33,6 +34,8 @@ from weebill.tools import ledger
 from weebill.tools.approval import Approval
 from weebill.tools.decorator import as_tool, check_names
 from weebill.tools.functions import PythonTools
+from weebill.tools.pausing import deciding, reopened
+from weebill.tools.streaming import Stream, speaking
 from weebill.tools.tool_file import load_tools
 from weebill.workspace import Workspace
 from weebill.worlds.pool import WorldPool
@@ -72,52 +75,35 @@ class Agent:
             self._resources = resources.pop_all()
         self._closed = False
 
-    def run(
-        self,
-        task: str,
-        history: History | None = None,
-        *,
-        check: Callable[[Episode], bool] | None = None,
-        on_step: Callable[[Step], object] | None = None,
-        approve: Callable[[Proposal], bool] | None = None,
-        approve_repeat: Callable[[Proposal], bool] | None = None,
-        before_effect: Callable[[Action], object] | None = None,
-        stop: threading.Event | None = None,
-    ) -> Episode:
-        """Solve one task.
+    def run(self, task: str, history: History | None = None, **options: Unpack[RunOptions]) -> Episode:
+        """Solve one task. `history` is the conversation so far: episodes, pairs or chat messages.
 
-        `history` is the conversation so far: episodes, (question, answer) pairs or chat messages.
-        `check` tells `reflexion` whether an attempt succeeded.
-        `on_step` and `approve` take the place of the agent's own, for this task.
-        `approve_repeat` alone can let a side effect run a second time.
-        `before_effect` is called as each side effect starts.
-        Setting `stop` from another thread ends the episode as `stopped`.
         A broken model, source or environment gives an episode whose `end` is `error`, not an exception.
         Any exception, such as KeyboardInterrupt, has the episode so far as its attribute `episode`.
         """
-        if self._closed:
-            raise InputError("This agent has been closed.")
-        spec = self.spec.changed(on_step=on_step, approve=approve)
-        checked_callback("approve_repeat", approve_repeat)
-        checked_callback("before_effect", before_effect)
-        checked_callback("check", check)
-        if not isinstance(stop, threading.Event | None):
-            raise InputError(f"stop must be a threading.Event, not {stop!r}.")
-        name, own = spec.strategy_name, self._user_strategy
+        name, own = self.spec.strategy_name, self._user_strategy
         name += f"+{getattr(own, '__name__', type(own).__name__)}" if own else ""
         episode = Episode(task=checked_task(task), strategy=name, model=self.model.name)
-        run = Run(episode, spec, tracing.traced(self.model), read_history(history), user_strategy=own)
-        run.check = check and (lambda attempt: check(self._with_output(attempt)))
-        try:
-            with stopping.watching(stop), run.recording():
-                if self._worlds:
-                    self._play(run, self._worlds)
-                else:
-                    self._solve(run, Approval(spec.approve, run, approve_repeat, before_effect))
-        except BaseException as error:
-            ledger.attach(error, episode)
-            raise
-        return self._with_output(episode)
+        return self._complete(episode, history, options)
+
+    async def arun(self, task: str, history: History | None = None, **options: Unpack[RunOptions]) -> Episode:
+        """`run` for async code. Async tools and callbacks run on this loop. Cancelling stops the episode."""
+        return await Stream(partial(self.run, task, history), task, self.spec, options).episode()
+
+    def stream(self, task: str, history: History | None = None, **options: Unpack[RunOptions]) -> Stream:
+        """Each step and each of the answer's tokens, then the episode. It suits `for` and `async for`."""
+        return Stream(partial(self.run, task, history), task, self.spec, options)
+
+    def resume(self, episode: Episode, approved: bool, **options: Unpack[RunOptions]) -> Episode:
+        """Go on with a copy of a paused episode. `approved` is the decision on its `pending` action."""
+        if not isinstance(approved, bool):
+            raise InputError(f"approved must be True or False, not {approved!r}.")
+        return self._complete(reopened(episode), episode.history, options, approved)
+
+    async def aresume(self, episode: Episode, approved: bool, **options: Unpack[RunOptions]) -> Episode:
+        """`resume` for async code."""
+        task = reopened(episode).task
+        return await Stream(partial(self.resume, episode, approved), task, self.spec, options).episode()
 
     def close(self) -> None:
         """Free all that this agent opened. A model or an environment that was handed in stays open."""
@@ -129,6 +115,41 @@ class Agent:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _complete(
+        self, episode: Episode, history: History | None, options: RunOptions, approved: bool | None = None
+    ) -> Episode:
+        if self._closed:
+            raise InputError("This agent has been closed.")
+        check_options(options)
+        spec = self.spec.changed(on_step=options.get("on_step"), approve=options.get("approve"))
+        run = Run(
+            episode,
+            spec,
+            tracing.traced(self.model),
+            read_history(history),
+            user_strategy=self._user_strategy,
+        )
+        if check := options.get("check"):
+            run.check = lambda attempt: awaited(check(self._with_output(attempt)))
+        approval = Approval(spec.approve, run, options.get("approve_repeat"), options.get("before_effect"))
+        try:
+            with (
+                speaking(run, options.get("on_token"), self._has_side_effects),
+                stopping.watching(options.get("stop")),
+                run.recording(),
+            ):
+                if self._worlds:
+                    self._play(run, self._worlds)
+                    return episode
+                if approved is not None:
+                    run.tools = self._toolset(run, deciding(approval, episode, approved))
+                    run.carry_on()
+                self._solve(run, approval)
+        except BaseException as error:
+            ledger.attach(error, episode)
+            raise
+        return self._with_output(episode)
 
     def _with_output(self, episode: Episode) -> Episode:
         if output_type := self.spec.output_type:
@@ -155,8 +176,8 @@ class Agent:
             )
             query = with_context(run.task, run.history)
             cite_answer(episode, query, source, structured=is_structured, used_tools=used_tools)
-        if self._workspace or self._servers or any(each.side_effects for each in self._functions):
-            ledger.settle(episode, structured=is_structured, in_workspace=bool(run.workspace))
+        if self._has_side_effects:
+            ledger.settle(run)
 
     def _play(self, run: Run, worlds: WorldPool) -> None:
         episode, play = run.episode, self._strategy.play
@@ -184,6 +205,10 @@ class Agent:
     def _open_tools(self, resources: ExitStack) -> None:
         spec = self.spec
         self._functions = []
+        if spec.openapi or spec.openapi_url or spec.openapi_header:
+            from weebill.tools.openapi import tools_in  # Its libraries are slow to import.
+
+            self._functions += tools_in(spec)
         for each in spec.tools:
             self._functions += (
                 load_tools(Path(each)) if isinstance(each, str | os.PathLike) else [as_tool(each)]
@@ -196,6 +221,9 @@ class Agent:
 
             self._servers.append(server := McpServer(target))
             resources.callback(server.close)
+        self._has_side_effects = bool(
+            self._workspace or spec.mcp or any(each.side_effects for each in self._functions)
+        )
         offered = [tool.name for server in self._servers for tool in server.tools]
         own = [*(self._workspace.tools if self._workspace else ()), *[SEARCH] * spec.has_source]
         check_distinct(

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import pytest
 import uvicorn
+from common import play
 from fastapi import FastAPI, Header, HTTPException, Query, Request
 from pydantic import BaseModel
 
@@ -104,6 +105,17 @@ def test_only_get_and_head_run_without_approval(shop):
     assert call(tools, "cancel", approve=None, number=1).effect == "refused"
     assert call(tools, "order", item="nut", quantity="3").observation == '{"item":"nut","quantity":3}'
     assert (call(tools, "cancel", number=1).observation, orders) == ("HTTP 204 No Content", ["nut"])
+
+
+def test_the_agents_options_name_the_document_and_its_key(running, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", KEY)
+    url = f"http://127.0.0.1:{running[0]}/openapi.json"
+    episode, model = play(
+        ["Action: stock[nut]"], strategy="act", openapi=url, openapi_header="X-Key: $SHOP_KEY"
+    )
+    assert json.loads(episode.steps[0].observation)["known"] and KEY not in model.prompts[-1]
+    with pytest.raises(InputError, match="exactly one"):
+        play([], openapi=[url, url], openapi_header="X-Key: a")
 
 
 def test_an_error_is_reported_as_one_without_the_key(shop):

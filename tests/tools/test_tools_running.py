@@ -15,7 +15,7 @@ from datetime import date
 import pytest
 
 from weebill.kernel.episode import Action
-from weebill.kernel.errors import InputError, OutageError
+from weebill.kernel.errors import OutageError
 from weebill.kernel.tool_results import MAX_RESULT_CHARACTERS
 from weebill.tools.approval import Approval
 from weebill.tools.decorator import tool
@@ -213,11 +213,3 @@ def test_approval_is_asked_only_for_valid_calls_with_side_effects():
     assert run(lambda: 1, approve=asked.append).error is None
     assert run(lambda needed: 1, side_effects=True, approve=asked.append).approved is None
     assert not asked
-
-
-def test_an_async_callback_is_not_taken_for_approval():
-    async def refuse(action):
-        return False
-
-    with pytest.raises(InputError, match="async"):
-        run(lambda: pytest.fail("must not run"), side_effects=True, approve=refuse)

@@ -43,6 +43,7 @@ def describe_agent(runner: TaskRunner, has_answers: bool) -> dict[str, Any]:
         "share_words": spec.share_words or None,
         # A server's command may hold a key.
         "mcp_hash": _hash(spec.mcp) if spec.mcp else None,
+        "openapi_hash": _hash([*spec.openapi, spec.openapi_url or ""]) if spec.openapi else None,
         "allow": sorted(spec.allow),
         "environment_hash": _environment_hash(runner.world),
         "approve": spec.approve is not None,

@@ -19,6 +19,17 @@ class Action(BaseModel):
     arguments: dict[str, Any] = {}
 
 
+class Proposal(Action):
+    """An action with side effects, as it is put up for approval."""
+
+    preview: str | None = None
+    """What it would do, such as a command or a diff, where the arguments don't show that well."""
+    sources: dict[str, str] = Field(default_factory=dict)
+    """Where each argument's value came from, as far as the strategy knows."""
+    earlier: str | None = None
+    """For a repeat, what came of the same call before."""
+
+
 class Effect(Action):
     """A call with side effects that was proposed, and what came of it."""
 
@@ -172,6 +183,9 @@ class Episode(BaseModel):
     diagnosis: str | None = None
     verdicts: list[bool] = []
     """A judge's, one for each repeat."""
+    pending: Proposal | None = None
+    history: list["Episode"] = []
+    """While `end` is `paused`, the action that waits for approval, and the conversation before the task."""
     output: Any = Field(default=None, exclude=True)
     """The answer as an instance of the agent's `output_type`. It is stored as JSON text in `answer`."""
 

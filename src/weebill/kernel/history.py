@@ -18,6 +18,14 @@ class Turn:
     answer: str | None
 
 
+def stored_history(turns: Iterable[Turn]) -> list[Episode]:
+    """What `read_history` reads as the same turns."""
+    return [
+        Episode(task=turn.question, answer=turn.answer, end="finished", strategy="", model="")
+        for turn in turns
+    ]
+
+
 def read_history(history: History | None) -> list[Turn]:
     """Questions with their answers. Episodes that broke, and system messages, are left out."""
     turns: list[Turn] = []

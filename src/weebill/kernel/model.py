@@ -35,6 +35,8 @@ class Request:
     logprobs: bool = False
     timeout: float | None = None
     """Seconds after which the request is dropped and the completion comes back truncated."""
+    on_text: Callable[[str], object] | None = field(default=None, compare=False)
+    """A model that can stream calls it with the whole turn so far, as that grows."""
 
 
 @dataclass(frozen=True)

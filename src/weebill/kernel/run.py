@@ -4,20 +4,21 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from weebill.kernel import stopping, tracing
 from weebill.kernel.combined import Combined
-from weebill.kernel.episode import Action, Episode, Prompt, Step, Usage
-from weebill.kernel.errors import OutageError
+from weebill.kernel.episode import Action, Episode, Prompt, Proposal, Step, Usage
+from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.finish import NOT_FOUND, Finish, finish_with
 from weebill.kernel.guards import is_looping, is_unreadable
-from weebill.kernel.history import Turn
+from weebill.kernel.history import Turn, stored_history
 from weebill.kernel.model import Model
 from weebill.kernel.prompts import shortened
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.task_types import TASK_TYPES
-from weebill.kernel.toolset import FINISH, Outcome, Proposal, Toolset, ToolSpec
+from weebill.kernel.tool_threads import awaited
+from weebill.kernel.toolset import FINISH, Outcome, Toolset, ToolSpec
 from weebill.kernel.user_strategy import UserStrategy, consult
 
 _UNCOUNTED = ("answer", "sample", "vote", "lesson", "summary", "check")
@@ -37,6 +38,13 @@ class Policy(Protocol):
 
 class _EndedError(Exception):
     """A strategy tried to go on with an attempt that is over."""
+
+
+class PausedError(Exception):
+    """The decision on an action will come later."""
+
+    def __init__(self, proposal: Proposal) -> None:
+        self.proposal = proposal
 
 
 def loop(run: "Run", policy: Policy, tools: Toolset) -> None:
@@ -71,7 +79,7 @@ class Run:
     """What calls for an early stop. By default, an action that repeats in vain."""
     attempt: int = 1
     approved: bool | None = None
-    """The user's decision on the action that is under way."""
+    """Whether the side effect that is under way was started. None for any other action."""
     _is_past_limits: bool = False
     _read_only: set[str] = field(default_factory=set)
     _waited: float = 0.0
@@ -81,6 +89,9 @@ class Run:
     def __post_init__(self) -> None:
         self.task_type = TASK_TYPES[self.spec.task_type]
         self.finish = Finish(self.spec.output_type, self.task_type.answers)
+        # A paused episode goes on where it was.
+        self._started -= self.episode.usage.seconds
+        self.attempt = max((step.attempt for step in self.episode.steps), default=self.attempt)
 
     @property
     def task(self) -> str:
@@ -116,6 +127,16 @@ class Run:
         finally:
             self._record(step)
         return step
+
+    def carry_on(self) -> None:
+        """Take up the last step, at which the episode was paused."""
+        step = self.episode.steps[-1]
+        if not (step.action and self.tools and self._is_users_own(step.action)):
+            raise InputError("This agent does not have the tool that the episode is waiting for.")
+        try:
+            self._carry_out(step, step.action, self.tools)
+        finally:
+            self._report(step)
 
     def has_ended(self) -> bool:
         """Whether the attempt is over. It ends here if it has reached a limit."""
@@ -160,7 +181,7 @@ class Run:
 
     @contextmanager
     def recording(self) -> Iterator[None]:
-        """Around all the work on the episode. An outage or a stop ends it, and raises nothing."""
+        """Around all the work on the episode. An outage, a stop or a pause ends it, and raises nothing."""
         episode = self.episode
         with tracing.agent_span(episode):
             try:
@@ -170,6 +191,13 @@ class Run:
                 episode.error = str(error)
             except stopping.StoppedError:
                 self.stop("stopped")
+            except PausedError as paused:
+                self.stop("paused")
+                episode.pending, episode.history = paused.proposal, stored_history(self.history)
+            except BaseException as error:
+                self.stop("error" if isinstance(error, Exception) else "stopped")
+                episode.error = (str(error) or type(error).__name__) if isinstance(error, Exception) else None
+                raise
         if episode.attempts:
             episode.attempts.append(episode.answer)
         episode.usage.seconds = time.monotonic() - self._started
@@ -186,12 +214,12 @@ class Run:
             return "time_limit"
         return "token_limit" if self.tokens_left() <= 0 else None
 
-    def asking(self, approve: Callable[[Proposal], bool]) -> Callable[[Proposal], bool]:
+    def asking(self, approve: Callable[[Proposal], Any]) -> Callable[[Proposal], bool]:
         """The same, but the time that the user takes does not count against the limit."""
 
         def ask(proposal: Proposal) -> bool:
             asked = time.monotonic()
-            decision = approve(proposal)
+            decision: bool = awaited(approve(proposal))
             self._waited += time.monotonic() - asked
             return decision
 
@@ -223,12 +251,22 @@ class Run:
             stopping.check()
             with tracing.tool_span(step):
                 self._note(step, tools.step(action))
+        except PausedError:
+            step.observation = "It is waiting for approval."
+            if self.workspace or not self._is_users_own(action):
+                raise InputError(
+                    "Only a call of your own tools or an MCP server's can be paused, and not in a workspace."
+                ) from None
+            raise
         except BaseException as error:
             step.error = str(error) or type(error).__name__
             step.observation = f"The action did not complete: {step.error}"
             if self.approved is not None:
                 step.approved, step.effect = self.approved, "unknown" if self.approved else "refused"
             raise
+
+    def _is_users_own(self, action: Action) -> bool:
+        return bool(self.tools and any(tool.name == action.tool for tool in self.tools.tools))
 
     def _note(self, step: Step, outcome: Outcome) -> None:
         step.observation, step.error, step.evidence = (
@@ -253,5 +291,8 @@ class Run:
         step.usage.seconds = time.monotonic() - self._started - self.episode.usage.seconds
         self.episode.usage += step.usage
         self.episode.steps.append(step)
+        self._report(step)
+
+    def _report(self, step: Step) -> None:
         if self.spec.on_step:
-            self.spec.on_step(step)
+            awaited(self.spec.on_step(step))

@@ -4,9 +4,8 @@
 """
 # ruff: noqa: RUF009 (`_option` makes a field)
 
-import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
@@ -17,9 +16,8 @@ if TYPE_CHECKING:
     from pydantic import BaseModel, TypeAdapter
 
     from weebill.kernel.environment import EnvironmentSource
-    from weebill.kernel.episode import Step
+    from weebill.kernel.episode import Proposal, Step
     from weebill.kernel.model import Model
-    from weebill.kernel.toolset import Proposal
 
 PROMPT_FORMAT = 1
 """The newest layouts and grammars of prompts. A change to one needs a new number, and keeps the old form."""
@@ -91,8 +89,8 @@ def _model_class(name: str, given: Any) -> "type[BaseModel]":
 
 
 def checked_callback(name: str, given: Any) -> Any:
-    if given is not None and (not callable(given) or inspect.iscoroutinefunction(given)):
-        raise InputError(f"{name} must be a plain function, not {given!r}.")
+    if given is not None and not callable(given):
+        raise InputError(f"{name} must be a function, not {given!r}.")
     return given
 
 
@@ -124,6 +122,15 @@ class AgentSpec:
     mcp: tuple[str, ...] = _option((), "An MCP server.", "tools", metavar="COMMAND_OR_URL", read=_texts)
     allow: tuple[str, ...] = _option(
         (), "An MCP tool that may run unasked.", "tools", metavar="TOOL", read=_texts
+    )
+    openapi: tuple[str, ...] = _option(
+        (), "An OpenAPI document's file or URL.", "tools", metavar="SPEC", read=_paths
+    )
+    openapi_url: str | None = _option(
+        None, "Where its service is. [default: the document's first server]", "tools", metavar="URL"
+    )
+    openapi_header: tuple[str, ...] = _option(
+        (), "A header for its service. $NAME is looked up.", "tools", metavar="'NAME: VALUE'", read=_texts
     )
 
     workspace: StrPath | None = _option(
@@ -169,7 +176,7 @@ class AgentSpec:
     on_step: "Callable[[Step], object] | None" = _option(
         None, "Called with each step, once it has its observation.", "python", read=checked_callback
     )
-    approve: "Callable[[Proposal], bool] | None" = _option(
+    approve: "Callable[[Proposal], bool | Awaitable[bool]] | None" = _option(
         None, "Decides on each side effect. Without it, all are refused.", "python", read=checked_callback
     )
     jobs: int = _option(1, "The threads for which the model keeps a window each.", "python", limits=_POSITIVE)
@@ -249,7 +256,7 @@ class AgentSpec:
 
     @property
     def has_tools(self) -> bool:
-        return bool(self.tools or self.mcp or self.workspace is not None)
+        return bool(self.tools or self.mcp or self.openapi or self.workspace is not None)
 
     @property
     def user_strategy(self) -> StrPath | Callable[..., Any] | None:

@@ -2,15 +2,20 @@
 
 import asyncio
 import contextvars
+import inspect
+import math
 import os
 import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
+
+from weebill.kernel import stopping
 
 T = TypeVar("T")
 
@@ -21,6 +26,53 @@ _CANCEL_SECONDS = 0.5
 
 class DeadlineError(Exception):
     """The time ran out. Unlike TimeoutError, no tool raises it for reasons of its own."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The thread on whose behalf an episode runs in the background."""
+
+    post: Callable[[Callable[[], None]], object]
+    """Has that thread run a function."""
+    loop: asyncio.AbstractEventLoop | None = None
+
+
+class _Serving(threading.local):
+    """Not in the context: an agent inside a tool has that tool as its caller."""
+
+    caller: Caller | None = None
+
+
+_serving = _Serving()
+
+
+def serve_caller(caller: Caller) -> None:
+    _serving.caller = caller
+
+
+def call_at_caller(function: Callable[[], T]) -> T:
+    """Run it in the thread that asked for the episode, for as long as it takes."""
+    if _serving.caller is None:
+        return function()
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function())
+            except Exception as error:
+                future.set_exception(error)
+
+    _serving.caller.post(run)
+    try:
+        return _result(future, math.inf)
+    finally:
+        future.cancel()
+
+
+def awaited(result: Any) -> Any:
+    """What a callback gave, whether it is plain or async."""
+    return call_on_loop(lambda: result, math.inf) if inspect.isawaitable(result) else result
 
 
 def call_in_thread(function: Callable[[], T], deadline: float) -> T:
@@ -39,14 +91,16 @@ def call_on_loop(start: Callable[[], Awaitable[T]], deadline: float) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    loop = _loops.current()
+    callers_loop = _serving.caller and _serving.caller.loop
+    loop = callers_loop or _loops.current()
     task = asyncio.run_coroutine_threadsafe(run(), loop)
     try:
         return _result(outcome, deadline)
     finally:
         if not outcome.done():
             task.cancel()
-            _loops.retire_if_blocked(loop)
+            if not callers_loop:
+                _loops.retire_if_blocked(loop)
 
 
 def _result(future: Future[T], deadline: float) -> T:
@@ -55,6 +109,8 @@ def _result(future: Future[T], deadline: float) -> T:
         if remaining <= 0:
             raise DeadlineError
         wait([future], timeout=min(remaining, _POLL_SECONDS))
+        if _serving.caller and not future.done():  # A caller that has left does not wait for a slow tool.
+            stopping.check()
     return future.result()
 
 

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from pydantic import Field
-
 from weebill.kernel.episode import Action, Citation, EffectOutcome
 from weebill.kernel.grammar import Rule
 
@@ -53,17 +51,6 @@ class Outcome:
     asks: bool = False
     """The answer is a question to the user, so the episode ends as `needs_input`."""
     reward: float | None = None
-
-
-class Proposal(Action):
-    """An action with side effects, as it is put up for approval."""
-
-    preview: str | None = None
-    """What it would do, such as a command or a diff, where the arguments don't show that well."""
-    sources: dict[str, str] = Field(default_factory=dict)
-    """Where each argument's value came from, as far as the strategy knows."""
-    earlier: str | None = None
-    """For a repeat, what came of the same call before."""
 
 
 class Toolset(Protocol):

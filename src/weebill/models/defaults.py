@@ -8,7 +8,16 @@ from weebill.models.tuned import READER
 GENERAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 _SOURCES = ("docs", "wikipedia", "web")
-_BEYOND_READING = ("tools", "mcp", "workspace", "environment", "output_type", "instructions", "revision")
+_BEYOND_READING = (
+    "tools",
+    "mcp",
+    "openapi",
+    "workspace",
+    "environment",
+    "output_type",
+    "instructions",
+    "revision",
+)
 
 
 def default_model(**job: Any) -> str:

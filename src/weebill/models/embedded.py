@@ -93,7 +93,11 @@ class EmbeddedModel:
                 if request.grammar is not None:
                     body["grammar"], probed = self._compiled(request.grammar, tokens, request.timeout)
                     earlier.append(probed)
-                answered = self.engine.call("/completion", body, request.timeout)
+                hear = request.on_text if count == 1 else None
+                on_text = hear and (lambda text: hear(request.prefill + restore(text)))
+                answered = self.engine.call(
+                    "/completion", body | {"stream": bool(hear)}, request.timeout, on_text
+                )
         except TimeoutError:
             return [Completion("", truncated=True)] * count
         replies = answered if isinstance(answered, list) else [answered]

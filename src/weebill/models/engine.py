@@ -1,10 +1,13 @@
 """llama.cpp's server, running inside this process behind a private key."""
 
 import json
+import math
 import os
 import secrets
 import socket
+import time
 import weakref
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -65,8 +68,18 @@ class Engine:
         self._waiting: set[socket.socket] = set()
         self._stop = weakref.finalize(self, _stop, running, self._waiting)
 
-    def call(self, route: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
-        """The route's JSON reply. Raises TimeoutError when `timeout` passes, which also cancels the work."""
+    def call(
+        self,
+        route: str,
+        body: dict[str, Any] | None = None,
+        timeout: float | None = None,
+        on_text: Callable[[str], object] | None = None,
+    ) -> Any:
+        """The route's JSON reply. Raises TimeoutError when `timeout` passes, which also cancels the work.
+
+        `on_text` is called with a completion's text so far, if the body asks for a stream.
+        """
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         stopping.check()
         # http.client reads no proxy settings, so a prompt can never leave the machine.
         connection = HTTPConnection("127.0.0.1", self.port, timeout=timeout)
@@ -82,7 +95,8 @@ class Engine:
             connection.request("GET" if body is None else "POST", route, payload, headers)
             stopping.wait_for_reply(connection.sock, timeout)
             response = connection.getresponse()
-            reply = json.loads(response.read())
+            is_stream = on_text and response.status == 200
+            reply = _joined(response, on_text, deadline) if is_stream else json.loads(response.read())
         except TimeoutError:
             raise
         except (OSError, HTTPException, ValueError) as error:
@@ -90,13 +104,28 @@ class Engine:
         finally:
             self._waiting.discard(line)
             connection.close()
-        if response.status != 200:
+        if response.status != 200 or (is_stream and "error" in reply):
             raise RefusedError(f"The embedded model refused a request: {reply['error']['message']}")
         return reply
 
     def close(self) -> None:
         """Stop the server and free the weights."""
         self._stop()
+
+
+def _joined(lines: Iterable[bytes], on_text: Any, deadline: float) -> Any:
+    """A stream of events as the one reply that would have come without it."""
+    text, probabilities = "", []
+    for event in (json.loads(line[5:]) for line in lines if line.startswith(b"data:")):
+        stopping.check()
+        text += event.get("content", "")
+        probabilities += event.get("completion_probabilities", [])
+        if "stop_type" in event or "error" in event:
+            return event | {"content": text, "completion_probabilities": probabilities}
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        on_text(text)
+    raise HTTPException("its reply broke off")
 
 
 def _stop(running: list[Any], waiting: set[socket.socket]) -> None:

@@ -1,20 +1,21 @@
 """The one rule for actions with side effects, whatever kind of tool they call."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
-from weebill.kernel.episode import Action, Step
+from weebill.kernel import stopping
+from weebill.kernel.episode import Action, Proposal, Step
 from weebill.kernel.errors import InputError
 from weebill.kernel.run import Run
 from weebill.kernel.tool_results import printable
-from weebill.kernel.toolset import Outcome, Proposal
+from weebill.kernel.tool_threads import awaited
+from weebill.kernel.toolset import Outcome
 from weebill.tools.ledger import account_of
 
 MAX_ERROR_CHARACTERS = 1000
 
-Approve: TypeAlias = Callable[[Proposal], bool]
+Approve: TypeAlias = Callable[[Proposal], bool | Awaitable[bool]]
 Identity: TypeAlias = Callable[[Mapping[str, Any]], object]
 """Gives equal values for arguments that mean the same call."""
 Repeats: TypeAlias = Literal["never", "after_change", "freely"]
@@ -52,8 +53,9 @@ class Approval:
         elif not (allowed or self._ask(self.approve, proposal)):
             refusal = f"{action.tool} was not run: the user did not approve it."
             return Outcome(refusal, error=refusal, approved=False, effect="refused")
+        stopping.check()  # The stop may have come while the user decided.
         if self.before_effect:
-            self.before_effect(action)
+            awaited(self.before_effect(action))
         self._note(approved=True)
         outcome = call()
         effect = outcome.effect or ("failed" if outcome.error else "done")
@@ -96,13 +98,9 @@ class Approval:
     def _ask(self, approve: Approve | None, proposal: Proposal) -> bool:
         if approve is None:
             return False
-        decision = (self.run.asking(approve) if self.run else approve)(proposal)
-        if inspect.iscoroutine(decision):
-            # A coroutine is truthy, so it would approve everything.
-            decision.close()
-            raise InputError("approve must be a plain function, not an async one.")
+        decision = self.run.asking(approve)(proposal) if self.run else awaited(approve(proposal))
         if isinstance(decision, str):
-            # So is the "n" that input() returns.
+            # The "n" that input() returns is truthy.
             raise InputError(f"approve must return True or False, not {decision!r}.")
         return bool(decision)
 

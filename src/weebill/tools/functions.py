@@ -10,8 +10,9 @@ from typing import Any
 
 from weebill.kernel.episode import Action
 from weebill.kernel.errors import OutageError
+from weebill.kernel.stopping import StoppedError
 from weebill.kernel.tool_results import async_result_text, result_text
-from weebill.kernel.tool_threads import DeadlineError, call_in_thread, call_on_loop
+from weebill.kernel.tool_threads import DeadlineError, call_at_caller, call_in_thread, call_on_loop
 from weebill.kernel.toolset import Outcome, ToolSpec
 from weebill.tools.approval import Approval, failure
 from weebill.tools.decorator import Tool, check_names
@@ -29,7 +30,7 @@ class ToolError(Exception):
 class PythonTools:
     """Validates a call, asks for approval if it has side effects, and runs it within its time limit.
 
-    Whatever goes wrong becomes an observation, except KeyboardInterrupt and OutageError.
+    Whatever goes wrong becomes an observation, except KeyboardInterrupt, an outage and a stop.
     """
 
     def __init__(
@@ -84,7 +85,7 @@ class PythonTools:
             )
         except ToolError as error:
             return failure(f"{name} failed: {error}", may_have_run=tool.side_effects and error.may_have_run)
-        except (KeyboardInterrupt, OutageError):
+        except (KeyboardInterrupt, OutageError, StoppedError):
             raise
         except BaseException as error:
             hint = " Define it with @tool(timeout=None) to run it in the caller's thread."
@@ -104,12 +105,12 @@ def _observe(tool: Tool[..., Any], call: Callable[[], Any], deadline: float) -> 
         return result if is_pending else result_text(result, deadline)
 
     try:
-        result = run() if tool.needs_callers_thread else call_in_thread(run, deadline)
+        result = call_at_caller(run) if tool.needs_callers_thread else call_in_thread(run, deadline)
     except Exception as error:
         if tool.side_effects or tool.needs_callers_thread or not _is_wrong_thread(error):
             raise
         # Without side effects the call is safe to repeat, in the thread that most likely made the connection.
-        result = run()
+        result = call_at_caller(run)
         tool.needs_callers_thread = True
     if isinstance(result, str):
         return result

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from weebill.kernel.episode import Action, Episode, Step
+from weebill.kernel.run import Run
 from weebill.kernel.toolset import FINISH
 from weebill.tools.claims import claims_in
 
@@ -48,37 +49,35 @@ def brief_call(action: Action) -> str:
     return f"{action.tool}({', '.join(written)})"
 
 
-def settle(episode: Episode, *, structured: bool = False, in_workspace: bool = False) -> None:
+def settle(run: Run) -> None:
     """Put the ledger's own account in the place of an answer that could contradict it.
 
     The model's answer is kept as the draft.
     """
+    episode = run.episode
     # In a workspace, an answer that no model wrote is already an account by code.
-    if episode.answer is None or (in_workspace and episode.steps[-1].reply is None):
+    if episode.answer is None or (run.workspace and episode.steps[-1].reply is None):
         return
-    if not _is_in_doubt(episode, structured, in_workspace):
+    if not is_in_doubt(run, episode.answer):
         return
     episode.draft, episode.citations, episode.supported, episode.confidence = episode.answer, [], None, None
-    if structured:
-        episode.answer, episode.end = None, "not_found"
-        return
-    lines = account(episode.steps) or [NOTHING_RAN]
-    episode.answer = "\n".join([*lines, *([] if in_workspace else _look_ups(episode.steps))])
-    if episode.end == "needs_input":
-        episode.end = "finished"
+    lines = [*(account(episode.steps) or [NOTHING_RAN]), *([] if run.workspace else _look_ups(episode.steps))]
+    if run.spec.output_type:
+        run.stop("not_found")
+    else:
+        run.stop("finished" if episode.end == "needs_input" else episode.end, "\n".join(lines))
 
 
 def attach(error: BaseException, episode: Episode) -> None:
     """An exception that cuts an episode short takes it along, and its traceback says what ran."""
-    is_crash = isinstance(error, Exception)
-    episode.answer, episode.end = None, "error" if is_crash else "stopped"
-    episode.error = (str(error) or type(error).__name__) if is_crash else None
     vars(error)["episode"] = episode
     for line in account(episode.steps):
         error.add_note(line)
 
 
-def _is_in_doubt(episode: Episode, structured: bool, in_workspace: bool) -> bool:
+def is_in_doubt(run: Run, answer: str) -> bool:
+    """Whether the answer could contradict the ledger."""
+    episode, structured = run.episode, run.spec.output_type is not None
     effects = [step for step in episode.steps if step.effect]
     done = {step.action.tool for step in effects if step.action and step.effect == "done"}
     amiss = [
@@ -86,7 +85,7 @@ def _is_in_doubt(episode: Episode, structured: bool, in_workspace: bool) -> bool
         for step in effects
         if step.action and step.effect != "done"
         # That a command fails may be just what the user asked about.
-        if not (in_workspace and step.effect == "failed" and "command" in step.action.arguments)
+        if not (run.workspace and step.effect == "failed" and "command" in step.action.arguments)
         # Arguments that did not fit ran nothing, and a later call put them right.
         if not (step.approved is None and step.action.tool in done)
         if not (structured and step.repeat)
@@ -94,7 +93,7 @@ def _is_in_doubt(episode: Episode, structured: bool, in_workspace: bool) -> bool
     if structured or (amiss and episode.end != "needs_input"):
         return bool(amiss)
     results = " ".join(step.observation or "" for step in episode.steps if _is_call(step) and not step.error)
-    claims = claims_in(episode.answer or "", results)
+    claims = claims_in(answer, results)
     if amiss or not effects:
         return "done" in claims and not episode.supported
     return "not_done" in claims and not any(step.effect == "failed" and step.approved for step in effects)

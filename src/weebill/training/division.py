@@ -37,7 +37,7 @@ class Division:
     @property
     def uses_console(self) -> bool:
         """Whether tools are called in a console session, which is one long turn of the model."""
-        has_tools = any(map(self.growing.get, ("tools", "mcp")))
+        has_tools = any(map(self.growing.get, ("tools", "mcp", "openapi")))
         return has_tools and self.manner.strategy in ("guided", "rag") and self.growing["thoughts"] == "none"
 
     def demonstrations(self, sources: Sequence[str], seed: int) -> list[Dataset]:

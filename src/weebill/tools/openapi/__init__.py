@@ -1,5 +1,5 @@
 """The operations of an OpenAPI document as tools."""
 
-from weebill.tools.openapi.service import openapi_tools
+from weebill.tools.openapi.service import openapi_tools, tools_in
 
-__all__ = ["openapi_tools"]
+__all__ = ["openapi_tools", "tools_in"]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
+from string import Template
 from typing import Any
 from urllib.parse import urljoin
 
@@ -13,6 +14,7 @@ import httpx
 
 from weebill import net
 from weebill.kernel.errors import InputError
+from weebill.kernel.spec import AgentSpec
 from weebill.tools.decorator import DEFAULT_TIMEOUT, Tool
 from weebill.tools.functions import ToolError
 from weebill.tools.openapi.document import is_url, read_document
@@ -72,6 +74,29 @@ def openapi_tools(
     if not tools:
         raise InputError("The OpenAPI document has no operation that can be used.")
     return tools
+
+
+def tools_in(spec: AgentSpec) -> list[Tool[..., Any]]:
+    """What an agent's `openapi` options name."""
+    if (spec.openapi_url or spec.openapi_header) and len(spec.openapi) != 1:
+        # One service's key must not go to another.
+        raise InputError("An OpenAPI URL or header goes with exactly one OpenAPI document.")
+    headers = dict(map(_read_header, spec.openapi_header))
+    return [
+        tool
+        for each in spec.openapi
+        for tool in openapi_tools(each, base_url=spec.openapi_url, headers=headers)
+    ]
+
+
+def _read_header(line: str) -> tuple[str, str]:
+    """Variables are looked up here, so that a key need not stand in a command line."""
+    name, colon, value = line.partition(":")
+    if not colon:
+        raise InputError("A header is written as 'NAME: VALUE'.")
+    if unset := [each for each in Template(value).get_identifiers() if each not in os.environ]:
+        raise InputError(f"The header {name} uses ${unset[0]}, which is not set. Write $$ for a dollar sign.")
+    return name.strip(), Template(value).safe_substitute(os.environ)
 
 
 @dataclass(frozen=True, repr=False)

@@ -85,5 +85,9 @@ def _about(spec: AgentSpec) -> dict[str, Any]:
         "model": str(spec.model).partition("@http")[0],
         "strategy": spec.strategy_name,
         "sources": [*(Path(each).resolve().name for each in spec.docs), *online],
-        "tools": [*(Path(str(each)).resolve().name for each in paths), *["MCP"] * bool(spec.mcp)],
+        "tools": [
+            *(Path(str(each)).resolve().name for each in paths),
+            *["MCP"] * bool(spec.mcp),
+            *["OpenAPI"] * bool(spec.openapi),
+        ],
     }

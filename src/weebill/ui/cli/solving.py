@@ -34,7 +34,7 @@ def run(
 
     session = Session(spec, as_json, quiet)
     session.require_a_source_or_tool(
-        "Name the tools to use, with --tools FILE.py, --mcp SERVER or --workspace DIR."
+        "Name the tools to use, with --tools FILE.py, --openapi SPEC, --mcp SERVER or --workspace DIR."
     )
     session.solve_one(task)
 

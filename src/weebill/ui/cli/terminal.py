@@ -12,8 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from weebill.kernel.calls import write_call
-from weebill.kernel.episode import Action, Episode, Step
-from weebill.kernel.toolset import Proposal
+from weebill.kernel.episode import Action, Episode, Proposal, Step
 from weebill.tools.ledger import account, brief_call
 from weebill.ui.web.telling import UNSUPPORTED, caveats_of, parts_of, place_of, result_of
 

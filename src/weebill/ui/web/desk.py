@@ -15,9 +15,8 @@ from fastapi import Request
 
 from weebill.agent import Agent, checked_task
 from weebill.kernel import tracing
-from weebill.kernel.episode import Action, Episode, Step
+from weebill.kernel.episode import Action, Episode, Proposal, Step
 from weebill.kernel.history import History
-from weebill.kernel.toolset import Proposal
 from weebill.ui.web.errors import ApiError, failure_of_run, stopped, without_paths
 
 _KEEP_ALIVE_SECONDS = 10
