@@ -21,7 +21,7 @@ _CLEAR_OVERLAP = 1.1
 
 
 @dataclass(frozen=True)
-class Score:
+class ComparedScore:
     """One run on one metric."""
 
     n: int
@@ -47,7 +47,7 @@ class ComparedRun:
     seconds_per_item: float
     tokens_per_item: float
     right_per_minute: float | None
-    metrics: Mapping[str, Score]
+    metrics: Mapping[str, ComparedScore]
 
     def as_json(self) -> dict[str, Any]:
         return {**vars(self), "metrics": {name: score.as_json() for name, score in self.metrics.items()}}
@@ -166,10 +166,10 @@ def _shared_metrics(sheets: Sequence[_Scoresheet], ids: Sequence[str]) -> dict[s
     return scored
 
 
-def _score(sheet: _Scoresheet, baseline: _Scoresheet, metric: str, ids: Sequence[str]) -> Score:
+def _score(sheet: _Scoresheet, baseline: _Scoresheet, metric: str, ids: Sequence[str]) -> ComparedScore:
     values = sheet.values(metric, ids)
     difference = None if sheet is baseline else paired_difference(baseline.values(metric, ids), values)
-    return Score(len(ids), interval(values), difference)
+    return ComparedScore(len(ids), interval(values), difference)
 
 
 def _per_minute(sheet: _Scoresheet, metric: str, ids: Sequence[str]) -> float | None:

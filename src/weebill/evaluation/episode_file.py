@@ -27,6 +27,7 @@ class EpisodeFile(Sequence[Episode]):
     def __init__(self, file: Path) -> None:
         self.file = file
         self._lock = threading.RLock()
+        self._tally: Tally | None
         self._forget()
         self._ids = list(self.refresh())
 
@@ -82,7 +83,7 @@ class EpisodeFile(Sequence[Episode]):
     def _forget(self) -> None:
         self.rows: dict[str, EpisodeRow] = {}
         self._offsets: dict[str, int] = {}
-        self._tally: Tally | None = Tally()
+        self._tally = Tally()
         self._inode, self._end, self._last_line = 0, 0, b""
 
     @contextmanager

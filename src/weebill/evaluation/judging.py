@@ -11,7 +11,7 @@ from statistics import fmean
 from weebill.evaluation.judge import Judge
 from weebill.evaluation.metrics import bare_answer
 from weebill.evaluation.run_writer import RunWriter
-from weebill.evaluation.runner import MOST_OUTAGES_IN_A_ROW, OnProgress, Progress, Threads
+from weebill.evaluation.runner import MOST_OUTAGES_IN_A_ROW, OnProgress, ProgressLines, Threads
 from weebill.evaluation.tasks import Item
 from weebill.kernel.answers import without_markers
 from weebill.kernel.episode import Episode
@@ -25,7 +25,7 @@ def add_verdicts(
 ) -> None:
     """Judge the episodes of these items that have no verdict yet."""
     waiting = [item for item in items if item.id in writer.tally.without_verdict]
-    progress = Progress(len(waiting), on_progress=on_progress)
+    progress = ProgressLines(len(waiting), on_progress=on_progress)
     outages = 0
 
     def judged(pair: tuple[Item, Episode]) -> Episode:

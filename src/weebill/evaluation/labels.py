@@ -10,7 +10,7 @@ from weebill.evaluation.run_names import run_names
 from weebill.evaluation.tasks.columns import listed, plain
 from weebill.evaluation.tasks.files import errors_naming
 from weebill.evaluation.tasks.json_records import json_records
-from weebill.evaluation.tasks.records import Record, RecordError
+from weebill.evaluation.tasks.records import RawRecord, RecordError
 from weebill.evaluation.tasks.values import as_text, spellings
 from weebill.kernel.errors import InputError
 from weebill.search.readers.decoding import read_text
@@ -39,7 +39,7 @@ def marked_labels(folders: Sequence[Path]) -> Labels:
     }
 
 
-def _records(path: Path) -> Iterable[Record]:
+def _records(path: Path) -> Iterable[RawRecord]:
     if extension(path) in (".json", ".jsonl", ".ndjson"):
         return json_records(read_text(path))
     try:
@@ -54,7 +54,7 @@ def _records(path: Path) -> Iterable[Record]:
     return records
 
 
-def _below_header(sheet: Sheet) -> Iterator[Record]:
+def _below_header(sheet: Sheet) -> Iterator[RawRecord]:
     names: Sequence[str] = ()
     for row in sheet.rows:
         place = f"sheet {sheet.name}, row {row.number}" if sheet.name else f"line {row.number}"
@@ -64,10 +64,10 @@ def _below_header(sheet: Sheet) -> Iterator[Record]:
                 raise RecordError(place, f"two columns are named {repeated[0]!r}. Rename one.")
             names = row.cells
         elif names:
-            yield Record(place, dict(zip_longest(names, row.cells, fillvalue="")))
+            yield RawRecord(place, dict(zip_longest(names, row.cells, fillvalue="")))
 
 
-def _labels(records: Iterable[Record], folders: Sequence[Path]) -> Labels:
+def _labels(records: Iterable[RawRecord], folders: Sequence[Path]) -> Labels:
     labels: Labels = {}
     run_meant = cache(partial(_run_meant, folders))
     for record in records:

@@ -6,7 +6,7 @@ from typing import Any
 from weebill.evaluation.tasks import TaskSet
 from weebill.evaluation.tasks.files import items_from
 from weebill.evaluation.tasks.items import own_tasks
-from weebill.evaluation.tasks.records import Record
+from weebill.evaluation.tasks.records import RawRecord
 from weebill.kernel.errors import InputError
 
 
@@ -20,12 +20,12 @@ def listed_tasks(tasks: Iterable[Any]) -> TaskSet:
     return own_tasks("list", *items_from(records))
 
 
-def _record(task: Any, place: str) -> Record:
+def _record(task: Any, place: str) -> RawRecord:
     match task:
         case str():
-            return Record(place, {"question": task})
+            return RawRecord(place, {"question": task})
         case (question, answer):
-            return Record(place, {"question": question, "answer": answer})
+            return RawRecord(place, {"question": question, "answer": answer})
         case Mapping():
-            return Record(place, task)
+            return RawRecord(place, task)
     raise InputError(f"{place}: {task!r:.80} is not a dict, a (question, answer) pair or a question.")

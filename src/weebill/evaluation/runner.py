@@ -72,7 +72,7 @@ def record(
     `annotate` gives more fields for an episode's line.
     """
     earlier_seconds, earlier = writer.tally.seconds, writer.tally.scored
-    progress = Progress(len(items), earlier, on_progress)
+    progress = ProgressLines(len(items), earlier, on_progress)
     totals = {name: math.fsum(values) for name, values in writer.tally.values.items()}
     outages = 0
 
@@ -96,7 +96,7 @@ def record(
         log.warning("Stopped after %d errors in a row.", MOST_OUTAGES_IN_A_ROW)
 
 
-class Progress:
+class ProgressLines:
     """Gives a line for each item to `on_progress`. Without one, it logs a line now and then."""
 
     def __init__(self, count: int, earlier: int = 0, on_progress: OnProgress | None = None) -> None:

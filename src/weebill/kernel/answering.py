@@ -9,7 +9,7 @@ from weebill.kernel.finish import NOT_FOUND
 from weebill.kernel.format import Format
 from weebill.kernel.grammar import Json, Rule, Series, Text
 from weebill.kernel.model import Completion, Message
-from weebill.kernel.parsing import Reading
+from weebill.kernel.parsing import ParsedReply
 from weebill.kernel.run import Run
 from weebill.kernel.schemas import is_plain_text
 from weebill.kernel.toolset import FINISH, ToolSpec
@@ -40,7 +40,7 @@ class AnswerSheet(Format):
     def answer_form(self, run: Run, finish: ToolSpec) -> tuple[str, Rule]:
         return ANSWER_LABEL, answer_rule(finish)
 
-    def read(self, run: Run, completion: Completion) -> Reading:
+    def read(self, run: Run, completion: Completion) -> ParsedReply:
         reading = super().read(run, completion)
         # Here a plain answer line is the form that was taught, so reading it took no repair.
         as_taught = reading.action and completion.text.rpartition("\n")[2].startswith(ANSWER_LABEL)

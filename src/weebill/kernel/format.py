@@ -15,7 +15,7 @@ from weebill.kernel.finish import NOT_FOUND, finish_with
 from weebill.kernel.grammar import Choice, Rule, Series, Text
 from weebill.kernel.history import Turn
 from weebill.kernel.model import Completion, Message
-from weebill.kernel.parsing import Reading, parse_reply
+from weebill.kernel.parsing import ParsedReply, parse_reply
 from weebill.kernel.parsing.noise import tags_of
 from weebill.kernel.run import Run
 from weebill.kernel.schemas import is_plain_text, type_name
@@ -189,7 +189,7 @@ class Format:
 
     # The reply.
 
-    def read(self, run: Run, completion: Completion) -> Reading:
+    def read(self, run: Run, completion: Completion) -> ParsedReply:
         """What a reply means."""
         # A value such as finish[answer] is queried once. A model that sends it again means it.
         insists = any("placeholder" in (step.error or "") for step in run.steps[-1:])
@@ -216,6 +216,6 @@ def as_plain_text(text: str) -> str:
     return _LOOKS_LIKE_STRUCTURE.sub("| ", _LINE_BREAK.sub("\n", text))
 
 
-def _is_closed(reply: str, reading: Reading) -> bool:
+def _is_closed(reply: str, reading: ParsedReply) -> bool:
     """Whether an action was whole before the reply was cut off. `Action Input: Tar` may be half a word."""
     return "text after the action" in reading.repairs or reply.rstrip().endswith(("]", ")", "}"))

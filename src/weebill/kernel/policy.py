@@ -10,7 +10,7 @@ from weebill.kernel.finish import NOT_FOUND
 from weebill.kernel.format import Format
 from weebill.kernel.grammar import Choice, Rule, Series, Text
 from weebill.kernel.model import Completion
-from weebill.kernel.parsing import Reading
+from weebill.kernel.parsing import ParsedReply
 from weebill.kernel.run import Run
 from weebill.kernel.toolset import FINISH, ToolSpec
 
@@ -66,7 +66,7 @@ class ModelPolicy:
         )
         return ask(run, step, self.format.conversation(run.task, earlier, step), form, count)
 
-    def read(self, run: Run, step: Step, completion: Completion) -> Reading:
+    def read(self, run: Run, step: Step, completion: Completion) -> ParsedReply:
         """Fill in the step with what the reply means, and with its proper form."""
         reading = self.format.read(run, completion)
         note_reading(step, reading)
@@ -79,7 +79,7 @@ class ModelPolicy:
         return reading
 
 
-def note_reading(step: Step, reading: Reading) -> None:
+def note_reading(step: Step, reading: ParsedReply) -> None:
     step.thought, step.action, step.error = reading.thought, reading.action, reading.error
     step.repairs = list(reading.repairs)
 

@@ -13,7 +13,7 @@ from weebill.kernel.episode import Action, Candidate, Step, Usage
 from weebill.kernel.format import Format
 from weebill.kernel.grammar import Choice, Rule, Series, Text
 from weebill.kernel.model import Completion, Message
-from weebill.kernel.parsing import Reading
+from weebill.kernel.parsing import ParsedReply
 from weebill.kernel.parsing.noise import tags_of
 from weebill.kernel.policy import ModelPolicy, note_reading
 from weebill.kernel.run import Run
@@ -155,7 +155,7 @@ def _cited_sentences(numbers: Sequence[int]) -> Rule:
     return rule
 
 
-def _tidied(reply: str, reading: Reading) -> str | None:
+def _tidied(reply: str, reading: ParsedReply) -> str | None:
     written = write_step(Step(thought=reading.thought, action=reading.action))
     return written if reading.action and written != reply else None
 

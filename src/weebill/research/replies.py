@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from weebill.kernel.answers import cited_numbers, contains
 from weebill.kernel.episode import Action, Step
-from weebill.kernel.parsing import Reading, parse_reply
+from weebill.kernel.parsing import ParsedReply, parse_reply
 from weebill.kernel.parsing.binding import means_nothing
 from weebill.kernel.parsing.checks import is_unfilled
 from weebill.kernel.parsing.noise import strip_reasoning, strip_template_tokens
-from weebill.kernel.parsing.reading import UnreadableError
+from weebill.kernel.parsing.results import UnreadableReplyError
 from weebill.kernel.toolset import Parameter, ToolSpec
 
 NOTHING_USEFUL, NOT_FOUND = "Nothing useful.", "Not found."
@@ -67,7 +67,7 @@ def write_step(step: Step) -> str:
 
 def read_step(
     kind: str, reply: str, truncated: bool, tags: Sequence[tuple[str, str]], task: str = ""
-) -> Reading:
+) -> ParsedReply:
     try:
         text = _NEXT_TURN.split(strip_template_tokens(strip_reasoning(reply, tags)))[0].strip()
         if kind == "action":
@@ -75,12 +75,12 @@ def read_step(
         if kind == "check":
             return _verdict(text, truncated)
         prose = _prose(text, truncated)
-        return Reading(action=noting(prose) if kind == "summary" else drafting(prose))
-    except UnreadableError as error:
-        return Reading(error=str(error))
+        return ParsedReply(action=noting(prose) if kind == "summary" else drafting(prose))
+    except UnreadableReplyError as error:
+        return ParsedReply(error=str(error))
 
 
-def _decision(text: str, truncated: bool) -> Reading:
+def _decision(text: str, truncated: bool) -> ParsedReply:
     unlabelled = _LABEL.sub("\n", text)
     lines = list(_DECISION.finditer(unlabelled))
     if not lines and not parse_reply(text, [SEARCH], reasoning_tags=()).action:
@@ -90,36 +90,36 @@ def _decision(text: str, truncated: bool) -> Reading:
     clear = (each for each in lines if each["query"] or each["bracketed"] or _ONLY_STOP.fullmatch(each[0]))
     found = next(clear, lines[-1] if lines else None)
     if truncated and (not found or found.end() == len(found.string)):
-        raise UnreadableError(_CUT_OFF)
+        raise UnreadableReplyError(_CUT_OFF)
     if not found or found["bracketed"]:
         # A model may write the search as it would call any tool.
         call = parse_reply(text, [SEARCH], reasoning_tags=())
         if call.action is None:
-            raise UnreadableError("The reply neither searches nor stops.")
-        return Reading(call.thought, searching(str(call.action.arguments["query"])))
+            raise UnreadableReplyError("The reply neither searches nor stops.")
+        return ParsedReply(call.thought, searching(str(call.action.arguments["query"])))
     thought = " ".join(found.string[: found.start()].split()) or None
     query = _INLINE_OBSERVATION.sub("", found["query"] or "").strip().removesuffix("**").strip("` ")
-    return Reading(thought, searching(query) if query else Action(tool="stop"))
+    return ParsedReply(thought, searching(query) if query else Action(tool="stop"))
 
 
-def _with_real_query(decision: Reading, task: str) -> Reading:
+def _with_real_query(decision: ParsedReply, task: str) -> ParsedReply:
     """A model that has done may write `Search: None`. That is a query only if the task is about the word."""
     query = decision.action.arguments.get("query", "") if decision.action else ""
     if query and (is_unfilled("query", query) or (means_nothing(query) and not contains(task, query))):
-        raise UnreadableError("The search has no real query.")
+        raise UnreadableReplyError("The search has no real query.")
     return decision
 
 
-def _verdict(text: str, truncated: bool) -> Reading:
+def _verdict(text: str, truncated: bool) -> ParsedReply:
     verdict = _VERDICT.match(text)
     if verdict and verdict["passes"]:
-        return Reading(action=revising(None))
+        return ParsedReply(action=revising(None))
     rest = text[verdict.end() :] if verdict else text
     if not _LABEL.match(rest) and not cited_numbers(rest):
-        raise UnreadableError(
+        raise UnreadableReplyError(
             _CUT_OFF if truncated else "The reply neither passes the answer nor revises it."
         )
-    return Reading(action=revising(_prose(rest, truncated)))
+    return ParsedReply(action=revising(_prose(rest, truncated)))
 
 
 def _prose(text: str, truncated: bool) -> str:
@@ -130,5 +130,5 @@ def _prose(text: str, truncated: bool) -> str:
         whole = _LAST_WHOLE_SENTENCE.match(text)
         text = whole[0] if whole else ""
     if not text.strip():
-        raise UnreadableError(_CUT_OFF if truncated else "The reply is empty.")
+        raise UnreadableReplyError(_CUT_OFF if truncated else "The reply is empty.")
     return " ".join(_CITED_LINE_END.sub(".", _BULLET.sub("", text)).split())

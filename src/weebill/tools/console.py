@@ -15,7 +15,7 @@ from weebill.kernel.episode import Step
 from weebill.kernel.format import Format, as_plain_text
 from weebill.kernel.grammar import Choice, Rule, Series
 from weebill.kernel.model import Completion
-from weebill.kernel.parsing import Reading
+from weebill.kernel.parsing import ParsedReply
 from weebill.kernel.run import Run
 from weebill.kernel.toolset import FINISH, ToolSpec
 
@@ -72,7 +72,7 @@ class Console(AnswerSheet):
             return f"{_PROMPT} {write_call(step.action, keywords=True)}"
         return f"{_CLOSE}\n{super().as_taught(Step(action=step.action), number)}"
 
-    def read(self, run: Run, completion: Completion) -> Reading:
+    def read(self, run: Run, completion: Completion) -> ParsedReply:
         text = completion.text
         # Before a call, a fence opens a block and doesn't close the session.
         if (call := text.removeprefix(f"{_CLOSE}\n")).startswith(_PROMPT):

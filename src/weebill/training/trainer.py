@@ -43,7 +43,7 @@ class Schedule:
 
 
 @dataclass
-class Progress:
+class TrainingState:
     """All that a resumed run needs besides the weights."""
 
     seconds: float = 0.0
@@ -187,9 +187,9 @@ class Trainer:
             except (OSError, RuntimeError) as error:
                 log.warning("No checkpoint could be written, so a kill would lose more: %s", error)
 
-    def _restore(self, optimizer: Any) -> Progress:
+    def _restore(self, optimizer: Any) -> TrainingState:
         if not self._file.exists():
-            return Progress()
+            return TrainingState()
         try:
             state = torch.load(self._file, map_location="cpu", weights_only=True)
         except Exception as error:  # A damaged file can fail in any part of the unpickler.
@@ -198,4 +198,4 @@ class Trainer:
         if state["optimizer"]:
             optimizer.load_state_dict(state["optimizer"])
         log.info("Carrying on from step %d", state["progress"]["steps"])
-        return Progress(**state["progress"])
+        return TrainingState(**state["progress"])

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 
 from weebill.kernel.episode import Action
 from weebill.kernel.grammar import Choice, Rule, Series, Text
-from weebill.kernel.parsing import DEFAULT_REASONING_TAGS, Reading
+from weebill.kernel.parsing import DEFAULT_REASONING_TAGS, ParsedReply
 from weebill.kernel.parsing.noise import strip_reasoning, strip_template_tokens
-from weebill.kernel.parsing.reading import UnreadableError
+from weebill.kernel.parsing.results import UnreadableReplyError
 
 DO, COMMAND = "do", "command"
 
@@ -58,19 +58,19 @@ def _bare(command: str) -> str:
 
 def read_command(
     reply: str, tags: Sequence[tuple[str, str]] = DEFAULT_REASONING_TAGS, valid: Collection[str] = ()
-) -> Reading:
+) -> ParsedReply:
     """The first command and the thought before it. Anything that the model makes up after it is dropped."""
     try:
         text = strip_template_tokens(strip_reasoning(reply, tags))
-    except UnreadableError as error:
-        return Reading(error=str(error))
+    except UnreadableReplyError as error:
+        return ParsedReply(error=str(error))
     thoughts: list[str] = []
     within = "thought" if _opens_with_prose(text, valid) else None
     # An action on the thought's own line counts only where no line has one.
     for written in (text if _ANNOUNCED.search(text) else _INLINE_ACTION.sub("\n", text)).splitlines():
         # A valid command is taken as it stands, however much it looks like a label or a marker.
         if (exact := _OPENING.sub("", written).rstrip()) in valid and (exact != written or not thoughts):
-            return Reading(" ".join(thoughts) or None, do(exact))
+            return ParsedReply(" ".join(thoughts) or None, do(exact))
         line = _MARKER.sub("", written).strip()
         marked = written.lstrip().startswith(">") and not _LABEL.match(line)
         # A prefilled label may be followed by another: `Action: think: ...`.
@@ -88,12 +88,12 @@ def read_command(
         else:
             command = _unwrapped(_INLINE_OBSERVATION.sub("", line))[:_LONGEST_COMMAND]
             as_taught = reply.strip().rpartition("\n")[2] == f"Action: {command}"
-            return Reading(
+            return ParsedReply(
                 " ".join(thoughts) or None, do(command), repairs=() if as_taught else ("loose form",)
             )
     if thoughts:
-        return Reading(" ".join(thoughts), error="There is a thought but no action.", only_thought=True)
-    return Reading(error="The reply has no action.")
+        return ParsedReply(" ".join(thoughts), error="There is a thought but no action.", only_thought=True)
+    return ParsedReply(error="The reply has no action.")
 
 
 def _opens_with_prose(text: str, valid: Collection[str]) -> bool:

@@ -10,7 +10,7 @@ from weebill.kernel.episode import Step
 from weebill.kernel.format import LONGEST_THOUGHT, TURNS, Format, as_plain_text, wants_action_alone
 from weebill.kernel.grammar import Choice, Rule, Series, Text
 from weebill.kernel.model import Completion, Message
-from weebill.kernel.parsing import Reading
+from weebill.kernel.parsing import ParsedReply
 from weebill.kernel.parsing.noise import tags_of
 from weebill.kernel.run import Run
 from weebill.kernel.spec import Thoughts
@@ -73,7 +73,7 @@ class Playthrough(Format):
     def action_rule(self, valid: Sequence[ToolSpec]) -> Rule:
         return valid[0].parameters[0].rule or Text(_LONGEST_COMMAND)
 
-    def read(self, run: Run, completion: Completion) -> Reading:
+    def read(self, run: Run, completion: Completion) -> ParsedReply:
         """Whether a command is possible is for the environment to say, so any line can be read as one."""
         reading = read_command(completion.text, tags_of(run.model), self.valid_now())
         last_line = completion.text.rpartition("\n")[2].strip()

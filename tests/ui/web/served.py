@@ -13,8 +13,8 @@ from weebill.ui.web.app import Site
 from weebill.ui.web.desk import Desk
 from weebill.ui.web.guards import Access
 from weebill.ui.web.passages import Passages
+from weebill.ui.web.run_catalog import RunCatalog
 from weebill.ui.web.server import Server, address_of, listen
-from weebill.ui.web.shelf import Shelf
 
 CODE = "operators-code"
 HOSTILE = '<img src=x onerror="document.title=`owned`"></pre></title><script>document.title=`owned`</script>'
@@ -59,7 +59,7 @@ def serving(model=None, *, runs=None, key=None, hosts=(), jobs=2, queue=2, **opt
     options = {"strategy": "react", "tools": getattr(model, "tools", None)} | options
     site = Site(
         desk=Desk(Agent(model, **options), jobs, queue) if model else None,
-        shelf=Shelf(runs) if runs else None,
+        catalog=RunCatalog(runs) if runs else None,
         passages=Passages([options["docs"]] if "docs" in options else []),
         approval_code=CODE,
         about={"model": "echo", "strategy": options["strategy"], "sources": ["handbook"], "tools": []},

@@ -13,7 +13,7 @@ from typing import Any
 from weebill.evaluation.tasks.columns import Columns, find_columns, plain
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.evaluation.tasks.json_records import json_records
-from weebill.evaluation.tasks.records import Record, RecordError
+from weebill.evaluation.tasks.records import RawRecord, RecordError
 from weebill.evaluation.tasks.tables import delimited_records, sheet_records
 from weebill.evaluation.tasks.values import as_text, as_texts, spellings
 from weebill.kernel.answers import LABELS
@@ -23,7 +23,7 @@ from weebill.search.readers.decoding import decode, open_bytes
 from weebill.search.readers.page import UnreadableError, extension, one_line
 from weebill.search.readers.rows import WORKBOOK_EXTENSIONS, read_sheets
 
-Reshape = Callable[[Iterable[Record]], Iterable[Record]]
+Reshape = Callable[[Iterable[RawRecord]], Iterable[RawRecord]]
 
 _JSON_EXTENSIONS = (".json", ".jsonl", ".ndjson")
 _EMPTY_LISTS: tuple[Any, ...] = ([], "[]", {"text": [], "answer_start": []})  # The last is SQuAD's.
@@ -53,7 +53,7 @@ def errors_naming(path: Path) -> Iterator[None]:
         raise InputError(f"Can't read {path}: {error.strerror or error}.") from error
 
 
-def _records(path: Path) -> Iterator[Record]:
+def _records(path: Path) -> Iterator[RawRecord]:
     suffix = extension(path)
     if suffix in _SAVE_AS:
         raise InputError(f"{suffix} files aren't read. Save it as {_SAVE_AS[suffix]}.")
@@ -74,7 +74,7 @@ def _records(path: Path) -> Iterator[Record]:
     return json_records(text) if is_json else delimited_records(text)
 
 
-def items_from(records: Iterable[Record]) -> tuple[Kind, list[Item]]:
+def items_from(records: Iterable[RawRecord]) -> tuple[Kind, list[Item]]:
     items: list[Item] = []
     place_of: dict[str, str] = {}
     times_asked: Counter[str] = Counter()
@@ -102,7 +102,7 @@ def items_from(records: Iterable[Record]) -> tuple[Kind, list[Item]]:
     return kinds.pop(), items
 
 
-def _item(record: Record, columns: Columns) -> Item:
+def _item(record: RawRecord, columns: Columns) -> Item:
     values = record.values
     question = as_text(values[columns.question], columns.question)
     if not question:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from weebill.evaluation.tasks.columns import listed, names_question
-from weebill.evaluation.tasks.records import Record, RecordError
+from weebill.evaluation.tasks.records import RawRecord, RecordError
 from weebill.kernel.errors import InputError
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 
 
-def json_records(text: str) -> Iterator[Record]:
+def json_records(text: str) -> Iterator[RawRecord]:
     values = list(json_values(text))
     if len(values) == 1 and (entries := _entries(values[0][1])) is not None:
         return (_record(f"record {number}", entry) for number, entry in enumerate(entries, 1))
@@ -84,10 +84,10 @@ def _is_record(value: Any) -> bool:
     return isinstance(value, dict) and any(map(names_question, value))
 
 
-def _record(place: str, value: Any) -> Record:
+def _record(place: str, value: Any) -> RawRecord:
     if isinstance(value, str):
-        return Record(place, {"question": value})
+        return RawRecord(place, {"question": value})
     if not isinstance(value, dict):
         found = json.dumps(value, ensure_ascii=False)[:40]
         raise RecordError(place, f'expected an object such as {{"question": "…"}}, and found {found}.')
-    return Record(place, {key.strip(): entry for key, entry in value.items()})
+    return RawRecord(place, {key.strip(): entry for key, entry in value.items()})

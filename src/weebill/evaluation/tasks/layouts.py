@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from weebill.evaluation.tasks.columns import plain
-from weebill.evaluation.tasks.records import Record, RecordError
+from weebill.evaluation.tasks.records import RawRecord, RecordError
 
 _FEVER_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-COLON-": ":", "_": " "}
 _BRACKETED_ALTERNATIVE = re.compile(r"(.+?) ?\((?:or )?([^()]+)\)")
 
 
-def hotpotqa(records: Iterable[Record]) -> Iterator[Record]:
+def hotpotqa(records: Iterable[RawRecord]) -> Iterator[RawRecord]:
     for record in records:
         values = dict(record.values)
         values.pop("context", None)  # Ten paragraphs for each question, which the agent must find itself.
@@ -22,12 +22,12 @@ def hotpotqa(records: Iterable[Record]) -> Iterator[Record]:
                 values["supporting_titles"] = titles
         except (KeyError, TypeError, ValueError):
             raise RecordError(record.place, "'supporting_facts' is not in HotpotQA's layout.") from None
-        yield Record(record.place, _with_whole_answer(values))
+        yield RawRecord(record.place, _with_whole_answer(values))
 
 
-def fever(records: Iterable[Record]) -> Iterator[Record]:
+def fever(records: Iterable[RawRecord]) -> Iterator[RawRecord]:
     """The hub repeats a claim for each of its evidence sentences, and those rows become one."""
-    claims: dict[str, Record] = {}
+    claims: dict[str, RawRecord] = {}
     for record in records:
         values = {name: value for name, value in record.values.items() if not name.startswith("evidence")}
         try:
@@ -36,20 +36,20 @@ def fever(records: Iterable[Record]) -> Iterator[Record]:
             titles = [_fever_title(page) for page in pages if page]
         except (AttributeError, TypeError, ValueError):
             raise RecordError(record.place, "'evidence' is not in FEVER's layout.") from None
-        claim = claims.setdefault(repr(values), Record(record.place, {"supporting_titles": [], **values}))
+        claim = claims.setdefault(repr(values), RawRecord(record.place, {"supporting_titles": [], **values}))
         if titles:
             claim.values["supporting_titles"].extend(titles)
     yield from claims.values()
 
 
-def bamtwoogle(records: Iterable[Record]) -> Iterator[Record]:
+def bamtwoogle(records: Iterable[RawRecord]) -> Iterator[RawRecord]:
     """`Detroit Red Wings (or Red Wings)` accepts either name, or the whole."""
     for record in records:
         values = dict(record.values)
         for name, value in record.values.items():
             if plain(name) == "answer" and (parts := _BRACKETED_ALTERNATIVE.fullmatch(str(value))):
                 values[name] = [*parts.groups(), value]
-        yield Record(record.place, values)
+        yield RawRecord(record.place, values)
 
 
 def _with_whole_answer(values: dict[str, Any]) -> dict[str, Any]:

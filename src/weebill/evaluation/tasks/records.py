@@ -8,7 +8,7 @@ from weebill.kernel.errors import InputError
 
 
 @dataclass(frozen=True)
-class Record:
+class RawRecord:
     place: str
     """`line 4`, `sheet Quiz, row 4` or `record 4`."""
     values: Mapping[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from weebill.evaluation.tasks.columns import count_known, find_columns, listed, names_question, plain
-from weebill.evaluation.tasks.records import Record, RecordError
+from weebill.evaluation.tasks.records import RawRecord, RecordError
 from weebill.kernel.errors import InputError
 from weebill.search.readers.rows import Row, Sheet, delimited_rows
 
@@ -15,7 +15,7 @@ _NO_SEPARATOR = "\x1f"
 _ANSWER_ON_THE_LINE = re.compile(r'\?"?[,;|\t].*[^?\s]$')
 
 
-def delimited_records(text: str) -> Iterator[Record]:
+def delimited_records(text: str) -> Iterator[RawRecord]:
     # The header tells the separator. Questions are prose, so counting commas would mislead.
     start = text[:_CHARACTERS_TO_SEARCH]
     headers = {separator: _header(_split(start, separator)) for separator in _NO_SEPARATOR + ",;\t|"}
@@ -31,7 +31,7 @@ def _split(text: str, separator: str) -> list[Row]:
     return delimited_rows(f"sep={separator}\n{text}")
 
 
-def sheet_records(sheets: Sequence[Sheet]) -> Iterator[Record]:
+def sheet_records(sheets: Sequence[Sheet]) -> Iterator[RawRecord]:
     sheets = [sheet for sheet in sheets if sheet.rows]
     found = [(sheet, header) for sheet in sheets if (header := _header(sheet.rows))]
     if len(found) > 1:
@@ -58,7 +58,7 @@ def _likeness(header: Row | None) -> tuple[int, ...]:
     return (count_known(header.cells), sum(map(bool, header.cells)), len(header.cells)) if header else ()
 
 
-def _below(sheet: Sheet, header: Row) -> Iterator[Record]:
+def _below(sheet: Sheet, header: Row) -> Iterator[RawRecord]:
     names = [name for name in header.cells if name]
     try:
         columns = find_columns(tuple(names))
@@ -89,7 +89,7 @@ def _below(sheet: Sheet, header: Row) -> Iterator[Record]:
         repeats_header = plain(question).rstrip("s") == plain(columns.question).rstrip("s")
         # A row with neither question nor answer is a note, or an id that awaits its question.
         if not repeats_header and (question or any(values[name] for name in columns.answers)):
-            yield Record(_place(sheet, row), values)
+            yield RawRecord(_place(sheet, row), values)
 
 
 def _is_comment(row: Row) -> bool:

@@ -10,7 +10,7 @@ from weebill.kernel.parsing.literals import (
     whole_literal,
 )
 from weebill.kernel.parsing.names import loose, match_name
-from weebill.kernel.parsing.reading import UnreadableError
+from weebill.kernel.parsing.results import UnreadableReplyError
 from weebill.kernel.parsing.schemas import choices, fields, sole_parameter, takes_only, types
 from weebill.kernel.toolset import FINISH, Parameter, ToolSpec
 
@@ -77,7 +77,7 @@ def bind_text(tool: ToolSpec, text: str) -> dict[str, Any]:
     if not tool.parameters:
         return bind_list(tool, ArgumentList([text]))
     example = ", ".join(f"{name}=..." for name in parameter_names(tool))
-    raise UnreadableError(f"Write the arguments as {tool.name}({example}), with text in quotes.")
+    raise UnreadableReplyError(f"Write the arguments as {tool.name}({example}), with text in quotes.")
 
 
 def bind_list(tool: ToolSpec, listed: ArgumentList) -> dict[str, Any]:
@@ -99,12 +99,12 @@ def bind_list(tool: ToolSpec, listed: ArgumentList) -> dict[str, Any]:
     order = parameter_names(tool)
     if len(positional) > len(order):
         wanted = f"only {', '.join(order)}" if order else "no arguments"
-        raise UnreadableError(f"{tool.name} takes {wanted}.")
+        raise UnreadableReplyError(f"{tool.name} takes {wanted}.")
     if sole and len(positional) == 1:
         order = [sole.name]
     bound, named = dict(zip(order, positional, strict=False)), _rename(tool, listed.named)
     if twice := sorted(bound.keys() & named.keys()):
-        raise UnreadableError(f"{tool.name} was given {twice[0]} twice.")
+        raise UnreadableReplyError(f"{tool.name} was given {twice[0]} twice.")
     return bound | named
 
 

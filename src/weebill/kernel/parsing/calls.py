@@ -27,7 +27,7 @@ from weebill.kernel.parsing.literals import (
     whole_literal,
 )
 from weebill.kernel.parsing.names import find_tool, match_name, require_tool
-from weebill.kernel.parsing.reading import Call, UnreadableError
+from weebill.kernel.parsing.results import Call, UnreadableReplyError
 from weebill.kernel.toolset import FINISH, ToolSpec
 
 FENCE = r"```(?:[\w+-]*+[ \t\r]*+\n|json)?"
@@ -106,7 +106,7 @@ def _read_brackets(tool: ToolSpec, text: str, start: int) -> Call:
         call = Call(tool, bind_list(tool, listed), listed.end)
         call = call.noting("loose arguments", listed.positional if is_round else listed.named)
     elif (close := closing_bracket(text, start)) is None:
-        raise UnreadableError(f"The call of {tool.name} has no closing {CLOSERS[text[start]]}.")
+        raise UnreadableReplyError(f"The call of {tool.name} has no closing {CLOSERS[text[start]]}.")
     else:
         inner = trim(text[start + 1 : close])
         call = Call(tool, bind_text(tool, _unwrap(tool, inner) if is_round else inner), close + 1)
@@ -126,12 +126,12 @@ def _unwrap(tool: ToolSpec, inner: str) -> str:
     """The text of `name(query='Hadrian's Wall')`, whose quoting is broken."""
     if not takes_text(tool) or (len(tool.parameters) > 1 and "=" in inner.partition(",")[2]):
         if re.match(r"""\w+ ?= ?["']|["']""", inner):
-            raise UnreadableError(f"The quotes in the call of {tool.name} do not match.")
+            raise UnreadableReplyError(f"The quotes in the call of {tool.name} do not match.")
         return inner
     name, equals, value = inner.partition("=")
     inner = value.strip() if equals and name.strip() in parameter_names(tool) else inner
     if inner.startswith(("'", '"')) and inner.count(inner[0]) == 1:
-        raise UnreadableError(f"The quotes in the call of {tool.name} do not match.")
+        raise UnreadableReplyError(f"The quotes in the call of {tool.name} do not match.")
     return inner[1:-1] if inner.startswith(("'", '"')) and inner.endswith(inner[0]) else inner
 
 
@@ -202,7 +202,7 @@ def _read_literal_input(tool: ToolSpec, text: str, label: Label, *, is_text_answ
     found = read_literal(text, opening.end())
     if found is None:
         if not is_text_answer and re.compile(r"""\{\s*+["']""").match(text, opening.end()):
-            raise UnreadableError(f"The JSON for {tool.name} is broken or cut off.")
+            raise UnreadableReplyError(f"The JSON for {tool.name} is broken or cut off.")
         return None
     value, end = found
     if isinstance(value, dict):

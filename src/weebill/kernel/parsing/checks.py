@@ -8,7 +8,7 @@ from weebill.kernel.episode import Action
 from weebill.kernel.parsing.binding import parameter_names
 from weebill.kernel.parsing.literals import Bare, settle, whole_literal
 from weebill.kernel.parsing.names import loose
-from weebill.kernel.parsing.reading import Call, UnreadableError
+from weebill.kernel.parsing.results import Call, UnreadableReplyError
 from weebill.kernel.parsing.schemas import choices, fields, takes_only, types
 from weebill.kernel.toolset import FINISH, Parameter
 
@@ -21,14 +21,14 @@ def checked_action(call: Call, *, accept_placeholder: bool) -> Action:
     tool = call.tool
     arguments = {name: settle(value) for name, value in call.arguments.items()}
     if isinstance(arguments.get("properties"), dict) and "properties" not in parameter_names(tool):
-        raise UnreadableError(f"Give real values to {tool.name}, not its description.")
+        raise UnreadableReplyError(f"Give real values to {tool.name}, not its description.")
     missing = []
     for parameter in tool.parameters:
         value = _fit(parameter, call.arguments.get(parameter.name))
         if _is_schema(parameter, value):
-            raise UnreadableError(f"Give a real value for {parameter.name}, not its description.")
+            raise UnreadableReplyError(f"Give a real value for {parameter.name}, not its description.")
         if not accept_placeholder and _is_placeholder(parameter, value):
-            raise UnreadableError(f"Replace the placeholder with the real {parameter.name}.")
+            raise UnreadableReplyError(f"Replace the placeholder with the real {parameter.name}.")
         if tool.name == FINISH and takes_only(parameter, "string") and isinstance(value, list | dict):
             value = json.dumps(value, ensure_ascii=False)
         takes_null = "null" in types(parameter) or not types(parameter)
@@ -41,7 +41,7 @@ def checked_action(call: Call, *, accept_placeholder: bool) -> Action:
         else:
             arguments.pop(parameter.name, None)
     if missing:
-        raise UnreadableError(f"{tool.name} needs a value for {' and '.join(missing)}.")
+        raise UnreadableReplyError(f"{tool.name} needs a value for {' and '.join(missing)}.")
     return Action(tool=tool.name, arguments=arguments)
 
 

@@ -10,7 +10,7 @@ from weebill.kernel.parsing.calls import FENCE, read_call
 from weebill.kernel.parsing.labels import trim
 from weebill.kernel.parsing.literals import Bare, read_literal
 from weebill.kernel.parsing.names import find_tool, loose, require_tool
-from weebill.kernel.parsing.reading import Call, UnreadableError
+from weebill.kernel.parsing.results import Call, UnreadableReplyError
 from weebill.kernel.parsing.schemas import fields, sole_parameter
 from weebill.kernel.toolset import FINISH, ToolSpec
 
@@ -69,7 +69,7 @@ def read_any_call(text: str, start: int, tools: Sequence[ToolSpec]) -> Call | No
 def _require_literal(text: str, start: int) -> tuple[Any, int]:
     if found := read_literal(text, start):
         return found
-    raise UnreadableError("The JSON is broken or cut off.")
+    raise UnreadableReplyError("The JSON is broken or cut off.")
 
 
 def _read_json(text: str, start: int, tools: Sequence[ToolSpec]) -> Call | None:
@@ -161,5 +161,5 @@ def _element(text: str, start: int, tag: str) -> tuple[str, int]:
     closer = f"</{tag}>"
     end = text.find(closer, start)
     if end < 0:
-        raise UnreadableError(f"The call has no closing </{tag[:40]}>.")
+        raise UnreadableReplyError(f"The call has no closing </{tag[:40]}>.")
     return trim(text[start:end]), end + len(closer)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from weebill.kernel.parsing.reading import UnreadableError
+from weebill.kernel.parsing.results import UnreadableReplyError
 from weebill.kernel.toolset import FINISH, ToolSpec
 
 _NAMESPACE = re.compile(r"\A(?:functions?|tools?|default_api)\.|\.call\Z")
@@ -35,4 +35,4 @@ def find_tool(written: str, tools: Sequence[ToolSpec]) -> ToolSpec | None:
 def require_tool(written: str, tools: Sequence[ToolSpec]) -> ToolSpec:
     if tool := find_tool(written, tools):
         return tool
-    raise UnreadableError(f"There is no tool called {' '.join(written[:40].split()) or 'that'}.")
+    raise UnreadableReplyError(f"There is no tool called {' '.join(written[:40].split()) or 'that'}.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from weebill.kernel.parsing.brackets import ArgumentSpans
 from weebill.kernel.parsing.labels import find_labels, label_at
-from weebill.kernel.parsing.reading import UnreadableError
+from weebill.kernel.parsing.results import UnreadableReplyError
 
 DEFAULT_REASONING_TAGS: tuple[tuple[str, str], ...] = (
     ("<think>", "</think>"),
@@ -44,7 +44,7 @@ def said_aloud(text: str, tags: Sequence[tuple[str, str]]) -> str:
     """A reply that is no action, without its reasoning. It is empty if the reasoning never ended."""
     try:
         return strip_reasoning(text, tags).strip()
-    except UnreadableError:
+    except UnreadableReplyError:
         return ""
 
 
@@ -73,7 +73,7 @@ def strip_reasoning(text: str, tags: Sequence[tuple[str, str]]) -> str:
         close = re.compile(re.escape(closer), re.IGNORECASE).search(text, position)
         if close is None:
             if not any(label.kind in ("action", "answer") for label in find_labels("\n".join(kept))):
-                raise UnreadableError("Your reasoning was cut off before you chose an action.")
+                raise UnreadableReplyError("Your reasoning was cut off before you chose an action.")
             return "\n".join(kept)
         kept_to = position = close.end()
     return "\n".join([*kept, text[kept_to:]])

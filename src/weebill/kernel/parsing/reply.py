@@ -14,7 +14,7 @@ from weebill.kernel.parsing.labels import BULLETS, Label, find_labels, label_at,
 from weebill.kernel.parsing.literals import without_lone_surrogates
 from weebill.kernel.parsing.names import find_tool, require_tool
 from weebill.kernel.parsing.noise import DEFAULT_REASONING_TAGS, strip_reasoning, strip_template_tokens
-from weebill.kernel.parsing.reading import Call, Reading, UnreadableError
+from weebill.kernel.parsing.results import Call, ParsedReply, UnreadableReplyError
 from weebill.kernel.toolset import FINISH, ToolSpec
 
 _SENTENCE_END = r"(?<=[.!?;。！？])[\"')]?[ \t]*+"
@@ -38,17 +38,17 @@ def parse_reply(
     *,
     reasoning_tags: Sequence[tuple[str, str]] = DEFAULT_REASONING_TAGS,
     accept_placeholder: bool = False,
-) -> Reading:
+) -> ParsedReply:
     """Read a model's reply. Any text gives a reading, in time linear in its length.
 
     `accept_placeholder` lets through a value such as `finish[answer]`, for when the model insists on it.
     """
     whole = without_lone_surrogates(reply).lstrip("\ufeff")
-    search: _Search | None = None
+    search: _ActionSearch | None = None
     try:
         unreasoned = strip_reasoning(whole, reasoning_tags)
         text = strip_template_tokens(unreasoned)
-        search = _Search(_relabel_think(text, tools), tools)
+        search = _ActionSearch(_relabel_think(text, tools), tools)
         call = search.first_call()
         if call is None:
             return search.without_action()
@@ -57,9 +57,9 @@ def parse_reply(
             "template token", text != unreasoned
         )
         action = checked_action(call, accept_placeholder=accept_placeholder)
-    except UnreadableError as error:
-        return Reading(thought=search.thought() if search else None, error=str(error))
-    return Reading(thought=search.thought() or call.thought, action=action, repairs=call.repairs)
+    except UnreadableReplyError as error:
+        return ParsedReply(thought=search.thought() if search else None, error=str(error))
+    return ParsedReply(thought=search.thought() or call.thought, action=action, repairs=call.repairs)
 
 
 def _relabel_think(text: str, tools: Sequence[ToolSpec]) -> str:
@@ -76,7 +76,7 @@ def _relabel_think(text: str, tools: Sequence[ToolSpec]) -> str:
     return f"{before}Thought: {text[opener + 1 : close]}\n{text[close + 1 :]}" if close else text
 
 
-class _Search:
+class _ActionSearch:
     """One reply's search for its action, from the surest signs to the weakest."""
 
     def __init__(self, text: str, tools: Sequence[ToolSpec]) -> None:
@@ -98,11 +98,11 @@ class _Search:
             # After an echoed or invented observation a tool call is harmless. An answer would rest on it.
             call = self._labelled(moves)
             if call and call.tool.name == FINISH:
-                raise UnreadableError(_INVENTED)
+                raise UnreadableReplyError(_INVENTED)
             return call and call.noting("observation before the action")
         return call
 
-    def without_action(self) -> Reading:
+    def without_action(self) -> ParsedReply:
         self._thought_end = len(self.text)
         thought = self.thought()
         kinds = {label.kind for label in self._labels}
@@ -111,10 +111,10 @@ class _Search:
         elif "observation" in kinds:
             error = _INVENTED
         elif thought and kinds - {"question"} == {"thought"}:
-            return Reading(thought=thought, error="There is a thought but no action.", only_thought=True)
+            return ParsedReply(thought=thought, error="There is a thought but no action.", only_thought=True)
         else:
             error = "The reply has no action." if self.text.strip() else "The reply is empty."
-        return Reading(thought=thought, error=error)
+        return ParsedReply(thought=thought, error=error)
 
     def thought(self) -> str | None:
         """The labelled thoughts before the action, or else whatever text opens the reply."""
@@ -149,7 +149,7 @@ class _Search:
         """An unlabelled call outranks a later answer, but a later action only if it opens the reply."""
         first_line = re.match(r"\s*+(?:```\w*+\s*+)?.?", self.text)
         assert first_line is not None
-        with suppress(UnreadableError):
+        with suppress(UnreadableReplyError):
             return self._unlabelled(
                 label.start if label.kind == "answer" else min(label.start, first_line.end())
             )

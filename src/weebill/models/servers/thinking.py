@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
 from weebill.kernel.parsing.noise import strip_reasoning
-from weebill.kernel.parsing.reading import UnreadableError
+from weebill.kernel.parsing.results import UnreadableReplyError
 from weebill.kernel.text import well_formed
 from weebill.models.servers.api import ApiCall, ApiReply, ServerApi
 from weebill.models.servers.connection import ServerConnection
@@ -63,6 +63,6 @@ def _visible(text: str, after_thought: bool) -> str | None:
     """None if the reasoning never ended."""
     try:
         visible = strip_reasoning(text, DEFAULT_REASONING_TAGS)
-    except UnreadableError:
+    except UnreadableReplyError:
         return None
     return visible.lstrip() if after_thought or visible != text else text

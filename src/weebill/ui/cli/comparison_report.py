@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from weebill.evaluation.agreement import Agreement, RatedAnswer
-from weebill.evaluation.compare import ComparedRun, Comparison, Score
+from weebill.evaluation.compare import ComparedRun, ComparedScore, Comparison
 from weebill.evaluation.statistics import Difference, Interval
 from weebill.ui.cli.tables import Table, csv_table
 
@@ -56,7 +56,7 @@ def agreement_parts(found: Agreement) -> Iterator[str | Table]:
     yield from map(_disagreement, found.disagreements[:_SHOWN_DISAGREEMENTS])
 
 
-def _score_cells(score: Score) -> list[str]:
+def _score_cells(score: ComparedScore) -> list[str]:
     if not (difference := score.difference):
         return [_with_interval(score.interval), "", ""]
     p = "<0.001" if difference.p < 0.001 else _figure(difference.p)
@@ -68,7 +68,7 @@ def _cost_cells(run: ComparedRun) -> list[str]:
     return [run.name, seconds, tokens, _figure(run.right_per_minute, ",.2f")]
 
 
-def _score_fields(score: Score) -> dict[str, object]:
+def _score_fields(score: ComparedScore) -> dict[str, object]:
     fields = {"n": score.n, **score.interval._asdict()}
     if score.difference:
         names = ("difference", "difference_low", "difference_high", "p", "test")

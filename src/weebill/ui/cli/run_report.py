@@ -5,7 +5,7 @@ from typing import Any
 
 from weebill.ui.cli.tables import Table, print_table
 from weebill.ui.cli.terminal import plain, results
-from weebill.ui.web.telling import notes_on
+from weebill.ui.web.formatting import notes_on
 
 
 def show_summary(summary: Mapping[str, Any]) -> None:

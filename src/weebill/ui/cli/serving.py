@@ -52,21 +52,21 @@ def serve(
     from weebill.ui.web.app import Site
     from weebill.ui.web.desk import Desk
     from weebill.ui.web.passages import Passages
+    from weebill.ui.web.run_catalog import RunCatalog
     from weebill.ui.web.server import Server, access_for, address_of, listen
-    from weebill.ui.web.shelf import Shelf
 
     has_agent = spec.has_source or spec.has_tools or spec.model
     if not has_agent and server.runs is None:
         raise InputError("Name what to serve, such as --docs PATH, --tools FILE.py or --runs DIR.")
     access = access_for(server.host, server.api_key, server.allow_host or ())
-    site = Site(shelf=None if server.runs is None else Shelf(server.runs))
+    site = Site(catalog=None if server.runs is None else RunCatalog(server.runs))
     with ExitStack() as resources:
         listener = resources.enter_context(listen(server.host, server.port))
         if has_agent:
             agent = resources.enter_context(open_agent(spec))
             desk = Desk(agent, server.jobs or (2 if spec.workspace is None else 1), server.queue)
             code = secrets.token_urlsafe(12) if spec.has_tools and not spec.approve else None
-            site = Site(desk, site.shelf, Passages(spec.docs), code, _about(agent.spec))
+            site = Site(desk, site.catalog, Passages(spec.docs), code, _about(agent.spec))
         address = address_of(listener)
         if has_agent:
             say(f"The API is at {address}/v1. Ctrl-C stops it. The page:")

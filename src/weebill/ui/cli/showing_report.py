@@ -18,7 +18,7 @@ from weebill.ui.cli.run_report import show_summary
 from weebill.ui.cli.terminal import plain, print_json, results, say
 from weebill.ui.cli.training_report import show_improvement
 from weebill.ui.web import report
-from weebill.ui.web.telling import caveats_of, cost_of, parts_of, place_of, result_of
+from weebill.ui.web.formatting import caveats_of, cost_of, parts_of, place_of, result_of
 
 _LABEL_WIDTH, _TASK_WIDTH = 13, 100
 _STYLES = {"thought": "italic", "action": "cyan", "finish": "cyan", "observation": "dim", "problem": "yellow"}

@@ -14,7 +14,7 @@ from rich.text import Text
 from weebill.kernel.calls import write_call
 from weebill.kernel.episode import Action, Episode, Proposal, Step
 from weebill.tools.ledger import account, brief_call
-from weebill.ui.web.telling import UNSUPPORTED, caveats_of, parts_of, place_of, result_of
+from weebill.ui.web.formatting import UNSUPPORTED, caveats_of, parts_of, place_of, result_of
 
 _SHOWN_CHARACTERS = 700
 _LABEL_WIDTH = 13

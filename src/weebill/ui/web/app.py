@@ -22,8 +22,8 @@ from weebill.ui.web.errors import ApiError, as_api_error
 from weebill.ui.web.guards import Access, Guards
 from weebill.ui.web.passages import Passages
 from weebill.ui.web.replies import JsonReply
+from weebill.ui.web.run_catalog import RunCatalog
 from weebill.ui.web.run_routes import run_routes
-from weebill.ui.web.shelf import Shelf
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -33,7 +33,7 @@ class Site:
     """All that one server offers."""
 
     desk: Desk | None = None
-    shelf: Shelf | None = None
+    catalog: RunCatalog | None = None
     passages: Passages = field(default_factory=Passages)
     approval_code: str | None = None
     """With one, the page is asked about side effects."""
@@ -57,7 +57,7 @@ def create_app(site: Site, access: Access) -> ASGIApp:
 
     @app.get("/api/about")
     async def about() -> Response:
-        runs = site.shelf and site.shelf.root.name
+        runs = site.catalog and site.catalog.root.name
         return JsonReply({"agent": dict(site.about) if site.desk else None, "runs": runs})
 
     async def refuse(request: Request, error: Exception) -> Response:
@@ -78,8 +78,8 @@ def create_app(site: Site, access: Access) -> ASGIApp:
     if site.desk:
         app.include_router(api_routes(site.desk))
         app.include_router(ask_routes(site.desk, site.passages, site.approval_code))
-    if site.shelf:
-        app.include_router(run_routes(site.shelf))
+    if site.catalog:
+        app.include_router(run_routes(site.catalog))
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     async def quietly(scope: Scope, receive: Receive, send: Send) -> None:

@@ -11,10 +11,10 @@ from weebill.tools.ledger import account
 from weebill.ui.web.api_routes import TaskRequest
 from weebill.ui.web.desk import Approval, Desk, Starting, Ticket
 from weebill.ui.web.errors import ApiError, read_body
+from weebill.ui.web.formatting import action_text, parts_of
 from weebill.ui.web.guards import is_same_secret
 from weebill.ui.web.passages import Passages
 from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
-from weebill.ui.web.telling import action_text, parts_of
 from weebill.ui.web.views import episode_view
 
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, field_validator
 from weebill.kernel.answers import without_citations
 from weebill.kernel.episode import Episode, Step, Usage
 from weebill.ui.web.errors import ApiError
+from weebill.ui.web.formatting import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, place_of, result_of
 from weebill.ui.web.markdown import inert
-from weebill.ui.web.telling import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, place_of, result_of
 
 REMEMBERED_TURNS = 6
 

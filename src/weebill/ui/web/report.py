@@ -12,7 +12,7 @@ from weebill.evaluation.marks import Marks
 from weebill.evaluation.summary import main_metric, result_by
 from weebill.kernel.episode import Episode, Prompt, Step
 from weebill.kernel.prompts import prompts_of
-from weebill.ui.web.telling import caveats_of, cost_of, notes_on, parts_of, place_of, result_of
+from weebill.ui.web.formatting import caveats_of, cost_of, notes_on, parts_of, place_of, result_of
 
 OPENING = (
     '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'

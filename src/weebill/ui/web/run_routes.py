@@ -17,22 +17,22 @@ from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.ui.web import views
 from weebill.ui.web.errors import ApiError, read_body
 from weebill.ui.web.replies import JsonReply
-from weebill.ui.web.shelf import Shelf
+from weebill.ui.web.run_catalog import RunCatalog
 
 Chosen = Annotated[views.Filter, Depends()]
 
 
-def run_routes(shelf: Shelf) -> APIRouter:
+def run_routes(catalog: RunCatalog) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
     @routes.get("/runs")
     def runs() -> Response:
-        return JsonReply(_listing(shelf))
+        return JsonReply(_listing(catalog))
 
     @routes.get("/run")
     def run(name: str, chosen: Chosen, page: int = 1) -> Response:
-        folder = _folder(shelf, name)
-        card, rows, marks = shelf.card(name, folder), shelf.rows(folder), read_marks(folder)
+        folder = _folder(catalog, name)
+        card, rows, marks = catalog.card(name, folder), catalog.rows(folder), read_marks(folder)
         metric = main_metric(card["summary"]["metrics"], chosen.metric)
         shown, place = views.page_of(chosen.apply(rows, marks, metric), page)
         listed = [views.row_view(row, metric, marks.get(row.id)) for row in shown]
@@ -41,54 +41,56 @@ def run_routes(shelf: Shelf) -> APIRouter:
 
     @routes.get("/episode")
     def episode(name: str, episode_id: Annotated[str, Query(alias="id")], chosen: Chosen) -> Response:
-        return JsonReply(_episode_in_its_run(shelf, name, episode_id, chosen))
+        return JsonReply(_episode_in_its_run(catalog, name, episode_id, chosen))
 
     @routes.get("/compare")
     def pair(a: str, b: str, metric: str = "", side: str = "", page: int = 1) -> Response:
-        return JsonReply(_comparison(shelf, a, b, metric, side, page))
+        return JsonReply(_comparison(catalog, a, b, metric, side, page))
 
     @routes.get("/improve")
     def improve(name: str) -> Response:
-        return JsonReply(_improvement(shelf, name, _folder(shelf, name)))
+        return JsonReply(_improvement(catalog, name, _folder(catalog, name)))
 
     @routes.post("/marks")
     async def mark(name: str, request: Request) -> Response:
-        return JsonReply(await run_in_threadpool(_store, shelf, name, await read_body(request, Mark)))
+        return JsonReply(await run_in_threadpool(_store, catalog, name, await read_body(request, Mark)))
 
     return routes
 
 
-def _listing(shelf: Shelf) -> dict[str, list[Any]]:
+def _listing(catalog: RunCatalog) -> dict[str, list[Any]]:
     listing: dict[str, list[Any]] = {"runs": [], "improvements": [], "unreadable": []}
-    for name, folder in shelf.scan().items():
+    for name, folder in catalog.scan().items():
         try:
             if (folder / IMPROVEMENT_FILE).exists():
-                listing["improvements"].append(_improvement(shelf, name, folder))
+                listing["improvements"].append(_improvement(catalog, name, folder))
             else:
-                listing["runs"].append(shelf.card(name, folder))
+                listing["runs"].append(catalog.card(name, folder))
         except InputError as error:
             listing["unreadable"].append(str(error))
     return listing
 
 
-def _improvement(shelf: Shelf, name: str, folder: Path) -> dict[str, Any]:
+def _improvement(catalog: RunCatalog, name: str, folder: Path) -> dict[str, Any]:
     found = read_improvement(folder)
     for each in (*found.rounds, *found.students):
         run = posixpath.normpath(f"{name}/{each.run}")
-        each.run = run if shelf.find(run) else ""
-    return found.model_dump() | {"name": name, "title": shelf.title(name)}
+        each.run = run if catalog.find(run) else ""
+    return found.model_dump() | {"name": name, "title": catalog.title(name)}
 
 
-def _episode_in_its_run(shelf: Shelf, name: str, episode_id: str, chosen: views.Filter) -> dict[str, Any]:
-    folder = _folder(shelf, name)
-    episode, rows, marks = _episode(shelf, folder, episode_id), shelf.rows(folder), read_marks(folder)
-    metric = main_metric(shelf.card(name, folder)["summary"]["metrics"], chosen.metric)
+def _episode_in_its_run(
+    catalog: RunCatalog, name: str, episode_id: str, chosen: views.Filter
+) -> dict[str, Any]:
+    folder = _folder(catalog, name)
+    episode, rows, marks = _episode(catalog, folder, episode_id), catalog.rows(folder), read_marks(folder)
+    metric = main_metric(catalog.card(name, folder)["summary"]["metrics"], chosen.metric)
     # Marking an episode can take it out of the list that it was opened from.
     listed = {episode_id, *(row.id for row in chosen.apply(rows, marks, metric))}
     ids = [each for each in rows if each in listed]
     position = ids.index(episode_id)
     return {
-        "title": shelf.title(name),
+        "title": catalog.title(name),
         "episode": views.episode_view(episode),
         "result": result_by(metric, episode),
         "meaning": DIAGNOSES.get(episode.diagnosis or ""),
@@ -100,11 +102,11 @@ def _episode_in_its_run(shelf: Shelf, name: str, episode_id: str, chosen: views.
     }
 
 
-def _comparison(shelf: Shelf, a: str, b: str, wanted: str, side: str, page: int) -> dict[str, Any]:
-    folders = [_folder(shelf, name) for name in (a, b)]
-    comparison = shelf.comparison(*folders)
+def _comparison(catalog: RunCatalog, a: str, b: str, wanted: str, side: str, page: int) -> dict[str, Any]:
+    folders = [_folder(catalog, name) for name in (a, b)]
+    comparison = catalog.comparison(*folders)
     metric = main_metric(comparison.runs[0].metrics, wanted, comparison.right_metric)
-    first, second = (shelf.rows(folder) for folder in folders)
+    first, second = (catalog.rows(folder) for folder in folders)
     differing = [
         ("a" if row.scores[metric] > other.scores[metric] else "b", row, other)
         for row in first.values()
@@ -120,9 +122,9 @@ def _comparison(shelf: Shelf, a: str, b: str, wanted: str, side: str, page: int)
     }
 
 
-def _store(shelf: Shelf, name: str, mark: Mark) -> Marks:
-    folder = _folder(shelf, name)
-    episode = _episode(shelf, folder, mark.id)
+def _store(catalog: RunCatalog, name: str, mark: Mark) -> Marks:
+    folder = _folder(catalog, name)
+    episode = _episode(catalog, folder, mark.id)
     if episode.end == "error":
         raise InputError("An outage can't be marked: the run will redo this episode.")
     if mark.step is not None and mark.step >= len(episode.steps):
@@ -131,13 +133,13 @@ def _store(shelf: Shelf, name: str, mark: Mark) -> Marks:
     return read_marks(folder).get(mark.id, Marks())
 
 
-def _folder(shelf: Shelf, name: str) -> Path:
-    if (folder := shelf.find(name)) is None:
+def _folder(catalog: RunCatalog, name: str) -> Path:
+    if (folder := catalog.find(name)) is None:
         raise ApiError(404, "not_found", f"There is no run called {name!r}.")
     return folder
 
 
-def _episode(shelf: Shelf, folder: Path, episode_id: str) -> Episode:
-    if episode_id not in shelf.episodes(folder).refresh():
+def _episode(catalog: RunCatalog, folder: Path, episode_id: str) -> Episode:
+    if episode_id not in catalog.episodes(folder).refresh():
         raise ApiError(404, "not_found", f"The run has no episode {episode_id!r}.")
-    return shelf.episodes(folder).get(episode_id)
+    return catalog.episodes(folder).get(episode_id)

@@ -10,7 +10,7 @@ from weebill.evaluation.summary import EpisodeRow, result_by
 from weebill.kernel.answers import CITATION, cited_numbers
 from weebill.kernel.episode import Episode
 from weebill.kernel.prompts import prompts_of
-from weebill.ui.web.telling import caveats_of, parts_of, result_of
+from weebill.ui.web.formatting import caveats_of, parts_of, result_of
 
 PAGE_ROWS = 50
 _SHOWN_CHARACTERS = 300

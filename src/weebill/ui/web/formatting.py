@@ -26,30 +26,30 @@ _ENDS = {
 
 
 @dataclass(frozen=True)
-class Part:
+class StepPart:
     kind: Literal["thought", "action", "observation", "problem", "note", "finish"]
     label: str
     text: str
 
 
-def parts_of(step: Step) -> Iterator[Part]:
+def parts_of(step: Step) -> Iterator[StepPart]:
     action = step.action
     if step.thought:
-        yield Part(
+        yield StepPart(
             "thought", step.kind.title() if step.kind in ("lesson", "vote") else "Thought", step.thought
         )
     if action and step.kind in _WRITTEN_KINDS:
         text = str(next(iter(action.arguments.values()), "Passed."))
-        yield Part("note", (step.check or step.kind).title(), text)
+        yield StepPart("note", (step.check or step.kind).title(), text)
     elif action and action.tool == FINISH and not step.error:
-        yield Part("finish", "Finish", write_call(action))
+        yield StepPart("finish", "Finish", write_call(action))
     elif action or step.error or step.kind == "draft":
         if action:
-            yield Part("action", "Action", action_text(action))
+            yield StepPart("action", "Action", action_text(action))
         if step.error:
-            yield Part("problem", _problem_label(step), step.observation or step.error)
+            yield StepPart("problem", _problem_label(step), step.observation or step.error)
         else:
-            yield Part("observation", "Observation", step.observation or "")
+            yield StepPart("observation", "Observation", step.observation or "")
 
 
 def _problem_label(step: Step) -> str:

@@ -8,7 +8,7 @@ from weebill.kernel.toolset import ToolSpec
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedReply:
     """What a reply means. Exactly one of `action` and `error` is set."""
 
     thought: str | None = None
@@ -36,5 +36,5 @@ class Call:
         return replace(self, repairs=(*self.repairs, repair)) if when else self
 
 
-class UnreadableError(Exception):
+class UnreadableReplyError(Exception):
     """The model tried to act and failed. The message is written for the model."""

@@ -24,7 +24,7 @@ from weebill.kernel.episode import Usage
 from weebill.kernel.errors import InputError
 from weebill.kernel.text import well_formed
 from weebill.models.tuned import IMPROVEMENT_FILE
-from weebill.ui.web.telling import notes_on
+from weebill.ui.web.formatting import notes_on
 
 _FILES = (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE, MARKS_FILE, IMPROVEMENT_FILE)
 _DEEPEST = 5
@@ -45,7 +45,7 @@ class _Summary(BaseModel, extra="allow"):
     diagnoses: dict[str, int]
 
 
-class Shelf:
+class RunCatalog:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
         if not self.root.is_dir():
