@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from weebill import Agent
 from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
 from weebill.testing import ScriptedModel
-from weebill.workspace import prompts as coding
+from weebill.workspace import prompts
 from weebill.workspace.excerpts import Excerpt, excerpts
 from weebill.workspace.moves import offered_moves
 from weebill.workspace.project import Project
@@ -469,7 +469,7 @@ OFFERED = [Move("edit", "my_sums.py"), Move("create"), Move("run")]
     ],
 )
 def test_a_plan_that_ignores_the_grammar_is_read_as_it_was_meant(reply, plan):
-    assert "; ".join(f"{move.verb} {move.target}" for move in coding.read_plan(reply, OFFERED)) == plan
+    assert "; ".join(f"{move.verb} {move.target}" for move in prompts.read_plan(reply, OFFERED)) == plan
 
 
 def test_a_move_that_rests_on_a_made_up_result_is_not_carried_out(project):
@@ -506,19 +506,19 @@ quick = settings(derandomize=True, max_examples=150, deadline=None, database=Non
 @quick
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_reply_gives_only_moves_on_offer_and_only_text_that_it_holds(reply):
-    said = coding.without_reasoning(reply, DEFAULT_REASONING_TAGS)
-    for move in coding.read_plan(said, OFFERED):
+    said = prompts.without_reasoning(reply, DEFAULT_REASONING_TAGS)
+    for move in prompts.read_plan(said, OFFERED):
         assert move.target and (move in OFFERED or Move(move.verb) in OFFERED)
-    assert (coding.read_code(said, "") or "") in reply.replace("\r\n", "\n")
-    assert coding.read_answer(said) in reply
+    assert (prompts.read_code(said, "") or "") in reply.replace("\r\n", "\n")
+    assert prompts.read_answer(said) in reply
 
 
 @quick
 @given(st.lists(st.sampled_from(["x = 1", "  y", "", "# `a`", "</think>", "Output:", "```sh\nmake\n```"])))
 def test_any_code_reads_back_from_the_block_that_it_is_shown_in(lines):
     code = "\n".join(["first", *lines, "last"])
-    reply = f"{coding.quoted('Here it is', code, 'a.py')}\nI hope that helps."
-    assert coding.read_code(coding.without_reasoning(reply, DEFAULT_REASONING_TAGS), code) == code
+    reply = f"{prompts.quoted('Here it is', code, 'a.py')}\nI hope that helps."
+    assert prompts.read_code(prompts.without_reasoning(reply, DEFAULT_REASONING_TAGS), code) == code
 
 
 ENDS = [

@@ -53,7 +53,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class CodePrompt:
     conversation: Conversation
     prefill: str = ""
     grammar: Rule | None = None
@@ -61,7 +61,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Brief:
+class Context:
     """What every prompt about one task may draw on."""
 
     task: str
@@ -70,7 +70,7 @@ class Brief:
     notes: list[str] = field(default_factory=list)
     """Earlier turns, other files and the output of commands. The oldest go first if room is short."""
 
-    def beside(self, notes: Sequence[str]) -> "Brief":
+    def with_notes(self, notes: Sequence[str]) -> "Context":
         return replace(self, notes=[*self.notes, *notes])
 
     def conversation(self, role: str, request: str) -> Conversation:
@@ -78,12 +78,12 @@ class Brief:
         return Conversation("\n".join(filter(None, (role, self.instructions))), request, history=notes)
 
 
-def planning(brief: Brief, offered: Sequence[Move], failure: str = "") -> Prompt:
+def planning(context: Context, offered: Sequence[Move], failure: str = "") -> CodePrompt:
     examples = tuple(
         (Message("user", f"Files: {files}\nTask: {task}"), Message("assistant", plan))
         for files, task, plan in _PLANS
     )
-    request = "\n".join(filter(None, (brief.briefing, failure, f"Task: {brief.task}")))
+    request = "\n".join(filter(None, (context.briefing, failure, f"Task: {context.task}")))
     forms = {move: Series((f"{move.verb} ", move.target or _FREE[move.verb])) for move in offered}
     on_files = tuple(form for move, form in forms.items() if move.verb != "run")
     command = [form for move, form in forms.items() if move.verb == "run"]
@@ -91,7 +91,8 @@ def planning(brief: Brief, offered: Sequence[Move], failure: str = "") -> Prompt
     options: tuple[Rule, ...] = tuple(forms.values())
     for _ in range(_MOST_MOVES - 1 if on_files else 0):
         options = (Series((Choice(on_files), Choice(("", Series(("\n", Choice(options))))))), *command)
-    return Prompt(replace(brief.conversation(_PLANNING, request), examples=examples), "", Choice(options))
+    conversation = replace(context.conversation(_PLANNING, request), examples=examples)
+    return CodePrompt(conversation, grammar=Choice(options))
 
 
 def read_plan(reply: str, offered: Sequence[Move]) -> list[Move]:
@@ -125,18 +126,18 @@ def _unwrapped(text: str) -> str:
     return text
 
 
-def writing(brief: Brief, path: str, shown: str | None, is_whole: bool = True, failure: str = "") -> Prompt:
+def writing(context: Context, path: str, shown: str | None, is_whole: bool, failure: str) -> CodePrompt:
     """`shown` is the text to rewrite, or None for a new file."""
     fence = _fence(shown or "", path)
     if shown is None:
-        parts = [brief.briefing, brief.task, failure, f"Write the whole of `{path}`."]
+        parts = [context.briefing, context.task, failure, f"Write the whole of `{path}`."]
         prefill = f"Here is `{path}`:"
     else:
         what = f"`{path}`" if is_whole else f"part of `{path}`"
         wanted = "the whole file" if is_whole else "this part"
         parts = [
             quoted(f"This is {what}", shown, path),
-            brief.task,
+            context.task,
             failure,
             f"Write {wanted} with the change.",
         ]
@@ -144,20 +145,20 @@ def writing(brief: Brief, path: str, shown: str | None, is_whole: bool = True, f
     # In a shell script, a test or a text, such a comment is part of what was asked for.
     may_demonstrate = _language(path) in ("python", "javascript", "typescript", "jsx", "tsx")
     may_demonstrate &= not re.search(r"(\b|_)(tests?|spec)(\b|_)", path)
-    extras = (each for each in _DEMONSTRATIONS if each.strip() not in f"{shown} {brief.task}")
-    return Prompt(
-        brief.conversation(_WRITING, "\n\n".join(filter(None, parts))),
+    extras = (each for each in _DEMONSTRATIONS if each.strip() not in f"{shown} {context.task}")
+    return CodePrompt(
+        context.conversation(_WRITING, "\n\n".join(filter(None, parts))),
         f"{prefill}\n{fence}{_language(path)}\n",
         stop=(f"\n{fence}\n", *(extras if may_demonstrate else ())),
     )
 
 
-def thinking(prompt: Prompt) -> Prompt:
+def thinking(prompt: CodePrompt) -> CodePrompt:
     """Asks for a sentence first. Shown code and asked for code, a small model often just copies it."""
-    return Prompt(prompt.conversation, _THINKING, Series((" ", Text(_LONGEST_THOUGHT))), ("\n", " Here"))
+    return CodePrompt(prompt.conversation, _THINKING, Series((" ", Text(_LONGEST_THOUGHT))), ("\n", " Here"))
 
 
-def after_thought(prompt: Prompt, thought: str) -> Prompt:
+def after_thought(prompt: CodePrompt, thought: str) -> CodePrompt:
     return replace(prompt, prefill=f"{thought} {prompt.prefill}")
 
 
@@ -203,9 +204,9 @@ def read_code(reply: str, shown: str) -> str | None:
     return (code[: inner[-1]] if is_closed_short else code).rstrip().lstrip("\n")
 
 
-def answering(brief: Brief) -> Prompt:
-    conversation = brief.conversation(_ANSWERING, f"{brief.briefing}\n\nQuestion: {brief.task}")
-    return Prompt(conversation, ANSWER_LABEL, Series((" ", Text(LONGEST_ANSWER))))
+def answering(context: Context) -> CodePrompt:
+    conversation = context.conversation(_ANSWERING, f"{context.briefing}\n\nQuestion: {context.task}")
+    return CodePrompt(conversation, ANSWER_LABEL, Series((" ", Text(LONGEST_ANSWER))))
 
 
 def read_answer(reply: str) -> str:

@@ -4,7 +4,8 @@ The model plans among a few sensible moves, writes code in a fenced block, and a
 code, match old text or notice that it has finished.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 
 from weebill.answer.evidence import Evidence
@@ -12,7 +13,7 @@ from weebill.answer.follow_ups import with_context
 from weebill.answer.search_tools import SentenceSearch
 from weebill.kernel.answering import ANSWER_LABEL
 from weebill.kernel.episode import Action, Step
-from weebill.kernel.finish import NOT_FOUND, finish_with
+from weebill.kernel.finish import finish_with
 from weebill.kernel.guards import is_looping
 from weebill.kernel.policy import ModelPolicy
 from weebill.kernel.run import Policy, Run, loop
@@ -20,9 +21,8 @@ from weebill.kernel.toolset import ToolSpec
 from weebill.models.encoders import rate
 from weebill.search.source import Source
 from weebill.tools.strategy import calling_format
-from weebill.workspace import WorkspaceTools
-from weebill.workspace import prompts as coding
-from weebill.workspace.coder import Coder
+from weebill.workspace import WorkspaceTools, prompts
+from weebill.workspace.coder import Coder, PlanAbandonedError
 from weebill.workspace.matching import Matches, is_test
 from weebill.workspace.moves import is_question, offered_moves, suspects, wants_a_report
 from weebill.workspace.project import Project
@@ -31,7 +31,7 @@ from weebill.workspace.rewriting import Rewriter
 from weebill.workspace.tools import BASH, EDIT, NO_OUTPUT, READ, WRITE
 
 _MOST_PLANS = 3
-_MOST_FRUITLESS_ROUNDS = 3
+_MOST_ROUNDS_WITHOUT_CHANGE = 3
 _MOST_RELATED_FILES = 2
 _SHOWN_OUTPUT = 1500
 
@@ -42,38 +42,57 @@ def guided(run: Run, source: Source | None) -> None:
     search = SentenceSearch(Evidence(source, query, rate if run.spec.rerank else None)) if source else None
     tools = run.toolset(search)
     policy: Policy = ModelPolicy(calling_format(run, tools.tools))
+    run.is_stuck = lambda steps: is_looping([step for step in steps if step.reply is not None], {READ.name})
     # A plan has no place for other tools, or for thoughts.
     if not (run.tools or source or run.spec.thoughts != "none"):
-        policy = _Editor(run, query, run.workspace, policy)
-    run.is_stuck = lambda steps: is_looping([step for step in steps if step.reply is not None], {READ.name})
+        # A follow-up such as "Now document it" is about the files of the turn before.
+        topic = query if query == run.task else f"{query} {run.history[-1].answer or ''}"
+        work = _Work(coder := Coder(run, run.workspace), topic)
+        with run.until_ended(), suppress(PlanAbandonedError):
+            work.carry_out()
+        policy = policy if coder.calls_tools else work
     loop(run, policy, tools)
 
 
-class _Editor:
-    """The work is a generator of steps: by the time that it resumes, the loop has filled in the outcome."""
+class _Work:
+    """What has been done for one task. As a policy, it only ends work that did not finish."""
 
-    def __init__(self, run: Run, query: str, workspace: WorkspaceTools, calling: Policy) -> None:
-        self._workspace, self._calling = workspace, calling
-        self._coder = Coder(run, workspace)
-        self._files = Rewriter(self._coder, workspace)
-        self._task = run.task
-        # A follow-up such as "Now document it" is about the files of the turn before.
-        self._topic = query if query == self._task else f"{query} {run.history[-1].answer or ''}"
+    def __init__(self, coder: Coder, topic: str) -> None:
+        self._coder, self._workspace, self._files = coder, coder.workspace, Rewriter(coder)
+        self._task, self._topic = coder.context.task, topic
         self._commands: list[str] = []
         self._is_last_move = False
-        self._steps = self._work()
+
+    def carry_out(self) -> None:
+        matches = Matches(project := self._project(), self._topic)
+        if matches.outside and not (matches.named or matches.new):
+            # The refusal tells the user why, where a guess would change some other file.
+            self._coder.act(Step(action=Action(tool=READ.name, arguments={"path": matches.outside[0]})))
+            return
+        offered, is_settled = offered_moves(project, self._topic)
+        failure = ""
+        tried: list[list[Move]] = []
+        for attempt in range(_MOST_PLANS):
+            plan = offered if is_settled else self._plan(offered, failure, sampled=attempt > 0)
+            if not is_settled and (not plan or plan in tried):
+                continue
+            tried.append(plan)
+            edited = [move.target for move in plan if move.verb in ("edit", "create")]
+            failure = self._follow(plan, edited)
+            if edited:
+                # A test that the plan left alone is not changed to make the check pass.
+                others = [move.target for move in offered if move.verb == "edit" and not is_test(move.target)]
+                self._finish_or_retry(edited, others)
+                return
+            if not failure:
+                failure = self._finish()
+                if is_question(self._task):
+                    return
 
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
-        if self._coder.makes_own_calls:
-            return self._calling.choose(run, valid)
-        giving_up = Step(action=finish_with(NOT_FOUND))
-        if run.steps and run.steps[-1].effect == "refused":
-            return giving_up
-        return next(self._steps, giving_up)
+        return Step(action=run.giving_up)
 
     def conclude(self, run: Run, finish: ToolSpec) -> Step:
-        if self._coder.makes_own_calls:
-            return self._calling.conclude(run, finish)
         # Only a check can tell that work which a limit cut short is complete all the same.
         last = run.steps[-1]
         is_change = last.action is not None and last.action.tool in (EDIT.name, WRITE.name) and not last.error
@@ -81,78 +100,50 @@ class _Editor:
             return Step(kind="answer", action=finish_with(self._summary()))
         return Step(kind="answer", observation="The work is not complete, so there is no answer.")
 
-    def _work(self) -> Iterator[Step]:
-        project = self._project()
-        named = Matches(project, self._topic)
-        if named.outside and not (named.named or named.new):
-            # The refusal tells the user why, where a guess would change some other file.
-            yield Step(action=Action(tool=READ.name, arguments={"path": named.outside[0]}))
-            return
-        offered, is_settled = offered_moves(project, self._topic)
-        plan, failure = offered, ""
-        tried: list[list[Move]] = []
-        for attempt in range(_MOST_PLANS):
-            if not is_settled:
-                plan = yield from self._plan(offered, failure, attempt)
-                if not plan or plan in tried:
-                    continue
-            tried.append(plan)
-            failure = yield from self._follow(plan)
-            if edited := [move.target for move in plan if move.verb in ("edit", "create")]:
-                # A test that the plan left alone is not changed to make the check pass.
-                others = [move.target for move in offered if move.verb == "edit" and not is_test(move.target)]
-                yield from self._mend(edited, others)
-                return
-            if not failure:
-                failure = yield from self._finish()
-                if is_question(self._task):
-                    return
-
-    def _plan(self, offered: list[Move], failure: str, attempt: int) -> Generator[Step, None, list[Move]]:
-        step, is_cut = self._coder.ask(coding.planning(self._coder.brief, offered, failure), attempt > 0)
-        plan = [] if is_cut else coding.read_plan(self._coder.said(step), offered)
-        if plan or not self._coder.accept_call(step):
-            step.kind, step.observation = "thought", "OK." if plan else "That is no plan."
-            step.thought = "; ".join(f"{move.verb} {move.target}" for move in plan) or None
-        yield step
+    def _plan(self, offered: list[Move], failure: str, sampled: bool) -> list[Move]:
+        reply = self._coder.ask(prompts.planning(self._coder.context, offered, failure), sampled)
+        plan, step = [] if reply.is_cut else prompts.read_plan(reply.text, offered), reply.step
+        if not plan:
+            self._coder.act_on_call(step)
+        step.kind, step.observation = "thought", "OK." if plan else "That is no plan."
+        step.thought = "; ".join(f"{move.verb} {move.target}" for move in plan) or None
+        self._coder.act(step)
         return plan
 
-    def _follow(self, plan: list[Move]) -> Generator[Step, None, str]:
+    def _follow(self, plan: list[Move], edited: list[str]) -> str:
         """Returns what went wrong with a command, if anything did."""
-        targets = [move.target for move in plan if move.verb in ("edit", "create")]
-        related = [name for name in Matches(self._project(), self._topic).named if name not in targets]
-        for name in related[:_MOST_RELATED_FILES] if targets else ():
-            yield from self._files.consult(name)
+        related = [name for name in Matches(self._project(), self._topic).named if name not in edited]
+        for name in related[:_MOST_RELATED_FILES] if edited else ():
+            self._files.read_as_context(name)
         for move in plan:
             self._is_last_move = move is plan[-1]
             if move.verb == "read":
-                yield from self._files.consult(move.target)
+                self._files.read_as_context(move.target)
             elif move.verb != "run":
-                yield from self._files.change(move.target, targets)
-            elif failure := (yield from self._run(move.target, is_all=not targets)):
+                self._files.change(move.target, edited)
+            elif failure := self._run(move.target, is_whole_plan=not edited):
                 return failure
         return ""
 
-    def _run(self, command: str, is_all: bool) -> Generator[Step, None, str]:
-        yield (step := Step(action=Action(tool=BASH.name, arguments={"command": command})))
+    def _run(self, command: str, is_whole_plan: bool) -> str:
+        step = self._coder.act(Step(action=Action(tool=BASH.name, arguments={"command": command})))
         output = step.observation or ""
         # How a command fails may be just what the user wants to hear.
         is_news = wants_a_report(self._task) and _is_meant(command, self._task, output)
-        if step.error and is_all and not is_news:
-            return coding.quoted(f"`{command}` failed", coding.shortened(output))
+        if step.error and is_whole_plan and not is_news:
+            return prompts.quoted(f"`{command}` failed", prompts.shortened(output))
         self._commands.append(f"`{command}` failed." if step.error else f"Ran `{command}`.")
         if output != NO_OUTPUT:
-            self._coder.note(
-                coding.quoted(f"The output of `{command}`", coding.shortened(output, _SHOWN_OUTPUT))
-            )
+            shown = prompts.shortened(output, _SHOWN_OUTPUT)
+            self._coder.context.notes.append(prompts.quoted(f"The output of `{command}`", shown))
         return ""
 
-    def _mend(self, edited: list[str], others: list[str]) -> Iterator[Step]:
-        """Finish. For as long as that fails, change a file again."""
-        failure, fruitless = "", 0 if self._files.changed else 1
+    def _finish_or_retry(self, edited: list[str], others: list[str]) -> None:
+        """For as long as the check fails, change a file again."""
+        failure, unchanged_rounds = "", 0 if self._files.changed else 1
         for round_ in count():
-            if not fruitless:
-                failure = yield from self._finish()
+            if not unchanged_rounds:
+                failure = self._finish()
             likely = suspects(self._project(), edited, failure, self._workspace.check or "")
             if not self._files.changed and any(map(self._project().has, edited)):
                 # The plan may have picked the wrong file.
@@ -163,26 +154,25 @@ class _Editor:
             else:
                 likely = list(dict.fromkeys(likely + others))
             name = likely[round_ % len(likely)]
-            fruitless = 0 if (yield from self._files.change(name, edited, failure)) else fruitless + 1
-            if fruitless >= max(_MOST_FRUITLESS_ROUNDS, len(edited)):
+            unchanged_rounds = 0 if self._files.change(name, edited, failure) else unchanged_rounds + 1
+            if unchanged_rounds >= max(_MOST_ROUNDS_WITHOUT_CHANGE, len(edited)):
                 return
 
-    def _finish(self) -> Generator[Step, None, str]:
-        """Only a finish that failed comes back, with the reason."""
-        has_seen = bool(self._coder.brief.notes) and not self._files.changed
-        if self._files.refused and not (self._workspace.seen or self._commands):
-            step = Step(action=finish_with(NOT_FOUND))
-        elif is_question(self._task) or (has_seen and wants_a_report(self._task)):
-            step, is_cut = self._coder.ask(coding.answering(self._coder.brief))
-            reply = self._coder.said(step)
-            if reply.startswith(ANSWER_LABEL) or not self._coder.accept_call(step):
-                answer = coding.read_answer(reply)
-                step.action = finish_with(f"{answer}…" if answer and is_cut else answer)
+    def _finish(self) -> str:
+        """It returns only if the check failed, with the reason."""
+        if self._files.was_refused and not (self._workspace.seen or self._commands):
+            raise PlanAbandonedError
+        has_seen = bool(self._coder.context.notes) and not self._files.changed
+        if is_question(self._task) or (has_seen and wants_a_report(self._task)):
+            reply = self._coder.ask(prompts.answering(self._coder.context))
+            if not reply.text.startswith(ANSWER_LABEL):
+                self._coder.act_on_call(reply.step)
+            step, answer = reply.step, prompts.read_answer(reply.text)
+            step.action = finish_with(f"{answer}…" if answer and reply.is_cut else answer)
         else:
             step = Step(action=finish_with(self._summary()))
-        yield step
-        output = (step.observation or "").partition("\n")[2]
-        return coding.quoted("The last attempt failed the check", coding.shortened(output))
+        output = (self._coder.act(step).observation or "").partition("\n")[2]
+        return prompts.quoted("The last attempt failed the check", prompts.shortened(output))
 
     def _summary(self) -> str:
         """Code says what was done, so the answer can't claim more."""
