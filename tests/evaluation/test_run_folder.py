@@ -55,6 +55,7 @@ def test_a_run_without_episodes_yet(folder):
         ("run.json", '{"format": 2}', "newer version"),
         ("episodes.jsonl", '{"format": 2, "id": "a", "task": "b", "end": "finished"}', "newer version"),
         ("episodes.jsonl", '{"id": "a", "task": "b", "end": "finished", "scores": {"em": NaN}}', "scores em"),
+        ("episodes.jsonl", '{"id": "a", "task": "b", "end": "finished"}\r{"id": "b"}', "damaged"),
         ("run.json", "{", "not a run"),
         ("run.json", "[]", "not a run"),
     ],

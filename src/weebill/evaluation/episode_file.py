@@ -118,7 +118,8 @@ class EpisodeFile(Sequence[Episode]):
         try:
             row = _read_row(line)
         except ValidationError as error:
-            if (fault := error.errors()[0])["type"] != "json_invalid":
+            fault = error.errors()[0]
+            if fault["type"] != "json_invalid" or ("trailing" in fault["msg"] and b"\0" not in line):
                 cause = " ".join(map(str, (*fault["loc"], fault["msg"])))
                 raise InputError(
                     f"{self.file} is damaged after {len(self.rows):,} episodes: {cause}."
