@@ -1,10 +1,10 @@
 import pytest
 
+from weebill import Action, Citation, Episode, Step
 from weebill.evaluation.diagnosis import DIAGNOSES, diagnose
 from weebill.evaluation.metrics import exact_match, f1, predicted_label, score
 from weebill.evaluation.tasks import Item
 from weebill.kernel.answers import contains, normalise
-from weebill.kernel.episode import Action, Citation, Episode, Step
 
 
 def episode(answer, *steps, end="finished"):

@@ -2,10 +2,9 @@ import sys
 
 import pytest
 
+from weebill import Episode, InputError
 from weebill.evaluation.scorer import apply_scorer, load_scorer
 from weebill.evaluation.tasks import Item
-from weebill.kernel.episode import Episode
-from weebill.kernel.errors import InputError
 
 EPISODE = Episode(task="?", strategy="react", model="m", answer="40")
 ITEM = Item("q1", "?", ("40",), fields={"weight": "0.5"})

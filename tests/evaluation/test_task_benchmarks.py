@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from weebill import InputError, OutageError
 from weebill.evaluation.tasks import BENCHMARKS, Item, load_tasks
 from weebill.evaluation.tasks.benchmarks import CATALOGUE, Split
-from weebill.kernel.errors import InputError, OutageError
 
 QUESTION = {"question": "Which line?", "answer": "A|B", "type": "bridge"}
 CLAIM = {"id": 7, "claim": "Up is a film.", "label": "SUPPORTS"}

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from weebill import InputError
 from weebill.evaluation.tasks import load_tasks
-from weebill.kernel.errors import InputError
 
 ROWS = [["question", "answer"], ["Who runs the café, and why?", "Zoë|Ms Müller"], ["How many bolts?", 40]]
 CLEAN = 'question,answer\n"Who runs the café, and why?",Zoë|Ms Müller\nHow many bolts?,40\n'

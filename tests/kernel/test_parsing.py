@@ -2,7 +2,7 @@
 
 import pytest
 
-from weebill.kernel.episode import Action
+from weebill import Action
 from weebill.kernel.parsing import parse_reply
 from weebill.kernel.toolset import Parameter, ToolSpec
 

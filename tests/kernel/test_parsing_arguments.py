@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weebill.kernel.episode import Action
+from weebill import Action
 from weebill.kernel.parsing import parse_reply
 from weebill.kernel.toolset import Parameter, ToolSpec
 

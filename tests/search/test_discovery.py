@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from search.document_files import write
 
-from weebill.kernel.errors import InputError
+from weebill import InputError
 from weebill.search.account import Skipped
 from weebill.search.discovery import discover
 

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from weebill.kernel.errors import InputError, OutageError
+from weebill import InputError, OutageError
 from weebill.search import contents, manifest
 from weebill.search.account import Skipped
 from weebill.search.index import DocumentIndex, list_indexes, remove_index

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from weebill.kernel.errors import InputError, WeebillError
+from weebill import InputError, WeebillError
 from weebill.search.index import DocumentIndex
 from weebill.search.source import Passage
 from weebill.search.words import terms

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from common import play, weebill
 
-from weebill import InputError
-from weebill.kernel.errors import OutageError
+from weebill import InputError, OutageError
 from weebill.models.encoders import DEFAULT_EMBEDDER, Embedder
 from weebill.search import hybrid
 from weebill.search.hybrid import HybridSource

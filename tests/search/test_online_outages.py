@@ -14,8 +14,7 @@ import pytest
 from common import weebill
 from fake_services import FakeWiki, Reply
 
-from weebill import net
-from weebill.kernel.errors import InputError, OutageError
+from weebill import InputError, OutageError, net
 from weebill.search.online import client, open_wikipedia, rate_limit, replies, wiki_api
 
 

@@ -4,7 +4,7 @@ import pytest
 from common import HANDBOOK, play
 from fake_services import Reply
 
-from weebill.kernel.errors import OutageError
+from weebill import OutageError
 from weebill.search.index import DocumentIndex
 from weebill.search.merged import MergedSource
 from weebill.search.online import open_web, open_wikipedia

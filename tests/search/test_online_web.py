@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from fake_services import FakeSearch, Reply
 
-from weebill.kernel.errors import InputError, OutageError
+from weebill import InputError, OutageError
 from weebill.search import online
 from weebill.search.online import open_web
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from fake_services import FakeServer, FakeWiki, Reply
 
-from weebill.kernel.errors import InputError, OutageError
+from weebill import InputError, OutageError
 from weebill.search.online import open_wikipedia
 from weebill.search.source import Source
 

@@ -9,10 +9,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from weebill import Action, InputError, OutageError
 from weebill.kernel import stopping
 from weebill.kernel.calls import usage_of
-from weebill.kernel.episode import Action
-from weebill.kernel.errors import InputError, OutageError
 from weebill.tools.approval import Approval
 from weebill.tools.mcp import McpServer
 from weebill.tools.mcp.address import read_address

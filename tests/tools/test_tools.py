@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from weebill.kernel.episode import Action
-from weebill.kernel.errors import InputError
+from weebill import Action, InputError, tool
 from weebill.kernel.toolset import Parameter, ToolSpec
-from weebill.tools.decorator import as_tool, check_names, tool
+from weebill.tools.decorator import as_tool, check_names
 from weebill.tools.functions import PythonTools
 from weebill.tools.tool_file import load_tools
 

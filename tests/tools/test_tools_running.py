@@ -14,11 +14,9 @@ from datetime import date
 
 import pytest
 
-from weebill.kernel.episode import Action
-from weebill.kernel.errors import OutageError
+from weebill import Action, OutageError, tool
 from weebill.kernel.tool_results import MAX_RESULT_CHARACTERS
 from weebill.tools.approval import Approval
-from weebill.tools.decorator import tool
 from weebill.tools.functions import PythonTools
 
 
@@ -169,9 +167,9 @@ def test_ctrl_c_interrupts_the_wait(hang):
 def test_hung_tools_do_not_block_exit():
     script = """
 import asyncio, threading
-from weebill.kernel.episode import Action
+from weebill import Action
 from weebill.tools.functions import PythonTools
-from weebill.tools.decorator import tool
+from weebill import tool
 
 @tool(timeout=0.1)
 def a(): threading.Event().wait()

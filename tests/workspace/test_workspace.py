@@ -10,9 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from weebill import Action, InputError
 from weebill.kernel import stopping
-from weebill.kernel.episode import Action
-from weebill.kernel.errors import InputError
 from weebill.tools.approval import Approval
 from weebill.workspace import Workspace
 from weebill.workspace.files import TextFile

@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 from common import ROOT
 
-from weebill.kernel.environment import Environment
-from weebill.kernel.errors import InputError, OutageError
+from weebill import Environment, InputError, OutageError
 from weebill.worlds.alfworld import AlfWorld, engine, read_experts
 from weebill.worlds.alfworld.examples import examples, recorded
 from weebill.worlds.alfworld.files import entries

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from common import ROOT
 
-from weebill.kernel.errors import InputError
+from weebill import InputError
 from weebill.worlds.alfworld import AlfWorld, read_experts
 
 GAMES = ROOT / "tests" / "fixtures" / "alfworld" / "games.tar.xz"

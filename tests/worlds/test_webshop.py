@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 from common import ROOT
 
-from weebill.kernel.environment import Environment
-from weebill.kernel.errors import InputError
+from weebill import Environment, InputError
 from weebill.worlds.webshop import WebShop
 from weebill.worlds.webshop.goals import Goal
 from weebill.worlds.webshop.products import Product

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from common import ROOT
 
-from weebill.kernel.errors import InputError
+from weebill import InputError
 from weebill.worlds.webshop import WebShop, files
 from weebill.worlds.webshop.pages import Pages
 from weebill.worlds.webshop.products import Product

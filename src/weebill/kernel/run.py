@@ -22,7 +22,7 @@ from weebill.kernel.toolset import FINISH, Outcome, Toolset, ToolSpec
 from weebill.kernel.user_strategy import UserStrategy, consult
 
 _UNCOUNTED = ("answer", "sample", "vote", "lesson", "summary", "check")
-"""The kinds of step that the limit on steps and the guards leave out."""
+"""The kinds of step that the limit on steps and the early stop leave out."""
 _WORTH_AN_ANSWER = ("step_limit", "token_limit", "unreadable")
 
 
@@ -233,7 +233,8 @@ class Run:
             return "early_stop"
         if len(steps) >= self.spec.max_steps:
             return "step_limit"
-        return "unreadable" if is_unreadable(steps) else None
+        in_sequence = [step for step in self.steps if step.kind != "sample"]
+        return "unreadable" if is_unreadable(in_sequence) else None
 
     def _chosen(self, choice: Action | Policy, tools: Toolset | None) -> Step:
         valid, usage = tools.valid_actions() if tools else (), Usage()

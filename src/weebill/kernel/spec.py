@@ -261,8 +261,10 @@ class AgentSpec:
     @property
     def user_strategy(self) -> StrPath | Callable[..., Any] | None:
         """`strategy`, if it is a function or a Python file."""
-        is_name = isinstance(self.strategy, str) and not self.strategy.endswith(".py")
-        return None if is_name else self.strategy
+        given = self.strategy
+        return (
+            given if callable(given) or isinstance(given, os.PathLike) or str(given).endswith(".py") else None
+        )
 
     @property
     def strategy_name(self) -> str:
