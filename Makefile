@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NOT_QUICK := training models/test_convert.py ui/web/test_page.py
+NOT_QUICK := training models/test_convert.py ui/web/test_page.py worlds/test_alfworld.py worlds/test_alfworld_data.py
 
 .PHONY: demo test quick lint bench
 
@@ -10,7 +10,8 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
-# The tests that need no model, browser or PyTorch, in an environment of their own: make quick PYTHON=python3.14
+# The tests that need no model, browser, compiler or PyTorch, in an environment of their own:
+# make quick PYTHON=python3.14
 quick: .venv-quick/installed
 	.venv-quick/bin/pytest -q --numprocesses 2 --dist loadfile -m "not model" $(addprefix --ignore=tests/,$(NOT_QUICK))
 

@@ -119,7 +119,8 @@ class EpisodeFile(Sequence[Episode]):
             row = _read_row(line)
         except ValidationError as error:
             fault = error.errors()[0]
-            if fault["type"] != "json_invalid" or ("trailing" in fault["msg"] and b"\0" not in line):
+            has_more = line.startswith(b"{") and "trailing" in fault["msg"] and b"\0" not in line
+            if fault["type"] != "json_invalid" or has_more:
                 cause = " ".join(map(str, (*fault["loc"], fault["msg"])))
                 raise InputError(
                     f"{self.file} is damaged after {len(self.rows):,} episodes: {cause}."
