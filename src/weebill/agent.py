@@ -166,7 +166,7 @@ class Agent:
         with ExitStack() as resources:
             if self._workspace:
                 run.workspace = files = self._workspace.toolset(run.task, approval, run.seconds_left)
-                resources.callback(files.close)
+                resources.callback(files.close, episode)
                 episode.briefing = files.briefing
             run.solve(lambda: self._strategy.solve(run, source))
         if source and not self._strategy.cites_itself:

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from weebill import Agent, InputError, undo
 from weebill.testing import ScriptedModel
+from weebill.ui.web.chat_format import content_of
 
 LIST = "".join(f"- item {n}\n" for n in range(20))
 
@@ -80,7 +81,8 @@ def test_under_every_strategy_the_old_file_is_kept_and_the_user_is_told_how(
         'write(path="list.txt", content="milk")',
         'write(path="a/b/c.txt", content="c")',
     ]
-    act(root, *calls, task="Add milk to list.txt.", strategy=strategy)
+    episode = act(root, *calls, task="Add milk to list.txt.", strategy=strategy)
+    assert "weebill undo" in (reply := content_of(episode)) and str(root) not in reply
     assert (root / "list.txt").read_text() == "milk"
     assert f"weebill undo --workspace {root}" in caplog.text
     undone = undo(root)
@@ -136,7 +138,7 @@ def test_runs_are_undone_one_by_one_and_those_that_changed_nothing_do_not_count(
     for command in ("echo 1 >> list.txt", "echo 2 >> list.txt"):
         states.append(state(root))
         act(root, bash(command), task=command)
-        act(root, bash("ls"))
+        assert not act(root, bash("ls")).undoable
     for earlier in (1, 0):
         assert (undo(root).earlier_runs, state(root)) == (earlier, states[earlier])
 

@@ -173,6 +173,8 @@ class Episode(BaseModel):
     """The nearest passages, when there is no answer."""
     unsupported: list[str] = []
     """The sentences that `research` took out of its answer, because no source backs them."""
+    undoable: bool = False
+    """Whether it changed files in a workspace, which `weebill undo` can take back."""
     steps: list[Step] = []
     usage: Usage = Field(default_factory=Usage)
     attempts: list[str | None] = []

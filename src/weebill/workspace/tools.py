@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
-from weebill.kernel.episode import Action
+from weebill.kernel.episode import Action, Episode
 from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.finish import Finish
 from weebill.kernel.tool_results import printable
@@ -151,8 +151,8 @@ class WorkspaceTools:
         except FileError as error:
             return failure(str(error))
 
-    def close(self) -> None:
-        self._journal.close()
+    def close(self, episode: Episode) -> None:
+        episode.undoable = self._journal.close()
 
     def _read_if_allowed(self, file: TextFile, action: Action) -> Outcome:
         read = partial(self._read, file, action.arguments.get("line") or 1)

@@ -14,7 +14,7 @@ from rich.text import Text
 from weebill.kernel.calls import write_call
 from weebill.kernel.episode import Action, Episode, Proposal, Step
 from weebill.tools.ledger import account, brief_call
-from weebill.ui.web.formatting import UNSUPPORTED, caveats_of, parts_of, place_of, result_of
+from weebill.ui.web.formatting import UNDOABLE, UNSUPPORTED, caveats_of, parts_of, place_of, result_of
 
 _SHOWN_CHARACTERS = 700
 _LABEL_WIDTH = 13
@@ -69,7 +69,8 @@ def show_result(episode: Episode) -> None:
     usage = episode.usage
     say(f"{usage.seconds:.1f} s, {usage.prompt_tokens + usage.completion_tokens:,} tokens\n")
     results.print(plain(episode.answer or _without_answer(episode), "bold"))
-    for caveat in caveats_of(episode):
+    # The log has already given the command to undo, with its folder.
+    for caveat in (each for each in caveats_of(episode) if each != UNDOABLE):
         # Whoever reads only the output must not take an unbacked answer for a backed one.
         (results if caveat == UNSUPPORTED else progress).print(plain(caveat, "yellow"))
     if episode.citations:

@@ -10,6 +10,7 @@ from weebill.kernel.toolset import FINISH
 from weebill.tools.ledger import account
 
 NO_ANSWER, NOT_FOUND = "No answer.", "Not found."
+UNDOABLE = "To take back the changes to files, run `weebill undo --workspace` with the workspace's folder."
 UNSUPPORTED = "Unsupported: no retrieved text backs this answer."
 
 _WRITTEN_KINDS = ("summary", "draft", "check")
@@ -81,6 +82,8 @@ def caveats_of(episode: Episode) -> list[str]:
     caveats = [episode.error or _ENDS.get(episode.end)]
     result = result_of(episode)
     caveats += [line for line in account(episode.steps, results=False) if line not in result]
+    if episode.undoable:
+        caveats.append(UNDOABLE)
     if episode.supported is False:
         caveats.append(UNSUPPORTED)
     caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]

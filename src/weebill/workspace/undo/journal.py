@@ -77,18 +77,19 @@ class Journal:
             before = (run.record.pending or {}).items()
             yield Guard([name for name, entry in before if entry and entry.kind == "uncopied"], run.ended)
 
-    def close(self) -> None:
-        """Free the copies that are not needed, and tell the user how to undo."""
+    def close(self) -> bool:
+        """Free the copies that are not needed. Returns whether files changed, and if so says how to undo."""
         run, self._run = self._run, None
         with self._working:
             if run is None:
-                return
+                return False
             # On a full disk the run stays as a kill would leave it, and can be undone all the same.
             with suppress(OSError):
                 run.close()
         if run.record.changes:
             where = shlex.quote(str(self._root))
             log.warning("To take back this run's changes to files: weebill undo --workspace %s", where)
+        return bool(run.record.changes)
 
     @contextmanager
     def _acting(self, before: Callable[[KeptRun], dict[str, Entry | None]]) -> Iterator[KeptRun]:
