@@ -1,88 +1,72 @@
-"""What keywords, embeddings and reranking find for the questions on the manuals, with no language model.
+"""How often a search finds the passage that people labelled, with no language model.
 
-python benchmarks/searching.py benchmarks/manuals/report.jsonl MANUALS
+python benchmarks/searching.py $WEEBILL_SHARED/data/emanual $WEEBILL_SHARED/data/squad2
 """
 
 import argparse
+import gzip
 import json
-import statistics
+import random
 import time
+from contextlib import closing
 from pathlib import Path
 
 from report import proportion, write_lines
 
-from weebill.answer.evidence import Evidence
-from weebill.answer.sufficiency import is_beside_the_point
-from weebill.models.encoders import rate
-from weebill.search.index import DocumentIndex
-from weebill.search.opening import embed_ahead, searchable
-from weebill.search.reranking import RERANKED, reranked
-from weebill.search.source import Source
+from weebill.search.documents import Documents
+from weebill.search.source import Passage
 
-WAYS = {"keywords": (False, False), "embed": (True, False), "embed+rerank": (True, True)}
+DEPTHS = (3, 12)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("questions", type=Path)
-    parser.add_argument("docs", type=Path)
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--limit", type=int, default=200)
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
-    items = [json.loads(line) for line in options.questions.read_bytes().splitlines()]
-    rows = []
-    with DocumentIndex.open([options.docs]) as index:
-        started = time.process_time()
-        embed_ahead(index, True)
-        print(f"Embedding what was not stored: {time.process_time() - started:.0f} s of processor time")
-        for way in options.ways:
-            embed, rerank = WAYS[way]
-            source = searchable(index, embed)
-            own = [{"id": item["id"], "way": way} | measure(item, source, rerank) for item in items]
-            summarise(way, own)
-            rows += own
-    write_lines(options.out, rows)
+    write_lines(options.out, [row for folder in options.sets for row in measure(folder, options.limit)])
 
 
-def measure(item: dict, source: Source, rerank: bool) -> dict:
-    question = item["question"]
-    hits = source.search(question, RERANKED)
-    hits = reranked(rate, question, hits) if rerank else hits
-    started = time.process_time()
-    evidence = Evidence(source, question, rate if rerank else None)
-    evidence.search(question)
-    gives_up = is_beside_the_point(evidence)
-    if not gives_up and (lead := evidence.lead()):
-        evidence.search(lead)
-    shown = " ".join(each.text for each in evidence.shown)
-    return {
-        "kind": item["kind"],
-        "top3": any(holds_answer(item, hit.text) for hit in hits[:3]),
-        "shown": not gives_up and holds_answer(item, shown),
-        "gives_up": gives_up,
-        "characters": len(shown),
-        "seconds": round(time.process_time() - started, 3),
+def measure(folder: Path, limit: int) -> list[dict]:
+    corpus = folder / "corpus.jsonl.gz"
+    records = {
+        each["id"]: each["text"]
+        for each in map(json.loads, gzip.decompress(corpus.read_bytes()).splitlines())
     }
-
-
-def holds_answer(item: dict, text: str) -> bool:
-    phrases = item["evidence"][-1:] if item["kind"] == "two-hop" else item["evidence"]
-    return any(" ".join(phrase.split()) in " ".join(text.split()) for phrase in phrases)
-
-
-def summarise(way: str, rows: list[dict]) -> None:
-    characters, seconds = (statistics.fmean(row[name] for row in rows) for name in ("characters", "seconds"))
-    print(f"{way}: {characters:.0f} characters, {seconds:.2f} s")
-    for group in ("paraphrase", "unanswerable", "other"):
-        own = [
-            r
-            for r in rows
-            if group == (r["kind"] if r["kind"] in ("paraphrase", "unanswerable") else "other")
-        ]
-        shares = (
-            f"{name} {proportion([row[name] for row in own])}" for name in ("top3", "shown", "gives_up")
+    items = map(json.loads, (folder / "dev.jsonl").read_bytes().splitlines())
+    items = [item for item in items if item["answers"] and item.get("passage_ids")][:limit]
+    rows = [{"set": folder.name, "id": item["id"]} for item in items]
+    started = time.process_time()
+    with closing(Documents([corpus], embed=True)) as documents:
+        print(
+            f"{folder.name}: {time.process_time() - started:.0f} s of processor time for what was not stored"
         )
-        print(f"  {group}: {', '.join(shares)}")
+        for way, source in (("words", documents.index), ("hybrid", documents.source)):
+            for slips in (False, True):
+                name, started = way + "+slip" * slips, time.process_time()
+                for row, item in zip(rows, items, strict=True):
+                    question = with_slip(item["question"]) if slips else item["question"]
+                    labelled = [records[each] for each in item["passage_ids"]]
+                    row[name] = rank_among(source.search(question, max(DEPTHS)), labelled)
+                each = 1000 * (time.process_time() - started) / len(rows)
+                shares = (f"top {k} {proportion([0 < row[name] <= k for row in rows])}" for k in DEPTHS)
+                print(f"  {name}: {', '.join(shares)}, {each:.1f} ms")
+    return rows
+
+
+def with_slip(question: str) -> str:
+    """Two neighbouring letters of its longest word change places."""
+    word = max(question.rstrip("?").split(), key=len)
+    at = random.Random(question).randrange(max(len(word) - 1, 1))
+    return question.replace(word, word[:at] + word[at : at + 2][::-1] + word[at + 2 :])
+
+
+def rank_among(hits: list[Passage], labelled: list[str]) -> int:
+    """Of the first hit that is all or part of a labelled record. 0 if none is."""
+    texts = ["".join(each.split()) for each in labelled]
+    is_right = [any("".join(hit.text.split()) in text for text in texts) for hit in hits]
+    return is_right.index(True) + 1 if any(is_right) else 0
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """What many test files share."""
 
+import resource
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from weebill import Agent
@@ -25,3 +27,14 @@ def play(replies, task="What is the answer?", *, window=4096, history=None, chec
 def weebill(*arguments, stdin="", **options):
     command = [*WEEBILL, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=300, **options)
+
+
+@contextmanager
+def room_for(size):
+    """No file can grow beyond this size, as on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

@@ -190,7 +190,13 @@ def test_a_check_sees_the_structured_output_of_each_attempt():
 @pytest.mark.parametrize("strategy", ["guided", "rag"])
 def test_a_structured_claim_with_no_evidence_ends_as_not_found(strategy):
     episode, _ = play(
-        [], "Zyzzyva qwop.", docs=HANDBOOK, strategy=strategy, task_type="claim", output_type=Total
+        [],
+        "Zyzzyva qwop.",
+        docs=HANDBOOK,
+        strategy=strategy,
+        task_type="claim",
+        output_type=Total,
+        embed=False,
     )
     assert episode.end == "not_found"
 

@@ -1,6 +1,5 @@
 """The public Agent. It opens what its options name, and makes a run of each task."""
 
-import logging
 import os
 from contextlib import ExitStack
 from functools import partial
@@ -26,9 +25,8 @@ from weebill.kernel.toolset import Toolset
 from weebill.kernel.user_strategy import load_user_strategy
 from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
-from weebill.search.account import IndexReport
-from weebill.search.index import DocumentIndex
-from weebill.search.opening import episode_source, open_online, searchable
+from weebill.search.documents import Documents
+from weebill.search.opening import episode_source, open_online
 from weebill.strategies import STRATEGIES, resolve
 from weebill.tools import ledger
 from weebill.tools.approval import Approval
@@ -42,8 +40,6 @@ from weebill.worlds.pool import WorldPool
 from weebill.worlds.world import World
 
 LONGEST_TASK = 100_000
-
-log = logging.getLogger("weebill")
 
 
 class Agent:
@@ -160,10 +156,11 @@ class Agent:
 
     def _solve(self, run: Run, approval: Approval) -> None:
         episode, is_structured = run.episode, self.spec.output_type is not None
-        if self._index:
-            self._report_skipped(self._index.refresh())
-        run.tools, source = self._toolset(run, approval), episode_source(self._documents, self._online, run)
+        run.tools = self._toolset(run, approval)
+        source = episode_source(self.documents.source if self.documents else None, self._online, run)
         with ExitStack() as resources:
+            if self.documents:
+                episode.notices += resources.enter_context(self.documents.asking(run.task, run.seconds_left))
             if self._workspace:
                 run.workspace = files = self._workspace.toolset(run.task, approval, run.seconds_left)
                 resources.callback(files.close, episode)
@@ -235,14 +232,9 @@ class Agent:
     def _open_sources(self, resources: ExitStack) -> None:
         spec = self.spec
         self._online = open_online(spec.wikipedia, spec.web, resources)
-        self._reported: set[str] = set()
-        self._index = DocumentIndex.open(spec.docs, log.info) if spec.docs else None
-        if self._index:
-            resources.callback(self._index.close)
-            self._report_skipped(self._index.report)
-            if not self._index.report.passages:
-                log.warning("There is no readable text in %s.", ", ".join(spec.docs))
-        self._documents = searchable(self._index, spec.embed) if self._index else None
+        self.documents = Documents(spec.docs, spec.embed) if spec.docs else None
+        if self.documents:
+            resources.callback(self.documents.close)
 
     def _open_model(self, resources: ExitStack) -> Model:
         spec, window = self.spec, self.spec.context_size
@@ -253,12 +245,6 @@ class Agent:
         model = load_model(spec.model, revision=spec.revision, context_size=window, jobs=spec.jobs)
         resources.callback(model.close)
         return model
-
-    def _report_skipped(self, report: IndexReport) -> None:
-        for skipped in report.skipped:
-            if skipped.source not in self._reported:
-                self._reported.add(skipped.source)
-                log.warning("Skipped %s: %s", skipped.source, skipped.reason)
 
 
 def checked_task(task: str) -> str:

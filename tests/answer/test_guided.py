@@ -39,7 +39,9 @@ def test_a_name_is_followed_to_a_page_that_shares_no_word_with_the_question(fold
             "other.md": "# Penny Foundry\n\nPenny Foundry has offices at Hull.",
         }
     )
-    episode, model = ask("Where is the designer of the Alder Bridge based?", "Answer: Leeds", docs=docs)
+    episode, model = ask(
+        "Where is the designer of the Alder Bridge based?", "Answer: Leeds", docs=docs, embed=False
+    )
     assert episode.steps[1].action.arguments == {"query": "Norcross Works"}
     assert "Hull" not in model.prompts[0]
     assert [each.source for each in episode.citations] == ["firm.md", "bridge.md"]
@@ -72,7 +74,9 @@ def test_how_gets_the_steps_that_follow(folder):
 
 def test_a_pronoun_comes_with_what_it_points_to(folder):
     text = "Notes\n\nThe kiln is new. It reaches 1,300 degrees. The wheel is old. It turns slowly."
-    _, model = ask("What reaches 1300 degrees?", "Answer: the kiln", docs=folder({"notes.txt": text}))
+    _, model = ask(
+        "What reaches 1300 degrees?", "Answer: the kiln", docs=folder({"notes.txt": text}), embed=False
+    )
     assert "The kiln is new. It reaches 1,300 degrees." in model.prompts[0]
     assert "wheel" not in model.prompts[0]
 
@@ -88,7 +92,9 @@ def test_no_passage_is_shown_twice():
 @pytest.mark.parametrize("strategy", ["guided", "rag"])
 @pytest.mark.parametrize("max_steps", [1, None])
 def test_nothing_on_the_question_needs_no_model(strategy, max_steps):
-    episode, model = ask("What is the capital of Mongolia?", strategy=strategy, max_steps=max_steps)
+    episode, model = ask(
+        "What is the capital of Mongolia?", strategy=strategy, max_steps=max_steps, embed=False
+    )
     assert (episode.answer, episode.end, episode.citations, model.prompts) == (None, "not_found", [], [])
 
 

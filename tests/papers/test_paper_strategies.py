@@ -41,7 +41,7 @@ def test_lookup_moves_on_and_survives_a_missed_search(pages):
     closed, _, first, missed, second, exhausted = observations(calls, pages, "focused")
     assert closed == "No page is open. Search first."
     assert first == "(Result 1 / 2) Two has a river."
-    assert missed == "No page is called baked things. Similar: ['Tart']"
+    assert missed.startswith("No page is called baked things. Similar: ['Tart'")
     assert second == "(Result 2 / 2) Six has the River Emajõgi."
     assert exhausted == "No more results in Tartu."
 

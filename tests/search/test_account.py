@@ -4,11 +4,12 @@ import gzip
 import json
 
 import pytest
-from common import weebill
+from common import play, room_for, weebill
 
-from weebill import InputError
+from weebill import InputError, evaluate
 from weebill.search.account import Skipped, brief_account
 from weebill.search.index import DocumentIndex
+from weebill.testing import ScriptedModel
 
 KEY = "-----BEGIN OPENSSH PRIVATE" + f" KEY-----\n{'pwfake12' * 8}\n-----END OPENSSH PRIVATE KEY-----\n"
 HANDBOOK = "Change your password every year.\n\nGuest Wi-Fi password: kestrel42"
@@ -86,3 +87,35 @@ def test_a_brief_account_stays_brief_and_counts_the_rest():
     lines = brief_account([*photos, *(Skipped("a.pdf", f"page {number}", "part") for number in range(50))])
     assert lines[0] == "Skipped 5,000 files (0.jpg, 1.jpg, 2.jpg, 3.jpg, 4.jpg and 4,995 more): not text"
     assert (len(lines), "43 other reasons" in lines[-1]) == (9, True)
+
+
+def test_a_question_is_told_what_was_left_out_and_the_model_never_sees_it(folder, tmp_path, caplog):
+    docs = folder({**SECRETS, "passwords.md": HANDBOOK})
+    (tmp_path / "pay.txt").write_text("Ada's password is pwfake.")
+    (docs / "pay.txt").symlink_to("../pay.txt")
+    episode, model = play(
+        ["Answer: none"], "What is the DB password?", docs=docs, strategy="rag", embed=False
+    )
+    assert "kestrel42" in model.prompts[0]
+    assert "pwfake" not in episode.model_dump_json() + "".join(model.prompts)
+    assert all(name in " ".join(episode.notices) for name in (*SECRETS, "pay.txt"))
+    assert caplog.messages == episode.notices
+
+
+def test_on_a_full_disk_an_agent_answers_from_the_files_that_have_not_changed(folder):
+    docs = folder({"door.md": "The door code is 1111."})
+    DocumentIndex.open([docs])
+    folder({"log.md": " ".join(map(str, range(10**6, 10**6 + 30_000)))})
+    with room_for(20_000):
+        episode, _ = play(["Answer: 1111"], "What is the door code?", docs=docs, strategy="rag", embed=False)
+    assert (episode.answer, episode.citations[0].source) == ("1111", "door.md")
+    assert episode.notices == ["Skipped log.md: not indexed, as the disk is full (File too large)"]
+
+
+def test_an_evaluation_opens_the_index_once(folder, tmp_path, monkeypatch):
+    opened, start = [], DocumentIndex.__init__
+    monkeypatch.setattr(DocumentIndex, "__init__", lambda *given: opened.append(start(*given)))
+    (tasks := tmp_path / "tasks.jsonl").write_text('{"question": "What do cats do?", "answer": "purr"}')
+    docs, model = folder({"a.md": "Cats purr."}), ScriptedModel(["Answer: purr"])
+    evaluate(tasks, model=model, docs=docs, out=tmp_path / "run", strategy="rag", embed=False)
+    assert len(opened) == 1

@@ -2,12 +2,11 @@
 
 import json
 import os
-import resource
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pytest
+from common import room_for
 
 from weebill import OutageError
 from weebill.search import storage
@@ -176,17 +175,6 @@ def test_another_version_is_rebuilt(docs, monkeypatch, version):
     DocumentIndex.open([docs]).close()
     monkeypatch.setattr(f"weebill.search.{version}", storage.FORMAT + 1000)
     assert DocumentIndex.open([docs]).report.added == 12
-
-
-@contextmanager
-def room_for(size):
-    """No file can grow beyond this size, as on a full disk."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @pytest.mark.parametrize("room", [0, 3000, 20_000])

@@ -166,3 +166,29 @@ def test_misuse_is_explained(index, docs):
     index.close()
     with pytest.raises(WeebillError, match="closed"):
         index.search("comedy", 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        *(("PX-4410", typed) for typed in ("PX4410", "px 4410", "PX–4410")),
+        *(("PX4410", typed) for typed in ("PX-4410", "PX 4410")),
+        *(("PX 4410", "px4410"), ("INV/2024-0410", "inv20240410"), ("Wi-Fi", "wifi"), ("email", "e-mail")),
+        *(("vacation", typo) for typo in ("vacaiton", "vaction", "vacattion", "bacation")),
+        *(("Kestrel", "Kestral"), ("policies", "polcy"), ("отпуск", "отпаск"), ("Gebühren", "Gebuhern")),
+    ],
+)
+def test_a_slip_or_an_id_without_its_hyphens_is_found(docs, written, typed):
+    for name, text in {"a": "PX-4411", "b": "PY-4410", "c": "INV/2024-0411", "d": written}.items():
+        (docs / f"{name}.txt").write_text(f"About {text} here.")
+    best, *others = DocumentIndex.open([docs]).search(typed, 2)
+    assert best.source == "d.txt"
+    assert all(other.score < best.score for other in others)
+
+
+def test_a_number_or_a_known_word_is_never_taken_for_a_slip(docs):
+    (docs / "a.txt").write_text("Order 441000 is in the Battle Shed.")
+    (docs / "b.txt").write_text("The wattle is in bloom.")
+    index = DocumentIndex.open([docs])
+    assert index.search("441001", 5) == []
+    assert [hit.source for hit in index.search("wattle", 5)] == ["b.txt"]

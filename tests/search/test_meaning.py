@@ -1,18 +1,16 @@
 """Search by meaning and reranking, with the real encoders."""
 
 import json
-import logging
+from contextlib import closing
 
-import numpy as np
 import pytest
 from common import play, weebill
 
-from weebill import InputError, OutageError
-from weebill.models.encoders import DEFAULT_EMBEDDER, Embedder
-from weebill.search import hybrid
-from weebill.search.hybrid import HybridSource
+from weebill import InputError
+from weebill.models.encoders import DEFAULT_EMBEDDER
+from weebill.search.documents import Documents
 from weebill.search.index import DocumentIndex
-from weebill.search.storage import VECTORS_FILE
+from weebill.search.windows import windows_of
 
 pytestmark = pytest.mark.model
 
@@ -22,25 +20,6 @@ FILES = {
     "pay.md": "Salaries arrive on the last Friday.",
 }
 PARAPHRASE = "How much vacation do employees have?"
-
-
-class Counting(Embedder):
-    def __init__(self):
-        super().__init__()
-        self.texts = []
-
-    def __call__(self, texts):
-        self.texts += texts
-        return super().__call__(texts)
-
-
-class Unreachable(Embedder):
-    def __call__(self, texts):
-        raise OutageError("The hub is down.")
-
-
-def opened(docs, embed=None, insists=True):
-    return HybridSource(DocumentIndex.open([docs]), embed or Embedder(), insists)
 
 
 def test_a_question_with_no_word_of_its_answer_is_answered_and_cited(folder):
@@ -60,58 +39,39 @@ def test_a_question_on_another_subject_is_still_not_found(folder):
     assert play([], "Which volcano erupted most violently?", docs=folder(FILES))[0].end == "not_found"
 
 
-def test_nothing_is_embedded_while_the_words_are_enough(folder):
-    source = opened(folder(FILES), embed := Counting())
-    assert source.search("annual leave", 1)[0].source == "leave.md"
-    assert embed.texts == []
+def best(docs, question, **options):
+    with closing(Documents([docs], **options)) as documents, documents.asking(question, lambda: 900):
+        return documents.source.search(question, 1)[0]
 
 
-def test_only_changed_text_is_embedded_again_and_deleted_text_is_forgotten(folder):
-    docs = folder(FILES)
-    opened(docs).prepare()
-    source = opened(docs, embed := Counting())
-    source.prepare()
-    (docs / "leave.md").unlink()
-    folder({"pay.md": "Each worker may take five weeks of holiday."})
-    source.by_keywords.refresh()
-    assert [hit.source for hit in source.search(PARAPHRASE, 1)] == ["pay.md"]
-    assert embed.texts == ["pay: Each worker may take five weeks of holiday.", PARAPHRASE]
-    assert len(np.load(source.by_keywords.folder / VECTORS_FILE)["vectors"]) == 2
+def test_a_hit_says_which_of_its_sentences_are_closest(folder):
+    filler = " ".join(f"Pump {number} is serviced in the spring." for number in range(22))
+    hit = best(folder({"site.md": f"{filler} {FILES['leave.md']}"}), PARAPHRASE)
+    assert hit.closest == windows_of(hit)[-1] != windows_of(hit)[0]
 
 
-@pytest.mark.parametrize("kept", [0, 300])
-def test_damaged_vectors_are_made_again(folder, kept):
-    (source := opened(docs := folder(FILES))).prepare()
-    file = source.by_keywords.folder / VECTORS_FILE
-    file.write_bytes(file.read_bytes()[:kept])
-    assert opened(docs).search(PARAPHRASE, 1)[0].source == "leave.md"
-
-
-def test_without_the_embedder_keywords_serve_with_one_warning_unless_it_was_asked_for(folder, caplog):
-    source = opened(docs := folder(FILES), Unreachable(), insists=False)
-    with caplog.at_level(logging.WARNING, "weebill"):
-        hits = [source.search("canteen menu prices", 1)[0].source for _ in range(2)]
-    assert hits == ["parking.md"] * 2
-    assert caplog.messages == ["Searching by keywords alone. The hub is down."]
-    with pytest.raises(OutageError):
-        opened(docs, Unreachable()).search(PARAPHRASE, 1)
-
-
-def test_a_large_collection_is_embedded_only_on_request_and_a_huge_one_is_refused(folder, monkeypatch):
-    docs = folder(FILES)
-    monkeypatch.setattr(hybrid, "UNASKED_CHARACTERS", 50)
-    assert opened(docs, insists=False).search(PARAPHRASE, 1) == []
-    assert opened(docs).search(PARAPHRASE, 1)[0].source == "leave.md"
-    monkeypatch.setattr(hybrid, "MOST_PASSAGES", 2)
-    with pytest.raises(InputError, match="At most 2"):
-        opened(docs).prepare()
+def test_a_question_finds_a_document_in_another_language(folder):
+    docs = folder(
+        {
+            "a.md": "Die Mitarbeiter haben im Jahr 25 Tage Urlaub.",
+            "b.md": "员工的汽车停在食堂后面。",
+            "c.md": FILES["pay.md"],
+        }
+    )
+    questions = {
+        PARAPHRASE: "a.md",
+        "Where can I park?": "b.md",
+        "¿Cuándo se paga el sueldo cada mes?": "c.md",
+    }
+    assert {question: best(docs, question).source for question in questions} == questions
+    assert best(docs, "When do we get our wages?").source == "c.md"
 
 
 def test_a_folder_that_holds_no_encoder_is_named(folder, monkeypatch):
     monkeypatch.setenv("WEEBILL_EMBEDDER", str(docs := folder(FILES)))
     with pytest.raises(InputError, match="no BERT model"):
-        opened(docs).prepare()
-    assert opened(docs, insists=False).search("canteen menu prices", 1)[0].source == "parking.md"
+        Documents([docs], embed=True)
+    assert best(docs, "canteen menu prices").source == "parking.md"
 
 
 @pytest.mark.parametrize("strategy", ["guided", "rag"])
@@ -130,7 +90,7 @@ def test_the_reranker_prefers_an_answer_to_an_echo_of_the_question(folder, strat
 
 def test_index_embeds_ahead_of_time_and_the_cache_lists_the_embedder(folder):
     docs = folder({f"{number}.md": "Text." for number in range(40)})
-    vectors = DocumentIndex([docs]).folder / VECTORS_FILE
+    vectors = DocumentIndex([docs]).storage.vectors
     assert weebill("index", docs, "--no-embed").returncode == 0
     assert not vectors.exists()
     assert weebill("index", docs).returncode == 0

@@ -79,7 +79,7 @@ def test_merged_sources_rank_by_fit_and_fail_together(wiki, engine):
         assert merged.is_remote
         assert not MergedSource([docs, docs]).is_remote
         best = {
-            "Which group maintains the Kestrel telescope?": "instruments.md",
+            "Which group maintains the Kestrel?": "instruments.md",
             "When did a fire destroy the centre of Tartu?": wiki.url.removeprefix("http://"),
             "Who sells phones in shops?": "phones.example",
         }

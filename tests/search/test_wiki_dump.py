@@ -12,7 +12,7 @@ from xml.sax.saxutils import escape
 import pytest
 from fake_services import WIKI_PAGES
 
-from weebill.search import refresh
+from weebill.search import erasing
 from weebill.search.index import DocumentIndex
 from weebill.search.readers import UnreadableError, limits, read_pages
 
@@ -90,7 +90,7 @@ def test_redirects_open_their_targets_in_any_file_and_are_never_search_results(t
 
 
 def test_a_dump_survives_the_erasing_of_another_file(folder, monkeypatch):
-    monkeypatch.setattr(refresh, "_COPIED_AT_ONCE", 5)
+    monkeypatch.setattr(erasing, "_LISTED_AT_ONCE", 5)
     docs = folder({"wiki.xml": PLAIN.decode(), "note.txt": "Soon gone."})
     with DocumentIndex.open([docs]) as index:
         before = {title: index.page(title) for title in WIKI_PAGES}

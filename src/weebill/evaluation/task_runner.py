@@ -19,8 +19,6 @@ from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.model import Model
 from weebill.kernel.spec import AgentSpec
 from weebill.models.locate import is_on_a_server
-from weebill.search.index import DocumentIndex
-from weebill.search.opening import embed_ahead
 from weebill.strategies import STRATEGIES
 
 Code = Path | Callable[..., Any]
@@ -53,9 +51,8 @@ class TaskRunner:
         """Get ready to play. `resources` frees what was loaded."""
         environment = self.world.source() if self.world else None
         self._agent = resources.enter_context(Agent(**self.spec.chosen, environment=environment))
-        if self.docs:
-            with DocumentIndex.open(self.docs) as index:
-                embed_ahead(index, self.spec.embed)
+        if self._agent.documents:
+            self._agent.documents.prepare()
         return self._agent.model
 
     def play(self, item: Item) -> Episode:

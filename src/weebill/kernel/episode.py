@@ -171,6 +171,8 @@ class Episode(BaseModel):
     """From 0 to 1: the calibrated chance that an answer from sources is right."""
     closest: list[Citation] = []
     """The nearest passages, when there is no answer."""
+    notices: list[str] = []
+    """What the search could not see: what was left out of the documents, or is not embedded yet."""
     unsupported: list[str] = []
     """The sentences that `research` took out of its answer, because no source backs them."""
     undoable: bool = False

@@ -208,7 +208,9 @@ class AgentSpec:
     relevance_check: bool = _option(True, "In research, check that the draft answers.", learnt=True)
     grounding_check: bool = _option(True, "In research, check the draft against its sources.", learnt=True)
     embed: bool | None = _option(
-        None, "Search documents by meaning as well. [default: if they hold up to 1 MB of text]", learnt=True
+        None,
+        "Wait until the documents are embedded, or search by words alone. [default: embed in the background]",
+        learnt=True,
     )
     decline_above: float = _option(
         0.0,

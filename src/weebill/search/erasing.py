@@ -33,6 +33,17 @@ def erase_deleted(index: Index, folder: IndexFolder, manifest: Manifest, say: Pr
         writer.commit()
 
 
+def erase_their_vectors(index: Index, folder: IndexFolder) -> None:
+    """Once `erase_deleted` has run."""
+    if folder.vectors.exists():
+        from weebill.search.vectors import erase_vectors  # NumPy is slow to import.
+
+        index.reload()
+        searcher = index.searcher()
+        with folder.vectors_locked():
+            erase_vectors(folder.vectors, lambda key: searcher.doc_freq("meaning", key) > 0)
+
+
 def _records_in(
     segments: set[int], searcher: Searcher, key: str, start: int, stop: int
 ) -> Iterator[schema.Record]:

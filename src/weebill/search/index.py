@@ -4,8 +4,9 @@ import errno
 import os
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -42,6 +43,8 @@ __all__ = [
 _ERROR_NUMBER = re.compile(r"(?:os error|Errno|code:) (\d+)")  # tantivy has it only in its message
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
+_LISTED_AT_ONCE, _READ_AT_ONCE = 20_000, 200
+
 Result = TypeVar("Result")
 
 
@@ -54,8 +57,8 @@ class DocumentIndex:
 
     report: IndexReport
     """What the last refresh found."""
-    edition = 0
-    """It changes when a refresh finds other files than the last, whichever process indexed them."""
+    edition = ""
+    """It changes when a refresh finds other passages than the last, whichever process indexed them."""
 
     def __init__(self, paths: Sequence[str | Path], on_progress: Progress | None = None) -> None:
         """Use `open`, which also builds the index."""
@@ -63,11 +66,12 @@ class DocumentIndex:
             raise InputError("Give at least one file or folder of documents.")
         # Sorted, so that the order in which they were given cannot change what a file is called.
         self._paths = sorted({absolute_path(path) for path in paths})
-        self._folder = IndexFolder(self._paths, READER_VERSION)
+        self.storage = IndexFolder(self._paths, READER_VERSION)
         self._say: Progress = on_progress or (lambda message: None)
         self._refreshing = threading.RLock()
         self._searcher: Searcher | None = None
         self._outdated: frozenset[str] = frozenset()
+        self._sizes: Mapping[str, int] = {}
 
     @classmethod
     def open(cls, paths: Sequence[str | Path], on_progress: Progress | None = None) -> Self:
@@ -78,7 +82,7 @@ class DocumentIndex:
 
     @property
     def folder(self) -> Path:
-        return self._folder.path
+        return self.storage.path
 
     @property
     def unread(self) -> list[str]:
@@ -102,6 +106,21 @@ class DocumentIndex:
 
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         return self._ask(lambda searcher: queries.rarity(searcher, terms))
+
+    def holds(self, term: str) -> bool:
+        return self._ask(lambda searcher: searcher.doc_freq("body", term) > 0)
+
+    def with_meaning_keys(self, keys: Sequence[int], limit: int) -> list[Passage]:
+        return self._find(lambda searcher: queries.with_meaning_keys(searcher, keys, limit))
+
+    def passages_where(self, is_wanted: Callable[[int], bool]) -> Iterator[list[Passage]]:
+        """Those whose meaning key is wanted, some of one file at a time. The smallest files come first."""
+        for key, size in sorted(self._sizes.items(), key=lambda file: (file[1], file[0])):
+            for start in range(0, size, _LISTED_AT_ONCE):
+                span = range(start, min(start + _LISTED_AT_ONCE, size))
+                searcher, wanted = self._ask(partial(queries.wanted_among, key, span, is_wanted))
+                for first in range(0, len(wanted), _READ_AT_ONCE):
+                    yield queries.passages_at(searcher, wanted[first : first + _READ_AT_ONCE])
 
     def passages(self) -> list[Passage]:
         """All of them, so only for a small index."""
@@ -139,12 +158,12 @@ class DocumentIndex:
         try:
             with self._refreshing, locked(self.folder, self._say):
                 files, skipped = discover(self._paths)
-                if not damaged and self._folder.is_sound():
+                if not damaged and self.storage.is_sound():
                     with suppress(DamageError):
                         return self._update(files, skipped)
-                if self._folder.data.exists():
+                if self.storage.data.exists():
                     self._say("Rebuilding the index, which is damaged or from another version")
-                self._folder.reset()
+                self.storage.reset()
                 return self._update(files, skipped)
         except BaseException as error:
             if not isinstance(error, DamageError) and not is_tantivy_failure(error):
@@ -152,7 +171,7 @@ class DocumentIndex:
             raise OutageError(self._explained(error)) from error
 
     def _update(self, files: Sequence[DocumentFile], skipped: Sequence[Skipped]) -> IndexReport:
-        refresh, failure = Refresh(self._folder, files, self._say), None
+        refresh, failure = Refresh(self.storage, files, self._say), None
         try:
             refresh.apply()
         except BaseException as error:
@@ -161,8 +180,8 @@ class DocumentIndex:
             failure = error
         searcher = refresh.searcher()
         self.report = refresh.report(searcher, skipped, _cause(failure) if failure else None)
-        self._searcher, self._outdated = searcher, refresh.outdated
-        self.edition = hash(tuple(self._folder.segments()))
+        self._searcher, self._outdated, self._sizes = searcher, refresh.outdated, refresh.sizes
+        self.edition = self.storage.edition()
         if failure:
             message = f"{self._explained(failure)} The index still has the files that have not changed."
             raise PartlyRefreshedError(message) from failure

@@ -1,15 +1,12 @@
 """Several sources as one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from operator import attrgetter
 from statistics import fmean
 
-from weebill.search.question import Question
+from weebill.search.ranking import fused, ranked_by_words
 from weebill.search.source import Passage, Source
-from weebill.search.words import terms
-
-_ANY_HIT = 0.1
-_EACH_FURTHER_HIT = 0.85
+from weebill.search.words import content_terms
 
 
 class MergedSource:
@@ -23,15 +20,11 @@ class MergedSource:
         self.is_remote = any(getattr(source, "is_remote", False) for source in sources)
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        """The sources' scores can't be compared, so a hit scores by its rank and its share of the query."""
-        question = Question.weigh(query, self)
-        hits: dict[tuple[str, str], Passage] = {}
-        for source in self._sources:
-            for rank, hit in enumerate(source.search(query, limit)):
-                share = question.covered_by(set(terms(f"{hit.title} {hit.heading or ''} {hit.text}")))
-                score = (_ANY_HIT + share) * _EACH_FURTHER_HIT**rank
-                hits.setdefault((hit.title, hit.text), replace(hit, score=score))
-        return sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
+        rankings = [source.search(query, limit) for source in self._sources]
+        # Every source has a best hit, however poor, so their words are compared as well.
+        pool = [hit for ranking in rankings for hit in ranking]
+        by_words = ranked_by_words(query, pool, self.rarity(content_terms(query)))
+        return fused([by_words, *rankings], attrgetter("title", "text"))[:limit]
 
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         return next(filter(None, (source.page(title, limit) for source in self._sources)), [])

@@ -5,21 +5,8 @@ from contextlib import ExitStack
 from typing import Any
 
 from weebill.kernel.run import Run
-from weebill.models.encoders import Embedder
-from weebill.search.hybrid import HybridSource
-from weebill.search.index import DocumentIndex
 from weebill.search.online.private_words import guarded
 from weebill.search.source import Source
-
-
-def searchable(index: DocumentIndex, embed: bool | None) -> Source:
-    return index if embed is False else HybridSource(index, Embedder(), insists=bool(embed))
-
-
-def embed_ahead(index: DocumentIndex, embed: bool | None) -> None:
-    """Do now what would hold up the first search by meaning."""
-    if isinstance(source := searchable(index, embed), HybridSource):
-        source.prepare()
 
 
 def open_online(wikipedia: bool | str | None, web: bool | str | None, resources: ExitStack) -> list[Any]:

@@ -1,21 +1,18 @@
 """Asking one snapshot of an index. Queries are built from terms: no text ever reaches a query parser."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 
 from tantivy import DocAddress, Occur, Order, Query, Searcher
 
 from weebill.search import schema
-from weebill.search.names import without_qualifier
+from weebill.search.ranking import named_title
 from weebill.search.source import Passage
-from weebill.search.words import content_terms, holds_phrase, terms
+from weebill.search.spelling import other_spellings
+from weebill.search.words import content_terms, joined_words, stems, terms
 
-TITLE_BOOST = 0.15
-HEADING_BOOST = 0.3
-NAMED_TITLE_BOOST = 1.0
-"""When the query holds a whole title, word for word, each of its terms adds this much of its rarity."""
 FEWEST_CANDIDATES = 30
 MOST_QUERY_TERMS = 64
 NEIGHBOURS = 50
@@ -30,21 +27,14 @@ def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
     limit = min(limit, searcher.num_docs)  # tantivy sets memory aside for all of it
     if not wanted or limit < 1:
         return []
-    clauses = [
-        (Occur.Should, Query.boost_query(Query.term_query(schema.SCHEMA, field, term, "freq"), boost))
-        for field, boost in (("body", 1.0), ("title", TITLE_BOOST), ("heading", HEADING_BOOST))
-        for term in wanted
-    ]
-    words = terms(text)
-    scored = []
+    # Chosen on train questions: scoring titles and headings apart from the text found less.
+    clauses = [(Occur.Should, Query.term_query(schema.SCHEMA, "body", term, "freq")) for term in wanted]
+    words, hits = terms(text), []
     for score, address in _best_hits(searcher, Query.boolean_query(clauses), max(limit, FEWEST_CANDIDATES)):
         passage = _record(searcher, address).passage
-        name = terms(without_qualifier(passage.title))
-        if holds_phrase(words, name):
-            score += NAMED_TITLE_BOOST * sum(rarity(searcher, name).values())
-        scored.append((round(score, _SCORE_DIGITS), passage))
-    scored.sort(key=lambda pair: -pair[0])
-    return [replace(passage, score=score) for score, passage in scored[:limit]]
+        score += sum(rarity(searcher, named_title(words, passage)).values())
+        hits.append(replace(passage, score=round(score, _SCORE_DIGITS)))
+    return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 
 def page(searcher: Searcher, title: str, limit: int | None = None) -> list[Passage]:
@@ -74,6 +64,28 @@ def neighbours(searcher: Searcher, passage: Passage) -> list[Passage]:
     return [passage]  # Its file has changed since it was found.
 
 
+def with_meaning_keys(searcher: Searcher, keys: Sequence[int], limit: int) -> list[Passage]:
+    """In the order of the keys."""
+    records = (record for key in keys for record in _in_order(searcher, "meaning", key, limit))
+    return [record.passage for record in islice(records, min(limit, searcher.num_docs))]
+
+
+def wanted_among(
+    file: str, numbers: range, is_wanted: Callable[[int], bool], searcher: Searcher
+) -> tuple[Searcher, list[DocAddress]]:
+    """Of some of a file's passages, where those are whose meaning key is wanted."""
+    query = schema.numbered(file, numbers.start, numbers.stop)
+    hits = searcher.search(query, len(numbers), count=False, order_by_field="order", order=Order.Asc).hits
+    addresses = [address for _, address in hits]
+    keys = searcher.fast_field_values("meaning", addresses)
+    pairs = zip(keys, addresses, strict=True)
+    return searcher, [address for key, address in pairs if key is not None and is_wanted(int(key))]
+
+
+def passages_at(searcher: Searcher, addresses: Sequence[DocAddress]) -> list[Passage]:
+    return [_record(searcher, address).passage for address in addresses]
+
+
 def every_passage(searcher: Searcher) -> list[Passage]:
     """In an order that no rebuild changes."""
     hits = searcher.search(Query.all_query(), searcher.num_docs or 1, count=False).hits
@@ -101,7 +113,8 @@ def _opening(searcher: Searcher, title: str) -> schema.Record | None:
 
 def _query_terms(searcher: Searcher, text: str) -> list[str]:
     """Of a very long query, only the rarest terms that the index knows."""
-    wanted = list(dict.fromkeys(content_terms(text)))
+    respelled = other_spellings(text, lambda term: searcher.doc_freq("body", term))
+    wanted = list(dict.fromkeys([*content_terms(text), *stems(joined_words(text)), *respelled]))
     if len(wanted) <= MOST_QUERY_TERMS:
         return wanted
     known = [(holders, term) for term in wanted if (holders := searcher.doc_freq("body", term))]
@@ -122,7 +135,9 @@ def _best_hits(searcher: Searcher, query: Query, limit: int) -> list[tuple[float
     return [hit for hit, _ in ranked[:limit]]
 
 
-def _in_order(searcher: Searcher, field: str, value: str, limit: int | None = None) -> list[schema.Record]:
+def _in_order(
+    searcher: Searcher, field: str, value: str | int, limit: int | None = None
+) -> list[schema.Record]:
     holders = searcher.doc_freq(field, value)
     wanted = holders if limit is None else min(limit, holders)
     if wanted < 1:

@@ -10,7 +10,7 @@ from weebill.search import schema
 from weebill.search.account import IndexReport, Skipped
 from weebill.search.contents import Contents, secret_reason
 from weebill.search.discovery import DocumentFile
-from weebill.search.erasing import erase_deleted
+from weebill.search.erasing import erase_deleted, erase_their_vectors
 from weebill.search.manifest import FileEntry, FileState, Manifest
 from weebill.search.readers import UnreadableError, worth_reading_again
 from weebill.search.storage import DamageError, IndexFolder, Progress, reading
@@ -48,6 +48,12 @@ class Refresh:
         """The keys of the files whose passages can't be trusted. It is empty once `apply` has succeeded."""
         return frozenset({*self._unread, *self._gone})
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        """How many passages each file has that can be trusted, by its key."""
+        outdated = self.outdated
+        return {key: entry.passages for key, entry in self._manifest.files.items() if key not in outdated}
+
     def apply(self) -> None:
         """If it fails, the index is as its last commit left it, and nothing else takes up room."""
         folder = self._folder
@@ -61,6 +67,7 @@ class Refresh:
             folder.unseal()
             self._update()
             erase_deleted(self._index, folder, self._manifest, self._say)
+            erase_their_vectors(self._index, folder)
         except ValueError:
             folder.check_room()
             raise

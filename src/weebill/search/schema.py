@@ -14,7 +14,7 @@ from tantivy import Document, FieldType, Index, IndexWriter, Occur, Query, Schem
 
 from weebill.kernel.text import well_formed
 from weebill.search.source import Passage
-from weebill.search.words import spaced_words, stemmer
+from weebill.search.words import joined_words, spaced_words, stemmer
 
 _REDIRECT_KEY = "redirect"
 _LONGEST_NAME = 1000
@@ -26,14 +26,13 @@ SCHEMA = (
     SchemaBuilder()
     # Searched by words. `body` has the title, the heading and the file's path as well as the text.
     .add_text_field("body", tokenizer_name="stems", index_option="freq")
-    .add_text_field("title", tokenizer_name="stems", index_option="freq")
-    .add_text_field("heading", tokenizer_name="stems", index_option="freq")
     # Matched whole. Only a page's first passage has the two names.
     .add_text_field("file", tokenizer_name="raw", index_option="basic")
     .add_text_field("page", tokenizer_name="raw", index_option="basic")
     .add_text_field("page_name", tokenizer_name="raw", index_option="basic")
     .add_text_field("file_name", tokenizer_name="raw", index_option="basic")
     .add_unsigned_field("order", fast=True)
+    .add_integer_field("meaning", indexed=True, fast=True)
     .add_bytes_field("stored", stored=True)
     .build()
 )
@@ -87,7 +86,13 @@ def name_key(name: str) -> str:
     return well_formed(folded)
 
 
-def holding(field: str, value: str) -> Query:
+def meaning_key(passage: Passage) -> int:
+    """The same for passages that get the same vectors."""
+    embedded = f"{passage.title}\0{passage.heading or ''}\0{passage.text}".encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(embedded, digest_size=8).digest()) >> 1
+
+
+def holding(field: str, value: str | int) -> Query:
     return Query.term_query(SCHEMA, field, value, "basic")
 
 
@@ -95,16 +100,14 @@ def passage_document(record: Record) -> Document:
     passage = record.passage
     if record.redirect:
         return _redirect_document(record)
-    title, heading = spaced_words(passage.title), spaced_words(passage.heading) if passage.heading else ""
     file, page_number, place = passage.id.split(".")
     file_words = _describe_source(passage.source)[0]
     if page_number != "0":  # in every record of a collection, the name would only drown that word
         file_words = ""
     document = Document()
-    document.add_text("body", f"{title} {heading} {file_words} {spaced_words(passage.text)}")
-    document.add_text("title", title)
-    if heading:
-        document.add_text("heading", heading)
+    text = f"{passage.title} {passage.heading or ''} {passage.text}"
+    document.add_text("body", f"{file_words} {spaced_words(text)} {joined_words(text)}")
+    document.add_integer("meaning", meaning_key(passage))
     document.add_text("file", file)
     document.add_text("page", f"{file}.{page_number}")
     if place == "0":

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,12 +16,11 @@ from weebill.io import atomic_write, cache_root, remove_drafts
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.search.manifest import Manifest
 
-FORMAT = 5
+FORMAT = 6
 """Raised when the schema, the manifest, the terms, the cutting of passages or what is secret changes."""
 
-VECTORS_FILE = "vectors.npz"
-
 _PROBE_BYTES = 65_536
+_MOMENT_SECONDS = 0.5
 
 Progress = Callable[[str], None]
 
@@ -77,6 +76,7 @@ class IndexFolder:
         key = hashlib.sha256(b"\0".join(map(os.fsencode, self._paths))).hexdigest()[:20]
         self.path = indexes_root() / key
         self.data, self.manifest = self.path / "data", self.path / "manifest.json"
+        self.vectors = self.path / "vectors"
 
     def is_sound(self) -> bool:
         """Whether it has this version's format, and no segment file was altered after it was written."""
@@ -91,8 +91,11 @@ class IndexFolder:
         return _read_label(self.path).get("segments") is not None
 
     def reset(self) -> None:
-        _delete(self.path)
-        self.path.mkdir(mode=0o700)
+        """The vectors stay, since they take the longest to make and don't depend on the rest."""
+        self.path.mkdir(mode=0o700, exist_ok=True)
+        (self.path / "index.json").unlink(missing_ok=True)
+        for entry in set(self.path.iterdir()) - {self.vectors}:
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
         self.data.mkdir(mode=0o700)
         Manifest().save(self.manifest)
         self.unseal()
@@ -109,6 +112,29 @@ class IndexFolder:
             )
             for each in listed
         ]
+
+    def edition(self) -> str:
+        """It changes with every commit that changes the passages. Reading it needs no lock."""
+        return hashlib.sha256(ascii(sorted(self.segments())).encode()).hexdigest()[:20]
+
+    def vectors_locked(self) -> AbstractContextManager[None]:
+        """Held for the moment of a change to the vectors."""
+        return locked(self.path.with_suffix(".vectors"))
+
+    @contextmanager
+    def turn_to_embed(self) -> Iterator[Callable[[], bool]]:
+        """One process embeds at a time. It gives a function that waits a moment for that turn."""
+        lock = FileLock(self.path.with_suffix(".embedding.lock"))
+
+        def take() -> bool:
+            with suppress(Timeout):
+                lock.acquire(_MOMENT_SECONDS)
+            return lock.is_locked
+
+        try:
+            yield take
+        finally:
+            lock.release()
 
     def check_room(self) -> None:
         """Raises the system's error if a failed writer's files can't grow. tantivy may not pass it on."""

@@ -57,10 +57,11 @@ class Echo:
 def serving(model=None, *, runs=None, key=None, hosts=(), jobs=2, queue=2, **options):
     """A client of the running server."""
     options = {"strategy": "react", "tools": getattr(model, "tools", None)} | options
+    agent = Agent(model, **options) if model else None
     site = Site(
-        desk=Desk(Agent(model, **options), jobs, queue) if model else None,
+        desk=agent and Desk(agent, jobs, queue),
         catalog=RunCatalog(runs) if runs else None,
-        passages=Passages([options["docs"]] if "docs" in options else []),
+        passages=Passages(agent and agent.documents),
         approval_code=CODE,
         about={"model": "echo", "strategy": options["strategy"], "sources": ["handbook"], "tools": []},
     )

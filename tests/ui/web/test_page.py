@@ -63,6 +63,17 @@ def test_a_citation_opens_its_passage_with_the_quote_highlighted(page):
         expect(page.locator("dialog")).to_contain_text("lines 7-8 · Kestrel telescope")
 
 
+def test_the_first_answer_says_what_was_left_out_of_the_documents(page, folder):
+    docs = folder({"a.md": "Cats purr.", "<img src=x>.env": "DB_PASSWORD=pw-fake"})
+    with serving(ScriptedModel(["Action: finish[purr]"] * 2), docs=docs, embed=False) as client:
+        page.goto(str(client.base_url))
+        for count in (1, 2):
+            ask(page, "What do cats do?")
+            expect(page.locator(".answer")).to_have_count(count)
+        expect(page.locator(".notice")).to_contain_text(["Skipped <img src=x>.env: a file of credentials"])
+        expect(page.locator(".notice")).to_have_count(1)
+
+
 def test_approving_refusing_stopping_and_an_outage(page, client, model):
     results = page.locator(".answer .result")
     page.goto(str(client.base_url))

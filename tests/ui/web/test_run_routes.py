@@ -8,6 +8,7 @@ from ui.web.served import serving
 
 from weebill import Citation, Episode, load_run
 from weebill.evaluation.marks import Marks, read_marks
+from weebill.search.documents import Documents
 from weebill.ui.web import views
 from weebill.ui.web.passages import Passages
 
@@ -124,6 +125,6 @@ def test_only_marks_that_fit_an_episode_are_stored(api, runs):
 
 
 def test_a_passage_is_found_only_for_a_quote_that_is_in_it():
-    passages, quote = Passages([str(HANDBOOK)]), "It is maintained by the Optics Group."
+    passages, quote = Passages(Documents([HANDBOOK], embed=False)), "It is maintained by the Optics Group."
     assert "1.2 metre reflector" in passages.holding(Citation(source="instruments.md", quote=quote)).text
     assert passages.holding(Citation(source="../warehouse.py", quote="STOCK")) is None

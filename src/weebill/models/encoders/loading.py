@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from weebill.models.encoders.network import Network
 
 _GRAPH, _TOKENIZER = "int8.onnx", "tokenizer.json"
-_LOADING = threading.Lock()
+# A lock for each, since one may be fetched in the background while a question needs another.
+_LOADING: dict[str, threading.Lock] = {}
 
 
 def loaded(name: str) -> "Network":
     """`name` is a hub id or a folder."""
-    with _LOADING:
+    with _LOADING.setdefault(name, threading.Lock()):
         return _load(name)
 
 

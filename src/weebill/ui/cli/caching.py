@@ -12,18 +12,22 @@ def index(
     paths: Annotated[list[str], Argument(metavar="PATH...")], embed: Embed = None, as_json: Json = False
 ) -> None:
     """Build or refresh the index of some documents ahead of time, and say what was left out."""
+    from contextlib import closing
     from dataclasses import asdict
 
     from weebill.search.account import account
     from weebill.search.index import DocumentIndex
-    from weebill.search.opening import embed_ahead
     from weebill.ui.cli.terminal import print_json, say
 
     with DocumentIndex.open(paths, say) as opened:
         report = opened.report
         for line in account(report.skipped):
             say(line, "yellow")
-        embed_ahead(opened, embed)
+        if embed is not False:
+            from weebill.search.embedding import Embedding
+
+            with closing(Embedding(opened, insists=bool(embed))) as embedding:
+                embedding.finish()
     if as_json:
         print_json(asdict(report))
         return

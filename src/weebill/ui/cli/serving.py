@@ -66,7 +66,7 @@ def serve(
             agent = resources.enter_context(open_agent(spec))
             desk = Desk(agent, server.jobs or (2 if spec.workspace is None else 1), server.queue)
             code = secrets.token_urlsafe(12) if spec.has_tools and not spec.approve else None
-            site = Site(desk, site.catalog, Passages(spec.docs), code, _about(agent.spec))
+            site = Site(desk, site.catalog, Passages(agent.documents), code, _about(agent.spec))
         address = address_of(listener)
         if has_agent:
             say(f"The API is at {address}/v1. Ctrl-C stops it. The page:")

@@ -1,27 +1,23 @@
 """The passage that a quote was taken from. Only the index is read, never a path that a request names."""
 
-import threading
 from collections.abc import Sequence
 
 from weebill.kernel.episode import Citation
-from weebill.search.index import DocumentIndex
+from weebill.search.documents import Documents
 from weebill.search.source import Passage
 
 _SEARCHED, _READ_OF_A_PAGE, _LONGEST_QUERY = 20, 2000, 1000
 
 
 class Passages:
-    def __init__(self, docs: Sequence[str] = ()) -> None:
-        self._docs = docs
-        self._index: DocumentIndex | None = None
-        self._lock = threading.Lock()
+    def __init__(self, documents: Documents | None = None) -> None:
+        self._documents = documents
 
     def holding(self, citation: Citation) -> Passage | None:
         """None for a quote from the web, from other documents, or from text that has changed since."""
-        if not self._docs or not citation.quote.strip():
+        if not self._documents or not citation.quote.strip():
             return None
-        with self._lock:
-            self._index = index = self._index or DocumentIndex(self._docs)
+        index = self._documents.index
         index.refresh()
         return _best(citation, index.search(citation.quote[:_LONGEST_QUERY], _SEARCHED)) or _best(
             citation, index.page(citation.title or "", _READ_OF_A_PAGE)

@@ -8,6 +8,8 @@ import { part, stepList } from "./steps.js";
 import { empty, showDialog, showFailure } from "./widgets.js";
 
 const REMEMBERED_TURNS = 6;
+// What the search could not see is said once, not with every answer.
+const noticed = new Set();
 let view;
 
 export const askView = ({ about }) => (view ??= conversation(about.agent));
@@ -164,7 +166,9 @@ class Exchange {
         " ",
         inspect,
       );
-      this.status.replaceWith(answerCard(episode), cost);
+      const news = episode.notices.filter((notice) => !noticed.has(notice));
+      for (const notice of news) noticed.add(notice);
+      this.status.replaceWith(...news.map((notice) => h("p.notice.muted.small", notice)), answerCard(episode), cost);
     }
   }
 }
