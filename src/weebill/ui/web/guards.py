@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from weebill.ui.web.errors import ApiError
+from weebill.ui.web.local_caller import is_another_account
 
 LARGEST_BODY = 1 << 20
 _BODY_SECONDS = 30
@@ -74,6 +75,7 @@ class Guards:
             if not is_public:
                 self._check_origin(request.headers)
                 self._check_key(request.headers)
+                self._check_account(scope)
             unread: list[Message] = [{"type": "http.request", "body": await _bounded_body(request)}]
         except ApiError as error:
             return await error.reply()(scope, receive, send_guarded)
@@ -98,6 +100,12 @@ class Guards:
         if key and not (scheme.lower() == "bearer" and is_same_secret(given.strip(), key)):
             message = "The key is wrong." if given else "Send the key as `Authorization: Bearer KEY`."
             raise ApiError(401, "invalid_api_key", message, headers={"WWW-Authenticate": "Bearer"})
+
+    def _check_account(self, scope: Scope) -> None:
+        """Indexes and runs are their owner's alone, and every account on the machine can call loopback."""
+        if not self._access.key and is_another_account(scope["client"][1], scope["server"][1]):
+            message = "This server is another account's. To share it, start it with --api-key."
+            raise ApiError(403, "another_account", message)
 
     def _check_origin(self, headers: Headers) -> None:
         own = [f"{scheme}://{headers.get('host', '').lower()}" for scheme in ("http", "https")]

@@ -58,6 +58,7 @@ class Server(uvicorn.Server):
             create_app(site, access),
             log_level="error",
             access_log=False,
+            proxy_headers=False,  # Or a caller could hide the port by which its account is known.
             lifespan="off",
             ws="none",
             timeout_keep_alive=_IDLE_SECONDS,
