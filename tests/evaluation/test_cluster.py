@@ -117,6 +117,16 @@ def test_shipped_files_keep_their_content_and_their_cited_names(tmp_path):
     assert all(far in Path(each).parents for each in (arrived.spec.model, arrived.scorer, *arrived.docs))
 
 
+def test_a_worker_gets_every_part_of_a_model(tmp_path):
+    names = [f"m-0000{number}-of-00002.gguf" for number in (1, 2)]
+    for name in names:
+        (tmp_path / name).write_text("GGUF")
+    (far := tmp_path / "far").mkdir()
+    with pack(TaskRunner(AgentSpec().changed(model=tmp_path / names[0]), "mine")) as (sent, parts):
+        first = Path(unpack(sent, parts, far).spec.model)
+    assert (first.name, sorted(each.name for each in first.parent.iterdir())) == (names[0], names)
+
+
 def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(InputError, match=r'pip install "\.\[ray\]"'):
