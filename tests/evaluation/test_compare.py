@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from pytest import approx
 
 from weebill.evaluation.compare import compare
-from weebill.evaluation.run_names import run_names
+from weebill.evaluation.run_folder import run_names
 from weebill.ui.cli.terminal import results
 
 

@@ -9,7 +9,7 @@ from common import TINY
 
 from weebill import Message, OutageError, Request, load_model
 from weebill.kernel.grammar import Choice, Json, Series, Text
-from weebill.models.openings import stored_openings
+from weebill.models.prefix_cache import stored_openings
 
 pytestmark = pytest.mark.model
 

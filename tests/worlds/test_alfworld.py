@@ -210,9 +210,9 @@ def test_the_worker_ends_with_its_parent():
     # The worker inherits the pipe that stands for its errors here, so the pipe ends only when it does.
     parent = """if True:
         import os, subprocess
-        from weebill.worlds.alfworld.engine import Engine
+        from weebill.worlds.alfworld.engine import GameEngine
         subprocess.DEVNULL = None
-        engine = Engine()
+        engine = GameEngine()
         if os.fork() == 0:  # Keeps the connection open: a busy worker would not see it close either.
             engine.process.stdin.close(), os.close(1), os.close(2)
             os.read(0, 1)

@@ -11,8 +11,7 @@ from typing import Any
 
 from weebill.evaluation.judge import Judge
 from weebill.evaluation.labels import marked_labels, read_labels
-from weebill.evaluation.run_folder import load_run
-from weebill.evaluation.run_names import run_names
+from weebill.evaluation.run_folder import load_run, run_names
 from weebill.evaluation.statistics import Interval, interval, kappa, pearson, spearman
 from weebill.evaluation.tasks import Item
 from weebill.kernel.episode import Episode

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from weebill.evaluation.run_folder import StoredRun, load_run
-from weebill.evaluation.run_names import run_names
+from weebill.evaluation.run_folder import StoredRun, load_run, run_names
 from weebill.evaluation.statistics import Difference, Interval, interval, paired_difference
 from weebill.kernel.errors import InputError
 

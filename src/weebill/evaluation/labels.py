@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from weebill.evaluation.marks import read_marks
-from weebill.evaluation.run_names import run_names
+from weebill.evaluation.run_folder import run_names
 from weebill.evaluation.tasks.columns import listed, plain
 from weebill.evaluation.tasks.files import errors_naming
 from weebill.evaluation.tasks.json_records import json_records

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -61,3 +62,18 @@ def read_settings(folder: Path) -> dict[str, Any]:
     if settings["format"] > FORMAT:
         raise too_new(file, settings["format"])
     return settings
+
+
+def run_names(folders: Sequence[Path]) -> list[str]:
+    """Each folder's name, after as many of its parents as it takes. A repeated folder is numbered."""
+    paths = [folder.resolve().parts for folder in folders]
+    seen: Counter[str] = Counter()
+    names = []
+    for parts in paths:
+        depth = 1
+        while any(other != parts and other[-depth:] == parts[-depth:] for other in paths):
+            depth += 1
+        name = Path(*parts[-depth:]).as_posix()
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names

@@ -11,7 +11,7 @@ from typing import Any
 from weebill.kernel.episode import Usage
 from weebill.kernel.grammar import Rule, Series
 from weebill.kernel.model import Completion, Message, Request, in_batches
-from weebill.models import openings
+from weebill.models import prefix_cache
 from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import holds_json, to_lark
 from weebill.models.servers.gbnf import to_gbnf
@@ -37,7 +37,7 @@ class EmbeddedModel:
     def __init__(self, file: Path, name: str, context_size: int, jobs: int) -> None:
         self.file, self.name = file, name
         self.tuning = read_tuning(self.name)
-        self._openings = openings.usable_folder()
+        self._openings = prefix_cache.usable_folder()
         self._opened: set[tuple[Message, ...]] = set()
         self._opening, self._jobs = threading.Lock(), jobs
         slots = _SHARING_SLOTS if jobs == 1 else jobs
@@ -147,9 +147,9 @@ class EmbeddedModel:
                 ours
                 for ours, _ in takewhile(lambda pair: pair[0] == pair[1], zip(tokens, other, strict=False))
             ]
-            if len(shared) >= openings.FEWEST_TOKENS:
+            if len(shared) >= prefix_cache.FEWEST_TOKENS:
                 with self._room_for(self._all_tokens):
-                    timings = openings.load_opening(
+                    timings = prefix_cache.load_opening(
                         self.engine, self._openings, shared, self._jobs, request.timeout
                     )
         return timings or _NOTHING_READ

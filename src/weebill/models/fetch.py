@@ -24,7 +24,7 @@ from weebill.models.architectures import Architecture
 from weebill.models.convert import QUANTISATIONS, convert, default_quantisation
 from weebill.models.file_names import choose_gguf, parts_of, whole_files
 from weebill.models.locate import hub_name
-from weebill.models.store import Entry, Record
+from weebill.models.store import Entry, ModelRecord
 from weebill.models.vocabulary import UnconvertibleError
 
 _NEEDED = re.compile(r"(config|tokenizer|tokenizer_config)\.json|chat_template\.\w+|model[\w-]*\.safetensors")
@@ -48,7 +48,7 @@ def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | Non
                 hf_hub_download(repo, name, revision=commit)
             return convert_folder(entry, config.parent, repo, commit, quantisation)
         chosen, label = choose_gguf(repo, names, quantisation)
-        record = Record(source=repo, version=commit, default=None if quantisation else label)
+        record = ModelRecord(source=repo, version=commit, default=None if quantisation else label)
         with entry.building() as scratch:
             if fetched_meanwhile := entry.find(quantisation, commit):
                 return fetched_meanwhile
@@ -111,7 +111,7 @@ def convert_folder(
                 bar.update(done - bar.n)
 
             convert(folder, scratch / "model.gguf", quantisation, show, adapter)
-        record = Record(source=source, version=version, default=default)
+        record = ModelRecord(source=source, version=version, default=default)
         return entry.publish(scratch / "model.gguf", quantisation, record)
 
 

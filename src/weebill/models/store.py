@@ -19,7 +19,7 @@ FORMAT = 1
 _RECORD_FILE = "model.json"
 
 
-class Record(BaseModel):
+class ModelRecord(BaseModel):
     """What a model's folder holds, kept there as model.json."""
 
     format: int = FORMAT
@@ -44,10 +44,10 @@ class Entry:
         return cls(cache_root() / "models" / f"{label}-{digest}")
 
     @property
-    def record(self) -> Record | None:
+    def record(self) -> ModelRecord | None:
         """None if nothing has been stored."""
         try:
-            return Record.model_validate_json((self.folder / _RECORD_FILE).read_bytes())
+            return ModelRecord.model_validate_json((self.folder / _RECORD_FILE).read_bytes())
         except (OSError, ValidationError):
             return None
 
@@ -77,7 +77,7 @@ class Entry:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
 
-    def publish(self, made: Path, quantisation: str, record: Record, rest: Sequence[Path] = ()) -> Path:
+    def publish(self, made: Path, quantisation: str, record: ModelRecord, rest: Sequence[Path] = ()) -> Path:
         """Move a finished file in, after the `rest` of its parts. A crash leaves no wrong file."""
         earlier = self.record
         if earlier is None or earlier.version != record.version:
@@ -90,7 +90,7 @@ class Entry:
             move_into_place(part, target := self.folder / f"{quantisation}{part_suffix(part.name)}.gguf")
         return target
 
-    def publish_all(self, made: Sequence[Path], record: Record) -> None:
+    def publish_all(self, made: Sequence[Path], record: ModelRecord) -> None:
         """The same for a model of several files, which counts as stored once it has its record."""
         for file in made:
             move_into_place(file, self.folder / file.name)

@@ -6,7 +6,7 @@ import pytest
 from common import weebill
 
 from weebill.io import cache_folder
-from weebill.models import openings
+from weebill.models import prefix_cache
 
 OWN = [
     "data/sales.csv",
@@ -69,6 +69,6 @@ def test_a_source_names_all_that_was_made_from_it(cache):
 
 
 def test_making_room_for_openings_spares_the_users_files(cache, monkeypatch):
-    monkeypatch.setattr(openings, "_MOST_BYTES", 0)
-    openings._drop_least_used()
+    monkeypatch.setattr(prefix_cache, "_MOST_BYTES", 0)
+    prefix_cache._drop_least_used()
     assert files_in(cache / "prompts") == {"intro.txt"}

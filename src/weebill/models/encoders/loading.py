@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from weebill.kernel.errors import InputError, OutageError
-from weebill.models.store import Entry, Record
+from weebill.models.store import Entry, ModelRecord
 
 if TYPE_CHECKING:
     from weebill.models.encoders.network import Network
@@ -37,7 +37,7 @@ def _load(name: str) -> "Network":
             if not _is_converted(entry, version):  # Another process may just have done it.
                 folder = own if version else _fetched(name)
                 made = _convert(name, folder, scratch)
-                entry.publish_all(made, Record(source=name, version=version or folder.name))
+                entry.publish_all(made, ModelRecord(source=name, version=version or folder.name))
     try:
         return Network(entry.folder / _GRAPH, entry.folder / _TOKENIZER)
     except Exception as error:  # The tokenizer and the runtime raise plain exceptions.

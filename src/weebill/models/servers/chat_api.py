@@ -55,7 +55,7 @@ class _Listing(BaseModel):
     data: list[_Listed]
 
 
-class _Message(BaseModel):
+class _ChatMessage(BaseModel):
     content: str | list[Fields] | None = None
     refusal: str | None = None
     reasoning: Any = None
@@ -67,7 +67,7 @@ class _Logprobs(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _ChatMessage
     finish_reason: str | None = None
     logprobs: _Logprobs | None = None
 

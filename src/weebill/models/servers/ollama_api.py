@@ -54,13 +54,13 @@ class _Tags(BaseModel):
     models: list[_Tag]
 
 
-class _Message(BaseModel):
+class _OllamaMessage(BaseModel):
     content: str = ""
     thinking: str | None = None
 
 
 class _Chat(BaseModel):
-    message: _Message
+    message: _OllamaMessage
     done: Literal[True] = True
     done_reason: str = ""
     logprobs: list[TokenLogprob] | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from weebill.evaluation.agreement import Agreement, RatedAnswer
 from weebill.evaluation.compare import ComparedRun, ComparedScore, Comparison
 from weebill.evaluation.statistics import Difference, Interval
-from weebill.ui.cli.tables import Table, csv_table
+from weebill.ui.cli.tables import FigureTable, csv_table
 
 _CSV_COLUMNS = (
     *("run", "strategy", "model", "metric", "n", "mean", "low", "high"),
@@ -15,15 +15,15 @@ _CSV_COLUMNS = (
 _SHOWN_DISAGREEMENTS, _SHOWN_CHARACTERS = 20, 200
 
 
-def comparison_parts(comparison: Comparison) -> Iterator[str | Table]:
+def comparison_parts(comparison: Comparison) -> Iterator[str | FigureTable]:
     baseline = comparison.runs[0]
     yield f"Paired items: {comparison.n:,}. Baseline: {baseline.name}. Brackets hold 95% intervals."
     for metric, score in baseline.metrics.items():
         title = metric if score.n == comparison.n else f"{metric} (n={score.n:,})"
         rows = [[run.name, *_score_cells(run.metrics[metric])] for run in comparison.runs]
-        yield Table(["run", title, "difference", "p"], rows)
+        yield FigureTable(["run", title, "difference", "p"], rows)
     right = f"right/min ({comparison.right_metric})" if comparison.right_metric else "right/min"
-    yield Table(["run", "seconds/item", "tokens/item", right], list(map(_cost_cells, comparison.runs)))
+    yield FigureTable(["run", "seconds/item", "tokens/item", right], list(map(_cost_cells, comparison.runs)))
     yield from comparison.notes
 
 
@@ -37,7 +37,7 @@ def comparison_csv(comparison: Comparison) -> str:
     return csv_table(_CSV_COLUMNS, rows)
 
 
-def agreement_parts(found: Agreement) -> Iterator[str | Table]:
+def agreement_parts(found: Agreement) -> Iterator[str | FigureTable]:
     yield f"Rated items: {found.n:,}. Brackets hold 95% intervals."
     by_item, by_run = [], []
     for pair in found.pairs:
@@ -46,9 +46,9 @@ def agreement_parts(found: Agreement) -> Iterator[str | Table]:
         by_item.append([raters, f"{pair.n:,}", _with_interval(pair.agreement), *figures])
         if pair.across_runs:
             by_run.append([raters, _figure(pair.across_runs.pearson), _figure(pair.across_runs.spearman)])
-    yield Table(["by item", "n", "agreement", "kappa", "Pearson", "Spearman"], by_item)
+    yield FigureTable(["by item", "n", "agreement", "kappa", "Pearson", "Spearman"], by_item)
     if by_run:
-        yield Table(["by run", "Pearson", "Spearman"], by_run)
+        yield FigureTable(["by run", "Pearson", "Spearman"], by_run)
     yield from found.notes
     count = len(found.disagreements)
     more = f" These are the first {_SHOWN_DISAGREEMENTS}; --json lists all." * (count > _SHOWN_DISAGREEMENTS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from weebill.ui.cli.tables import Table, print_table
+from weebill.ui.cli.tables import FigureTable, print_table
 from weebill.ui.cli.terminal import plain, results
 from weebill.ui.web.formatting import notes_on
 
@@ -43,5 +43,5 @@ def show_summary(summary: Mapping[str, Any]) -> None:
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print_table(Table(header, list(rows)))
+    print_table(FigureTable(header, list(rows)))
     results.print()

@@ -12,7 +12,7 @@ from typing import Any
 from weebill.evaluation.tasks.benchmarks import downloaded_files
 from weebill.io import cache_folders, cache_root
 from weebill.kernel.errors import InputError
-from weebill.models.openings import openings_root, stored_openings
+from weebill.models.prefix_cache import openings_root, stored_openings
 from weebill.models.store import stored_models
 from weebill.search.index import list_indexes, remove_index
 from weebill.search.online.replies import stored_replies

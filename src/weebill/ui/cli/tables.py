@@ -20,29 +20,29 @@ _BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[-=+@])")
 
 
 @dataclass(frozen=True)
-class Table:
+class FigureTable:
     """Text in the first column, which may wrap, and figures in the others, which are never cut."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-def print_report(parts: Iterable[str | Table]) -> None:
+def print_report(parts: Iterable[str | FigureTable]) -> None:
     """Paragraphs and tables, fitted to the terminal."""
     for number, part in enumerate(parts):
         if number:
             results.print()
-        if isinstance(part, Table):
+        if isinstance(part, FigureTable):
             print_table(part)
         else:
             results.print(plain(part), soft_wrap=not results.is_terminal)
 
 
-def print_markdown(parts: Iterable[str | Table]) -> None:
+def print_markdown(parts: Iterable[str | FigureTable]) -> None:
     print("\n\n".join(markdown_text(p) if isinstance(p, str) else markdown_table(p) for p in parts))
 
 
-def print_table(table: Table) -> None:
+def print_table(table: FigureTable) -> None:
     header, *rows = ([_one_line(cell) for cell in row] for row in (table.header, *table.rows))
     text_width, *widths = (max(map(cell_len, column)) for column in zip(header, *rows, strict=True))
     figures_width = sum(widths) + _GAP * len(widths)
@@ -58,7 +58,7 @@ def print_table(table: Table) -> None:
     results.print(shown, soft_wrap=False, crop=False)
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: FigureTable) -> str:
     header, *rows = ([markdown_text(cell) for cell in row] for row in (table.header, *table.rows))
     alignment = ["---", *["---:"] * (len(header) - 1)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, alignment, *rows))

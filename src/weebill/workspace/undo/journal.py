@@ -18,7 +18,7 @@ from weebill.kernel import stopping
 from weebill.kernel.errors import InputError, OutageError
 from weebill.workspace.undo import tree
 from weebill.workspace.undo.store import KeptRun, Store, is_working, size_of, working_lock
-from weebill.workspace.undo.tree import TOP, Entry
+from weebill.workspace.undo.tree import TOP, TreeEntry
 
 DEFAULT_MEGABYTES = 2000
 MOST_PATHS = 300_000
@@ -61,7 +61,7 @@ class Journal:
     def changing_file(self, name: str) -> Iterator[None]:
         """Around the writing of one file, and the making of its folders."""
 
-        def before(run: KeptRun) -> dict[str, Entry | None]:
+        def before(run: KeptRun) -> dict[str, TreeEntry | None]:
             statuses = _statuses_of(self._root, list(tree.lineage(name)))
             if sum(self._sizes_to_copy(run, statuses).values()) > self._room(run):
                 raise NotKeptError(self._too_large(f"{name} was not changed", "it"))
@@ -92,7 +92,7 @@ class Journal:
         return bool(run.record.changes)
 
     @contextmanager
-    def _acting(self, before: Callable[[KeptRun], dict[str, Entry | None]]) -> Iterator[KeptRun]:
+    def _acting(self, before: Callable[[KeptRun], dict[str, TreeEntry | None]]) -> Iterator[KeptRun]:
         with ExitStack() as stack:
             try:
                 stack.enter_context((store := Store(self._root)).locked())
@@ -116,7 +116,7 @@ class Journal:
                 with suppress(OSError):  # The record on disk is enough to find the changes again.
                     run.save()
 
-    def _before_command(self, is_sandboxed: bool, run: KeptRun) -> dict[str, Entry | None]:
+    def _before_command(self, is_sandboxed: bool, run: KeptRun) -> dict[str, TreeEntry | None]:
         def is_guarded(name: str, status: os.stat_result) -> bool:
             # Git would run a changed hook or setting later, outside. A link could bring in any folder.
             return is_sandboxed and posixpath.basename(name) == ".git" and not stat.S_ISLNK(status.st_mode)
@@ -140,13 +140,15 @@ class Journal:
             self._told.add(name)
             log.warning("%s", self._too_large(f"Commands can't change {name}", "it"))
         left_out |= {*bulky}
-        uncopied: dict[str, Entry | None] = {name: tree.uncopied(statuses[name]) for name in sorted(left_out)}
+        uncopied: dict[str, TreeEntry | None] = {
+            name: tree.uncopied(statuses[name]) for name in sorted(left_out)
+        }
         return uncopied | self._copied(run, _without(statuses, left_out))
 
-    def _copied(self, run: KeptRun, statuses: Statuses) -> dict[str, Entry | None]:
+    def _copied(self, run: KeptRun, statuses: Statuses) -> dict[str, TreeEntry | None]:
         wanted = self._sizes_to_copy(run, statuses)
         Store(self._root).make_room(sum(wanted.values()), self._limit)
-        entries: dict[str, Entry | None] = {}
+        entries: dict[str, TreeEntry | None] = {}
         for name, status in statuses.items():
             stopping.check()
             if name in wanted:
@@ -157,7 +159,7 @@ class Journal:
 
     def _entry(
         self, name: str, status: os.stat_result, read: Callable[[Path], str] = tree.digest_of
-    ) -> Entry:
+    ) -> TreeEntry:
         """A file is read only if it may have changed since the last time."""
 
         def digest(file: Path) -> str:
@@ -199,7 +201,7 @@ def recover(store: Store) -> None:
 
 
 def _note_changes(
-    run: KeptRun, entry: Callable[[str, os.stat_result], Entry], ended: int | None = None
+    run: KeptRun, entry: Callable[[str, os.stat_result], TreeEntry], ended: int | None = None
 ) -> None:
     """Compare the state before the pending action with the present. A change after `ended` is not its."""
     root, before = Path(run.record.workspace), run.record.pending or {}
@@ -216,7 +218,7 @@ def _note_changes(
             with suppress(OSError):
                 new = tree.uncopied(status) if is_uncopied(name, status) else entry(name, status)
             if ended is not None and status.st_ctime_ns > ended and new != old and new not in uncopied:
-                new = old and Entry("unknown")
+                new = old and TreeEntry("unknown")
         if new != old:
             changes = run.record.changes.setdefault(name, [])
             if changes and changes[-1][1] == old:

@@ -14,7 +14,7 @@ from weebill.workspace.files import real_folder
 from weebill.workspace.undo import tree
 from weebill.workspace.undo.journal import recover
 from weebill.workspace.undo.store import KeptRun, Store, is_working
-from weebill.workspace.undo.tree import TOP, Entry
+from weebill.workspace.undo.tree import TOP, TreeEntry
 
 _MOST_SYNCED_SINGLY = 200
 
@@ -71,7 +71,7 @@ def _has_changes(run: Path) -> bool:
     return False
 
 
-def _is_folder(entry: Entry | None) -> bool:
+def _is_folder(entry: TreeEntry | None) -> bool:
     return entry is not None and entry.kind == "folder"
 
 
@@ -215,12 +215,12 @@ class _Undoing:
             shutil.move(self._path(name), aside)
         self._moved_aside.add(name)
 
-    def _is_ours(self, name: str, now: Entry | None) -> bool:
+    def _is_ours(self, name: str, now: TreeEntry | None) -> bool:
         """Whether the path is as the run left it, or as an undo that was cut short did."""
         was_moved_aside = now is None and os.path.lexists(self._run.replaced / name)
         return self._force or now == self._new[name] or was_moved_aside
 
-    def _now(self, name: str) -> Entry | None:
+    def _now(self, name: str) -> TreeEntry | None:
         status = tree.status_of(self._root, name) if self._is_reachable(name) else None
         return status and tree.entry_of(self._root, name, status, tree.digest_of)
 

@@ -18,7 +18,7 @@ from platformdirs import user_state_path
 from weebill.io import atomic_write, cache_root
 from weebill.kernel import stopping
 from weebill.kernel.errors import InputError
-from weebill.workspace.undo.tree import Entry
+from weebill.workspace.undo.tree import TreeEntry
 
 FORMAT = 1
 KEPT_RUNS, KEPT_DAYS = 10, 30
@@ -27,17 +27,17 @@ _CHUNK_BYTES = 1 << 20
 _POLL_SECONDS = 0.05
 _RECORD = "record.json"
 
-Change = tuple[Entry | None, Entry | None]
+Change = tuple[TreeEntry | None, TreeEntry | None]
 """Before and after. None where there was nothing."""
 
 
 @dataclass
-class Record:
+class UndoRecord:
     workspace: str
     task: str
     changes: dict[str, list[Change]] = field(default_factory=dict)
     """A path has several only if someone else changed it between two of the run's actions."""
-    pending: dict[str, Entry | None] | None = None
+    pending: dict[str, TreeEntry | None] | None = None
     """The state before an action whose result is not yet in `changes`. With the top, it is all there was."""
     copies: str = field(default_factory=lambda: f"copies-{uuid4().hex}")
     places: dict[str, tuple[int, int]] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Record:
 class KeptRun:
     """Changed only by whoever holds the workspace's `Store.locked`."""
 
-    def __init__(self, folder: Path, record: Record) -> None:
+    def __init__(self, folder: Path, record: UndoRecord) -> None:
         self.folder, self.record = folder, record
         self.ended = folder / "ended"
         """Made at the moment that a command ends, even if weebill is killed."""
@@ -61,7 +61,7 @@ class KeptRun:
         try:
             stored = json.loads((folder / _RECORD).read_bytes(), object_hook=_entry_or_dict)
             if stored["format"] == FORMAT:
-                return cls(folder, Record(**stored))
+                return cls(folder, UndoRecord(**stored))
         except (OSError, ValueError, TypeError, KeyError) as error:
             raise InputError(f"The record of the run in {folder} is damaged: {error}") from None
         raise InputError(f"The run in {folder} was kept by a newer weebill. Upgrade to undo it.")
@@ -94,7 +94,7 @@ class KeptRun:
         old = self.record
         if not (old.changes or self.replaced.exists()):
             return shutil.rmtree(self.folder)
-        slim = KeptRun(self.folder, Record(old.workspace, old.task, old.changes, closed=True))
+        slim = KeptRun(self.folder, UndoRecord(old.workspace, old.task, old.changes, closed=True))
         befores = (before for changes in old.changes.values() for before, _ in changes)
         for digest in {before.content for before in befores if before and before.kind == "file"}:
             slim._append(self.content(digest))
@@ -162,7 +162,7 @@ class Store:
         folder = self.folder / f"{int(runs[-1].name) + 1 if runs else 1:06}"
         shutil.rmtree(folder, ignore_errors=True)  # A kill may have left it without a record.
         folder.mkdir(0o700)
-        run = KeptRun(folder, Record(str(self.root), task))
+        run = KeptRun(folder, UndoRecord(str(self.root), task))
         run.save()
         return run
 
@@ -220,4 +220,4 @@ def _runs_in(store: Path, before: float = float("inf")) -> list[Path]:
 
 def _entry_or_dict(fields: dict[str, object]) -> object:
     # A file may be called "kind" too, but then its value is no text.
-    return Entry(**fields) if isinstance(fields.get("kind"), str) else fields  # type: ignore[arg-type]
+    return TreeEntry(**fields) if isinstance(fields.get("kind"), str) else fields  # type: ignore[arg-type]

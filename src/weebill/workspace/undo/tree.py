@@ -15,7 +15,7 @@ TOP = "."
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeEntry:
     """An `uncopied` file or folder is known only by its inode. The state of an `unknown` one was not seen."""
 
     kind: Literal["file", "folder", "link", "uncopied", "unknown"]
@@ -49,17 +49,17 @@ def status_of(root: Path, name: str) -> os.stat_result | None:
     return None
 
 
-def entry_of(root: Path, name: str, status: os.stat_result, digest: Callable[[Path], str]) -> Entry:
+def entry_of(root: Path, name: str, status: os.stat_result, digest: Callable[[Path], str]) -> TreeEntry:
     mode, rest = stat.S_IMODE(status.st_mode), (status.st_mtime_ns, status.st_uid, status.st_gid)
     if stat.S_ISDIR(status.st_mode):
-        return Entry("folder", mode, "", *rest)
+        return TreeEntry("folder", mode, "", *rest)
     if stat.S_ISLNK(status.st_mode):
-        return Entry("link", 0, os.readlink(root / name), *rest)  # noqa: PTH115 (a Path would tidy the target)
-    return Entry("file", mode, digest(root / name), *rest)
+        return TreeEntry("link", 0, os.readlink(root / name), *rest)  # noqa: PTH115 (a Path would tidy the target)
+    return TreeEntry("file", mode, digest(root / name), *rest)
 
 
-def uncopied(status: os.stat_result) -> Entry:
-    return Entry("uncopied", content=f"{status.st_dev}:{status.st_ino}")
+def uncopied(status: os.stat_result) -> TreeEntry:
+    return TreeEntry("uncopied", content=f"{status.st_dev}:{status.st_ino}")
 
 
 def digest_of(file: Path) -> str:

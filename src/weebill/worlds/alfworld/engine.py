@@ -37,7 +37,7 @@ def versions() -> dict[str, str]:
         ) from error
 
 
-class Engine:
+class GameEngine:
     """After an OutageError, it is closed."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 _DAMAGED = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 
 
-class Entry(NamedTuple):
+class DataFile(NamedTuple):
     path: PurePath
     """Within an archive, it goes on from the archive's own path."""
     read: Callable[[], bytes]
@@ -49,10 +49,10 @@ def sources(data: Path, name: str) -> list[Path]:
     ]
 
 
-def entries(data: Path, name: str) -> Iterator[Entry]:
+def entries(data: Path, name: str) -> Iterator[DataFile]:
     """Each file of this name. Nothing is unpacked to disk."""
     for path in sources(data, name):
-        yield from [Entry(path, path.read_bytes)] if path.name == name else _in_archive(path, name)
+        yield from [DataFile(path, path.read_bytes)] if path.name == name else _in_archive(path, name)
 
 
 def _in_folder(data: Path, name: str) -> Iterator[Path]:
@@ -66,7 +66,7 @@ def _in_folder(data: Path, name: str) -> Iterator[Path]:
         visited.add(real)
 
 
-def _in_archive(path: Path, name: str) -> Iterator[Entry]:
+def _in_archive(path: Path, name: str) -> Iterator[DataFile]:
     try:
         if tarfile.is_tarfile(path):
             with tarfile.open(path) as tar:
@@ -74,12 +74,12 @@ def _in_archive(path: Path, name: str) -> Iterator[Entry]:
                     if member.isfile() and PurePath(member.name).name == name:
                         stream = tar.extractfile(member)
                         assert stream is not None
-                        yield Entry(path / member.name, stream.read)
+                        yield DataFile(path / member.name, stream.read)
         elif zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 for inner in archive.namelist():
                     if PurePath(inner).name == name:
-                        yield Entry(path / inner, partial(archive.read, inner))
+                        yield DataFile(path / inner, partial(archive.read, inner))
         else:
             raise InputError(f"{path} is neither a folder nor a complete zip or tar archive.")
     except _DAMAGED as error:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from weebill.kernel.errors import InputError
-from weebill.worlds.alfworld.files import Entry, entries, sources
+from weebill.worlds.alfworld.files import DataFile, entries, sources
 
 _GAME_FILE = "game.tw-pddl"
 _PARTS = ("pddl_domain", "grammar", "pddl_problem")
@@ -75,7 +75,7 @@ def _read_games(data: Path, split: str | None, _version: int) -> dict[str, Game]
     return dict(sorted(games.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()))
 
 
-def _playable(entry: Entry) -> Game | None:
+def _playable(entry: DataFile) -> Game | None:
     """None for a game that ALFWorld's own loader leaves out."""
     if "movable" in entry.task or "Sliced" in entry.task:
         return None

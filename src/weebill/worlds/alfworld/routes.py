@@ -46,7 +46,7 @@ class Habits:
 
 def route(achieved: AchievedGoal, room: Room, habits: Habits) -> tuple[tuple[str, str], ...]:
     """Each search tries the likelier places first. Empty if an action took place somewhere unseen."""
-    walk = _Walk(room)
+    walk = _Route(room)
     if not all(map(walk.can_do, achieved.actions)):
         return ()
     for action in achieved.actions:
@@ -76,7 +76,7 @@ def _may_share_a_spot(place: str, *others: str) -> bool:
     return kind_of(place) == "stoveburner" and "stoveburner" in map(kind_of, others)
 
 
-class _Walk:
+class _Route:
     def __init__(self, room: Room) -> None:
         self._things = {place: list(things) for place, things in room.things.items()}
         self._doors, self.here = room.doors, ""

@@ -10,7 +10,7 @@ from typing import Any
 
 from weebill.kernel.environment import Feedback, Start
 from weebill.kernel.errors import InputError
-from weebill.worlds.alfworld.engine import Engine, View, versions
+from weebill.worlds.alfworld.engine import GameEngine, View, versions
 from weebill.worlds.alfworld.examples import examples
 from weebill.worlds.alfworld.games import Game, locate, shared_games
 from weebill.worlds.alfworld.refusals import why_not
@@ -22,7 +22,7 @@ _RULES_VERSION = 1
 
 @dataclass
 class _Play:
-    engine: Engine
+    engine: GameEngine
     verb: str
     view: View
     places: frozenset[str]
@@ -37,7 +37,7 @@ class AlfWorld:
         self._data = locate(data)
         self._split = split
         self._compact = compact
-        self._engine: Engine | None = None
+        self._engine: GameEngine | None = None
         self._current: _Play | None = None
 
     @cached_property
@@ -67,7 +67,7 @@ class AlfWorld:
         game = self._game(task)
         if self._engine is None or not self._engine.running:
             self.close()
-            self._engine = Engine()
+            self._engine = GameEngine()
         self._current = None
         view = self._engine.start(game)
         places = frozenset(each.removeprefix("go to ") for each in view.commands if each.startswith("go to "))

@@ -47,7 +47,7 @@ class _Value(BaseModel):
     value: str
 
 
-class _Record(BaseModel):
+class _StoredProduct(BaseModel):
     asin: str
     name: str
     category: str
@@ -70,14 +70,14 @@ def read_products(path: Path, attributes: Mapping[str, Sequence[str]]) -> dict[s
             if asin == "nan" or len(asin) > 10 or asin in products:
                 continue
             try:
-                products[asin] = _product(_Record.model_validate(fields), attributes.get(asin, ()))
+                products[asin] = _product(_StoredProduct.model_validate(fields), attributes.get(asin, ()))
             except ValueError as error:
                 cause = first_problem(error) if isinstance(error, ValidationError) else error
                 raise ValueError(f"record {number} is not a WebShop product ({cause}).") from None
     return products
 
 
-def _product(record: _Record, attributes: Sequence[str]) -> Product:
+def _product(record: _StoredProduct, attributes: Sequence[str]) -> Product:
     prices, features = record.pricing, record.small_description
     if isinstance(prices, str):
         prices = [float(re.sub(r"[^\d.]", "", price)) for price in prices.split("$")[1:]]
