@@ -49,7 +49,8 @@ def stored_prompt_format(folder: Path) -> int | None:
     """A run goes on with the prompts that it began with, whatever the newest are by now."""
     if not (folder / SETTINGS_FILE).is_file():
         return None
-    return int(read_settings(folder).get("settings", {}).get("prompt_format", 1))
+    version: int = read_settings(folder).get("settings", {}).get("prompt_format", 1)
+    return version
 
 
 def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], rescore: bool) -> list[Item]:
