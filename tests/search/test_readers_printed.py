@@ -5,6 +5,8 @@ import io
 import docx
 import pypdfium2
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
@@ -217,6 +219,30 @@ def test_struck_out_words_go_and_underlined_ones_stay(tmp_path):
         ["It is due on 10 June, at 11."],
         ["struck-out or deleted text: it is not current"],
     )
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(
+    spots=st.lists(
+        st.tuples(st.integers(0, 6), st.integers(0, 8), st.sampled_from(["w{}x", "W{}x", "7{}7"])),
+        max_size=40,
+    ),
+    rules=st.lists(
+        st.tuples(st.booleans(), st.integers(0, 7), st.integers(0, 2), st.integers(3, 9)), max_size=9
+    ),
+)
+def test_no_word_is_lost_wherever_it_stands(tmp_path_factory, spots, rules):
+    words = {(60 + 50 * x, 500 + 14 * y): text.format(f"{x}{y}") for x, y, text in spots}
+
+    def page(canvas):
+        strings(canvas, [(60, 300, "End."), *((*spot, text) for spot, text in words.items())])
+        for is_level, at, start, end in rules:
+            ends = [(start, at), (end, at)] if is_level else [(at, start), (at, end)]
+            canvas.line(*(value for x, y in ends for value in (55 + 50 * x, 497 + 14 * y)))
+
+    path = drawn(tmp_path_factory.getbasetemp(), page)
+    kept = " ".join([*texts(path), *(f"{c.name} {c.unit}" for table in tables(path) for c in table.columns)])
+    assert [text for text in words.values() if text not in kept] == []
 
 
 def test_too_many_pages_are_refused(tmp_path, monkeypatch):

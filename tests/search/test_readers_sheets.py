@@ -5,6 +5,8 @@ import zipfile
 import openpyxl
 import pytest
 import xlwt
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
@@ -47,6 +49,11 @@ LAYOUTS = {
         ["name: Bo; role: clerk", "name: Cy; role: cook", "name: Di; role: guard"],
     ),
     "months as names": ("Site,2024-01,2024-02\nCork,5,6", ["Site: Cork; 2024-01: 5; 2024-02: 6"]),
+    "dates over words": (
+        "Name,2024-03-05,2024-03-06\nAda,in,out",
+        ["Name: Ada; 2024-03-05: in; 2024-03-06: out"],
+    ),
+    "copied from a chat": ("```csv\nItem,Cost\nNut,5\n```\n", ["Item: Nut; Cost: 5"]),
     "units": (
         "Well,Depth,Flow\n,m,L/s\nAsh,42,1.9\nElm,7,n/a",
         ["Well: Ash; Depth: 42 m; Flow: 1.9 L/s", "Well: Elm; Depth: 7 m; Flow: n/a"],
@@ -96,6 +103,17 @@ LAYOUTS = {
 def test_layouts(tmp_path, layout):
     content, expected = LAYOUTS[layout]
     assert texts(write(tmp_path / "a.csv", content)) == expected
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(st.lists(st.lists(st.sampled_from(["", "", "w{}x", "W{}x", "7{}7"]), max_size=7), max_size=9))
+def test_no_cell_is_lost_however_a_sheet_is_laid_out(tmp_path_factory, grid):
+    rows = [[cell.format(f"{r}{c}") for c, cell in enumerate(row)] for r, row in enumerate(grid)]
+    path = write(tmp_path_factory.getbasetemp() / "a.csv", "\n".join(",".join(row) for row in rows))
+    found = tables(path)
+    kept = " ".join([*texts(path), *(f"{c.name} {c.unit}" for table in found for c in table.columns)])
+    assert [cell for row in rows for cell in row if cell not in kept] == []
+    assert all(len(row.cells) == len(table.columns) for table in found for row in table.rows)
 
 
 def test_a_table_is_data_with_units_and_places(tmp_path):

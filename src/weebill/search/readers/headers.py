@@ -66,7 +66,7 @@ def signs(row: Row, below: Sequence[Row]) -> Signs:
                 kept_cases.add(cell.islower())
         elif shape in (usual, "number", "address"):
             values += 1
-        elif usual == "number":
+        elif usual == "number" or (usual == _WORDS and row.width > 2 and "a" not in shape):
             names += 1  # `Q1`, `2024-03`
         else:
             values += "a" not in shape

@@ -77,6 +77,8 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
 def delimited_rows(text: str, usual_separator: str = ",") -> list[Row]:
     # The limit is global to the csv module, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES))
+    if text.startswith("```"):  # As copied from a chat. Blank lines keep the rows' numbers.
+        text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
     if declared := _SEPARATOR_LINE.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
