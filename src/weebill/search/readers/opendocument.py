@@ -10,7 +10,15 @@ from lxml import etree
 
 from weebill.search.readers import limits
 from weebill.search.readers.office import open_package, parse_xml, remove
-from weebill.search.readers.page import COMMENTS, HIDDEN, STRUCK_OUT, Unread, UnreadableError, listed
+from weebill.search.readers.page import (
+    COMMENTS,
+    HIDDEN,
+    STRUCK_OUT,
+    Unread,
+    UnreadableError,
+    listed,
+    one_line,
+)
 from weebill.search.readers.rows import Sheet, cell_name
 from weebill.search.readers.sheet_cells import LAST_ROW, Cell, Merge, build_sheet
 
@@ -33,10 +41,22 @@ class Content:
         self._styles = {s.get(f"{_STYLE}name"): s for root in roots for s in root.iter(f"{_STYLE}style")}
         self._settings: dict[tuple[str | None, str], str | None] = {}
         self.unread: list[Unread] = []
-        for element in list(self.root.iter(f"{_OFFICE}annotation", f"{_TEXT}*")):
+        for element in [each for root in roots for each in root.iter(f"{_OFFICE}annotation", f"{_TEXT}*")]:
             if part := self._unseen(element):
                 self.unread += [part] if part not in self.unread else []
                 remove(element)
+        for number in list(self.root.iter(f"{_TEXT}page-number")):
+            remove(number)
+        for inner in list(self.root.iterfind(f".//{_TEXT}p//{_TEXT}p")):  # A text box's words are its own.
+            inner.insert(0, inner.makeelement(f"{_TEXT}line-break"))
+            inner[0].tail, inner.text = inner.text, None
+            inner.append(inner.makeelement(f"{_TEXT}line-break"))
+        self.margins = [
+            (kind, text)
+            for kind in ("header", "footer")
+            for paragraph in roots[0].iterfind(f".//{_STYLE}{kind}//{_TEXT}p")
+            if (text := one_line("".join(paragraph.itertext()))) and not text.isdecimal()
+        ]
 
     def setting(self, style: str | None, attribute: str) -> str | None:
         """From the style or those that it builds on."""

@@ -16,13 +16,23 @@ from weebill.search.readers.decoding import open_whole
 from weebill.search.readers.html_unseen import drop_unseen
 from weebill.search.readers.office import open_package, parse_xml, repacked
 from weebill.search.readers.opendocument import Content
-from weebill.search.readers.page import STRUCK_OUT, Unread, UnreadableError
+from weebill.search.readers.page import COMMENTS, STRUCK_OUT, Unread, UnreadableError
 from weebill.search.readers.word import WordPackage
 
 _NOT_CURRENT = Unread("hidden, struck-out or deleted text", STRUCK_OUT.reason)
+_MARGINS = Unread("headers and footers", "they are not read in this format; save it as .docx")
+_TEXT_BOXES = Unread("text boxes", _MARGINS.reason)
+_RTF_PARTS = {
+    rb"\\shptxt\b": _TEXT_BOXES,
+    rb"\{\\(?:header|footer)[lrf]?\b": _MARGINS,
+    rb"\\annotation\b": COMMENTS,
+}
 _RTF_SWITCH = re.compile(rb"\\\\|\\(v|deleted|striked)(\d*)(?![a-z\d])")
 # Properties of a run of text in a .doc file: struck out; and hidden, deleted, or struck out twice.
 _STRIKE, _LIKE_STRIKE = 0x0837, (0x083C, 0x0800, 0x2A53)
+_HIDING_STYLE = re.compile(rb"\x3c\x08[\x01\x81]")
+_DOC_PARTS = {0x54: _MARGINS, 0x5C: COMMENTS, 0x64: _TEXT_BOXES}
+"""By the offset of the count of their characters."""
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, None, 3)
 
 
@@ -45,7 +55,10 @@ def prepare(path: Path, kind: str) -> Prepared:
             data = file.read()
         if kind == "ppt":
             return Prepared(data)
-        return Prepared(_strike_in_rtf(data) if kind == "rtf" else _strike_in_doc(data), struck=_NOT_CURRENT)
+        if kind == "doc":
+            return _prepared_doc(data)
+        unread = [part for word, part in _RTF_PARTS.items() if re.search(word, data)]
+        return Prepared(_strike_in_rtf(data), unread, _NOT_CURRENT)
     with open_package(path) as file, zipfile.ZipFile(file) as package:
         if kind == "docx":
             word = WordPackage(package)
@@ -56,7 +69,9 @@ def prepare(path: Path, kind: str) -> Prepared:
                 raise UnreadableError("encrypted by its seller")
             return _prepared_book(package)
         content = Content(package)
-        return Prepared(_repacked(package, {"content.xml": content.root}), content.unread)
+        return Prepared(
+            _repacked(package, {"content.xml": content.root}), content.unread, margins=content.margins
+        )
 
 
 def _prepared_book(package: zipfile.ZipFile) -> Prepared:
@@ -89,7 +104,7 @@ def _strike_in_rtf(data: bytes) -> bytes:
     return _RTF_SWITCH.sub(switch, data)
 
 
-def _strike_in_doc(data: bytes) -> bytes:
+def _prepared_doc(data: bytes) -> Prepared:
     """Rewrites the runs' properties in place. The offsets are those of Microsoft's [MS-DOC]."""
     file = io.BytesIO(data)
     with olefile.OleFileIO(file, write_mode=True) as container:
@@ -99,7 +114,12 @@ def _strike_in_doc(data: bytes) -> bytes:
             raise UnreadableError("encrypted with a password")
         if version < 0xC0:
             raise UnreadableError("saved by Word 95 or earlier; save it as .docx")
-        table = container.openstream("1Table" if flags & 0x200 else "0Table").read()
+        table_name = "1Table" if flags & 0x200 else "0Table"
+        table = bytearray(container.openstream(table_name).read())
+        start, size = struct.unpack_from("<2I", stream, 0xA2)
+        table[start : start + size] = _HIDING_STYLE.sub(
+            struct.pack("<HB", _STRIKE, 1), table[start : start + size]
+        )
         start, size = struct.unpack_from("<2I", stream, 0xFA)
         count = max(size - 4, 0) // 8
         for number in set(struct.unpack_from(f"<{count}I", table, start + 4 * (count + 1))):
@@ -111,7 +131,9 @@ def _strike_in_doc(data: bytes) -> bytes:
                     for at, _ in settings:
                         struct.pack_into("<HB", stream, at, _STRIKE, 1)
         container.write_stream("WordDocument", bytes(stream))
-        return file.getvalue()
+        container.write_stream(table_name, bytes(table))
+        unread = [part for at, part in _DOC_PARTS.items() if struct.unpack_from("<I", stream, at)[0]]
+        return Prepared(file.getvalue(), unread, _NOT_CURRENT)
 
 
 def _run_settings(stream: bytearray, start: int) -> Iterator[tuple[int, int]]:
