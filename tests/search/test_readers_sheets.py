@@ -36,9 +36,9 @@ LAYOUTS = {
     "addresses show data": ("Ada,ada@x.org\nBo,bo@x.org", ["Ada: ada@x.org", "Bo: bo@x.org"]),
     "dates show data": (
         "Ada,Wren,2024-03-05\nBo,Kite,2024-04-01",
-        ["Ada; Wren; 2024-03-05", "Bo; Kite; 2024-04-01"],
+        ["Ada, Wren, 2024-03-05", "Bo, Kite, 2024-04-01"],
     ),
-    "codes show data": ("K-1,Bolt,Steel\nK-22,Nut,Brass", ["K-1; Bolt; Steel", "K-22; Nut; Brass"]),
+    "codes show data": ("K-1,Bolt,Steel\nK-22,Nut,Brass", ["K-1, Bolt, Steel", "K-22, Nut, Brass"]),
     "a repeat shows data": ("Ada,Wren\nBo,Kite\nCy,Wren", ["Ada: Wren", "Bo: Kite", "Cy: Wren"]),
     "case shows data": (
         "Ada,chair\nBo,clerk\nCy,cook\nDi,guard",

@@ -44,7 +44,7 @@ def test_title_rows_are_kept_and_rows_numbered_as_a_spreadsheet_does(tmp_path):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("Ada,Kestrel,14\nBo,Wren,9", ["Ada; Kestrel; 14", "Bo; Wren; 9"]),
+        ("Ada,Kestrel,14\nBo,Wren,9", ["Ada, Kestrel, 14", "Bo, Wren, 9"]),
         ("Region,2023,2024\nNorth,1,2", ["Region: North; 2023: 1; 2024: 2"]),
         (",Name\n0,Ada\n1,Bo", ["0; Name: Ada", "1; Name: Bo"]),
         ("Name,Team\nAda,Wren,new\nBo,Wren,old", ["Name: Ada; Team: Wren; new", "Name: Bo; Team: Wren; old"]),
@@ -55,7 +55,7 @@ def test_title_rows_are_kept_and_rows_numbered_as_a_spreadsheet_does(tmp_path):
         ),
         (",Old,,New,\nCar,A,B,A,B\nVan,1,2,3,4", ["Car: Van; Old A: 1; Old B: 2; New A: 3; New B: 4"]),
         ("Bird\nWren", ["Bird", "Wren"]),
-        ("Name,Team,Desk", ["Name; Team; Desk"]),
+        ("Name,Team,Desk", ["Name, Team, Desk"]),
         (STAFF + STAFF, [ADA, BO, ADA, BO]),
         (STAFF + "\nItem,Cost\nRent,900", [ADA, BO, "Item: Rent; Cost: 900"]),
         ('Item,Size\n"Pipe,5\nNut,6', ['Item: "Pipe; Size: 5', "Item: Nut; Size: 6"]),

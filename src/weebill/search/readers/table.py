@@ -58,5 +58,7 @@ def row_text(names: Sequence[str], cells: Sequence[str]) -> str:
     filled = [(name, cell) for name, cell in zip_longest(names, cells, fillvalue="") if cell]
     if len(filled) == 2 and not any(names) and not NUMBER.fullmatch(filled[0][1]):
         filled = [(filled[0][1], filled[1][1])]  # A label and its value.
-    text = "; ".join([f"{name.rstrip(': ')}: {cell}" if name else cell for name, cell in filled])
+    # Bare values read as a list. Semicolons would make them look like unrelated statements.
+    is_list = not any(name or "," in cell for name, cell in filled)
+    text = (", " if is_list else "; ").join([f"{name.rstrip(': ')}: {cell}" if name else cell for name, cell in filled])
     return " ".join(text.split())

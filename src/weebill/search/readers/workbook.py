@@ -66,7 +66,7 @@ def _load(file: IO[bytes]) -> Any:
 
 def _without_struck_runs(package: zipfile.ZipFile) -> dict[str, bytes]:
     """The parts in which some of a cell's text is struck out, without that text."""
-    changed = {}
+    changed: dict[str, bytes] = {}
     for name in package.namelist():
         if ("sharedStrings" in name or "/worksheets/" in name) and b"<strike" in (xml := package.read(name)):
             current = _RUN.sub(lambda run: b"" if _STRIKE.search(run[0]) else run[0], xml)
