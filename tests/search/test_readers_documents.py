@@ -142,6 +142,7 @@ def test_doc():
     path = Path(__file__).with_name("changes.doc.gz")
     assert b"H\0I\0D\0D\0E\0N" in gzip.decompress(path.read_bytes())
     assert texts(path) == ["Visible INSERTED"]
+    assert [part.partition(":")[0] for part in unread(path)][:2] == ["headers and footers", "comments"]
 
 
 def package(path, parts):

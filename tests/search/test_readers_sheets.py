@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
-from search.document_files import located, tables, texts, unread, write
+from search.document_files import compound_file, located, tables, texts, unread, write
 
 from weebill.search.readers import Column, Table, TableRow, UnreadableError, formulas, limits
 
@@ -208,6 +208,13 @@ def test_xls(tmp_path):
     book.save(path := tmp_path / "a.xls")
     assert texts(path) == ["Team: Wren; Share: 12.5%", "Team: Wren; Due: 2024-03-05"]
     assert unread(path)[0].startswith("sheet Pay: hidden")
+
+
+def test_an_xls_file_whose_sectors_form_a_loop_is_refused(tmp_path):
+    data = bytearray(compound_file({"Workbook": b"x" * 200}))
+    data[1024:1028] = bytes(4)  # The first sector is followed by itself.
+    with pytest.raises(UnreadableError, match="corrupt"):
+        texts(write(tmp_path / "a.xls", bytes(data)))
 
 
 def ods(path, rows):

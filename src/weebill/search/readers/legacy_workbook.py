@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import olefile
 import xlrd
 
 from weebill.search.readers.cells import shown
@@ -17,14 +18,18 @@ _HIDDEN, _VERY_HIDDEN = 1, 2
 
 
 def read_workbook(path: Path) -> Iterator[Sheet]:
-    with open_whole(path) as file:
-        try:
-            book = xlrd.open_workbook(
-                file_contents=file.read(), formatting_info=True, ragged_rows=True, logfile=io.StringIO()
-            )
-        except xlrd.XLRDError as error:
-            locked = "encrypted" in str(error)
-            raise UnreadableError("encrypted with a password" if locked else "corrupt .xls file") from error
+    # xlrd's own reader of the container never ends on one whose sectors form a loop.
+    with open_whole(path) as file, olefile.OleFileIO(file) as container:
+        if container.exists("EncryptedPackage"):
+            raise UnreadableError("encrypted with a password")
+        records = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
+    try:
+        book = xlrd.open_workbook(
+            file_contents=records, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+        )
+    except xlrd.XLRDError as error:
+        locked = "encrypted" in str(error)
+        raise UnreadableError("encrypted with a password" if locked else "corrupt .xls file") from error
     for sheet in book.sheets():
         if sheet.visibility == _VERY_HIDDEN:
             yield very_hidden(sheet.name)

@@ -60,5 +60,7 @@ def row_text(names: Sequence[str], cells: Sequence[str]) -> str:
         filled = [(filled[0][1], filled[1][1])]  # A label and its value.
     # Bare values read as a list. Semicolons would make them look like unrelated statements.
     is_list = not any(name or "," in cell for name, cell in filled)
-    text = (", " if is_list else "; ").join([f"{name.rstrip(': ')}: {cell}" if name else cell for name, cell in filled])
+    text = (", " if is_list else "; ").join(
+        [f"{name.rstrip(': ')}: {cell}" if name else cell for name, cell in filled]
+    )
     return " ".join(text.split())
