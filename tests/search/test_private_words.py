@@ -55,7 +55,9 @@ def test_a_strategy_of_the_users_own_is_held_to_the_same(docs, engine):
         return None if episode.steps else Action(tool="search", arguments={"query": NAME})
 
     with Agent(ScriptedModel(["finish[x]"] * 3), docs=docs, web=engine.url, strategy=search_once) as agent:
-        assert NAME in agent.run(QUESTION).steps[0].observation
+        episode = agent.run(QUESTION)
+    assert NAME in episode.steps[0].observation
+    assert "Morwenna, Quillfeather" in " ".join(episode.notices)
     assert "Morwenna" not in str(engine.requests)
 
 

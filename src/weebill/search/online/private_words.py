@@ -43,10 +43,12 @@ class PrivateWords:
         held = [word for word in words if private.intersection(terms(word))]
         if untold := [word for word in dict.fromkeys(held) if word not in self._told]:
             self._told.update(untold)
-            log.warning(
-                "Kept out of online searches, as words of your files: %s. --share-words allows them.",
-                ", ".join(plain_words(" ".join(untold))),
+            named = ", ".join(plain_words(" ".join(untold)))
+            notice = (
+                f"Kept out of online searches, as words of your files: {named}. --share-words sends them."
             )
+            self._run.episode.notices.append(notice)
+            log.warning("%s", notice)
         return held
 
     def note_public(self, passages: list[Passage]) -> list[Passage]:
