@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any
 
 import torch
 from transformers import AttentionInterface
 
-from weebill.kernel.batches import batches_within
 from weebill.training.sequences import Sequence
 
 ATTENTION = "weebill"
@@ -29,7 +29,16 @@ class _Branch:
 
 
 def packs(sequences: Iterable[Sequence]) -> Iterator[list[Sequence]]:
-    return batches_within(sequences, lambda each: len(each.tokens), _PASS_TOKENS)
+    """In order, as many at a time as fit. Their shared opening counts once, and may be of any length."""
+    pack: list[Sequence] = []
+    for sequence in sequences:
+        shared = len(commonprefix([each.tokens for each in (*pack, sequence)]))  # noqa: RUF071
+        if pack and sum(len(each.tokens) - shared for each in (*pack, sequence)) > _PASS_TOKENS:
+            yield pack
+            pack = []
+        pack.append(sequence)
+    if pack:
+        yield pack
 
 
 def losses(network: Any, pack: list[Sequence], device: torch.device) -> tuple[torch.Tensor, list[bool]]:
@@ -72,23 +81,27 @@ def _attend_separately(
     module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: None, **options: Any
 ) -> tuple[torch.Tensor, None]:
     """Tensors are batch by head by token by feature."""
-    branches, repeats = options["branches"], query.shape[1] // key.shape[1]
+    branches = options["branches"]
     places, sizes = torch.cat([each.places for each in branches]), [len(each.places) for each in branches]
-    query, key, value = (each.index_select(2, places) for each in (query, key, value))
-    key, value = (each.repeat_interleave(repeats, 1) for each in (key, value))
-    parts = zip(branches, *(torch.split(each, sizes, 2) for each in (query, key, value)), strict=True)
-    outputs = [_attend(q, k, v, options["scaling"])[:, :, each.shared :] for each, q, k, v in parts]
+    keys, values = (torch.split(each.index_select(2, places), sizes, 2) for each in (key, value))
+    # Each sequence's new tokens lie together, in order, and only those need an output.
+    queries = torch.split(query, [len(each.places) - each.shared for each in branches], 2)
+    outputs = [_attend(*each, options["scaling"]) for each in zip(queries, keys, values, strict=True)]
     return torch.cat([each.transpose(1, 2) for each in outputs], 1), None
 
 
 def _attend(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> torch.Tensor:
-    size = query.shape[2]
-    if query.device.type != "cpu" or size > _LONGEST_PLAIN_ATTENTION:
+    """The queries are those of the last tokens."""
+    (_, heads, new, features), (_, groups, size, _) = query.shape, key.shape
+    future = query.new_full((new, size), -torch.inf).triu(size - new + 1)
+    if new and (query.device.type != "cpu" or new * size > _LONGEST_PLAIN_ATTENTION**2):
         return torch.nn.functional.scaled_dot_product_attention(
-            query, key, value, is_causal=True, scale=scale
+            query, key, value, future, scale=scale, enable_gqa=True
         )
-    future = query.new_full((size, size), -torch.inf).triu(1)
-    return (query * scale @ key.transpose(2, 3) + future).softmax(-1) @ value
+    grouped = (query * scale).reshape(1, groups, heads // groups * new, features)
+    scores = (grouped @ key.transpose(2, 3)).view(1, heads, new, size) + future
+    weights = scores.softmax(-1).view(1, groups, heads // groups * new, size)
+    return (weights @ value).view(1, heads, new, features)
 
 
 AttentionInterface.register(ATTENTION, _attend_separately)
