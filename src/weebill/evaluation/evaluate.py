@@ -97,6 +97,7 @@ def evaluate(
         compact = has_learnt_compact(spec.changed(model=spec.model or default_model()), world)
     task_set, world, world_facts = read_task_set(tasks, data, split, paper_subset, bool(compact))
     runner = _runner(resolved_for(task_set, world, spec), scorer, world)
+    runner.brings_tools = task_set.kind == "calls"
     chosen = runner.spec.model
     items = chosen_items(task_set, ids)[:limit]
     if overlap := len(trained_on(chosen, task_set, items)):
@@ -105,7 +106,7 @@ def evaluate(
         raise InputError("A judge needs reference answers, and these tasks have none.")
     judge = None if judge is None else _as_model(judge)
     check_keys(chosen, judge)
-    has_nothing = not (world or spec.has_source or spec.has_tools)
+    has_nothing = not (world or runner.brings_tools or spec.has_source or spec.has_tools)
     if has_nothing and runner.spec.strategy_name not in ("standard", "cot", "cot-sc"):
         log.warning("There is nothing to search, so the model answers from memory. --docs names a corpus.")
     cluster = None if ray is None else Cluster(ray, runner)

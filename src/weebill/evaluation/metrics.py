@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
 
+from weebill.evaluation import calls
 from weebill.evaluation.tasks.items import Item, Kind
 from weebill.kernel.answers import LABELS, contains, normalise, without_citations, without_markers
 from weebill.kernel.episode import Episode, reward_of
@@ -24,6 +25,8 @@ _LABEL_OF = {normalise(label): label for label in LABELS}
 
 def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
     """Each metric is the best over the accepted answers. Without any there is nothing to score."""
+    if kind == "calls":
+        return calls.scores(item, episode)
     if kind == "environment":
         success = float(reward_of(episode) == 1)
         by_type = {f"success_{item.fields['group']}": success} if "group" in item.fields else {}

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from weebill.agent import LONGEST_TASK, Agent
+from weebill.evaluation import calls
 from weebill.evaluation.diagnosis import diagnose
 from weebill.evaluation.metrics import score
 from weebill.evaluation.scorer import apply_scorer, load_scorer
@@ -34,10 +35,12 @@ class TaskRunner:
     model_name: str
     scorer: Code | None = None
     world: WorldRecipe | None = None
+    brings_tools: bool = False
+    """Each item has its own."""
 
     @property
     def kind(self) -> Kind:
-        return "environment" if self.world else self.spec.task_type
+        return "environment" if self.world else "calls" if self.brings_tools else self.spec.task_type
 
     @property
     def docs(self) -> list[Path]:
@@ -58,7 +61,8 @@ class TaskRunner:
     def play(self, item: Item) -> Episode:
         check = partial(self._is_right, item) if item.answers else None
         try:
-            episode = self._agent.run(item.question, item.history, check=check)
+            with self._agent_for(item) as agent:
+                episode = agent.run(item.question, item.history, check=check)
         except InputError as error:
             if self.world:  # An environment that breaks its protocol says nothing of the model.
                 raise InputError(f"Task {item.id}: {error}") from error
@@ -93,6 +97,18 @@ class TaskRunner:
         else:
             episode.diagnosis = diagnose(self.kind, item, episode)
         return episode
+
+    def _agent_for(self, item: Item) -> AbstractContextManager[Agent]:
+        if not self.brings_tools:
+            return nullcontext(self._agent)
+        spec = self.spec.changed(
+            model=self._agent.model,
+            tools=calls.tools_of(item),
+            instructions=" ".join(filter(None, (self.spec.instructions, item.fields["instructions"])))
+            or None,
+            strategy=calls.first_reply if self.spec.strategy == "guided" else None,
+        )
+        return Agent(**spec.chosen)
 
     def _is_right(self, item: Item, episode: Episode) -> bool:
         scores = score(self.kind, item, episode)

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from weebill.evaluation.calls import tools_of
 from weebill.evaluation.listed_tasks import listed_tasks
 from weebill.evaluation.tasks import Item, TaskSet, load_tasks
 from weebill.evaluation.worlds import WorldRecipe, find_world, world_tasks
@@ -39,6 +40,10 @@ def read_task_set(
 
 def resolved_for(task_set: TaskSet, world: WorldRecipe | None, spec: AgentSpec) -> AgentSpec:
     """The agent that plays these tasks."""
+    if task_set.kind == "calls":
+        if spec.has_tools or spec.has_source:
+            raise InputError(f"Each item of {task_set.name} brings its own tools, so it takes no others.")
+        return resolve(spec.changed(tools=tools_of(task_set.items[0]))).changed(tools=())
     if world is None:
         return resolve(spec.changed(task_type=task_set.kind))
     with closing(WorldPool(world.source())) as pool:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from weebill.evaluation.tasks import bfcl
 from weebill.evaluation.tasks.benchmarks import CATALOGUE
 from weebill.evaluation.tasks.files import read_items
 from weebill.evaluation.tasks.items import Item, Kind, TaskSet, hash_items, own_tasks
@@ -9,13 +10,16 @@ from weebill.kernel.errors import InputError
 
 __all__ = ["BENCHMARKS", "Item", "Kind", "TaskSet", "hash_items", "load_tasks"]
 
-BENCHMARKS = tuple(CATALOGUE)
+BENCHMARKS = (*CATALOGUE, bfcl.NAME)
 
 
 def load_tasks(
     tasks: str | Path, data: Path | None = None, *, split: str | None = None, paper_subset: bool = False
 ) -> TaskSet:
     """`tasks` is a benchmark's name or a file. `data` is a benchmark's file or folder; None downloads it."""
+    if str(tasks).lower() == bfcl.NAME and not paper_subset:
+        items = bfcl.load(None if data is None else Path(data).expanduser(), split)
+        return TaskSet(bfcl.NAME, "calls", items, hash_items(items))
     if benchmark := CATALOGUE.get(str(tasks).lower()):
         data = None if data is None else Path(data).expanduser()
         split = "dev" if split in (None, "validation") else str(split)

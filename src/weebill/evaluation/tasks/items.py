@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-Kind = Literal["question", "claim", "environment"]
+Kind = Literal["question", "claim", "environment", "calls"]
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ def _read(source: str, options: DataOptions) -> Dataset:
         return worlds.read_alfworld(options.data, options)
     if source.lower() == "webshop":
         return worlds.read_webshop(options)
+    if source.lower() == "bfcl":
+        raise InputError("bfcl is only for evaluation: it has no part to train on.")
     if source.lower() in BENCHMARKS:
         return labelled.read(source.lower(), options)
     if not source or not path.exists():
