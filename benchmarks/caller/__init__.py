@@ -1,0 +1,1 @@
+"""The recipe of the adapter that drives tools. See README.md."""
