@@ -125,10 +125,10 @@ class Echo:
     name, context_size = "echo", 4096
 
     def generate(self, request):
-        task = request.messages[-1].content
+        task = request.messages[1].content
         if task == "break":
             raise ConnectionError("no route")
-        return Completion(f"finish[{task}]" if "stock(" in request.prefill else f"stock[{task}]")
+        return Completion(f"finish[{task}]" if request.messages[2:] else f"stock[{task}]")
 
     def count_tokens(self, text):
         return len(text)

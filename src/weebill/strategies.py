@@ -20,6 +20,8 @@ from weebill.worlds.strategy import play
 from weebill.worlds.world import World
 
 _STEPS_FOR_A_CLAIM, _STEPS_IN_A_WORKSPACE, _STEPS_IN_A_WORLD = 5, 16, 30
+# Each call is a step, and one request may want the same call for many items.
+_STEPS_WITH_TOOLS = 20
 # Only the environment can end a task, so no answer is ever asked for.
 _IN_ANY_WORLD = {"reply_tokens": 128, "force_answer": False}
 
@@ -106,6 +108,8 @@ def resolve(spec: AgentSpec, environment: Environment | None = None) -> AgentSpe
         resolved = resolved.changed(max_steps=steps, **_IN_ANY_WORLD, **strategy.in_a_world)
     elif spec.workspace is not None:
         resolved = resolved.changed(max_steps=_STEPS_IN_A_WORKSPACE)
+    elif spec.has_tools and manner.strategy == "guided" and spec.task_type == "question":
+        resolved = resolved.changed(max_steps=_STEPS_WITH_TOOLS)
     elif spec.task_type == "claim":
         resolved = resolved.changed(max_steps=min(resolved.max_steps, _STEPS_FOR_A_CLAIM))
     if spec.output_type:

@@ -219,7 +219,7 @@ def test_nor_in_other_words_or_after_a_time_out():
         release.wait()
 
     replies = ["pay(amount=5)", 'pay(amount="5", times=1)', "finish[paid]"]
-    episode, _ = play(replies, tools=[pay], approve=lambda action: True)
+    episode, _ = play(replies, tools=[pay], instructions="The fee is 5.", approve=lambda action: True)
     release.set()
     assert "not run again" in episode.steps[1].observation
     assert len(started) <= 1

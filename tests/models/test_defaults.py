@@ -5,7 +5,7 @@ from common import ROOT
 from pydantic import BaseModel
 
 from weebill import Agent, evaluate, load_model, tool
-from weebill.models.defaults import GENERAL_MODEL
+from weebill.models.defaults import CALLER, GENERAL_MODEL
 from weebill.models.tuned import READER
 from weebill.testing import ScriptedModel
 
@@ -44,7 +44,7 @@ def loaded(monkeypatch):
         ({}, READER),
         ({"strategy": "guided", "max_steps": 3}, READER),
         ({"docs": None}, GENERAL_MODEL),
-        ({"tools": [stock]}, GENERAL_MODEL),
+        ({"tools": [stock]}, CALLER),
         ({"strategy": "research"}, GENERAL_MODEL),
         ({"instructions": "Answer in French."}, GENERAL_MODEL),
         ({"output_type": Place}, GENERAL_MODEL),

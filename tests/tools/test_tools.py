@@ -53,7 +53,11 @@ def test_a_tool_is_described_and_still_callable():
 
 def test_options():
     made = tool(side_effects=True, timeout=None, name="go", description="Goes.")(lambda: 1)
-    assert (made.spec, made.side_effects, made.timeout) == (ToolSpec("go", "Goes."), True, None)
+    assert (made.spec, made.side_effects, made.timeout) == (
+        ToolSpec("go", "Goes.", side_effects=True),
+        True,
+        None,
+    )
     assert tool(made, name="renamed").side_effects
 
 

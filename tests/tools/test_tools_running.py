@@ -42,8 +42,8 @@ class Place:
     ("result", "text"),
     [
         (" as is\n", " as is\n"),
-        (None, "Done."),
-        ("", "Done."),
+        (None, "Nothing found."),
+        ("", "Nothing found."),
         (0, "0"),
         (False, "false"),
         ([], "[]"),

@@ -78,9 +78,9 @@ def test_a_reviewers_marks_count_for_more_than_scores(tmp_path):
     add_mark(tmp_path, Mark(id=ids[2], verdict="good"))
     add_mark(tmp_path, Mark(id=ids[3], step=0, verdict="bad"))
     dataset = dataset_of(tmp_path)
-    call, answer = ' stock(item="a")', "```\nAnswer: 1"
+    call, answer = '<tool_call>\n{"name": "stock", "arguments": {"item": "a"}}\n</tool_call>', "1"
     learnt = {example.task_id: [each.text for each in example.targets] for example in dataset.examples}
-    assert learnt == {ids[0]: [call, "```\nAnswer: zero"], ids[2]: [call, answer], ids[3]: [answer]}
+    assert learnt == {ids[0]: [call, "zero"], ids[2]: [call, answer], ids[3]: [answer]}
 
 
 @pytest.mark.parametrize(

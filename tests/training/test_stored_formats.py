@@ -39,7 +39,7 @@ def test_an_improve_folder_means_its_best_model():
     ("old", "new", "cause"),
     [
         ('"format": 1', '"format": 2', "newer version"),
-        ('"prompt_format": 1', '"prompt_format": 2', "newer version"),
+        ('"prompt_format": 1', '"prompt_format": 99', "newer version"),
         ('"manner"', '"other"', "damaged"),
         ("{", "", "damaged"),
     ],

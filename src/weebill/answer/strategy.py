@@ -22,6 +22,7 @@ from weebill.kernel.toolset import FINISH, Outcome, Toolset, ToolSpec
 from weebill.models.encoders import rate
 from weebill.search.question import wants_yes_or_no
 from weebill.search.source import Source
+from weebill.tools import strategy as calling
 
 
 def guided(run: Run, source: Source) -> None:
@@ -35,6 +36,9 @@ def guided(run: Run, source: Source) -> None:
         # A claim names all that it is about, so a second search adds text and seldom a page that matters.
         if not (is_claim or is_beside_the_point(evidence)) and (lead := evidence.lead()):
             run.act(search(lead), tools)
+    if run.tools:
+        calling.guided(run, tools)
+        return
     reader = ModelPolicy(reading_format(run, tools.tools, names_gaps=is_claim))
     loop(run, _Declining(lambda: is_beside_the_point(evidence), reader), tools)
 

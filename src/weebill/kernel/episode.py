@@ -108,6 +108,8 @@ class Step(BaseModel):
     prompt: Prompt | None = None
     reply: str | None = None
     """The model's text, untouched. None when the strategy took the step without asking the model."""
+    same_reply: bool = False
+    """The model wrote this call together with that of the step before, which keeps the reply."""
     tidied: str | None = None
     """The reply in the form that the prompt asks for, if the model wrote it otherwise."""
     error: str | None = None

@@ -38,5 +38,13 @@ class Choice:
     options: tuple["Rule", ...]
 
 
-Rule: TypeAlias = str | Text | Json | Series | Choice
+@dataclass(frozen=True)
+class Repeat:
+    """The rule once or more, with a separator between."""
+
+    rule: "Rule"
+    separator: str
+
+
+Rule: TypeAlias = str | Text | Json | Series | Choice | Repeat
 """A plain string stands for itself."""

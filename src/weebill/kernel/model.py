@@ -53,12 +53,21 @@ class Completion:
     """Whether the text keeps to the request's grammar. None without one, or if that was not checked."""
 
 
+@dataclass(frozen=True)
+class ToolFrame:
+    """The words around the list of tools in a system message."""
+
+    before: str
+    after: str
+
+
 @runtime_checkable
 class Model(Protocol):
     """A chat model. It may be called from several threads at once.
 
     One that can't continue a turn of its own has the attribute `follows_prefill = False`. One that can
-    draw several replies faster than one by one has `generate_many(request, count)`.
+    draw several replies faster than one by one has `generate_many(request, count)`. One that learnt to
+    call tools in `<tool_call>` blocks has its own words for that as `tool_frame`.
     """
 
     name: str

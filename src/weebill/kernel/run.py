@@ -27,7 +27,7 @@ _WORTH_AN_ANSWER = ("step_limit", "token_limit", "unreadable")
 
 
 class Policy(Protocol):
-    """Chooses steps. One without an action comes with its observation; `Run.act` supplies the others'."""
+    """Chooses steps. One that is not to be carried out comes with its observation; others get theirs."""
 
     def choose(self, run: "Run", valid: Sequence[ToolSpec]) -> Step:
         """The next step."""
@@ -122,7 +122,7 @@ class Run:
             self.check_limits()
         step = choice if isinstance(choice, Step) else self._chosen(choice, tools)
         try:
-            if step.action and tools:
+            if step.action and tools and step.observation is None:
                 self._carry_out(step, step.action, tools)
         finally:
             self._record(step)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from weebill.kernel.episode import Proposal, Step
     from weebill.kernel.model import Model
 
-PROMPT_FORMAT = 1
+PROMPT_FORMAT = 2
 """The newest layouts and grammars of prompts. A change to one needs a new number, and keeps the old form."""
 
 StrPath: TypeAlias = str | os.PathLike[str]

@@ -11,10 +11,10 @@ from pydantic_core import to_jsonable_python
 from weebill.kernel.tool_threads import DeadlineError
 
 MAX_RESULT_CHARACTERS = 100_000
-NO_RESULT = "Done."
+NO_RESULT, NOTHING_FOUND = "Done.", "Nothing found."
 
 
-def result_text(result: object, deadline: float) -> str:
+def result_text(result: object, deadline: float, for_none: str = NO_RESULT) -> str:
     """Text as it is, and anything else as compact JSON. A generator is read until `deadline`."""
     if isinstance(result, Iterator):
         items = _Items(deadline)
@@ -24,15 +24,15 @@ def result_text(result: object, deadline: float) -> str:
         return items.text()
     plain = result if type(result) is str else _plain(result)
     text = "" if plain is None else plain if isinstance(plain, str) else _as_json(plain)
-    return printable(text, MAX_RESULT_CHARACTERS) if text.strip() else NO_RESULT
+    return printable(text, MAX_RESULT_CHARACTERS) if text.strip() else for_none
 
 
-async def async_result_text(result: Any, deadline: float) -> str:
+async def async_result_text(result: Any, deadline: float, for_none: str = NO_RESULT) -> str:
     """The same for a coroutine or an async generator."""
     if not isinstance(result, AsyncIterator):
         result = await result
     if not isinstance(result, AsyncIterator):
-        return result_text(result, deadline)
+        return result_text(result, deadline, for_none)
     items = _Items(deadline)
     async for item in result:
         if not items.add(item):

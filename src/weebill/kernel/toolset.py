@@ -22,6 +22,8 @@ class Parameter:
     """The values worth generating now, where they are fewer than the schema allows."""
     options: tuple[str, ...] = ()
     """The same values as a prompt lists them."""
+    default: Any = field(default=None, compare=False, repr=False)
+    """A function's own. No prompt shows it, since it may be a key."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class ToolSpec:
     parameters: tuple[Parameter, ...] = ()
     read_only: bool = False
     """Known not to change what any other tool returns."""
+    side_effects: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,20 @@ from typing import Any
 
 from weebill.kernel.episode import Usage
 from weebill.kernel.grammar import Rule, Series
-from weebill.kernel.model import Completion, Message, Request, in_batches
+from weebill.kernel.model import Completion, Message, Request, ToolFrame, in_batches
 from weebill.models import prefix_cache
 from weebill.models.engine import Engine, RefusedError
 from weebill.models.lark import holds_json, to_lark
 from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.matching import keeps_to
-from weebill.models.templates import defused, rest_of_header, restore, without_system, without_thinking
+from weebill.models.templates import (
+    defused,
+    rest_of_header,
+    restore,
+    tool_frame,
+    without_system,
+    without_thinking,
+)
 from weebill.models.tuned import read_tuning
 from weebill.models.vocabulary_cache import forget_last_vocabulary
 
@@ -171,11 +178,18 @@ class EmbeddedModel:
         return lark if self._compiles.get(hash(lark), True) else to_gbnf(rule), read
 
     @cached_property
+    def tool_frame(self) -> ToolFrame | None:
+        try:
+            return tool_frame(self._apply_template)
+        except RefusedError:
+            return None
+
+    @cached_property
     def _rest_of_header(self) -> str:
         return rest_of_header(self._apply_template)
 
-    def _apply_template(self, turns: list[dict[str, str]]) -> str:
-        body = {"messages": turns, "chat_template_kwargs": {"enable_thinking": False}}
+    def _apply_template(self, turns: list[dict[str, str]], tools: Sequence[Any] = ()) -> str:
+        body = {"messages": turns, "tools": list(tools), "chat_template_kwargs": {"enable_thinking": False}}
         return str(self.engine.call("/apply-template", body)["prompt"])
 
     def _defuse(self, text: str) -> str:

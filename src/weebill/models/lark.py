@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
-from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Repeat, Rule, Series, Text
 from weebill.kernel.schemas import types_of
 
 _JSON_STYLE = {
@@ -43,6 +43,8 @@ def to_lark(rule: Rule, end_token: int | None = None) -> str:
                 return "(" + " ".join(map(pattern, parts)) + ")"
             case Choice(options):
                 return "(" + " | ".join(map(pattern, options)) + ")"
+            case Repeat(inner, separator):
+                return f"({pattern(inner)} ({_quote(separator)} {pattern(inner)})*)"
             case _:
                 return _quote(rule)
 
@@ -54,6 +56,9 @@ def to_lark(rule: Rule, end_token: int | None = None) -> str:
             return define("r", "%json " + _quote({**_bounded(rule.schema), "x-guidance": _JSON_STYLE}))
         if isinstance(rule, Choice):
             return "(" + " | ".join(expression(option) if option else "" for option in rule.options) + ")"
+        if isinstance(rule, Repeat):
+            once = define("r", expression(rule.rule))
+            return f"({once} ({_quote(rule.separator)} {once})*)"
         assert isinstance(rule, Series)
         pieces: list[str] = []
         for has_json, group in groupby(rule.parts, holds_json):
@@ -81,6 +86,8 @@ def holds_json(rule: Rule) -> bool:
     match rule:
         case Series(children) | Choice(children):
             return any(map(holds_json, children))
+        case Repeat(inner):
+            return holds_json(inner)
         case _:
             return isinstance(rule, Json)
 

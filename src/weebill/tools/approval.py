@@ -11,7 +11,9 @@ from weebill.kernel.run import Run
 from weebill.kernel.tool_results import printable
 from weebill.kernel.tool_threads import awaited
 from weebill.kernel.toolset import Outcome
+from weebill.tools.facts import facts_of
 from weebill.tools.ledger import account_of
+from weebill.tools.values import NO_SOURCE, sources_of
 
 MAX_ERROR_CHARACTERS = 1000
 
@@ -45,7 +47,7 @@ class Approval:
         allowed: bool = False,
     ) -> Outcome:
         """The user has approved an `allowed` action beforehand."""
-        proposal = Proposal(**action.model_dump(), preview=preview)
+        proposal = Proposal(**action.model_dump(), preview=preview, sources=self._sources(action))
         self._note(approved=False)
         if earlier := self._earlier(action, identity, repeats):
             if not earlier.approved or not self._is_wanted_again(proposal, earlier):
@@ -60,6 +62,12 @@ class Approval:
         outcome = call()
         effect = outcome.effect or ("failed" if outcome.error else "done")
         return replace(outcome, approved=True, effect=effect, repeat=earlier is not None)
+
+    def _sources(self, action: Action) -> dict[str, str]:
+        tools = self.run.tools.tools if self.run and self.run.tools else ()
+        tool = next((each for each in tools if each.name == action.tool), None)
+        sources = sources_of(action, tool, facts_of(self.run)) if tool and self.run else {}
+        return {name: source or NO_SOURCE for name, source in sources.items()}
 
     def _decided(self) -> list[Step]:
         """Across all attempts: a new one starts a fresh prompt, but not a fresh world."""

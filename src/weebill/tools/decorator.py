@@ -9,6 +9,7 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from weebill.kernel.combined import check_distinct
 from weebill.kernel.errors import InputError
+from weebill.kernel.tool_results import NO_RESULT, NOTHING_FOUND
 from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools.schema_signature import SchemaSignature, unwrapped
 from weebill.tools.signature import ToolSignature
@@ -66,8 +67,13 @@ class Tool(Generic[P, R]):
             else SchemaSignature(name, function, schema)
         )
         summary = _first_paragraph(named) if description is None else description
-        self.spec: ToolSpec = ToolSpec(name, " ".join(summary.split()), self.signature.parameters)
+        self.spec: ToolSpec = ToolSpec(
+            name, " ".join(summary.split()), self.signature.parameters, side_effects=side_effects
+        )
         self.needs_callers_thread = timeout is None
+        returns = getattr(named, "__annotations__", {}).get("return", Any)
+        self.for_none = NO_RESULT if side_effects or returns in (None, "None") else NOTHING_FOUND
+        """What an empty result means. A function that never returns anything is no look-up."""
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)

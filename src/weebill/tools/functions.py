@@ -102,7 +102,7 @@ def _observe(tool: Tool[..., Any], call: Callable[[], Any], deadline: float) -> 
     def run() -> Any:
         result = call()
         is_pending = inspect.isawaitable(result) or isinstance(result, AsyncIterator)
-        return result if is_pending else result_text(result, deadline)
+        return result if is_pending else result_text(result, deadline, tool.for_none)
 
     try:
         result = call_at_caller(run) if tool.needs_callers_thread else call_in_thread(run, deadline)
@@ -114,7 +114,7 @@ def _observe(tool: Tool[..., Any], call: Callable[[], Any], deadline: float) -> 
         tool.needs_callers_thread = True
     if isinstance(result, str):
         return result
-    return call_on_loop(partial(async_result_text, result, deadline), deadline)
+    return call_on_loop(partial(async_result_text, result, deadline, tool.for_none), deadline)
 
 
 def _is_wrong_thread(error: BaseException) -> bool:

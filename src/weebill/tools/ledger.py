@@ -36,14 +36,14 @@ def account_of(step: Step, *, result: bool = True) -> str:
     if step.effect == "unknown":
         return f"{call} may have run: it was started, and its outcome is unknown. Check before you try again."
     if step.effect == "failed":
-        return f"{call} failed: {_clipped((step.error or '').removeprefix(f'{step.action.tool} failed: '))}"
+        return f"{call} failed: {clipped((step.error or '').removeprefix(f'{step.action.tool} failed: '))}"
     ran = f"{call} ran{' again' * step.repeat}."
-    return f"{ran} Its result: {_clipped(step.observation or '')}" if result else ran
+    return f"{ran} Its result: {clipped(step.observation or '')}" if result else ran
 
 
 def brief_call(action: Action) -> str:
     written = (
-        f"{name}={_clipped(json.dumps(value, ensure_ascii=False, default=str), _LONGEST_VALUE)}"
+        f"{name}={clipped(json.dumps(value, ensure_ascii=False, default=str), _LONGEST_VALUE)}"
         for name, value in action.arguments.items()
     )
     return f"{action.tool}({', '.join(written)})"
@@ -60,7 +60,8 @@ def settle(run: Run) -> None:
         return
     if not is_in_doubt(run, episode.answer):
         return
-    episode.draft, episode.citations, episode.supported, episode.confidence = episode.answer, [], None, None
+    episode.draft = episode.draft or episode.answer
+    episode.citations, episode.supported, episode.confidence = [], None, None
     lines = [*(account(episode.steps) or [NOTHING_RAN]), *([] if run.workspace else _look_ups(episode.steps))]
     if run.spec.output_type:
         run.stop("not_found")
@@ -106,14 +107,14 @@ def _is_call(step: Step) -> bool:
 def _look_ups(steps: Sequence[Step]) -> list[str]:
     """The model's answer may have told of these too."""
     lines = [
-        f"{brief_call(step.action)} gave: {_clipped(step.observation or '')}"
+        f"{brief_call(step.action)} gave: {clipped(step.observation or '')}"
         for step in steps
         if step.action and _is_call(step) and not step.effect and not step.evidence
     ]
     return list(dict.fromkeys(lines))[-_SHOWN_LOOK_UPS:]
 
 
-def _clipped(text: str, limit: int = _LONGEST_RESULT) -> str:
+def clipped(text: str, limit: int = _LONGEST_RESULT) -> str:
     """On one line, so that a result can't pass for another line of the account."""
     text = " ".join(text.split())
     return text if len(text) <= limit else f"{text[:limit]}…"

@@ -111,7 +111,7 @@ class _Slot:
         if "$defs" in whole:
             schema["$defs"] = whole["$defs"]
         required = self._default is declared.empty and bool(whole.get("required"))
-        self.parameter = Parameter(name, schema, required)
+        self.parameter = Parameter(name, schema, required, default=self._default)
 
     def default(self) -> Any:
         if self.parameter.required:

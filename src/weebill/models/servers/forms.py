@@ -2,7 +2,7 @@
 
 import re
 
-from weebill.kernel.grammar import Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import Choice, Json, Repeat, Rule, Series, Text
 from weebill.kernel.schemas import type_name
 from weebill.models.servers.matching import keeps_to
 
@@ -31,6 +31,8 @@ def describe(rule: Rule) -> str:
             return f"<{type_name(schema)}>"
         case Series(parts):
             return "".join(map(describe, parts))
+        case Repeat(inner):
+            return describe(inner)
         case Choice(options):
             shown = [text for text in map(describe, options) if text]
             note = "optional: " if len(shown) < len(options) else ""

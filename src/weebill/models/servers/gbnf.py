@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from weebill.kernel.grammar import Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import Choice, Json, Repeat, Rule, Series, Text
 from weebill.models.servers.gbnf_json import JsonRules
 from weebill.models.servers.gbnf_syntax import Rules, any_but, either, literal, repeated
 
@@ -26,6 +26,9 @@ def to_gbnf(rule: Rule) -> str:
                 return " ".join(map(expression, parts)) or literal("")
             case Choice(options):
                 return either(map(expression, options))
+            case Repeat(inner, separator):
+                once = rules.named(expression(inner))
+                return f"{once} ({literal(separator)} {once})*"
             case _:
                 return literal(rule)
 

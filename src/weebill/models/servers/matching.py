@@ -3,7 +3,7 @@
 import json
 from typing import NoReturn
 
-from weebill.kernel.grammar import Choice, Json, Rule, Series, Text
+from weebill.kernel.grammar import Choice, Json, Repeat, Rule, Series, Text
 
 
 def keeps_to(text: str, rule: Rule) -> bool:
@@ -20,6 +20,11 @@ def _ends(text: str, starts: set[int], rule: Rule) -> set[int]:
             return starts
         case Choice(options):
             return {end for option in options for end in _ends(text, starts, option)}
+        case Repeat(inner, separator):
+            ends = new = _ends(text, starts, inner)
+            while new := _ends(text, _ends(text, new, separator), inner) - ends:
+                ends = ends | new
+            return ends
         case Text():
             return {end for start in starts for end in _text_ends(text, start, rule)}
         case Json():

@@ -29,5 +29,8 @@ def list_tools(tools: Sequence["Tool"]) -> dict[str, ListedTool]:
 
 def _listed(tool: "Tool", name: str) -> ListedTool:
     arguments = SchemaArguments(tool.input_schema)
-    spec = ToolSpec(name, brief(tool.description or ""), arguments.parameters)
-    return ListedTool(spec, tool.name, arguments, bool(tool.annotations and tool.annotations.read_only_hint))
+    says_read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+    spec = ToolSpec(
+        name, brief(tool.description or ""), arguments.parameters, side_effects=not says_read_only
+    )
+    return ListedTool(spec, tool.name, arguments, says_read_only)

@@ -1,0 +1,140 @@
+"""The policy of the tool chat. It keeps no state: its next step follows from the episode alone."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from weebill.kernel.asking import Form, ask, note_reply
+from weebill.kernel.budget import Conversation, Exchange
+from weebill.kernel.episode import Action, Step
+from weebill.kernel.finish import NOT_FOUND, finish_with
+from weebill.kernel.grammar import Json, Rule
+from weebill.kernel.history import Turn
+from weebill.kernel.model import Completion, Message
+from weebill.kernel.run import Run
+from weebill.kernel.schemas import is_plain_text, type_name
+from weebill.kernel.toolset import FINISH, ToolSpec
+from weebill.tools import prompts
+from weebill.tools.dates import days_in, takes_a_date, today_for
+from weebill.tools.replies import Reply, read_reply
+from weebill.tools.shortlist import shortlist
+from weebill.tools.tallies import parsed
+
+_LONGEST_EARLIER_RESULT = 1500
+_ANSWER_NOW = "No more calls are possible. Give the answer from the results above."
+
+
+@dataclass(frozen=True)
+class ToolCaller:
+    """At each turn the model calls one tool or several, or speaks. Each call is a step of its own."""
+
+    tools: Sequence[ToolSpec]
+    shown: Sequence[ToolSpec]
+    system: str
+    must_call: bool = False
+
+    @classmethod
+    def of(cls, run: Run, tools: Sequence[ToolSpec], must_call: bool = False) -> "ToolCaller":
+        frame = getattr(run.model, "tool_frame", None) or prompts.PLAIN_FRAME
+        goal = run.task_type.goal if run.spec.task_type == "claim" else None
+        instructions = " ".join(filter(None, (goal, run.spec.instructions)))
+
+        def fits(some: Sequence[ToolSpec]) -> bool:
+            return run.model.count_tokens(prompts.system_text(some, frame)) <= run.model.context_size * 2 // 3
+
+        requests = [run.task, *(turn.question for turn in run.history[-1:])]
+        shown = shortlist([tool for tool in tools if tool.name != FINISH], requests, fits)
+        return cls(tools, shown, prompts.system_text(shown, frame, instructions), must_call)
+
+    def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
+        if waiting := unrun_calls(run.steps):
+            return Step(action=waiting[0], same_reply=True)
+        offered = [tool for tool in valid if tool.name in {each.name for each in self.shown}]
+        rule, step = prompts.reply_rule(offered, may_speak=not self.must_call), Step()
+        reply = read_reply(run, self._generate(run, step, rule), self.tools)
+        if reply.actions or reply.error:
+            return self._noted(step, reply)
+        if is_plain_text((answer := run.finish.spec.parameters[0]).schema) and not answer.rule:
+            step.action = finish_with(reply.words or "")
+            return step
+        formed = self.conclude(run, run.finish.spec, reply.words)
+        formed.kind, formed.usage = "action", formed.usage + step.usage
+        return formed
+
+    def conclude(self, run: Run, finish: ToolSpec, said: str | None = None) -> Step:
+        """A model that has `said` its answer in words is asked for it again, in the form that is needed."""
+        answer, step = finish.parameters[0], Step(kind="answer")
+        if answer.rule or is_plain_text(answer.schema):
+            rule, cue = answer.rule or prompts.words_rule(), run.task_type.goal if said else _ANSWER_NOW
+        else:
+            rule, cue = Json(answer.schema), f"Give the answer as JSON: {type_name(answer.schema)}"
+        completion = self._generate(run, step, rule, Exchange(said or "", "", cue))
+        if isinstance(rule, Json) and isinstance(value := parsed(completion.text), dict):
+            step.action = Action(tool=FINISH, arguments={"answer": value})
+            return step
+        reply = read_reply(run, completion, self.tools)
+        if reply.actions and reply.actions[0].tool != FINISH:
+            reply = Reply(error=f"The reply calls {reply.actions[0].tool} instead of answering.")
+        if reply.actions or reply.error:
+            return self._noted(step, reply)
+        step.action = finish_with(reply.words or "")
+        return step
+
+    def _noted(self, step: Step, reply: Reply) -> Step:
+        step.thought, step.error, step.repairs = reply.words, reply.error, list(reply.repairs)
+        if reply.error:
+            example = prompts.written(None, [prompts.example_call(each) for each in self.shown[:1]])
+            names = ", ".join(each.name for each in self.shown)
+            step.observation = (
+                f"Error: {reply.error} Answer in plain text, or call one of: {names}. For example: {example}"
+            )
+            return step
+        step.action = reply.actions[0]
+        if step.action.tool == FINISH:
+            answer = step.action.arguments["answer"]
+            proper = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+        else:
+            proper = prompts.written(reply.words, reply.actions)
+        step.tidied = None if proper == (step.reply or "").strip() else proper
+        return step
+
+    def _generate(self, run: Run, step: Step, rule: Rule, *last: Exchange) -> Completion:
+        conversation = Conversation(
+            self.system,
+            self._stated(run),
+            (*prompts.exchanges(run.steps), *last),
+            history=tuple(map(_earlier, run.history)),
+        )
+        (completion,) = ask(
+            run, step, conversation, Form("", rule, (), run.spec.reply_tokens, run.spec.temperature)
+        )
+        note_reply(step, completion)
+        return completion
+
+    def _stated(self, run: Run) -> str:
+        """The model has no calendar, so code says which day "tomorrow" is."""
+        days = (
+            days_in(run.task, today_for(run.spec.instructions)) if any(map(takes_a_date, self.shown)) else ()
+        )
+        notes = dict.fromkeys(f"{each.words} is {each.day}" for each in days if each.depends_on_today)
+        return f"{run.task} ({'; '.join(notes)})" if notes else run.task
+
+
+def unrun_calls(steps: Sequence[Step]) -> list[Action]:
+    """The rest of the last reply's calls. After an error, only those of the same tool go on."""
+    turn = (prompts.turns_of(steps) or [[Step()]])[-1]
+    if not turn[0].action or turn[0].action.tool == FINISH:
+        return []
+    waiting = prompts.calls_in(turn[0].tidied or turn[0].reply or "")[len(turn) :]
+    failed = {step.action.tool for step in turn if step.action and step.error}
+    return [] if waiting and failed - {waiting[0].tool} else waiting
+
+
+def _earlier(turn: Turn) -> tuple[Message, ...]:
+    """With its calls and their results, to which a follow-up may point."""
+    exchanges = (
+        replace(each, observation=each.observation[:_LONGEST_EARLIER_RESULT])
+        for each in prompts.exchanges([step for step in turn.steps if step.action])
+    )
+    asked = Conversation("", turn.question, tuple(exchanges)).messages()
+    return (*asked, Message("assistant", turn.answer or NOT_FOUND))

@@ -1,0 +1,73 @@
+"""Of many tools, the few that a request may need. Each one shown costs time, and tempts a small model."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weebill.kernel.toolset import ToolSpec
+from weebill.models.encoders import Embedder
+from weebill.tools.tallies import names_an_id
+
+# Up to here all are shown, so that every request begins alike and that part is read only once.
+MOST_SHOWN_WHOLE = 20
+_NEAREST, _MOST_SHOWN = 7, 12
+_CLAUSE_END = re.compile(r"[.;?!]\s+|\n")
+_WORD_START = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
+
+
+def shortlist(
+    tools: Sequence[ToolSpec], requests: Sequence[str], fits: Callable[[Sequence[ToolSpec]], bool]
+) -> list[ToolSpec]:
+    """All the tools if they are few and `fits` allows, and else the likeliest, in their own order."""
+    if len(tools) < 2 or (len(tools) <= MOST_SHOWN_WHOLE and fits(tools)):
+        return list(tools)
+    chosen = _likeliest(tools, requests)[:_MOST_SHOWN]
+    while len(chosen) > 1 and not fits([tools[index] for index in chosen]):
+        chosen.pop()
+    return [tools[index] for index in sorted(chosen)]
+
+
+def _likeliest(tools: Sequence[ToolSpec], requests: Sequence[str]) -> list[int]:
+    """Those nearest in meaning to the requests, then the look-ups that may find the IDs which those take."""
+    vectors = np.stack([_vector(f"{_words(tool.name)}: {tool.description}") for tool in tools])
+
+    def ranking(text: str) -> list[int]:
+        return [int(each) for each in np.argsort(-vectors @ _vector(text), kind="stable")]
+
+    clauses = [
+        each for request in requests for each in (request, *_CLAUSE_END.split(request)) if each.strip()
+    ]
+    # Each clause in turn brings its next best, so that one part of a request can't crowd out another.
+    rankings = [ranking(each) for each in list(dict.fromkeys(clauses))[:_NEAREST] or [""]]
+    nearest = list(dict.fromkeys(each for ranks in zip(*rankings, strict=True) for each in ranks))
+    chosen = nearest[:_NEAREST]
+    for index in chosen:  # It grows meanwhile, since a look-up may need an ID too.
+        for name in (
+            each.name for each in tools[index].parameters if each.required and names_an_id(each.name)
+        ):
+            finders = [
+                other
+                for other in ranking(f"find {_words(name)}")
+                if not tools[other].side_effects
+                and not any(each.required and each.name == name for each in tools[other].parameters)
+            ]
+            chosen += [each for each in finders[:1] if each not in chosen]
+    return list(dict.fromkeys((*chosen, *nearest)))
+
+
+def _words(name: str) -> str:
+    return _WORD_START.sub(" ", name)
+
+
+@lru_cache(maxsize=4096)
+def _vector(text: str) -> NDArray[np.float32]:
+    vector: NDArray[np.float32] = _embedder()([text])[0]
+    return vector
+
+
+@cache
+def _embedder() -> Embedder:
+    return Embedder()

@@ -1,0 +1,117 @@
+"""Where each value in a call came from, and which ones the model made up."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from weebill.kernel.episode import Action, Step
+from weebill.kernel.toolset import ToolSpec
+from weebill.tools.dates import days_in, times_in
+from weebill.tools.facts import Facts, numbers_in
+from weebill.tools.prompts import schema_of
+from weebill.tools.tallies import is_number, names_an_id
+
+COMPOSED, CHOSEN, DEFAULT = "written by the model", "chosen by the model", "the tool's default"
+NO_SOURCE = "not in your request or in any result"
+
+_MADE_UP = "was made up. Look it up, or ask the user."
+_MOMENT = re.compile(
+    r"(?:\d{4}-\d\d-\d\d[T ]?)?(?P<time>\d\d?:\d\d(?::\d\d)?)?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+)
+_WHOLE_DAY = (0, 24 * 60 - 1)
+# A name or an address has a few words, and none of them begins with a small letter.
+_NAME = re.compile(r"(?:[A-Z\d+#(][^\s!?]*(?: |$)){1,8}")
+_CODE = re.compile(r"\S*[\d@]\S*|\S+://\S+")
+_ADDRESS = re.compile(r"\b[\w.+-]+@[\w.-]*\w|\bhttps?://\S*[\w/]")
+
+
+def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | None]:
+    """By argument. None marks one that holds an ID, address, amount or date that came from nowhere."""
+    sources: dict[str, str | None] = {}
+    schemas = schema_of(tool)["properties"]
+    schemas = {each.name: {"default": each.default} | schemas[each.name] for each in tool.parameters}
+    for name, value in action.arguments.items():
+        found = list(dict.fromkeys(_sources(name, value, schemas.get(name, {}), facts)))
+        sources[name] = None if None in found else "; ".join(map(str, found)) or CHOSEN
+    return sources
+
+
+def made_up(action: Action, tool: ToolSpec, facts: Facts) -> list[str]:
+    """The arguments that keep a call from running. A look-up may use what the model knows, but for IDs."""
+    checked = {
+        name: value for name, value in action.arguments.items() if tool.side_effects or names_an_id(name)
+    }
+    sources = sources_of(Action(tool=action.tool, arguments=checked), tool, facts)
+    return [name for name in sources if not sources[name]]
+
+
+def question_for(held: Step, tools: Sequence[ToolSpec], facts: Facts) -> str:
+    """What to ask the user about a call that was held back."""
+    assert held.action is not None
+    tool = next(each for each in tools if each.name == held.action.tool)
+    names = made_up(held.action, tool, facts) or list(held.action.arguments)
+    return f"Which {' and '.join(name.replace('_', ' ') for name in names)} should I use for {tool.name}?"
+
+
+def unsourced_message(action: Action, names: Sequence[str]) -> str:
+    return f"{action.tool} was not run: its {' and '.join(names)} {_MADE_UP}"
+
+
+def is_unsourced_message(error: str | None) -> bool:
+    return (error or "").endswith(_MADE_UP)
+
+
+def _sources(name: str, value: Any, schema: Mapping[str, Any], facts: Facts) -> Iterator[str | None]:
+    options = [schema, *schema.get("anyOf", ()), *schema.get("oneOf", ()), *schema.get("allOf", ())]
+    options = [each for each in options if isinstance(each, Mapping)]
+    if "default" in schema and value == schema["default"]:
+        yield DEFAULT
+    elif isinstance(value, dict):
+        fields = {key: inner for each in options for key, inner in each.get("properties", {}).items()}
+        for key, inner in value.items():
+            yield from _sources(key, inner, _as_schema(fields.get(key)), facts)
+    elif isinstance(value, list):
+        items = next((each["items"] for each in options if "items" in each), None)
+        for inner in value:
+            yield from _sources(name, inner, _as_schema(items), facts)
+    elif any(value in each.get("enum", [each.get("const")]) for each in options) or isinstance(value, bool):
+        yield facts.text(str(value)) or CHOSEN
+    elif names_an_id(name):
+        yield facts.text(str(value))
+    elif is_number(value):
+        # "Order a bolt" names no number.
+        yield facts.number(value) or (CHOSEN if value in (0, 1) else None)
+    else:
+        yield from _text_sources(str(value).strip(), facts)
+
+
+def _text_sources(value: str, facts: Facts) -> Iterator[str | None]:
+    if found := facts.text(value):
+        yield found
+    elif value and (moment := _MOMENT.fullmatch(value)):
+        days = [facts.day(each.day) for each in days_in(value, facts.today)]
+        times = [minutes for _, minutes in times_in(moment["time"] or "")]
+        found_too = [facts.time(each) for each in times if not (days and each in _WHOLE_DAY)]
+        yield from (*days, *found_too) if days or times else [None]
+    elif (numbers := list(numbers_in(value))) and numbers[0][0] == value.lstrip("$€£-"):
+        yield facts.number(numbers[0][1])
+    elif " " not in value or _NAME.fullmatch(value):
+        yield from _code_sources(value, facts)
+        yield COMPOSED
+    else:
+        yield from map(facts.text, _ADDRESS.findall(value))
+        yield COMPOSED
+
+
+def _code_sources(value: str, facts: Facts) -> Iterator[str | None]:
+    days, times = list(days_in(value, facts.today)), list(times_in(value))
+    if days:
+        yield next(filter(None, (facts.day(each.day) for each in days)), None)
+    yield from (facts.time(minutes) for _, minutes in times)
+    for words in (*(each.words for each in days), *(words for words, _ in times)):
+        value = value.replace(words, " ")
+    yield from map(facts.text, _CODE.findall(value))
+
+
+def _as_schema(schema: object) -> Mapping[str, Any]:
+    return schema if isinstance(schema, Mapping) else {}
