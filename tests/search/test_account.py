@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import openpyxl
 import pytest
 from common import play, room_for, weebill
 
@@ -49,6 +50,17 @@ def test_a_secret_inside_a_document_is_left_out_and_the_rest_is_read(folder):
     assert index.unread == [
         "Skipped part of runbook.md: the keys and passwords in it; name the file itself to have it read whole"
     ]
+
+
+def test_the_unread_parts_of_a_file_stay_in_the_account_while_it_is_unchanged(folder):
+    book = openpyxl.Workbook()
+    book.active.append(["Item", "Cost"])
+    book.active.append(["Total", "=SUM(B1:B1)"])
+    book.save((docs := folder({})) / "costs.xlsx")
+    first, second = DocumentIndex.open([docs]), DocumentIndex.open([docs])
+    [skipped] = first.report.skipped
+    assert (skipped.source, skipped.kind, "formula" in skipped.reason) == ("costs.xlsx", "part", True)
+    assert (second.report.unchanged, second.unread) == (1, [f"Skipped part of costs.xlsx: {skipped.reason}"])
 
 
 def test_text_leaves_the_index_when_its_file_becomes_ignored(folder):

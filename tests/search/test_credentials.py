@@ -46,6 +46,7 @@ def test_files_known_by_their_content(name, text):
     [
         ("passwords.md", "# Passwords\n\nChange your password every year.\nWi-Fi password: kestrel42\n"),
         ("credentials.md", "A key begins with `-----BEGIN RSA PRIVATE KEY-----`. Never share it."),
+        ("keys.md", 'It begins "-----BEGIN PRIVATE KEY-----" and ends "-----END PRIVATE KEY-----".'),
         ("secret.txt", "The party is on Friday."),
         ("id_rsa.pub", "ssh-rsa AAAA"),
         ("environment.md", "Set PASSWORD_MIN_LENGTH=12, MAX_TOKENS=100 and API_KEY=<your key>."),
@@ -89,3 +90,10 @@ def test_masking_any_text_keeps_its_lines_and_leaves_no_secret():
         assert result.count("\n") == text.count("\n")
         assert "pw-fake" not in result
         assert BODY not in result
+
+
+@pytest.mark.parametrize("unit", ["# ", " ", "password=", KEY[:32], "://a:", ";Password: ", "sk-", "\n"])
+def test_repetition_does_not_stall_the_patterns(unit):
+    text = unit * (60_000 // len(unit))
+    assert credentials_reason("app.json", text) in (None, "settings that hold a password or key")
+    assert masked(text).count("\n") == text.count("\n")

@@ -29,11 +29,11 @@ class Fake:
     """Its one skill is that a vacation is leave."""
 
     def __init__(self):
-        self.texts, self.names, self.is_down = [], set(), False
+        self.texts, self.names, self.down = [], set(), None
         self.steps = threading.Semaphore(10**6)
 
     def embed(self, embedder, texts):
-        if self.is_down:
+        if embedder.name == self.down:
             raise OutageError("The hub is down.")
         if threading.current_thread().name == "weebill-embedding":
             assert self.steps.acquire(timeout=60)
@@ -158,7 +158,7 @@ def test_there_is_no_size_at_which_meaning_is_switched_off(folder, fake):
 
 
 def test_without_the_embedder_words_serve_with_one_warning_unless_it_was_asked_for(folder, fake, caplog):
-    fake.is_down = True
+    fake.down = DEFAULT_EMBEDDER
     with closing(Documents([docs := folder(FILES)])) as documents:
         documents.prepare()
         for _ in range(2):
@@ -185,6 +185,15 @@ def test_only_another_language_calls_for_the_multilingual_embedder(folder, fake)
         folder({"urlaub.md": "Der Parkplatz ist hinter der Kantine."})
         ask(documents)
         assert (len(fake.texts), MULTILINGUAL_EMBEDDER in fake.names) == (1, True)
+
+
+def test_a_foreign_question_with_no_network_does_not_trouble_later_starts(folder, fake):
+    fake.down = MULTILINGUAL_EMBEDDER
+    with closing(Documents([docs := folder(FILES)])) as documents:
+        assert "is off" in ask(documents, "¿Cuántos días de vacaciones tengo?")[1][0]
+        assert ask(documents)[0] == "leave.md"
+    with closing(Documents([docs])) as documents:
+        assert ask(documents) == ("leave.md", [])
 
 
 def test_the_time_limit_holds_while_a_large_folder_is_embedded(folder, fake, monkeypatch):

@@ -28,9 +28,9 @@ _SETTINGS_FILE = re.compile(
 _KEY_BLOCK = re.compile(
     r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
     r"(?:[\s>#*]{1,40}(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{0,100}){0,3}"
-    r"(?:[^-]{0,8000}-{4,5} ?END [A-Z0-9 ]{0,50}-{4,5}|(?:(?:\\n|[\s>#*]){1,40}[A-Za-z0-9+/=]{16,})+)"
+    r"(?:[\s\\][^-]{0,8000}-{4,5} ?END [A-Z0-9 ]{0,50}-{4,5}|(?:(?:\\n|[\s>#*]){1,40}[A-Za-z0-9+/=]{16,})+)"
 )
-_KEY_FORMAT = re.compile(r"\s*(?:PuTTY-User-Key-File-\d:|(?:#.*\s+){0,3}AGE-SECRET-KEY-1)")
+_KEY_FORMAT = re.compile(r"\s*(?:PuTTY-User-Key-File-\d:|(?:#.*\n){0,3}AGE-SECRET-KEY-1)")
 _TOKEN = re.compile(
     r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|gh[pousr]_\w{36,}|github_pat_\w{50,}|glpat-[\w-]{20,}"
     r"|xox[abeprs]-[\w-]{20,}|[rs]k_live_\w{16,}|sk-(?:ant|proj)-[\w-]{30,}|sk-[A-Za-z0-9]{40,}"

@@ -5,6 +5,7 @@ multilingual one, and so do the English passages once a question in another lang
 """
 
 import hashlib
+import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -30,6 +31,8 @@ _STEP_CHARACTERS = 3000
 _DISK = ""
 # One row or quotation that looks foreign is not worth a second model.
 _LEAST_FOREIGN_SHARE = 1 / 4
+
+log = logging.getLogger("weebill")
 
 
 class Embed(Protocol):
@@ -63,7 +66,8 @@ class Meanings:
 
     def expect(self, question: str) -> None:
         """A question in another language adds to what has to be embedded."""
-        if not self._asked_abroad.exists() and self._is_foreign(question):
+        is_settled = self._asked_abroad.exists() or self._foreign.embed.name in self.failures
+        if not is_settled and self._is_foreign(question):
             with suppress(OSError):
                 self._storage.vectors.mkdir(mode=0o700, exist_ok=True)
                 self._asked_abroad.touch()
@@ -91,6 +95,8 @@ class Meanings:
         edition = self._index.edition
         self.failures.pop(_DISK, None)
         with self._storage.turn_to_embed() as take_turn:
+            if not take_turn():
+                log.info("Another process is embedding these documents")
             while not take_turn():
                 yield
             rounds = self._rounds()
@@ -184,6 +190,8 @@ class Meanings:
                 return embed(texts)
             except (InputError, OutageError) as error:
                 self.failures[embed.name] = error
+                if embed is self._foreign.embed:  # One such question must not make every later start try.
+                    self._asked_abroad.unlink(missing_ok=True)
         return None
 
     def _write(self, edition: str, write: Callable[[], None]) -> bool:
