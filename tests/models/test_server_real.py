@@ -11,7 +11,6 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 import pytest
-from common import HANDBOOK
 from models.fake_server import KEY, say
 
 from weebill import Agent, InputError, OutageError, load_model
@@ -100,8 +99,9 @@ def test_a_prompt_beyond_the_window_is_refused_and_not_cut(model):
     assert model.context_size == 1024
 
 
-def test_an_episode_cites_its_answer(model):
-    with Agent(model, docs=HANDBOOK) as agent:
+def test_an_episode_cites_its_answer(model, folder):
+    docs = folder({"leave.txt": "Full-time staff get 25 days of annual leave a year."})
+    with Agent(model, docs=docs) as agent:
         episode = agent.run("How many days of annual leave do staff get?")
     assert "25" in episode.answer
     assert episode.citations
