@@ -146,7 +146,7 @@ def test_a_stream_gives_steps_and_tokens_and_then_the_episode():
             isinstance(episode, Episode)
             and [each for each in events if isinstance(each, Step)] == episode.steps
         )
-        assert "".join(tokens) == episode.answer == "We have [5]." and len(tokens) > 5
+        assert "".join(tokens) == episode.answer == "We have [5]." and len(tokens) == 3
 
 
 def test_leaving_a_stream_after_a_step_runs_nothing_more():
@@ -164,6 +164,12 @@ def test_no_token_of_an_answer_that_contradicts_the_ledger_is_given():
         assert "placed" not in episode.answer
 
 
+def test_a_made_up_number_is_never_given():
+    model = Typing(["Action: stock[a]", "Action: finish[We have 77 of them.]"])
+    *events, episode = Agent(model, tools=[tool(lambda a: 5, name="stock")]).stream("How many of a?")
+    assert "77" not in "".join(event for event in events if isinstance(event, Token)) + episode.answer
+
+
 def test_tokens_that_a_check_withdraws_are_taken_back():
     agent = agent_with("Action: finish[The cause is lost] in time]")
     generate = agent.model.generate
@@ -175,6 +181,7 @@ def test_tokens_that_a_check_withdraws_are_taken_back():
 @pytest.mark.model
 def test_the_engine_streams_the_same_turn_that_it_gives_whole(tiny):
     request, heard = Request((Message("user", "Name three fruits."),), max_tokens=12, logprobs=True), []
+    tiny.generate(request)  # A prompt that is read from the cache rounds differently.
     whole, streamed = tiny.generate(request), tiny.generate(replace(request, on_text=heard.append))
     assert (streamed.text, streamed.truncated, len(streamed.logprobs)) == (
         whole.text,

@@ -37,6 +37,11 @@ class SchemaArguments:
             for name, value in given.items()
         }
 
+    def shown(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+        """The other way."""
+        ours = {theirs: ours for ours, theirs in self._own_names.items()}
+        return {ours.get(name, name): value for name, value in sent.items()}
+
     def identity(self, arguments: Mapping[str, Any]) -> object:
         """Equal for arguments that make the same call, however they are written."""
         schemas = {name: self._schemas.get(name, {}) for name in arguments}

@@ -17,8 +17,11 @@ from weebill.kernel.run_options import RunOptions, check_options
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.tool_threads import awaited
 from weebill.tools import ledger
+from weebill.tools.answers import unbacked
+from weebill.tools.facts import facts_of
 
 _LABELLED = re.compile(r"(?:^|\n)(?:Answer:(?P<line>.*)|Action(?: \d+)?: *finish\[(?P<bracketed>.*))\Z", re.I)
+_WHOLE_WORDS = re.compile(r".*(?=\s)", re.S)
 _WHOLE_SENTENCES = re.compile(r".*[.!?](?=\s)", re.S)
 
 
@@ -103,10 +106,11 @@ def speaking(run: Run, on_token: Callable[[Token], object] | None, has_side_effe
 
 
 class _Speaker:
-    """A model that hands over the answer's tokens. With side effects about, the ledger vets each sentence."""
+    """A model that hands over the answer's tokens. With tools, only what has passed their checks."""
 
-    def __init__(self, run: Run, on_token: Callable[[Token], object], is_vetted: bool) -> None:
-        self._run, self._model, self._on_token, self._is_vetted = run, run.model, on_token, is_vetted
+    def __init__(self, run: Run, on_token: Callable[[Token], object], has_side_effects: bool) -> None:
+        self._run, self._model, self._on_token = run, run.model, on_token
+        self._has_side_effects = has_side_effects
         self._said = ""
 
     def __getattr__(self, name: str) -> Any:
@@ -124,13 +128,23 @@ class _Speaker:
 
     def _hear(self, request: Request, reply: str) -> None:
         answer = _answer_in(request, reply).lstrip()
-        if self._is_vetted:
-            answer = found[0] if (found := _WHOLE_SENTENCES.match(answer)) else ""
+        if self._run.tools or self._has_side_effects:
+            found = (_WHOLE_SENTENCES if self._has_side_effects else _WHOLE_WORDS).match(answer)
+            answer = found[0] if found else ""
         answer = answer.rstrip()
         if self._said.startswith(answer) or NOT_FOUND.startswith(answer.lower().rstrip(".")):
             return
-        if not (self._is_vetted and ledger.is_in_doubt(self._run, answer)):
+        if not self._is_in_doubt(answer):
             self.say(answer)
+
+    def _is_in_doubt(self, answer: str) -> bool:
+        run = self._run
+        if self._has_side_effects and ledger.is_in_doubt(run, answer):
+            return True
+        if run.tools is None:
+            return False
+        has_failed = any(step.error for step in run.steps[-1:])
+        return has_failed or bool(unbacked(answer, facts_of(run), str(run.tools.tools)))
 
 
 def _answer_in(request: Request, reply: str) -> str:

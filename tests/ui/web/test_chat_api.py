@@ -87,7 +87,7 @@ def test_bad_requests_name_their_cause(client):
         (chat("word " * 10_000), "don't fit"),
         (chat("x", n=2), "n must be 1"),
         (chat("x", response_format={"type": "json_object"}), "in text"),
-        (chat("x", tool_choice="required"), "its own tools"),
+        (chat("x", tool_choice="required"), "has no tools"),
         ({"model": "x", "messages": []}, "messages"),
         ({"model": "x", "messages": [{"role": "assistant", "content": "x"}]}, "the user's"),
     ]:

@@ -43,6 +43,7 @@ def serve(
 
     from weebill.kernel import otel
     from weebill.kernel.errors import InputError
+    from weebill.models.defaults import CALLER
     from weebill.ui.cli.session import open_agent
     from weebill.ui.cli.terminal import say
 
@@ -57,7 +58,10 @@ def serve(
 
     has_agent = spec.has_source or spec.has_tools or spec.model
     if not has_agent and server.runs is None:
-        raise InputError("Name what to serve, such as --docs PATH, --tools FILE.py or --runs DIR.")
+        raise InputError(
+            "Name what to serve, such as --docs PATH, --tools FILE.py or --runs DIR. "
+            f"For clients that bring their own tools, give --model {CALLER}."
+        )
     access = access_for(server.host, server.api_key, server.allow_host or ())
     site = Site(catalog=None if server.runs is None else RunCatalog(server.runs))
     with ExitStack() as resources:

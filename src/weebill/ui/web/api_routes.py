@@ -8,9 +8,11 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
+from weebill.agent import checked_task
 from weebill.kernel.episode import Episode, Step, Usage
 from weebill.ui.web import chat_format as chat
 from weebill.ui.web.client_chores import chore_reply
+from weebill.ui.web.client_tools import ClientTurn
 from weebill.ui.web.desk import Desk, Ticket
 from weebill.ui.web.errors import ApiError, outage, read_body, stopped
 from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
@@ -43,18 +45,23 @@ def api_routes(desk: Desk) -> APIRouter:
     @routes.post("/chat/completions")
     async def completion(request: Request) -> Response:
         asked = await read_body(request, chat.ChatRequest)
-        task, history = asked.task_and_history()
-        if not history and not asked.stream and (chore := chore_reply(task)):
-            return _whole_reply(f"chatcmpl-{secrets.token_hex(16)}", {"content": chore}, "stop", Usage())
-        ticket = desk.admit(request, task, history)
+        asked.check_support()
+        if turn := ClientTurn.of(asked):
+            checked_task(turn.turns[-1].task)
+            ticket = desk.queue(request, turn.solve)
+        else:
+            task, history = asked.task_and_history()
+            if not history and not asked.stream and (chore := chore_reply(task)):
+                return _whole_reply(f"chatcmpl-{secrets.token_hex(16)}", {"content": chore}, "stop", Usage())
+            ticket = desk.admit(request, task, history)
         head: dict[str, Any] = {"id": f"chatcmpl-{ticket.id}", "created": int(time.time()), "model": MODEL}
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-            return event_stream(_chunks(ticket, head | {"object": "chat.completion.chunk"}, with_usage))
+            return event_stream(_chunks(ticket, head | {"object": "chat.completion.chunk"}, with_usage, turn))
         episode = await ticket.episode()
         if failure := _failure(episode):
             raise failure
-        message = {"content": chat.content_of(episode), **chat.reasoning_of(*episode.steps)}
+        message = _message(episode, turn) | (chat.reasoning_of(*episode.steps) if episode.steps else {})
         reason, facts = chat.finish_reason(episode), chat.facts_of(episode)
         return _whole_reply(head["id"], message, reason, episode.usage, **facts)
 
@@ -67,14 +74,22 @@ def api_routes(desk: Desk) -> APIRouter:
     return routes
 
 
+def _message(episode: Episode, turn: ClientTurn | None) -> dict[str, Any]:
+    if turn and episode.end == "tool_calls":
+        return {"content": None, "tool_calls": turn.tool_calls()}
+    return {"content": chat.content_of(episode)}
+
+
 def _whole_reply(name: str, message: dict[str, Any], reason: str, usage: Usage, **more: Any) -> Response:
     head = {"id": name, "created": int(time.time()), "model": MODEL, "object": "chat.completion"}
     choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
     return JsonReply(head | {"choices": [choice], "usage": chat.usage_of(usage)} | more)
 
 
-async def _chunks(ticket: Ticket, head: dict[str, Any], with_usage: bool) -> AsyncIterator[str]:
-    def chunk(delta: dict[str, str], reason: str | None = None, **more: Any) -> str:
+async def _chunks(
+    ticket: Ticket, head: dict[str, Any], with_usage: bool, turn: ClientTurn | None
+) -> AsyncIterator[str]:
+    def chunk(delta: dict[str, Any], reason: str | None = None, **more: Any) -> str:
         return event(head | more | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
 
     yield chunk({"role": "assistant", "content": ""})
@@ -85,7 +100,10 @@ async def _chunks(ticket: Ticket, head: dict[str, Any], with_usage: bool) -> Asy
         elif isinstance(told, ApiError):
             yield event(told.as_json())
         elif isinstance(told, Episode):
-            yield chunk({"content": chat.content_of(told)})
+            message = _message(told, turn)
+            for index, call in enumerate(message.get("tool_calls", ())):
+                call["index"] = index
+            yield chunk(message)
             yield chunk({}, chat.finish_reason(told), **chat.facts_of(told))
             if with_usage:
                 yield event(head | {"choices": [], "usage": chat.usage_of(told.usage)})

@@ -23,9 +23,30 @@ class _Part(BaseModel):
     text: str = ""
 
 
-class _Message(BaseModel):
+class _Function(BaseModel):
+    """As it is declared, or as it is called."""
+
+    name: str = Field(min_length=1)
+    description: str | None = None
+    parameters: dict[str, Any] | None = None
+    arguments: str = ""
+
+
+class _Tool(BaseModel):
+    type: str = "function"
+    function: _Function | None = None
+
+
+class _Call(BaseModel):
+    id: str
+    function: _Function
+
+
+class ChatMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: list[_Part] = []
+    tool_calls: list[_Call] | None = None
+    tool_call_id: str | None = None
 
     @field_validator("content", mode="before")
     @classmethod
@@ -46,30 +67,33 @@ class _StreamOptions(BaseModel):
 class ChatRequest(BaseModel):
     """Fields that only tune a model are ignored. Those that promise another kind of reply are refused."""
 
-    messages: list[_Message] = Field(min_length=1)
+    messages: list[ChatMessage] = Field(min_length=1)
     stream: bool | None = False
     stream_options: _StreamOptions | None = None
     n: int | None = 1
     response_format: dict[str, Any] | None = None
+    tools: list[_Tool] | None = None
     tool_choice: Any = None
+    parallel_tool_calls: bool | None = None
+
+    def check_support(self) -> None:
+        if self.n not in (1, None):
+            raise unsupported("n", "The agent gives one answer, so n must be 1.")
+        if (self.response_format or {}).get("type", "text") != "text":
+            raise unsupported("response_format", "The agent answers in text.")
+        # Clients send the whole chat each time, so a picture is refused only when it is new.
+        new = [each for each in self.messages if each.role in ("user", "tool")][-1:]
+        if others := [part.type for each in new for part in each.content if part.type not in _TEXT_PARTS]:
+            raise unsupported("messages", f"The agent reads only text, not {others[0][:40]!r} parts.")
 
     def task_and_history(self) -> tuple[str, list[dict[str, str]]]:
-        if self.n not in (1, None):
-            raise _unsupported("n", "The agent gives one answer, so n must be 1.")
-        if (self.response_format or {}).get("type", "text") != "text":
-            raise _unsupported("response_format", "The agent answers in text.")
-        if self.tool_choice not in (None, "none", "auto"):
-            raise _unsupported("tool_choice", "The agent calls its own tools, and not the client's.")
         turns = [each for each in self.messages if each.role in ("user", "assistant")]
         if not turns or turns[-1].role != "user":
             raise ApiError(400, "invalid_body", "The last message must be the user's.", "messages")
-        # Clients send the whole chat each time, so a picture is refused only when it is new.
-        if others := [part.type for part in turns[-1].content if part.type not in _TEXT_PARTS]:
-            raise _unsupported("messages", f"The agent reads only text, not {others[0][:40]!r} parts.")
         history = [
             {"role": each.role, "content": text}
             for each in turns[-1 - 2 * REMEMBERED_TURNS : -1]
-            if (text := each.text() if each.role == "user" else _bare(each.text()))
+            if (text := each.text() if each.role == "user" else bare(each.text()))
         ]
         return turns[-1].text(), history
 
@@ -96,6 +120,8 @@ def facts_of(episode: Episode) -> dict[str, Any]:
 
 
 def finish_reason(episode: Episode) -> str:
+    if episode.end == "tool_calls":
+        return "tool_calls"
     return "length" if episode.answer is None and episode.end in _LIMITS else "stop"
 
 
@@ -108,7 +134,7 @@ def usage_of(usage: Usage) -> dict[str, Any]:
     }
 
 
-def _bare(content: str) -> str:
+def bare(content: str) -> str:
     """An earlier answer without what `content_of` put around it, which a small model would copy."""
     answer, *appendix = _APPENDIX.split(content, maxsplit=1)
     if answer in (NO_ANSWER, NOT_FOUND):
@@ -116,5 +142,5 @@ def _bare(content: str) -> str:
     return without_citations(answer) if appendix else answer
 
 
-def _unsupported(param: str, message: str) -> ApiError:
+def unsupported(param: str, message: str) -> ApiError:
     return ApiError(400, "unsupported_value", message, param)

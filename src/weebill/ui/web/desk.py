@@ -137,6 +137,12 @@ class Desk:
     def admit(self, request: Request, task: str, history: History, asks_approval: bool = False) -> Ticket:
         """Without `asks_approval`, side effects are left to the agent's own rule."""
         checked_task(task)
+        return self.queue(
+            request, lambda agent, **options: agent.run(task, history, **options), asks_approval
+        )
+
+    def queue(self, request: Request, work: Callable[..., Episode], asks_approval: bool = False) -> Ticket:
+        """`work` takes the agent, and the options of `Agent.run`."""
         if self._is_closed:
             raise stopped()
         if len(self.tickets) >= self._jobs + self._queue:
@@ -145,9 +151,8 @@ class Desk:
         ticket = Ticket()
         approve = ticket.ask_approval if asks_approval else None
         solve = partial(
-            self._agent.run,
-            task,
-            history,
+            work,
+            self._agent,
             on_step=ticket.tell,
             approve=approve,
             approve_repeat=approve,
@@ -156,12 +161,12 @@ class Desk:
         )
         watcher = asyncio.create_task(_cancel_on_disconnect(request, ticket))
 
-        def retire(work: asyncio.Task[None]) -> None:
+        def retire(done: asyncio.Task[None]) -> None:
             del self.tickets[ticket.id]
             watcher.cancel()
-            if work.cancelled():
+            if done.cancelled():
                 ticket.tell(stopped())
-            elif isinstance(error := work.exception(), Exception):
+            elif isinstance(error := done.exception(), Exception):
                 ticket.tell(failure_of_run(error))
 
         self.tickets[ticket.id] = ticket
