@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from common import play
 
 from weebill import Action, InputError, OutageError
 from weebill.kernel import stopping
@@ -225,3 +226,11 @@ def test_a_silent_server_is_given_up_and_ended(tmp_path):
 def test_a_bad_address_is_refused(address, cause):
     with pytest.raises(InputError, match=cause):
         McpServer(address)
+
+
+@pytest.mark.parametrize(("allow", "outcomes"), [((), ["done", "done", "refused"]), (("add", "pid"), [])])
+def test_a_call_runs_once_unless_the_user_and_the_server_both_call_it_a_look_up(allow, outcomes):
+    replies = ["Action: add(a=1, b=2)", "Action: pid()", 'Action: add(b="2", a=1.0)']
+    episode, _ = play(replies, mcp=shlex.join(SERVER), allow=allow, approve=bool, strategy="act")
+    assert [effect.outcome for effect in episode.effects] == outcomes
+    assert episode.steps[2].repeat == bool(outcomes)

@@ -9,6 +9,7 @@ from evaluation.handmade_runs import episode, weebill
 from playwright.sync_api import expect, sync_playwright
 from ui.web.served import CODE, HOSTILE, serving
 
+from weebill import tool
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.testing import ScriptedModel
 
@@ -96,6 +97,23 @@ def test_approving_refusing_stopping_and_an_outage(page, client, model):
     ask(page, "break")
     expect(page.locator(".answer").last).to_contain_text("The model is down.")
     assert model.orders == ["nuts"]
+
+
+def test_an_approval_shows_sources_and_says_when_it_is_a_repeat(page):
+    @tool(side_effects=True)
+    def refund(amount: int) -> str:
+        raise ValueError("The bank is closed.")
+
+    call = "Action: refund(amount=20)"
+    with serving(ScriptedModel([call, call, "Action: finish[Refunded.]"]), tools=[refund]) as client:
+        page.goto(f"{client.base_url}/#/?code={CODE}")
+        ask(page, "Refund 20.")
+        card = page.get_by_label("Approval", exact=True)
+        expect(card).to_contain_text("amount: your request")
+        page.get_by_role("button", name="Approve").click()
+        expect(card).to_contain_text("This is a repeat. refund(amount=20) failed")
+        page.get_by_role("button", name="Refuse").click()
+        expect(page.locator(".result")).to_contain_text("A repeat of refund(amount=20) was held back.")
 
 
 def test_a_run_is_filtered_followed_live_and_reviewed_by_keyboard(page, runs):

@@ -17,7 +17,7 @@ from weebill.kernel.stopping import StoppedError
 from weebill.kernel.tool_results import result_text
 from weebill.kernel.tool_threads import DeadlineError
 from weebill.kernel.toolset import Outcome, Toolset, ToolSpec
-from weebill.tools.approval import Approval, Repeats, failure
+from weebill.tools.approval import Approval, failure
 from weebill.tools.decorator import DEFAULT_TIMEOUT
 from weebill.tools.functions import describe_error
 from weebill.tools.mcp.address import McpAddress, read_address
@@ -113,10 +113,7 @@ class _McpTools:
         if allowed and tool.says_read_only:
             # The server and the user both vouch for it, so it is a look-up.
             return replace(call(), approved=True, effect=None)
-        repeats: Repeats = "after_change" if tool.says_read_only else "never"
-        return self.approval.carry_out(
-            action, call, identity=tool.arguments.identity, repeats=repeats, allowed=allowed
-        )
+        return self.approval.carry_out(action, call, identity=tool.arguments.identity, allowed=allowed)
 
     def _call(self, tool: ListedTool, action: Action) -> Outcome:
         from mcp import MCPError

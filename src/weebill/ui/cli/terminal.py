@@ -127,7 +127,7 @@ class Activity:
             for line in preview.replace("\r\n", "\n").rstrip("\n").split("\n"):
                 progress.print(plain(line, _DIFF_STYLES.get(line[:1], "")))
         for name, source in action.sources.items():
-            _show_labelled("", f"{name}: {source}", "")
+            _show_labelled("Source", f"{name}: {source}", "")
         if action.earlier:
             say(f"This is a repeat. {action.earlier}", "yellow")
         asked = f"this {action.tool}" if preview else write_call(action)
