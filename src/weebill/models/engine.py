@@ -9,6 +9,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from contextvars import Context
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from types import ModuleType
@@ -67,6 +68,8 @@ class Engine:
         """What a saved slot is valid for."""
         self._waiting: set[socket.socket] = set()
         self._stop = weakref.finalize(self, _stop, running, self._waiting)
+        # A server that is stopped before its loop has begun never ends. Only that loop answers this route.
+        Context().run(self.call, "/lora-adapters")  # No episode's stop may cut the wait short.
 
     def call(
         self,
