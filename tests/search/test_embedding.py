@@ -6,9 +6,8 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from common import play
 
-from weebill import OutageError, evaluate
+from weebill import Agent, OutageError, evaluate
 from weebill.models.encoders import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedder
 from weebill.search import storage
 from weebill.search.documents import Documents
@@ -48,6 +47,7 @@ class Fake:
 def fake(monkeypatch):
     fake = Fake()
     monkeypatch.setattr(Embedder, "__call__", lambda embedder, texts: fake.embed(embedder, texts))
+    monkeypatch.setattr(Embedder, "knows", lambda embedder, word: False)
     return fake
 
 
@@ -165,8 +165,10 @@ def test_without_the_embedder_words_serve_with_one_warning_unless_it_was_asked_f
             found, [notice] = ask(documents, "canteen")
             assert (found, "is off" in notice) == ("parking.md", True)
     assert [each.endswith("The hub is down.") for each in caplog.messages] == [True]
-    with pytest.raises(OutageError, match="hub is down"):
+    with pytest.raises(OutageError, match="hub is down") as _kept:
         Documents([docs], embed=True)
+    with DocumentIndex([docs]).storage.turn_to_embed() as take_turn:
+        assert take_turn(), "The failure left the lock held."
 
 
 def test_embed_waits_for_everything_and_no_embed_for_nothing(folder, fake):
@@ -196,14 +198,12 @@ def test_a_foreign_question_with_no_network_does_not_trouble_later_starts(folder
         assert ask(documents) == ("leave.md", [])
 
 
-def test_the_time_limit_holds_while_a_large_folder_is_embedded(folder, fake, monkeypatch):
-    monkeypatch.setattr("weebill.search.background._SECONDS_TO_STOP", 0)
-    fake.steps = threading.Semaphore(0)  # A question that waited would wait for ever.
-    episode, _ = play(
-        ["Answer: none"], "Is the pump well?", docs=folder(LARGE), strategy="rag", max_seconds=50
-    )
-    fake.steps.release()
-    assert (episode.end, fake.texts[100:], "0% ready" in episode.notices[0]) == ("finished", [], True)
+def test_the_time_limit_holds_while_a_large_folder_is_embedded(folder, fake):
+    fake.steps = threading.Semaphore(0)  # A question that waited would reach its limit.
+    with Agent(ScriptedModel(["Answer: yes"]), docs=folder(LARGE), strategy="rag", max_seconds=50) as agent:
+        episode = agent.run("Did the pump run well?")
+        assert (episode.end, fake.texts, "0% ready" in episode.notices[0]) == ("finished", [], True)
+        fake.steps.release(10**6)
 
 
 def test_an_evaluation_waits_for_all_the_embedding(folder, fake, tmp_path, caplog):

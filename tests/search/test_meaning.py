@@ -50,6 +50,12 @@ def test_a_hit_says_which_of_its_sentences_are_closest(folder):
     assert hit.closest == windows_of(hit)[-1] != windows_of(hit)[0]
 
 
+def test_a_slip_is_corrected_but_a_real_word_is_not(folder):
+    docs = folder(FILES | {"sea.md": "Waves reach the Kestrel jetty."})
+    assert best(docs, "When are wages due?").source == "pay.md"
+    assert best(docs, "Kestral").source == "sea.md"
+
+
 def test_a_question_finds_a_document_in_another_language(folder):
     docs = folder(
         {

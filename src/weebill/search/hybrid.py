@@ -23,7 +23,8 @@ class HybridSource:
         if limit < 1 or not any(map(str.isalnum, query)):
             return []
         depth = max(limit, _FEWEST_CANDIDATES)
-        return fused(self._meanings.search(query, depth, self.by_keywords.search(query, depth)))[:limit]
+        hits = self.by_keywords.search(query, depth, self._meanings.knows)
+        return fused(self._meanings.search(query, depth, hits))[:limit]
 
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         return self.by_keywords.page(title, limit)

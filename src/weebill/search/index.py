@@ -19,6 +19,7 @@ from weebill.search.discovery import DocumentFile, absolute_path, discover
 from weebill.search.readers import READER_VERSION
 from weebill.search.refresh import Refresh
 from weebill.search.source import Passage
+from weebill.search.spelling import IsWord
 from weebill.search.storage import (
     DamageError,
     IndexFolder,
@@ -93,8 +94,9 @@ class DocumentIndex:
         """Takes in added, changed and deleted files. Other threads can search meanwhile."""
         return self._refresh(damaged=False)
 
-    def search(self, query: str, limit: int) -> list[Passage]:
-        return self._find(lambda searcher: queries.search(searcher, query, limit))
+    def search(self, query: str, limit: int, is_word: IsWord = lambda word: False) -> list[Passage]:
+        """A word that no passage holds is taken for a slip, unless `is_word` knows better."""
+        return self._find(lambda searcher: queries.search(searcher, query, limit, is_word))
 
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         """`limit` keeps to the first passages: a large table is one page with a passage for each row."""

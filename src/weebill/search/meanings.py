@@ -41,6 +41,8 @@ class Embed(Protocol):
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """A vector of length 1 for each text."""
 
+    def knows(self, word: str) -> bool: ...
+
 
 class _Space(NamedTuple):
     """One embedder's vectors of either the English passages or the others."""
@@ -126,6 +128,12 @@ class Meanings:
             )
 
         return list(map(marked, hits)), list(map(marked, self._index.with_meaning_keys(list(best), limit)))
+
+    def knows(self, word: str) -> bool:
+        embed = self._english.embed
+        with suppress(InputError, OutageError):
+            return embed.name not in self.failures and embed.knows(word)
+        return False
 
     def _space(self, embed: Embed, language: str) -> _Space:
         name = hashlib.sha256(ascii((_VERSION, embed.name, language)).encode()).hexdigest()[:16]

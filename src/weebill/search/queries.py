@@ -10,7 +10,7 @@ from tantivy import DocAddress, Occur, Order, Query, Searcher
 from weebill.search import schema
 from weebill.search.ranking import named_title
 from weebill.search.source import Passage
-from weebill.search.spelling import other_spellings
+from weebill.search.spelling import IsWord, other_spellings
 from weebill.search.words import content_terms, joined_words, stems, terms
 
 FEWEST_CANDIDATES = 30
@@ -22,8 +22,8 @@ _SCORE_DIGITS = 3
 _MOST_REDIRECTS = 3
 
 
-def search(searcher: Searcher, text: str, limit: int) -> list[Passage]:
-    wanted = _query_terms(searcher, text)
+def search(searcher: Searcher, text: str, limit: int, is_word: IsWord) -> list[Passage]:
+    wanted = _query_terms(searcher, text, is_word)
     limit = min(limit, searcher.num_docs)  # tantivy sets memory aside for all of it
     if not wanted or limit < 1:
         return []
@@ -111,9 +111,9 @@ def _opening(searcher: Searcher, title: str) -> schema.Record | None:
     )
 
 
-def _query_terms(searcher: Searcher, text: str) -> list[str]:
+def _query_terms(searcher: Searcher, text: str, is_word: IsWord) -> list[str]:
     """Of a very long query, only the rarest terms that the index knows."""
-    respelled = other_spellings(text, lambda term: searcher.doc_freq("body", term))
+    respelled = other_spellings(text, lambda term: searcher.doc_freq("body", term), is_word)
     wanted = list(dict.fromkeys([*content_terms(text), *stems(joined_words(text)), *respelled]))
     if len(wanted) <= MOST_QUERY_TERMS:
         return wanted

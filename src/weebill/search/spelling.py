@@ -7,6 +7,7 @@ from string import ascii_lowercase
 
 from weebill.search.words import STOP_WORDS, spaced_words, stems
 
+IsWord = Callable[[str], bool]
 Holders = Callable[[str], int]
 """How many passages hold a term."""
 
@@ -17,7 +18,7 @@ _ALPHABET_SPAN = 32
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
 
 
-def other_spellings(query: str, holders: Holders) -> list[str]:
+def other_spellings(query: str, holders: Holders, is_word: IsWord) -> list[str]:
     """Terms of the index that the query's words may stand for."""
     words = spaced_words(query).split()[:_MOST_WORDS]
     # "PX 4410" for PX4410.
@@ -29,7 +30,7 @@ def other_spellings(query: str, holders: Holders) -> list[str]:
             # "PX4410" for PX 4410. A number that is one slip away is another thing altogether.
             parts = stems(" ".join(_LETTERS_OR_DIGITS.findall(word)))
             found += parts if all(map(holders, parts)) else []
-        elif len(word) in _CORRECTED_LENGTHS:
+        elif len(word) in _CORRECTED_LENGTHS and not is_word(word):
             found.append(max(sorted(set(stems(" ".join(_slips(word))))), key=holders, default=""))
     return [term for term in found if holders(term)]
 

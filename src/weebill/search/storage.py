@@ -134,7 +134,7 @@ class IndexFolder:
         try:
             yield take
         finally:
-            lock.release()
+            lock.release(force=True)  # However often it was taken.
 
     def check_room(self) -> None:
         """Raises the system's error if a failed writer's files can't grow. tantivy may not pass it on."""

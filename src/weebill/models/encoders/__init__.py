@@ -34,6 +34,10 @@ class Embedder:
         unit: Matrix = means / np.linalg.norm(means, axis=1, keepdims=True)
         return unit
 
+    def knows(self, word: str) -> bool:
+        """Whether its vocabulary has the word whole, which shows that it is no slip of the finger."""
+        return len(loaded(self.name).encode(word).ids) == len(loaded(self.name).encode("a").ids)
+
 
 def rate(question: str, texts: Sequence[str]) -> list[float]:
     """For each text, the log odds that it answers the question."""
