@@ -1,4 +1,4 @@
-"""Times building, refreshing and searching the index of the HotpotQA pages.
+"""The processor time of building, refreshing and searching the word index of the HotpotQA pages.
 
     DATA=path/to/data python benchmarks/index.py [--tenfold] [--out FILE]
 
@@ -27,11 +27,11 @@ RANKS = (2, 5, 10)
 def measure(corpus: Path, questions: list[dict[str, Any]]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as cache:
         os.environ["WEEBILL_CACHE"] = cache
-        started = time.perf_counter()
+        started = time.process_time()
         DocumentIndex.open([corpus]).close()
-        built = time.perf_counter()
+        built = time.process_time()
         with DocumentIndex.open([corpus]) as index:
-            refreshed = time.perf_counter()
+            refreshed = time.process_time()
             searches = measure_searches(index, questions)
         size = sum(file.stat().st_size for file in index.folder.rglob("*") if file.is_file())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
@@ -49,9 +49,9 @@ def measure_searches(index: DocumentIndex, questions: list[dict[str, Any]]) -> d
     milliseconds = []
     both_found = dict.fromkeys(RANKS, 0)
     for question in questions:
-        started = time.perf_counter()
+        started = time.process_time()
         passages = index.search(question["question"], max(RANKS))
-        milliseconds.append(1000 * (time.perf_counter() - started))
+        milliseconds.append(1000 * (time.process_time() - started))
         for rank in RANKS:
             both_found[rank] += set(question["supporting_titles"]) <= {p.title for p in passages[:rank]}
     return {

@@ -1,6 +1,6 @@
-"""How often a search finds the passage that people labelled, with no language model.
+"""How often a search finds the labelled passage, with no language model.
 
-python benchmarks/searching.py $WEEBILL_SHARED/data/emanual $WEEBILL_SHARED/data/squad2
+python benchmarks/searching.py $WEEBILL_SHARED/data/emanual --manuals build/manuals
 """
 
 import argparse
@@ -17,41 +17,55 @@ from weebill.search.documents import Documents
 from weebill.search.source import Passage
 
 DEPTHS = (3, 12)
+MANUALS_QUESTIONS = Path(__file__).with_name("manuals") / "report.jsonl"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("sets", type=Path, nargs="*")
+    parser.add_argument("--manuals", type=Path, help="the folder that manuals/fetch.py filled")
     parser.add_argument("--limit", type=int, default=200)
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
-    write_lines(options.out, [row for folder in options.sets for row in measure(folder, options.limit)])
-
-
-def measure(folder: Path, limit: int) -> list[dict]:
-    corpus = folder / "corpus.jsonl.gz"
-    records = {
-        each["id"]: each["text"]
-        for each in map(json.loads, gzip.decompress(corpus.read_bytes()).splitlines())
-    }
-    items = map(json.loads, (folder / "dev.jsonl").read_bytes().splitlines())
-    items = [item for item in items if item["answers"] and item.get("passage_ids")][:limit]
-    rows = [{"set": folder.name, "id": item["id"]} for item in items]
-    started = time.process_time()
-    with closing(Documents([corpus], embed=True)) as documents:
-        print(
-            f"{folder.name}: {time.process_time() - started:.0f} s of processor time for what was not stored"
+    rows = []
+    for folder in options.sets:
+        rows += measure(folder.name, folder / "corpus.jsonl.gz", labelled_items(folder)[: options.limit])
+    if options.manuals:
+        items = [item | {"texts": item["evidence"]} for item in lines_of(MANUALS_QUESTIONS.read_bytes())]
+        rows += measure(
+            "paraphrases", options.manuals, [each for each in items if each["kind"] == "paraphrase"]
         )
+    write_lines(options.out, rows)
+
+
+def lines_of(content: bytes) -> list[dict]:
+    return [json.loads(line) for line in content.splitlines()]
+
+
+def labelled_items(folder: Path) -> list[dict]:
+    corpus = lines_of(gzip.decompress((folder / "corpus.jsonl.gz").read_bytes()))
+    texts = {record["id"]: record["text"] for record in corpus}
+    items = [item for item in lines_of((folder / "dev.jsonl").read_bytes()) if item["answers"]]
+    return [
+        item | {"texts": [texts[each] for each in item["passage_ids"]]}
+        for item in items
+        if item.get("passage_ids")
+    ]
+
+
+def measure(name: str, docs: Path, items: list[dict]) -> list[dict]:
+    rows, started = [{"set": name, "id": item["id"]} for item in items], time.process_time()
+    with closing(Documents([docs], embed=True)) as documents:
+        print(f"{name}: {time.process_time() - started:.0f} s of processor time for what was not stored")
         for way, source in (("words", documents.index), ("hybrid", documents.source)):
             for slips in (False, True):
-                name, started = way + "+slip" * slips, time.process_time()
+                column, started = way + "+slip" * slips, time.process_time()
                 for row, item in zip(rows, items, strict=True):
                     question = with_slip(item["question"]) if slips else item["question"]
-                    labelled = [records[each] for each in item["passage_ids"]]
-                    row[name] = rank_among(source.search(question, max(DEPTHS)), labelled)
+                    row[column] = rank_among(source.search(question, max(DEPTHS)), item["texts"])
                 each = 1000 * (time.process_time() - started) / len(rows)
-                shares = (f"top {k} {proportion([0 < row[name] <= k for row in rows])}" for k in DEPTHS)
-                print(f"  {name}: {', '.join(shares)}, {each:.1f} ms")
+                shares = (f"top {k} {proportion([0 < row[column] <= k for row in rows])}" for k in DEPTHS)
+                print(f"  {column}: {', '.join(shares)}, {each:.1f} ms")
     return rows
 
 
@@ -63,9 +77,11 @@ def with_slip(question: str) -> str:
 
 
 def rank_among(hits: list[Passage], labelled: list[str]) -> int:
-    """Of the first hit that is all or part of a labelled record. 0 if none is."""
-    texts = ["".join(each.split()) for each in labelled]
-    is_right = [any("".join(hit.text.split()) in text for text in texts) for hit in hits]
+    """Of the first hit that holds a labelled text, or is a part of one. 0 if none does."""
+    texts, found = (
+        ["".join(each.split()) for each in some] for some in (labelled, [hit.text for hit in hits])
+    )
+    is_right = [any(hit in text or text in hit for text in texts) for hit in found]
     return is_right.index(True) + 1 if any(is_right) else 0
 
 
