@@ -1,3 +1,4 @@
+import logging
 import os
 import signal
 
@@ -20,6 +21,16 @@ def private_cache(tmp_path_factory):
 def ctrl_c_works():
     """A job that a shell starts in the background ignores Ctrl-C, and so would its children."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def log_as_it_was():
+    """A command that runs in this process sets up the log, and a later test must not hear more for that."""
+    log = logging.getLogger("weebill")
+    level, handlers = log.level, log.handlers[:]
+    yield
+    log.setLevel(level)
+    log.handlers[:] = handlers
 
 
 @pytest.fixture(scope="session")

@@ -76,7 +76,7 @@ def test_an_index_can_be_built_listed_and_removed(folder, tmp_path):
         folder({"a.md": "Secret text.", "b.pdf": "no PDF"}),
         os.environ | {"WEEBILL_CACHE": str(tmp_path / "c")},
     )
-    built = weebill("index", docs, env=env)
+    built = weebill("index", docs, "--no-embed", env=env)
     assert "1 added" in built.stdout
     assert "b.pdf" in built.stderr
     (listed,) = json.loads(weebill("cache", "list", "--json", env=env).stdout)
