@@ -7,7 +7,7 @@ from common import HANDBOOK, TWO_HOPS, play
 
 from weebill import Agent, InputError, tool
 from weebill.kernel.grammar import Choice
-from weebill.models.servers.matching import keeps_to
+from weebill.models.grammars.matching import keeps_to
 from weebill.testing import ScriptedModel
 
 

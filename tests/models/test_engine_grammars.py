@@ -10,7 +10,7 @@ from models.toy_model import write_toy_model
 from weebill import Message, Request, load_model
 from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Series
 from weebill.kernel.schemas import sample_of, type_name
-from weebill.models.lark import to_lark
+from weebill.models.grammars.lark import to_lark
 
 
 def replies(model, grammar, count=12, tokens=12):

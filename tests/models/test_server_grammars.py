@@ -4,10 +4,10 @@ import re
 import pytest
 
 from weebill.kernel.grammar import Choice, Json, Series, Text
-from weebill.models.lark import to_lark
-from weebill.models.servers.gbnf import to_gbnf
+from weebill.models.grammars.gbnf import to_gbnf
+from weebill.models.grammars.lark import to_lark
+from weebill.models.grammars.matching import keeps_to
 from weebill.models.servers.json_form import is_strict, json_form
-from weebill.models.servers.matching import keeps_to
 
 CALL = Series(("f(n=", Json({"type": "integer", "minimum": 0}), Choice(("", ", all")), ")"))
 

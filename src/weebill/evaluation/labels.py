@@ -10,8 +10,7 @@ from weebill.evaluation.run_folder import run_names
 from weebill.evaluation.tasks.columns import listed, plain
 from weebill.evaluation.tasks.files import errors_naming
 from weebill.evaluation.tasks.json_records import json_records
-from weebill.evaluation.tasks.records import RawRecord, RecordError
-from weebill.evaluation.tasks.values import as_text, spellings
+from weebill.evaluation.tasks.values import RawRecord, RecordError, as_text, spellings
 from weebill.kernel.errors import InputError
 from weebill.search.readers.decoding import read_text
 from weebill.search.readers.page import UnreadableError, extension

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from weebill.evaluation.calls import tools_of
-from weebill.evaluation.listed_tasks import listed_tasks
 from weebill.evaluation.tasks import Item, TaskSet, load_tasks
+from weebill.evaluation.tasks.files import listed_tasks
 from weebill.evaluation.worlds import WorldRecipe, find_world, world_tasks
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec, StrPath

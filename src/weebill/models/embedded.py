@@ -13,9 +13,9 @@ from weebill.kernel.grammar import Rule, Series
 from weebill.kernel.model import Completion, Message, Request, ToolFrame, in_batches
 from weebill.models import prefix_cache
 from weebill.models.engine import Engine, RefusedError
-from weebill.models.lark import holds_json, to_lark
-from weebill.models.servers.gbnf import to_gbnf
-from weebill.models.servers.matching import keeps_to
+from weebill.models.grammars.gbnf import to_gbnf
+from weebill.models.grammars.lark import holds_json, to_lark
+from weebill.models.grammars.matching import keeps_to
 from weebill.models.templates import (
     defused,
     rest_of_header,

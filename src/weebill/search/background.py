@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.05
 _SECONDS_TO_STOP = 5  # A step is far shorter, unless it is a download.
 
 
-class Background:
+class BackgroundWork:
     """`work` yields after each short step."""
 
     def __init__(self, work: Callable[[], Generator[None, None, None]]) -> None:

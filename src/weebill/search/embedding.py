@@ -6,7 +6,7 @@ import time
 from contextlib import AbstractContextManager
 
 from weebill.models.encoders import MULTILINGUAL_EMBEDDER, Embedder
-from weebill.search.background import Background
+from weebill.search.background import BackgroundWork
 from weebill.search.hybrid import HybridSource
 from weebill.search.index import DocumentIndex
 from weebill.search.meanings import Meanings
@@ -26,7 +26,7 @@ class Embedding:
     def __init__(self, index: DocumentIndex, insists: bool) -> None:
         self._index, self._insists = index, insists
         self._meanings = Meanings(index, Embedder(), Embedder(MULTILINGUAL_EMBEDDER))
-        self._work = Background(self._meanings.embed)
+        self._work = BackgroundWork(self._meanings.embed)
         self.source = HybridSource(index, self._meanings)
         self._is_announced = False
         self._logged: set[str] = set()

@@ -19,7 +19,7 @@ class PlanAbandonedError(Exception):
 
 
 @dataclass(frozen=True)
-class Reply:
+class CoderReply:
     step: Step
     text: str
     """Without the model's reasoning and its template's tokens."""
@@ -43,7 +43,7 @@ class Coder:
             raise PlanAbandonedError
         return step
 
-    def ask(self, prompt: prompts.CodePrompt, sampled: bool = False, is_code: bool = False) -> Reply:
+    def ask(self, prompt: prompts.CodePrompt, sampled: bool = False, is_code: bool = False) -> CoderReply:
         spec, step = self._run.spec, Step()
         tokens = max(spec.reply_tokens, _CODE_TOKENS * is_code)
         temperature = max(spec.temperature, _RETRY_TEMPERATURE * sampled)
@@ -52,9 +52,9 @@ class Coder:
         note_reply(step, completion)
         text = prompts.without_reasoning(completion.text, tags_of(self._run.model))
         shown = "\n".join(message for _, message in step.prompt.messages) if step.prompt else ""
-        return Reply(step, prompts.without_turn_end(text, shown), completion.truncated)
+        return CoderReply(step, prompts.without_turn_end(text, shown), completion.truncated)
 
-    def ask_for_code(self, prompt: prompts.CodePrompt, retries: int, thinks: bool) -> Reply:
+    def ask_for_code(self, prompt: prompts.CodePrompt, retries: int, thinks: bool) -> CoderReply:
         """Each retry departs further: a thought, a sampled one, then sampled code too."""
         if not (thinks and getattr(self._run.model, "follows_prefill", True)):
             return self.ask(prompt, retries > 0, is_code=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from weebill.kernel.episode import Action, Step
 from weebill.workspace import prompts
-from weebill.workspace.coder import Coder, PlanAbandonedError, Reply
+from weebill.workspace.coder import Coder, CoderReply, PlanAbandonedError
 from weebill.workspace.drafts import fault_in, relied_on
 from weebill.workspace.excerpts import Excerpt, excerpts, focused
 from weebill.workspace.moves import is_renaming
@@ -113,7 +113,7 @@ class Rewriter:
             file.failures += 1
             hint = f"{failure}\nYour last version was turned down. {fault}".lstrip()
 
-    def _ask(self, file: _File, part: Excerpt, hint: str) -> Reply:
+    def _ask(self, file: _File, part: Excerpt, hint: str) -> CoderReply:
         """A file must fit those that have just been written, and a part must fit the rest of its file."""
         notes = [
             prompts.quoted(f"`{other}` is already done", done.shown, other)

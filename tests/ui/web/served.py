@@ -10,9 +10,9 @@ import httpx
 
 from weebill import Agent, Completion, OutageError, Usage, tool
 from weebill.ui.web.app import Site
-from weebill.ui.web.desk import Desk
 from weebill.ui.web.guards import Access
 from weebill.ui.web.passages import Passages
+from weebill.ui.web.queue import TaskQueue
 from weebill.ui.web.run_catalog import RunCatalog
 from weebill.ui.web.server import Server, address_of, listen
 
@@ -59,7 +59,7 @@ def serving(model=None, *, runs=None, key=None, hosts=(), jobs=2, queue=2, **opt
     options = {"strategy": "react", "tools": getattr(model, "tools", None)} | options
     agent = Agent(model, **options) if model else None
     site = Site(
-        desk=agent and Desk(agent, jobs, queue),
+        queue=agent and TaskQueue(agent, jobs, queue),
         catalog=RunCatalog(runs) if runs else None,
         passages=Passages(agent and agent.documents),
         approval_code=CODE,

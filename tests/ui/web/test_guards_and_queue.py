@@ -9,7 +9,7 @@ import pytest
 from ui.web.served import CODE, chat, events, serving, wait_for_load
 
 from weebill import InputError
-from weebill.ui.web import desk
+from weebill.ui.web import queue
 from weebill.ui.web.guards import LARGEST_BODY
 from weebill.ui.web.server import access_for
 
@@ -74,7 +74,7 @@ def test_the_page_works_through_a_proxy_whatever_that_does_to_the_host(model):
 
 
 def test_shutting_down_answers_a_client_whose_episode_is_stuck(client, model, monkeypatch):
-    monkeypatch.setattr(desk, "_CLOSING_SECONDS", 0)
+    monkeypatch.setattr(queue, "_CLOSING_SECONDS", 0)
     with client.stream("POST", "/v1/chat/completions", json=chat("hold on", stream=True)) as response:
         assert model.holding.acquire(timeout=60)
         client.server.should_exit = True
@@ -82,7 +82,7 @@ def test_shutting_down_answers_a_client_whose_episode_is_stuck(client, model, mo
 
 
 def test_an_episode_that_cannot_start_is_an_error_and_frees_its_place(client, monkeypatch):
-    monkeypatch.setattr(desk, "threading", SimpleNamespace(Event=threading.Event))
+    monkeypatch.setattr(queue, "threading", SimpleNamespace(Event=threading.Event))
     assert client.post("/v1/episodes", json={"task": "hi"}).status_code == 500
     wait_for_load(client, running=0, waiting=0)
 

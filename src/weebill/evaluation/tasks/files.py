@@ -1,21 +1,20 @@
-"""A task file of any format as items."""
+"""The user's own tasks as items: a file of any format, or a list that is given in Python."""
 
 import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from weebill.evaluation.tasks.columns import Columns, find_columns, plain
-from weebill.evaluation.tasks.items import Item, Kind
+from weebill.evaluation.tasks.items import Item, Kind, TaskSet, own_tasks
 from weebill.evaluation.tasks.json_records import json_records
-from weebill.evaluation.tasks.records import RawRecord, RecordError
 from weebill.evaluation.tasks.tables import delimited_records, sheet_records
-from weebill.evaluation.tasks.values import as_text, as_texts, spellings
+from weebill.evaluation.tasks.values import RawRecord, RecordError, as_text, as_texts, spellings
 from weebill.kernel.answers import LABELS
 from weebill.kernel.errors import InputError
 from weebill.kernel.history import read_history
@@ -148,3 +147,24 @@ def _made_up_id(question: str, times_asked: Counter[str]) -> str:
     digest = hashlib.sha256(one_line(question).encode()).hexdigest()[:12]
     times_asked[digest] += 1
     return digest if times_asked[digest] == 1 else f"{digest}-{times_asked[digest]}"
+
+
+def listed_tasks(tasks: Iterable[Any]) -> TaskSet:
+    """Each is a dict, a (question, answer) pair or a question."""
+    if isinstance(tasks, Mapping) or not isinstance(tasks, Iterable):
+        raise InputError(f"tasks must be a benchmark's name, a file or a list, not {type(tasks).__name__}.")
+    records = [_record(task, f"task {number}") for number, task in enumerate(tasks, 1)]
+    if not records:
+        raise InputError("The list of tasks is empty.")
+    return own_tasks("list", *items_from(records))
+
+
+def _record(task: Any, place: str) -> RawRecord:
+    match task:
+        case str():
+            return RawRecord(place, {"question": task})
+        case (question, answer):
+            return RawRecord(place, {"question": question, "answer": answer})
+        case Mapping():
+            return RawRecord(place, task)
+    raise InputError(f"{place}: {task!r:.80} is not a dict, a (question, answer) pair or a question.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from weebill.evaluation.tasks.columns import listed, names_question
-from weebill.evaluation.tasks.records import RawRecord, RecordError
+from weebill.evaluation.tasks.values import RawRecord, RecordError
 from weebill.kernel.errors import InputError
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from weebill.evaluation.tasks.columns import plain
-from weebill.evaluation.tasks.records import RawRecord, RecordError
+from weebill.evaluation.tasks.values import RawRecord, RecordError
 
 _FEVER_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-COLON-": ":", "_": " "}
 _BRACKETED_ALTERNATIVE = re.compile(r"(.+?) ?\((?:or )?([^()]+)\)")

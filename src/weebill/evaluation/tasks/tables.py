@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from weebill.evaluation.tasks.columns import count_known, find_columns, listed, names_question, plain
-from weebill.evaluation.tasks.records import RawRecord, RecordError
+from weebill.evaluation.tasks.values import RawRecord, RecordError
 from weebill.kernel.errors import InputError
 from weebill.search.readers.rows import Row, Sheet, delimited_rows
 

@@ -1,10 +1,12 @@
-"""A cell or a JSON value as text, or as the several texts that it lists."""
+"""A row or a JSON object, and each of its values as text or as the several texts that it lists."""
 
 import ast
 import json
 import re
 import unicodedata
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from weebill.evaluation.tasks.columns import plain
@@ -56,3 +58,17 @@ def _split(text: str, column: str) -> list[Any]:
 
 def _is_scalar(value: Any) -> bool:
     return isinstance(value, str | int | float)
+
+
+@dataclass(frozen=True)
+class RawRecord:
+    place: str
+    """`line 4`, `sheet Quiz, row 4` or `record 4`."""
+    values: Mapping[str, Any]
+
+
+class RecordError(InputError):
+    """A fault at one place. The message is written to follow the file's name."""
+
+    def __init__(self, place: str, cause: object) -> None:
+        super().__init__(f"{place}: {cause}")

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from weebill.kernel.grammar import Series
 from weebill.kernel.model import Completion, Message, Request
+from weebill.models.grammars.gbnf import to_gbnf
+from weebill.models.grammars.matching import keeps_to
 from weebill.models.servers.api import ApiCall, ApiReply, Fields, ServerApi, TokenLogprob
 from weebill.models.servers.capabilities import Capabilities, grammar_fields
 from weebill.models.servers.forms import continuation, instruction
-from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.json_form import JsonForm, json_form
-from weebill.models.servers.matching import keeps_to
 from weebill.models.servers.text import defuse
 from weebill.models.templates import restore
 

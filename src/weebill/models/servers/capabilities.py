@@ -8,10 +8,10 @@ from functools import partial
 
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Message
+from weebill.models.grammars.gbnf import to_gbnf
 from weebill.models.servers.api import ApiCall, Fields, ServerApi
 from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.failures import ServerError
-from weebill.models.servers.gbnf import to_gbnf
 from weebill.models.servers.json_form import JsonForm
 from weebill.models.servers.thinking import ThinkingFilter
 

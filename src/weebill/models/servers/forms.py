@@ -4,7 +4,7 @@ import re
 
 from weebill.kernel.grammar import Choice, Json, Repeat, Rule, Series, Text
 from weebill.kernel.schemas import type_name
-from weebill.models.servers.matching import keeps_to
+from weebill.models.grammars.matching import keeps_to
 
 _LONGEST_FORM = 2000
 _OWN_OPENING = re.compile(r"\W*(?:[^\W\d][\w ]{0,20}:(?:[\s*]|$)|\w+[\[(])")

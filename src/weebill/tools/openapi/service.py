@@ -58,7 +58,7 @@ def openapi_tools(
                 str(error) if isinstance(error, UnusableError) else f"it is malformed ({error!r})",
             )
             continue
-        call, side_effects = _Call(operation, _checked_url(url), headers), operation.method not in _READING
+        call, side_effects = _Request(operation, _checked_url(url), headers), operation.method not in _READING
         try:
             tools.append(
                 Tool(
@@ -100,7 +100,7 @@ def _read_header(line: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True, repr=False)
-class _Call:
+class _Request:
     """One request, which is never sent again and follows no redirect."""
 
     operation: Operation

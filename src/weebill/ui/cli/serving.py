@@ -51,8 +51,8 @@ def serve(
         raise InputError("The server needs an extra: pip install 'weebill[serve]'")
     otel.load_propagators()
     from weebill.ui.web.app import Site
-    from weebill.ui.web.desk import Desk
     from weebill.ui.web.passages import Passages
+    from weebill.ui.web.queue import TaskQueue
     from weebill.ui.web.run_catalog import RunCatalog
     from weebill.ui.web.server import Server, access_for, address_of, listen
 
@@ -68,9 +68,9 @@ def serve(
         listener = resources.enter_context(listen(server.host, server.port))
         if has_agent:
             agent = resources.enter_context(open_agent(spec))
-            desk = Desk(agent, server.jobs or (2 if spec.workspace is None else 1), server.queue)
+            queue = TaskQueue(agent, server.jobs or (2 if spec.workspace is None else 1), server.queue)
             code = secrets.token_urlsafe(12) if spec.has_tools and not spec.approve else None
-            site = Site(desk, site.catalog, Passages(agent.documents), code, _about(agent.spec))
+            site = Site(queue, site.catalog, Passages(agent.documents), code, _about(agent.spec))
         address = address_of(listener)
         if has_agent:
             say(f"The API is at {address}/v1. Ctrl-C stops it. The page:")

@@ -13,8 +13,8 @@ from weebill.kernel.episode import Episode, Step, Usage
 from weebill.ui.web import chat_format as chat
 from weebill.ui.web.client_chores import chore_reply
 from weebill.ui.web.client_tools import ClientTurn
-from weebill.ui.web.desk import Desk, Ticket
 from weebill.ui.web.errors import ApiError, outage, read_body, stopped
+from weebill.ui.web.queue import TaskQueue, Ticket
 from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
 
 MODEL = "weebill"
@@ -28,7 +28,7 @@ class TaskRequest(BaseModel, extra="forbid"):
         return self.history[-chat.REMEMBERED_TURNS :]
 
 
-def api_routes(desk: Desk) -> APIRouter:
+def api_routes(queue: TaskQueue) -> APIRouter:
     routes = APIRouter(prefix="/v1")
     card = {"id": MODEL, "object": "model", "created": int(time.time()), "owned_by": "weebill"}
 
@@ -48,12 +48,12 @@ def api_routes(desk: Desk) -> APIRouter:
         asked.check_support()
         if turn := ClientTurn.of(asked):
             checked_task(turn.turns[-1].task)
-            ticket = desk.queue(request, turn.solve)
+            ticket = queue.enqueue(request, turn.solve)
         else:
             task, history = asked.task_and_history()
             if not history and not asked.stream and (chore := chore_reply(task)):
                 return _whole_reply(f"chatcmpl-{secrets.token_hex(16)}", {"content": chore}, "stop", Usage())
-            ticket = desk.admit(request, task, history)
+            ticket = queue.admit(request, task, history)
         head: dict[str, Any] = {"id": f"chatcmpl-{ticket.id}", "created": int(time.time()), "model": MODEL}
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
@@ -68,7 +68,7 @@ def api_routes(desk: Desk) -> APIRouter:
     @routes.post("/episodes")
     async def episodes(request: Request) -> Response:
         asked = await read_body(request, TaskRequest)
-        episode = await desk.admit(request, asked.task, asked.recent()).episode()
+        episode = await queue.admit(request, asked.task, asked.recent()).episode()
         return JsonReply(episode.model_dump(mode="json"))
 
     return routes

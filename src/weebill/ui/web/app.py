@@ -17,10 +17,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from weebill.kernel.errors import WeebillError
 from weebill.ui.web.api_routes import api_routes
 from weebill.ui.web.ask_routes import ask_routes
-from weebill.ui.web.desk import Desk
 from weebill.ui.web.errors import ApiError, as_api_error
 from weebill.ui.web.guards import Access, Guards
 from weebill.ui.web.passages import Passages
+from weebill.ui.web.queue import TaskQueue
 from weebill.ui.web.replies import JsonReply
 from weebill.ui.web.run_catalog import RunCatalog
 from weebill.ui.web.run_routes import run_routes
@@ -32,7 +32,7 @@ _STATIC = Path(__file__).with_name("static")
 class Site:
     """All that one server offers."""
 
-    desk: Desk | None = None
+    queue: TaskQueue | None = None
     catalog: RunCatalog | None = None
     passages: Passages = field(default_factory=Passages)
     approval_code: str | None = None
@@ -53,12 +53,12 @@ def create_app(site: Site, access: Access) -> ASGIApp:
 
     @app.api_route("/health", methods=["GET", "HEAD"])
     async def health() -> Response:
-        return JsonReply({"status": "ok", **(site.desk.load() if site.desk else {})})
+        return JsonReply({"status": "ok", **(site.queue.load() if site.queue else {})})
 
     @app.get("/api/about")
     async def about() -> Response:
         runs = site.catalog and site.catalog.root.name
-        return JsonReply({"agent": dict(site.about) if site.desk else None, "runs": runs})
+        return JsonReply({"agent": dict(site.about) if site.queue else None, "runs": runs})
 
     async def refuse(request: Request, error: Exception) -> Response:
         if isinstance(error, RequestValidationError):
@@ -66,7 +66,7 @@ def create_app(site: Site, access: Access) -> ASGIApp:
             error = ApiError(400, "invalid_query", f"{first['loc'][-1]}: {first['msg']}.")
         elif isinstance(error, HTTPException):
             message = f"{error.detail}: {request.method} {request.url.path}."
-            if site.desk is None and request.url.path.startswith("/v1/"):
+            if site.queue is None and request.url.path.startswith("/v1/"):
                 message += " This server only shows runs. Start it with --docs, --tools or --model."
             elif request.url.path in ("/chat/completions", "/models"):
                 message += " The base URL must end in /v1."
@@ -75,9 +75,9 @@ def create_app(site: Site, access: Access) -> ASGIApp:
 
     for kind in (ApiError, WeebillError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, refuse)
-    if site.desk:
-        app.include_router(api_routes(site.desk))
-        app.include_router(ask_routes(site.desk, site.passages, site.approval_code))
+    if site.queue:
+        app.include_router(api_routes(site.queue))
+        app.include_router(ask_routes(site.queue, site.passages, site.approval_code))
     if site.catalog:
         app.include_router(run_routes(site.catalog))
     app.mount("/static", StaticFiles(directory=_STATIC))

@@ -9,38 +9,38 @@ from pydantic import BaseModel, StrictBool
 from weebill.kernel.episode import Citation, Episode, Step
 from weebill.tools.ledger import account
 from weebill.ui.web.api_routes import TaskRequest
-from weebill.ui.web.desk import Approval, Desk, Starting, Ticket
 from weebill.ui.web.errors import ApiError, read_body
 from weebill.ui.web.formatting import action_text, parts_of
 from weebill.ui.web.guards import is_same_secret
 from weebill.ui.web.passages import Passages
+from weebill.ui.web.queue import PendingApproval, Starting, TaskQueue, Ticket
 from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
 from weebill.ui.web.views import episode_view
 
 
-class _Stop(BaseModel):
+class _StopRequest(BaseModel):
     ticket: str
 
 
-class _Decision(_Stop):
+class _Decision(_StopRequest):
     approval: str
     approved: StrictBool
     code: str = ""
 
 
-def ask_routes(desk: Desk, passages: Passages, approval_code: str | None) -> APIRouter:
+def ask_routes(queue: TaskQueue, passages: Passages, approval_code: str | None) -> APIRouter:
     """Any caller can reach these, so approving takes the code that only the operator was shown."""
     routes = APIRouter(prefix="/api")
 
     @routes.post("/ask")
     async def ask(request: Request) -> Response:
         asked = await read_body(request, TaskRequest)
-        ticket = desk.admit(request, asked.task, asked.recent(), asks_approval=approval_code is not None)
-        return event_stream(_events(ticket, desk.load()["waiting"]))
+        ticket = queue.admit(request, asked.task, asked.recent(), asks_approval=approval_code is not None)
+        return event_stream(_events(ticket, queue.load()["waiting"]))
 
     @routes.post("/stop")
     async def stop(request: Request) -> Response:
-        if ticket := desk.tickets.get((await read_body(request, _Stop)).ticket):
+        if ticket := queue.tickets.get((await read_body(request, _StopRequest)).ticket):
             ticket.cancel()
         return JsonReply({})
 
@@ -50,7 +50,7 @@ def ask_routes(desk: Desk, passages: Passages, approval_code: str | None) -> API
         if decision.approved and not (approval_code and is_same_secret(decision.code, approval_code)):
             message = "Approving takes the code at the end of the link that weebill serve printed."
             raise ApiError(403, "wrong_code", message, "code")
-        ticket = desk.tickets.get(decision.ticket)
+        ticket = queue.tickets.get(decision.ticket)
         approval = ticket.approval if ticket else None
         if not (approval and approval.id == decision.approval and approval.decide(decision.approved)):
             raise ApiError(409, "already_decided", "That action is no longer waiting.")
@@ -71,7 +71,7 @@ async def _events(ticket: Ticket, place: int) -> AsyncIterator[str]:
             yield event({"type": "step", "parts": list(parts_of(told)), "effects": account([told])})
         elif isinstance(told, Starting):
             yield event({"type": "starting", "effects": account([told.step])})
-        elif isinstance(told, Approval):
+        elif isinstance(told, PendingApproval):
             shown = {"call": action_text(told.action), **told.action.model_dump(exclude={"arguments"})}
             yield event({"type": "approval", "id": told.id, **shown})
         elif isinstance(told, Episode):

@@ -65,9 +65,9 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         super().__init__(config)
-        self._desk = site.desk
+        self._queue = site.queue
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        if self._desk:
-            self._desk.close()
+        if self._queue:
+            self._queue.close()
         await super().shutdown(sockets)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from weebill.kernel.grammar import Choice, Json, Repeat, Rule, Series, Text
-from weebill.models.servers.gbnf_json import JsonRules
-from weebill.models.servers.gbnf_syntax import Rules, any_but, either, literal, repeated
+from weebill.models.grammars.gbnf_json import JsonRules
+from weebill.models.grammars.gbnf_syntax import Rules, any_but, either, literal, repeated
 
 _WHITE_SPACE = " \t\n\r\v\f"
 

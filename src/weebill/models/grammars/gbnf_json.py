@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING
-from weebill.models.servers.gbnf_syntax import Rules, either, literal, repeated
+from weebill.models.grammars.gbnf_syntax import Rules, either, literal, repeated
 
 _MOST_LISTED_INTEGERS = 200
 _CHARACTER = r'[^\u0000-\u001f\u0022\u005c] | "\\" ([\u0022\u005c/bfnrt] | "u" [0-9a-fA-F]{4})'

@@ -28,7 +28,7 @@ log = logging.getLogger("weebill")
 
 
 @dataclass(frozen=True)
-class Approval:
+class PendingApproval:
     """An action that waits for a person's decision."""
 
     action: Proposal
@@ -51,7 +51,7 @@ class Starting:
     step: Step
 
 
-Event: TypeAlias = Literal["started", "waiting"] | Starting | Step | Approval | Episode | ApiError
+Event: TypeAlias = Literal["started", "waiting"] | Starting | Step | PendingApproval | Episode | ApiError
 
 
 class Ticket:
@@ -60,7 +60,7 @@ class Ticket:
     def __init__(self) -> None:
         self.id = secrets.token_hex(16)
         self.stop = threading.Event()
-        self.approval: Approval | None = None
+        self.approval: PendingApproval | None = None
         self.is_running = False
         self.work: asyncio.Task[None] | None = None
         self._steps: list[Step] = []
@@ -112,7 +112,7 @@ class Ticket:
             self.work.cancel()
 
     def ask_approval(self, action: Proposal) -> bool:
-        self.approval = approval = Approval(action)
+        self.approval = approval = PendingApproval(action)
         if not self.stop.is_set():
             self.tell(approval)
             with suppress(TimeoutError):
@@ -121,12 +121,12 @@ class Ticket:
         return approval.decision.result()
 
 
-class Desk:
-    """Runs `jobs` episodes at once and lets `queue` more wait. Call it from the event loop only."""
+class TaskQueue:
+    """Runs `jobs` episodes at once and lets `places` more wait. Call it from the event loop only."""
 
-    def __init__(self, agent: Agent, jobs: int, queue: int) -> None:
+    def __init__(self, agent: Agent, jobs: int, places: int) -> None:
         self.tickets: dict[str, Ticket] = {}
-        self._agent, self._jobs, self._queue = agent, jobs, queue
+        self._agent, self._jobs, self._places = agent, jobs, places
         self._slots = asyncio.Semaphore(jobs)
         self._is_closed = False
 
@@ -137,16 +137,16 @@ class Desk:
     def admit(self, request: Request, task: str, history: History, asks_approval: bool = False) -> Ticket:
         """Without `asks_approval`, side effects are left to the agent's own rule."""
         checked_task(task)
-        return self.queue(
+        return self.enqueue(
             request, lambda agent, **options: agent.run(task, history, **options), asks_approval
         )
 
-    def queue(self, request: Request, work: Callable[..., Episode], asks_approval: bool = False) -> Ticket:
+    def enqueue(self, request: Request, work: Callable[..., Episode], asks_approval: bool = False) -> Ticket:
         """`work` takes the agent, and the options of `Agent.run`."""
         if self._is_closed:
             raise stopped()
-        if len(self.tickets) >= self._jobs + self._queue:
-            message = f"The server is busy: {self._jobs} running and {self._queue} waiting. Try again soon."
+        if len(self.tickets) >= self._jobs + self._places:
+            message = f"The server is busy: {self._jobs} running and {self._places} waiting. Try again soon."
             raise ApiError(429, "queue_full", message, headers={"Retry-After": str(_RETRY_SECONDS)})
         ticket = Ticket()
         approve = ticket.ask_approval if asks_approval else None
