@@ -24,6 +24,7 @@ class Form:
     stop: tuple[str, ...]
     tokens: int
     temperature: float
+    is_explained: bool = False
 
 
 def ask(run: Run, step: Step, conversation: Conversation, form: Form, count: int = 1) -> list[Completion]:
@@ -63,6 +64,7 @@ def _request(run: Run, step: Step, conversation: Conversation, form: Form) -> Re
     return replace(
         request_for(step.prompt),
         grammar=form.grammar if spec.constrain else None,
+        explains_grammar=form.is_explained,
         stop=form.stop,
         max_tokens=tokens if is_answer else min(tokens, max(run.tokens_left(), 1)),
         temperature=form.temperature,

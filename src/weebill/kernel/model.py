@@ -28,6 +28,8 @@ class Request:
     """How the turn begins. Reading text is cheaper than generating it."""
     grammar: Rule | None = None
     """What may follow the prefill."""
+    explains_grammar: bool = False
+    """The messages say how to reply, so a model that can't be held to the grammar needs no word on it."""
     stop: tuple[str, ...] = ()
     max_tokens: int = 256
     temperature: float = 0.0

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from typing import NoReturn
 
-from weebill.io import cache_folder
+from weebill.io import cache_root, make_private
 from weebill.kernel.episode import Episode, Proposal
 from weebill.kernel.errors import InputError
 from weebill.kernel.run import PausedError
@@ -43,8 +43,10 @@ def deciding(approval: Approval, episode: Episode, approved: bool) -> Approval:
 def _claim(episode: Episode) -> None:
     """A stored episode is loaded twice when a job is retried. Only the first copy may run its action."""
     name = hashlib.sha256(f"{episode.id} {len(episode.steps)}".encode()).hexdigest()
+    folder = cache_root() / "approvals"  # Not a `cache_folder`, which `cache clear` would remove.
     try:
-        (cache_folder("approvals", "resumed episodes") / name).touch(exist_ok=False)
+        make_private(folder)
+        (folder / name).touch(exist_ok=False)
     except FileExistsError:
         raise InputError("This episode was approved before, so its action is not run again.") from None
     except OSError as error:

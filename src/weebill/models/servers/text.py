@@ -6,7 +6,8 @@ from weebill.models.templates import BREAK
 
 _CONTROL = re.compile(
     r"""
-      < (?= [^\s<>]{0,60} [|｜▁_] [^\s<>]{0,60} > )     # <|im_end|>, <turn|>, <start_of_turn>, <｜User｜>
+      < (?! /? tool_ (?: call | response ) > )        # These end no turn, and the tool chat is made of them.
+        (?= [^\s<>]{0,60} [|｜▁_] [^\s<>]{0,60} > )     # <|im_end|>, <turn|>, <start_of_turn>, <｜User｜>
     | < (?= /? (?: s | [be]o[sthma] | [se]op | pad | unk | SYS | think | AI | 用户 | role | seed:\w+ ) > )
     | \[ (?= /? (?: INST | THINK | [gs]MASK | [BE]OS | ARGS | [A-Z]{2,20} (?: _[A-Z]{2,20} ){1,3} ) \] )
     | \[ (?= \| \w{1,40} \| \] | img(?:-\d+)?\] | e~\[ )  # EXAONE, Ollama's pictures, MiniMax
