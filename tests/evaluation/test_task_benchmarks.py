@@ -142,7 +142,7 @@ def test_the_next_address_is_tried_and_hotpotqa_has_one_with_https(server, monke
 def test_the_real_data():
     data = Path(os.environ["WEEBILL_SHARED"], "data")
     items = {name: load_tasks(name, data).items for name in BENCHMARKS}
-    assert list(map(len, items.values())) == [1000, 900, 125, 100]
+    assert list(map(len, items.values())) == [1000, 900, 125, 100, 649]
     assert set(Counter(item.answers for item in items["fever"]).values()) == {300}
     for name in ("official_layout.json", "hub_layout.jsonl"):
         sample = load_tasks("hotpotqa", data / "hotpotqa" / name).items

@@ -20,7 +20,6 @@ CONTROL_TOKENS = (
         "<|turn>",
         "<turn|>",
         "</think>",
-        "<tool_response>",
         "[gMASK]",
         "<seed:eos>",
         "[e~[",
@@ -80,12 +79,13 @@ def test_a_hosted_model_is_shown_each_call_and_solves_a_task(serve):
         """The price."""
         return 3 * count
 
-    model, fake = serve(['price(item="nut", count=2)', "**Action:** finish[6]"], name="openai:small")
+    call = '<tool_call>\n{"name": "price", "arguments": {"item": "nut", "count": 2}}\n</tool_call>'
+    model, fake = serve([call, "They cost 6."], name="openai:small")
     episode = Agent(model, tools=[price]).run("What do 2 nuts cost?")
-    assert (episode.answer, episode.steps[0].observation) == ("6", "6")
-    assert fake.asked[0]["messages"][-1]["content"].endswith(
-        "\nAction: price(item=<str>, count=<int><optional: , unit=<str>>)\nAction: finish[...]"
-    )
+    assert (episode.answer, episode.steps[0].observation) == ("They cost 6.", "6")
+    system, *turns = (each["content"] for each in fake.asked[1]["messages"])
+    assert '"count": {"type": "integer"}' in system
+    assert turns == ["What do 2 nuts cost?", call, "\n<tool_response>\n6\n</tool_response>"]
 
 
 def test_vllm_gets_its_own_fields_and_counts_the_tokens(serve):

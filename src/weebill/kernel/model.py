@@ -28,8 +28,6 @@ class Request:
     """How the turn begins. Reading text is cheaper than generating it."""
     grammar: Rule | None = None
     """What may follow the prefill."""
-    explains_grammar: bool = False
-    """The messages say how to reply, so a model that can't be held to the grammar needs no word on it."""
     stop: tuple[str, ...] = ()
     max_tokens: int = 256
     temperature: float = 0.0
@@ -39,6 +37,8 @@ class Request:
     """Seconds after which the request is dropped and the completion comes back truncated."""
     on_text: Callable[[str], object] | None = field(default=None, compare=False)
     """A model that can stream calls it with the whole turn so far, as that grows."""
+    explains_grammar: bool = False
+    """The messages say how to reply, so a model that can't be held to the grammar needs no word on it."""
 
 
 @dataclass(frozen=True)

@@ -105,8 +105,9 @@ class ToolCaller:
             (*prompts.exchanges(run.steps), *last),
             history=tuple(map(_earlier, run.history)),
         )
+        spec, is_explained = run.spec, bool(last) or not self.must_call
         (completion,) = ask(
-            run, step, conversation, Form("", rule, (), run.spec.reply_tokens, run.spec.temperature)
+            run, step, conversation, Form("", rule, (), spec.reply_tokens, spec.temperature, is_explained)
         )
         note_reply(step, completion)
         return completion

@@ -87,7 +87,9 @@ class AdaptedRequest:
         messages = list(self._request.messages)
         if self._earlier.strip():
             messages.append(Message("assistant", self._earlier.rstrip()))
-        words = instruction(self._opening, None if enforced else self._request.grammar)
+        words = instruction(
+            self._opening, None if enforced or self._request.explains_grammar else self._request.grammar
+        )
         words = self._form.instruction if self._form else words
         if not words and self._earlier.strip():
             words = "Go on."
