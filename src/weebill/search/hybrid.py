@@ -26,6 +26,9 @@ class HybridSource:
         hits = self.by_keywords.search(query, depth, self._meanings.knows)
         return fused(self._meanings.search(query, depth, hits))[:limit]
 
+    def respelled(self, query: str) -> str:
+        return self.by_keywords.respelled(query, self._meanings.knows)
+
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         return self.by_keywords.page(title, limit)
 

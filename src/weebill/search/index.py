@@ -98,6 +98,10 @@ class DocumentIndex:
         """A word that no passage holds is taken for a slip, unless `is_word` knows better."""
         return self._find(lambda searcher: queries.search(searcher, query, limit, is_word))
 
+    def respelled(self, query: str, is_word: IsWord = lambda word: True) -> str:
+        """With its IDs as the documents write them, and its slips too if `is_word` can tell those."""
+        return self._ask(lambda searcher: queries.respelled(searcher, query, is_word))
+
     def page(self, title: str, limit: int | None = None) -> list[Passage]:
         """`limit` keeps to the first passages: a large table is one page with a passage for each row."""
         return self._find(lambda searcher: queries.page(searcher, title, limit))

@@ -130,10 +130,11 @@ class Meanings:
         return list(map(marked, hits)), list(map(marked, self._index.with_meaning_keys(list(best), limit)))
 
     def knows(self, word: str) -> bool:
+        """Without the embedder, any word may be a real one."""
         embed = self._english.embed
         with suppress(InputError, OutageError):
-            return embed.name not in self.failures and embed.knows(word)
-        return False
+            return embed.name in self.failures or embed.knows(word)
+        return True
 
     def _space(self, embed: Embed, language: str) -> _Space:
         name = hashlib.sha256(ascii((_VERSION, embed.name, language)).encode()).hexdigest()[:16]

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, islice
 
 from tantivy import DocAddress, Occur, Order, Query, Searcher
 
-from weebill.search import schema
+from weebill.search import schema, spelling
 from weebill.search.ranking import named_title
 from weebill.search.source import Passage
-from weebill.search.spelling import IsWord, other_spellings
+from weebill.search.spelling import IsWord
 from weebill.search.words import content_terms, joined_words, stems, terms
 
 FEWEST_CANDIDATES = 30
@@ -35,6 +36,14 @@ def search(searcher: Searcher, text: str, limit: int, is_word: IsWord) -> list[P
         score += sum(rarity(searcher, named_title(words, passage)).values())
         hits.append(replace(passage, score=round(score, _SCORE_DIGITS)))
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+
+def respelled(searcher: Searcher, text: str, is_word: IsWord) -> str:
+    def text_with(term: str) -> str:
+        passages = [record.passage for record in _in_order(searcher, "body", term, 1)]
+        return " ".join(f"{each.title} {each.heading or ''} {each.text}" for each in passages)
+
+    return spelling.respelled(text, partial(searcher.doc_freq, "body"), is_word, text_with)
 
 
 def page(searcher: Searcher, title: str, limit: int | None = None) -> list[Passage]:
@@ -113,8 +122,8 @@ def _opening(searcher: Searcher, title: str) -> schema.Record | None:
 
 def _query_terms(searcher: Searcher, text: str, is_word: IsWord) -> list[str]:
     """Of a very long query, only the rarest terms that the index knows."""
-    respelled = other_spellings(text, lambda term: searcher.doc_freq("body", term), is_word)
-    wanted = list(dict.fromkeys([*content_terms(text), *stems(joined_words(text)), *respelled]))
+    others = spelling.other_spellings(text, partial(searcher.doc_freq, "body"), is_word)
+    wanted = list(dict.fromkeys([*content_terms(text), *stems(joined_words(text)), *others]))
     if len(wanted) <= MOST_QUERY_TERMS:
         return wanted
     known = [(holders, term) for term in wanted if (holders := searcher.doc_freq("body", term))]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from itertools import pairwise
 from string import ascii_lowercase
 
-from weebill.search.words import STOP_WORDS, spaced_words, stems
+from weebill.search.words import JOINT, STOP_WORDS, joined_words, spaced_words, stems
 
 IsWord = Callable[[str], bool]
 Holders = Callable[[str], int]
@@ -15,6 +16,7 @@ Holders = Callable[[str], int]
 _CORRECTED_LENGTHS = range(5, 25)
 _MOST_WORDS = 64
 _ALPHABET_SPAN = 32
+_WORD = re.compile(rf"[^\W_]+(?:{JOINT.pattern}[^\W_]+)*")
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
 
 
@@ -33,6 +35,26 @@ def other_spellings(query: str, holders: Holders, is_word: IsWord) -> list[str]:
         elif len(word) in _CORRECTED_LENGTHS and not is_word(word):
             found.append(max(sorted(set(stems(" ".join(_slips(word))))), key=holders, default=""))
     return [term for term in found if holders(term)]
+
+
+def respelled(query: str, holders: Holders, is_word: IsWord, text_with: Callable[[str], str]) -> str:
+    """The query as the documents would spell it. `text_with` gives a passage that holds a term."""
+
+    def as_written(typed: re.Match[str]) -> str:
+        word = typed[0]
+        is_id = any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+        slips = other_spellings(word, holders, is_word) if word.isalpha() else []
+        for term in [_as_one_term(word)] if is_id else slips:
+            written = [each for each in _WORD.findall(text_with(term)) if _as_one_term(each) == term]
+            for closest in get_close_matches(word, written, 1, 0):
+                return closest if is_id or word[0].isupper() else closest.lower()
+        return word
+
+    return _WORD.sub(as_written, query, _MOST_WORDS)
+
+
+def _as_one_term(word: str) -> str:
+    return "".join(stems(joined_words(word) or spaced_words(word)))
 
 
 def _slips(word: str) -> Iterator[str]:

@@ -36,8 +36,8 @@ _IGNORED = re.compile(
 )
 _SYMBOL_NAME = re.compile(r"\b([a-z](?:\+\+|#)(?![a-z])|[a-z]{1,3}&[a-z]{1,3}\b(?!=))")
 _SNAKE_CASE = re.compile(r"(?<![^\W_])[^\W_]++(?:_++[^\W_]++)+")
-_JOINT = re.compile(r"[-_/\u2010-\u2013\u2212]")
-_JOINED = re.compile(rf"(?<![^\W_])[^\W_]+(?:{_JOINT.pattern}[^\W_]+)+")
+JOINT = re.compile(r"[-_/\u2010-\u2013\u2212]")
+_JOINED = re.compile(rf"(?<![^\W_])[^\W_]+(?:{JOINT.pattern}[^\W_]+)+")
 _POSSESSIVE = re.compile(r"'(?<=\w')s\b")
 _THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ACRONYM = re.compile(r"\b[A-Z]{2,}\b")
@@ -73,7 +73,7 @@ def stems(words: str) -> list[str]:
 def joined_words(text: str) -> str:
     """Each word that is joined by hyphens, slashes or underscores, without them: `px4410` for `PX-4410`."""
     marked = " ".join([word for word in text.split() if not word.isalnum()])  # This is the quicker search.
-    return spaced_words(_JOINT.sub("", " ".join(_JOINED.findall(marked))))
+    return spaced_words(JOINT.sub("", " ".join(_JOINED.findall(marked))))
 
 
 def content_terms(text: str) -> list[str]:
