@@ -199,9 +199,21 @@ def test_a_number_or_a_known_word_is_never_taken_for_a_slip(docs):
     [
         ("Where is px4411, and qz77b?", "Where is PX-4411, and QZ-77-B?"),
         ("Who miantains the Kestral telsecope?", "Who maintains the Kestrel telescope?"),
-        *((same, same) for same in ("Where is PX4412?", "Are wages paid?", "Is it 10-15?", "", "\ud800 é_1")),
+        *(
+            (same, same)
+            for same in (
+                "Where is PX4412?",
+                "Are wages paid?",
+                "Any iterations?",
+                "Is it 10-15?",
+                "",
+                "\ud800 é_1",
+            )
+        ),
     ],
 )
 def test_a_query_is_respelled_as_the_documents_have_it(docs, typed, written):
-    (docs / "a.txt").write_text("Ada maintains the Kestrel Telescope, PX-4411 and QZ-77-B. Waves: 1015.")
+    (docs / "a.txt").write_text(
+        "Ada maintains the Kestrel Telescope, PX-4411 and QZ-77-B. Waves: 1015 items."
+    )
     assert DocumentIndex.open([docs]).respelled(typed, is_word="wages".__eq__) == written

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from difflib import get_close_matches
 from itertools import pairwise
 from string import ascii_lowercase
 
@@ -42,12 +41,15 @@ def respelled(query: str, holders: Holders, is_word: IsWord, text_with: Callable
 
     def as_written(typed: re.Match[str]) -> str:
         word = typed[0]
-        is_id = any(map(str.isdigit, word)) and any(map(str.isalpha, word))
-        slips = other_spellings(word, holders, is_word) if word.isalpha() else []
-        for term in [_as_one_term(word)] if is_id else slips:
-            written = [each for each in _WORD.findall(text_with(term)) if _as_one_term(each) == term]
-            for closest in get_close_matches(word, written, 1, 0):
-                return closest if is_id or word[0].isupper() else closest.lower()
+        if any(map(str.isdigit, word)) and any(map(str.isalpha, word)):
+            term = _as_one_term(word)
+            return next((each for each in _WORD.findall(text_with(term)) if _as_one_term(each) == term), word)
+        for term in other_spellings(word, holders, is_word) if word.isalpha() else ():
+            # The word itself must be one slip away. Stems are alike by chance: "iterations" and "items".
+            near = set(_slips(word.lower()))
+            for each in _WORD.findall(text_with(term)):
+                if each.lower() in near:
+                    return each if word[0].isupper() else each.lower()
         return word
 
     return _WORD.sub(as_written, query, _MOST_WORDS)
