@@ -24,9 +24,19 @@ _WRITTEN = (
 _RELATIVE = re.compile(rf"\b(last )?({'|'.join((*_OFFSETS, *_WEEKDAYS))})\b", re.I)
 _CLOCK = re.compile(
     r"(?<![\d:.])(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]))(?P<minute>\d\d)(?::\d\d)?|(?= ?[ap]\.?m\b))"
-    r"(?: ?(?P<half>[ap])\.?m\b)?|\b(?P<noon>noon|midday)\b",
+    r"(?: ?(?P<half>[ap])\.?m\b)?|\b(?:(?P<noon>noon|midday)|midnight)\b",
     re.I,
 )
+# Forms that are a date or a time only if the user meant one: "the 2nd" may be an item, and "1/2" a half.
+_DAYS_BEFORE = re.compile(
+    rf"\b(\d\d?)(?:st|nd|rd|th)? ?(?:[-–]|to|until|and) ?(?:the )?{_WRITTEN[0].pattern}", re.I
+)
+_DAYS_AFTER = re.compile(rf"{_WRITTEN[1].pattern} ?(?:[-–]|to|until|and) ?(\d\d?)(?!\d)", re.I)
+_ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b(?!(?: of)? " + _MONTH + ")", re.I)
+_SHORT_DATE = re.compile(r"(?<![\d/.])(\d\d?)[/.](\d\d?)(?:[/.](\d\d))?(?![/.]?\d)")
+_SHORT_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?)?\b", re.I)
+_LOOSE_CLOCK = re.compile(r"(?<![\d:.])(\d\d?)(?:[.h]?(\d\d))?(?![:.]?\d)")
+_PART_HOUR = re.compile(r"\b(half|quarter|\d\d?) (?:(past )|(to ))?(\d\d?)\b", re.I)
 _DATE_PARAMETER = re.compile(r"(?<![a-z])date(?:time)?(?![a-z])|[a-z]Date|YYYY")
 HALF_A_DAY = 12 * 60
 
@@ -41,10 +51,9 @@ class NamedDay:
 def days_in(text: str, today: date) -> Iterator[NamedDay]:
     """A weekday is its next one, and a date without a year the nearest. `3/4/2027` gives both readings."""
     for found in (each for pattern in _WRITTEN for each in pattern.finditer(text)):
-        month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"].lower()) + 1
         years = [int(found["year"])] if found["year"] else range(today.year - 1, today.year + 2)
         with suppress(ValueError):
-            days = [date(year, month, int(found["day"])) for year in years]
+            days = [date(year, _month_of(found), int(found["day"])) for year in years]
             yield NamedDay(found[0], min(days, key=lambda day: abs(day - today)), not found["year"])
     for found in _RELATIVE.finditer(text):
         word = found[2].lower()
@@ -54,10 +63,55 @@ def days_in(text: str, today: date) -> Iterator[NamedDay]:
         yield NamedDay(found[0], today + timedelta(offset), True)
 
 
+def may_name_day(text: str, day: date, today: date) -> bool:
+    """Whether a request can be read as this day. With no year, the last such day and the next both fit."""
+    in_digits = {
+        (int(month), int(number), 2000 + int(year) if year else None)
+        for first, second, year in _SHORT_DATE.findall(text)
+        for month, number in ((first, second), (second, first))
+    }
+    if (day.month, day.day, day.year) in in_digits:
+        return True
+    yearless = {(month, number) for month, number, year in in_digits if year is None}
+    for found in (each for pattern in _WRITTEN[:2] for each in pattern.finditer(text) if not each["year"]):
+        yearless.add((_month_of(found), int(found["day"])))
+    for pattern, other in ((_DAYS_BEFORE, 1), (_DAYS_AFTER, _DAYS_AFTER.groups)):
+        for found in pattern.finditer(text):
+            if not found["year"]:
+                yearless.add((_month_of(found), int(found[other])))
+            elif (_month_of(found), int(found[other]), int(found["year"])) == (day.month, day.day, day.year):
+                return True
+    ahead = (day - today).days
+    alone = [int(found[1]) for found in _ORDINAL.finditer(_WRITTEN[1].sub(" ", text))]
+    weekdays = [each.lower() for each in _SHORT_WEEKDAY.findall(text)]
+    return (
+        ((day.month, day.day) in yearless and abs(ahead) <= 366)
+        or (day.day in alone and abs(ahead) <= 31)
+        or (_WEEKDAYS[day.weekday()][:3] in weekdays and 0 <= ahead <= 14)
+    )
+
+
+def may_name_time(text: str, minutes: int) -> bool:
+    """Whether a request can be read as this time. "At 3" leaves open which half of the day is meant."""
+    open_ended = [each for words, each in times_in(text) if re.fullmatch(r"[1-9]:\d\d|1[012]:\d\d", words)]
+    rest = _CLOCK.sub(" ", text)
+    for pattern in _WRITTEN:
+        rest = pattern.sub(" ", rest)
+    for part, is_past, is_to, hour in _PART_HOUR.findall(text):
+        if is_past or is_to or part.lower() == "half":
+            step = {"half": 30, "quarter": 15}.get(part.lower()) or int(part)
+            open_ended.append(int(hour) * 60 + (-step if is_to else step))
+    open_ended += [int(hour) * 60 + int(minute or 0) for hour, minute in _LOOSE_CLOCK.findall(rest)]
+    return any(
+        each == minutes or (each < HALF_A_DAY + 60 and (each - minutes) % HALF_A_DAY == 0)
+        for each in open_ended
+    )
+
+
 def times_in(text: str) -> Iterator[tuple[str, int]]:
     """Each time of day as it is written, and in minutes since midnight."""
     for found in _CLOCK.finditer(text):
-        minutes = HALF_A_DAY if found["noon"] else int(found["hour"]) * 60 + int(found["minute"] or 0)
+        minutes = HALF_A_DAY if found["noon"] else int(found["hour"] or 0) * 60 + int(found["minute"] or 0)
         if found["half"]:
             minutes = minutes % HALF_A_DAY + HALF_A_DAY * (found["half"].lower() == "p")
         yield found[0], minutes
@@ -73,3 +127,7 @@ def today_for(instructions: str | None) -> date:
 
 def takes_a_date(tool: ToolSpec) -> bool:
     return any(_DATE_PARAMETER.search(f"{each.name} {each.schema}") for each in tool.parameters)
+
+
+def _month_of(found: re.Match[str]) -> int:
+    return int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"].lower()) + 1

@@ -17,8 +17,7 @@ from weebill.kernel.run_options import RunOptions, check_options
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.tool_threads import awaited
 from weebill.tools import ledger
-from weebill.tools.answers import unbacked
-from weebill.tools.facts import facts_of
+from weebill.tools.backing import unbacked
 
 _LABELLED = re.compile(r"(?:^|\n)(?:Answer:(?P<line>.*)|Action(?: \d+)?: *finish\[(?P<bracketed>.*))\Z", re.I)
 _WHOLE_WORDS = re.compile(r".*(?=\s)", re.S)
@@ -144,7 +143,7 @@ class _Speaker:
         if run.tools is None:
             return False
         has_failed = any(step.error for step in run.steps[-1:])
-        return has_failed or bool(unbacked(answer, facts_of(run), str(run.tools.tools)))
+        return has_failed or bool(unbacked(answer, run, str(run.tools.tools)))
 
 
 def _answer_in(request: Request, reply: str) -> str:

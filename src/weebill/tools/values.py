@@ -7,7 +7,8 @@ from typing import Any
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.toolset import ToolSpec
 from weebill.tools.dates import days_in, times_in
-from weebill.tools.facts import Facts, numbers_in
+from weebill.tools.facts import Facts
+from weebill.tools.numerals import numerals_in
 from weebill.tools.prompts import schema_of
 from weebill.tools.tallies import is_number, names_an_id
 
@@ -18,11 +19,19 @@ _MADE_UP = "was made up. Look it up, or ask the user."
 _MOMENT = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ]?)?(?P<time>\d\d?:\d\d(?::\d\d)?)?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 )
+_LARGEST_AMOUNT = 1e15
+"""Past this a float drops digits, so a number is compared as text."""
 _WHOLE_DAY = (0, 24 * 60 - 1)
 # A name or an address has a few words, and none of them begins with a small letter.
 _NAME = re.compile(r"(?:[A-Z\d+#(][^\s!?]*(?: |$)){1,8}")
 _CODE = re.compile(r"\S*[\d@]\S*|\S+://\S+")
-_ADDRESS = re.compile(r"\b[\w.+-]+@[\w.-]*\w|\bhttps?://\S*[\w/]")
+_ADDRESS = re.compile(r"\b[\w.+-]+@[\w.-]*\w|\b(?:https?://|www\.)\S*[\w/]")
+_AMOUNT = re.compile(r"[$€£-]{0,2}(?!0\d)(\d[\d.,]*)")
+_COLOUR = re.compile(r"#(?=\d*[A-Fa-f])[\dA-Fa-f]{6}")
+# What a parameter's name says of its value.
+_MOMENT_PART = re.compile(r"(?:^|_)(year|month|day|hour|minute)$", re.I)
+_IN_CENTS = re.compile(r"(?<![A-Za-z])[Cc]ents\b|[a-z]Cents\b")
+_STREET = re.compile(r"address|street", re.I)
 
 
 def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | None]:
@@ -30,8 +39,10 @@ def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | 
     sources: dict[str, str | None] = {}
     schemas = schema_of(tool)["properties"]
     schemas = {each.name: {"default": each.default} | schemas[each.name] for each in tool.parameters}
+    rest = facts.apart_from(str(value) for name, value in action.arguments.items() if names_an_id(name))
     for name, value in action.arguments.items():
-        found = list(dict.fromkeys(_sources(name, value, schemas.get(name, {}), facts)))
+        among = rest if is_number(value) and not names_an_id(name) else facts
+        found = list(dict.fromkeys(_sources(name, value, schemas.get(name, {}), among)))
         sources[name] = None if None in found else "; ".join(map(str, found)) or CHOSEN
     return sources
 
@@ -77,15 +88,25 @@ def _sources(name: str, value: Any, schema: Mapping[str, Any], facts: Facts) -> 
     elif any(value in each.get("enum", [each.get("const")]) for each in options) or isinstance(value, bool):
         yield facts.text(str(value)) or CHOSEN
     elif names_an_id(name):
-        yield facts.text(str(value))
-    elif is_number(value):
-        # "Order a bolt" names no number.
-        yield facts.number(value) or (CHOSEN if value in (0, 1) else None)
+        yield facts.text(str(value)) or (facts.numeric_id(value) if isinstance(value, int) else None)
+    elif is_number(value) and abs(value) < _LARGEST_AMOUNT:
+        yield _number_source(f"{name} {schema.get('description', '')}", value, facts)
     else:
-        yield from _text_sources(str(value).strip(), facts)
+        yield from _text_sources(name, str(value).strip(), facts)
 
 
-def _text_sources(value: str, facts: Facts) -> Iterator[str | None]:
+def _number_source(described: str, value: float, facts: Facts) -> str | None:
+    if (part := _MOMENT_PART.search(described.split(" ")[0])) and (
+        found := facts.part_of_a_moment(value, part[1].lower())
+    ):
+        return found
+    if _IN_CENTS.search(described) and (found := facts.number(value / 100)):
+        return f"{found}, in cents"
+    # "Order a bolt" names no number.
+    return facts.number(value) or (CHOSEN if value in (0, 1) else None)
+
+
+def _text_sources(name: str, value: str, facts: Facts) -> Iterator[str | None]:
     if found := facts.text(value):
         yield found
     elif value and (moment := _MOMENT.fullmatch(value)):
@@ -93,14 +114,26 @@ def _text_sources(value: str, facts: Facts) -> Iterator[str | None]:
         times = [minutes for _, minutes in times_in(moment["time"] or "")]
         found_too = [facts.time(each) for each in times if not (days and each in _WHOLE_DAY)]
         yield from (*days, *found_too) if days or times else [None]
-    elif (numbers := list(numbers_in(value))) and numbers[0][0] == value.lstrip("$€£-"):
-        yield facts.number(numbers[0][1])
-    elif " " not in value or _NAME.fullmatch(value):
+    elif (amount := _AMOUNT.fullmatch(value)) and (readings := dict(numerals_in(amount[1])).get(amount[1])):
+        # Digits alone, as text, are more often an account or a postcode than a sum.
+        yield facts.stated(readings[0]) if value.isdigit() else facts.number(readings[0])
+    elif _COLOUR.fullmatch(value):
+        yield CHOSEN
+    elif _STREET.search(name) and " " in value and any(map(str.isdigit, value)):
+        yield from map(facts.text, [*re.findall(r"\w*\d\w*", value), *re.findall(r"[^\W\d]{3,}", value)[:1]])
+    elif _NAME.fullmatch(value) or _is_bare(value, facts):
         yield from _code_sources(value, facts)
         yield COMPOSED
     else:
         yield from map(facts.text, _ADDRESS.findall(value))
         yield COMPOSED
+
+
+def _is_bare(value: str, facts: Facts) -> bool:
+    """No sentence, but one word or a value with one, such as "50 dollars" or "tomorrow at 10am"."""
+    for words in (*(each.words for each in days_in(value, facts.today)), *dict(times_in(value))):
+        value = value.replace(words, " ")
+    return len(_AMOUNT.sub("", value).split()) <= 1
 
 
 def _code_sources(value: str, facts: Facts) -> Iterator[str | None]:
@@ -110,7 +143,9 @@ def _code_sources(value: str, facts: Facts) -> Iterator[str | None]:
     yield from (facts.time(minutes) for _, minutes in times)
     for words in (*(each.words for each in days), *(words for words, _ in times)):
         value = value.replace(words, " ")
-    yield from map(facts.text, _CODE.findall(value))
+    for code in _CODE.findall(value):
+        readings = dict(numerals_in(code)).get(code.lstrip("$€£"))
+        yield facts.text(code) or (facts.number(readings[0]) if readings else None)
 
 
 def _as_schema(schema: object) -> Mapping[str, Any]:
