@@ -47,6 +47,9 @@ _SETTING = re.compile(
     rf"""["']?[ \t]{{0,40}}[:=][ \t]{{0,40}}{_VALUE}(?=[ \t]{{0,40}}(?:[,;}}#\r\n]|$))""",
     re.IGNORECASE,
 )
+_XML_SETTING = re.compile(
+    r"""(?:password|passwd|passphrase)(?:>|="|" value=")(?P<value>[^\s<>"]{1,500})["<]""", re.IGNORECASE
+)
 _VARIABLE = re.compile(
     rf"(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|(?P<key>SECRET|(?:SECRET|API|ACCESS|PRIVATE)_?KEY|_TOKEN"
     rf"""|aws_secret_access_key))(?:=| = (?=["'])|(?<=_key) = ){_VALUE}"""
@@ -74,7 +77,9 @@ def credentials_reason(name: str, text: str = "") -> str | None:
         return "a private key"
     if _CREDENTIALS_FILE.search(name):
         return "a file of credentials"
-    if _SETTINGS_FILE.search(name) and (secrets_in(text) or secret_settings(text)):
+    # XML is as often a document, so only its markup can show it to be settings.
+    in_xml = name.endswith(".xml") and any(_values(_XML_SETTING, text))
+    if in_xml or (_SETTINGS_FILE.search(name) and (secrets_in(text) or secret_settings(text))):
         return "settings that hold a password or key"
     is_table = PurePosixPath(name).suffix in (".csv", ".tsv")
     if is_table and _PASSWORD_COLUMN.search(text.partition("\n")[0].strip().lower()):
@@ -89,7 +94,7 @@ def secrets_in(text: str) -> list[str]:
 
 def secret_settings(text: str) -> list[str]:
     """The values of settings such as `password: x`. Only in a settings file are they sure to be secrets."""
-    return [text[start:end] for start, end in _values(_SETTING, text)]
+    return [text[start:end] for pattern in (_SETTING, _XML_SETTING) for start, end in _values(pattern, text)]
 
 
 def masked(text: str) -> str:
