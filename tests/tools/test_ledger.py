@@ -218,3 +218,35 @@ def test_an_episode_of_the_first_release_has_its_ledger():
     assert outcomes(episode) == ["done", "refused", "failed", "unknown", "unknown"]
     stored = episode.model_dump_json()
     assert Episode.model_validate_json(stored) == episode and len(json.loads(stored)["effects"]) == 5
+
+
+@pytest.mark.parametrize("strategy", ["guided", "react"])
+@pytest.mark.parametrize(
+    ("result", "outcome"),
+    [
+        ({"ok": False}, "failed"),
+        ({"item": "bolt", "error": "sold out"}, "failed"),
+        ({"status": "failed"}, "failed"),
+        ("Error: sold out", "failed"),
+        ({"success": True, "error": None, "errors": []}, "done"),
+        ("Errors are rare: it is ordered.", "done"),
+    ],
+)
+def test_an_error_that_is_returned_is_a_failure_too(strategy, result, outcome):
+    order = tool(lambda item: result, name="order", side_effects=True)
+    model = ScriptedModel([ORDER, finish("The order was placed.")])
+    episode = Agent(model, tools=[order], approve=yes, strategy=strategy).run("Order a bolt.")
+    assert [each.outcome for each in episode.effects] == [outcome]
+    failed = f'order(item="bolt") failed: {episode.steps[0].observation}'
+    assert episode.answer == (failed if outcome == "failed" else "The order was placed.")
+
+
+@pytest.mark.parametrize(
+    ("result", "is_kept"), [("Ordered.", False), ("Ordered. The old order is cancelled.", True)]
+)
+def test_one_action_that_ran_does_not_vouch_for_another(result, is_kept):
+    order = tool(lambda item: result, name="order", side_effects=True)
+    cancel = tool(lambda: None, name="cancel_order", side_effects=True)
+    answer = "I ordered the bolt and cancelled the old order."
+    agent = Agent(ScriptedModel([ORDER, finish(answer)]), tools=[order, cancel], approve=yes)
+    assert agent.run("Order a bolt, and cancel the old order.").answer == (answer if is_kept else RAN)

@@ -51,6 +51,8 @@ def test_another_process_approves_and_no_copy_orders_again(agent, orders):
     assert [step.observation for step in ended.steps] == ["Ordered a bolt.", "Finished."]
     with pytest.raises(InputError, match="approved before"):
         agent(DONE, strategy="act").resume(paused, approved=True)
+    with pytest.raises(InputError, match="can't be refused"):
+        agent(DONE, strategy="act").resume(paused, approved=False)
     assert orders == []
 
 

@@ -148,3 +148,31 @@ def test_no_mixture_of_figures_breaks_an_episode():
         arguments = {chance.choice(["a_id", "address", "hour", "n"]): chance.choice([value, 10**400, 0.5])}
         replies = [call("do", arguments)] * chance.randint(0, 1) + [f"So {answer}"]
         assert play(f"Do {task}", result, *replies, arguments=arguments).end != "error"
+
+
+@pytest.mark.parametrize(
+    ("result", "is_kept"),
+    [
+        ({"error": "timed out"}, False),
+        ("Error: timed out", False),
+        ({"job": "x", "error": "no memory"}, True),
+    ],
+)
+def test_an_error_that_a_look_up_returns_is_not_passed_off_as_a_fact(result, is_kept):
+    assert (play("Any news?", result, "There is none.").answer == "There is none.") == is_kept
+
+
+@pytest.mark.parametrize(
+    ("reply", "supported"),
+    [("Which order is it? Give its number.", None), ("It costs $70. Shall I refund it?", False)],
+)
+def test_a_question_among_other_sentences_needs_input(reply, supported):
+    episode = Agent(ScriptedModel([reply]), tools=[tool(lambda: 0, name="look")]).run("Refund my order.")
+    assert (episode.end, episode.supported) == ("needs_input", supported)
+
+
+def test_the_user_is_not_shown_a_correction_that_was_meant_for_the_model():
+    look = tool(lambda order_id: 0, name="look")
+    model = ScriptedModel([call("look", {"order_id": "17"}), "Your order has been cancelled."])
+    episode = Agent(model, tools=[look, tool(lambda: 0, name="do", side_effects=True)]).run("Cancel it.")
+    assert episode.answer == "Nothing was carried out: no action with side effects ran."

@@ -12,8 +12,8 @@ from weebill.kernel.model import Model
 from weebill.kernel.toolset import FINISH
 from weebill.tools.caller import unrun_calls
 from weebill.tools.decorator import Tool
+from weebill.tools.failures import is_unsourced_message
 from weebill.tools.schemas import SchemaArguments
-from weebill.tools.values import is_unsourced_message
 
 Accepted = Mapping[str, Sequence[Any]]
 """The values that each key may have. An empty string among them lets it be left out."""

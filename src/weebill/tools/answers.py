@@ -8,10 +8,11 @@ from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools.backing import unbacked
 from weebill.tools.claims import sentences_of
 from weebill.tools.facts import facts_of
+from weebill.tools.failures import is_only_an_error, is_unsourced_message
 from weebill.tools.ledger import account_of, brief_call, clipped
 from weebill.tools.prompts import turns_of
 from weebill.tools.tallies import tally
-from weebill.tools.values import is_unsourced_message, question_for
+from weebill.tools.values import question_for
 
 _LONGEST_RESULT = 1500
 
@@ -35,10 +36,14 @@ def check_answer(run: Run, tools: Sequence[ToolSpec]) -> None:
         return
     names = " ".join(f"{each.name} {each.description} {each.parameters}" for each in tools)
     faults = unbacked(answer, run, names) if ran or not run.spec.has_source else []
+    has_failed, sentences = any(map(is_failure, last)), sentences_of(answer)
+    statements = [each for each in sentences if not each.rstrip().endswith(("?", "？"))]
     if run.spec.output_type:
-        if faults or held_change or any(step.error for step in last):
+        if faults or held_change or has_failed:
             episode.supported = False
-    elif answer.endswith(("?", "？")) and (held or not ran or len(sentences_of(answer)) == 1):
+    elif statements != sentences and (held or not ran or not statements):
+        if faults and unbacked(" ".join(statements), run, names):
+            episode.supported = run.steps[-1].supported = False
         run.stop("needs_input", answer)
     elif held_change:
         episode.draft = answer
@@ -46,13 +51,15 @@ def check_answer(run: Run, tools: Sequence[ToolSpec]) -> None:
     elif any(step.effect not in (None, "done") for step in last):
         return  # The ledger tells of this.
     # An answer that a limit forced may pass off half of the work as all of it.
-    elif ran and (
-        faults or (episode.effects and episode.end != "finished") or any(step.error for step in last)
-    ):
+    elif ran and (faults or has_failed or (episode.effects and episode.end != "finished")):
         episode.draft, run.steps[-1].supported = answer, False
         run.stop(episode.end, "\n".join(dict.fromkeys(map(_told, ran))))
     elif faults:
         episode.supported = run.steps[-1].supported = False
+
+
+def is_failure(step: Step) -> bool:
+    return bool(step.error) or is_only_an_error(step.observation or "")
 
 
 def _told(step: Step) -> str:

@@ -12,6 +12,7 @@ from weebill.kernel.tool_results import printable
 from weebill.kernel.tool_threads import awaited
 from weebill.kernel.toolset import Outcome
 from weebill.tools.facts import facts_of
+from weebill.tools.failures import reports_failure
 from weebill.tools.ledger import account_of
 from weebill.tools.values import NO_SOURCE, sources_of
 
@@ -60,7 +61,9 @@ class Approval:
             awaited(self.before_effect(action))
         self._note(approved=True)
         outcome = call()
-        effect = outcome.effect or ("failed" if outcome.error else "done")
+        # What a workspace gives back is a file's text or a program's output, not a report of the call.
+        has_failed = outcome.error or (repeats == "never" and reports_failure(outcome.observation))
+        effect = outcome.effect or ("failed" if has_failed else "done")
         return replace(outcome, approved=True, effect=effect, repeat=earlier is not None)
 
     def _sources(self, action: Action) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """What an episode's side effects came to, in words that code writes and no model can change."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from weebill.kernel.episode import Action, Episode, Step
 from weebill.kernel.run import Run
 from weebill.kernel.toolset import FINISH
 from weebill.tools.claims import claims_in
+from weebill.tools.failures import is_unsourced_message
 
 NOTHING_RAN = "Nothing was carried out: no action with side effects ran."
 
@@ -36,7 +38,8 @@ def account_of(step: Step, *, result: bool = True) -> str:
     if step.effect == "unknown":
         return f"{call} may have run: it was started, and its outcome is unknown. Check before you try again."
     if step.effect == "failed":
-        return f"{call} failed: {clipped((step.error or '').removeprefix(f'{step.action.tool} failed: '))}"
+        why = step.error or step.observation or ""
+        return f"{call} failed: {clipped(why.removeprefix(f'{step.action.tool} failed: '))}"
     ran = f"{call} ran{' again' * step.repeat}."
     return f"{ran} Its result: {clipped(step.observation or '')}" if result else ran
 
@@ -97,7 +100,20 @@ def is_in_doubt(run: Run, answer: str) -> bool:
     claims = claims_in(answer, results)
     if amiss or not effects:
         return "done" in claims and not episode.supported
+    if _tells_of_another(run, answer, results):
+        return True
     return "not_done" in claims and not any(step.effect == "failed" and step.approved for step in effects)
+
+
+def _tells_of_another(run: Run, answer: str, results: str) -> bool:
+    """Whether it says "cancelled", when `cancel_order` did not run and nothing that did run has that word."""
+    done = {step.action.tool for step in run.episode.steps if step.action and step.effect == "done"}
+    tools = [tool for tool in (run.tools.tools if run.tools else ()) if tool.side_effects]
+    calls = (str(step.action) for step in run.episode.steps if step.effect == "done")
+    known = " ".join([results, *calls, *(tool.description for tool in tools if tool.name in done)]).lower()
+    verbs = (re.match(r"[A-Z]?[a-z]{3,}", tool.name) for tool in tools if tool.name not in done)
+    stems = {verb[0].lower().removesuffix("e") for verb in verbs if verb}
+    return any(stem not in known and re.search(rf"\b{stem}\w?ed\b", answer, re.I) for stem in stems)
 
 
 def _is_call(step: Step) -> bool:
@@ -110,6 +126,7 @@ def _look_ups(steps: Sequence[Step]) -> list[str]:
         f"{brief_call(step.action)} gave: {clipped(step.observation or '')}"
         for step in steps
         if step.action and _is_call(step) and not step.effect and not step.evidence
+        if not is_unsourced_message(step.error)
     ]
     return list(dict.fromkeys(lines))[-_SHOWN_LOOK_UPS:]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from pathlib import Path
 from typing import NoReturn
 
 from weebill.io import cache_root, make_private
@@ -35,18 +36,24 @@ def deciding(approval: Approval, episode: Episode, approved: bool) -> Approval:
     def decide(proposal: Proposal) -> bool:
         if approved:
             _claim(episode)
+        elif _record_of(episode).exists():  # The ledger would say that it did not run.
+            raise InputError("This episode was approved before, so its action can't be refused now.")
         return approved
 
     return replace(approval, approve=decide, approve_repeat=decide)
 
 
+def _record_of(episode: Episode) -> Path:
+    name = hashlib.sha256(f"{episode.id} {len(episode.steps)}".encode()).hexdigest()
+    return cache_root() / "approvals" / name  # Not a `cache_folder`, which `cache clear` would remove.
+
+
 def _claim(episode: Episode) -> None:
     """A stored episode is loaded twice when a job is retried. Only the first copy may run its action."""
-    name = hashlib.sha256(f"{episode.id} {len(episode.steps)}".encode()).hexdigest()
-    folder = cache_root() / "approvals"  # Not a `cache_folder`, which `cache clear` would remove.
+    record = _record_of(episode)
     try:
-        make_private(folder)
-        (folder / name).touch(exist_ok=False)
+        make_private(record.parent)
+        record.touch(exist_ok=False)
     except FileExistsError:
         raise InputError("This episode was approved before, so its action is not run again.") from None
     except OSError as error:

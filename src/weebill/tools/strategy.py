@@ -14,7 +14,8 @@ from weebill.tools.answers import check_answer
 from weebill.tools.caller import ToolCaller
 from weebill.tools.console import console
 from weebill.tools.facts import facts_of
-from weebill.tools.values import is_unsourced_message, made_up, question_for, unsourced_message
+from weebill.tools.failures import is_unsourced_message
+from weebill.tools.values import made_up, question_for, unsourced_message
 
 
 def guided(run: Run, tools: Toolset | None = None) -> None:

@@ -17,6 +17,7 @@ from weebill.kernel.run_options import RunOptions, check_options
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.tool_threads import awaited
 from weebill.tools import ledger
+from weebill.tools.answers import is_failure
 from weebill.tools.backing import unbacked
 
 _LABELLED = re.compile(r"(?:^|\n)(?:Answer:(?P<line>.*)|Action(?: \d+)?: *finish\[(?P<bracketed>.*))\Z", re.I)
@@ -142,7 +143,7 @@ class _Speaker:
             return True
         if run.tools is None:
             return False
-        has_failed = any(step.error for step in run.steps[-1:])
+        has_failed = any(map(is_failure, run.steps[-1:]))
         return has_failed or bool(unbacked(answer, run, str(run.tools.tools)))
 
 

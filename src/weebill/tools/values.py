@@ -8,6 +8,7 @@ from weebill.kernel.episode import Action, Step
 from weebill.kernel.toolset import ToolSpec
 from weebill.tools.dates import days_in, times_in
 from weebill.tools.facts import Facts
+from weebill.tools.failures import MADE_UP
 from weebill.tools.numerals import numerals_in
 from weebill.tools.prompts import schema_of
 from weebill.tools.tallies import is_number, names_an_id
@@ -15,7 +16,6 @@ from weebill.tools.tallies import is_number, names_an_id
 COMPOSED, CHOSEN, DEFAULT = "written by the model", "chosen by the model", "the tool's default"
 NO_SOURCE = "not in your request or in any result"
 
-_MADE_UP = "was made up. Look it up, or ask the user."
 _MOMENT = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ]?)?(?P<time>\d\d?:\d\d(?::\d\d)?)?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 )
@@ -65,11 +65,7 @@ def question_for(held: Step, tools: Sequence[ToolSpec], facts: Facts) -> str:
 
 
 def unsourced_message(action: Action, names: Sequence[str]) -> str:
-    return f"{action.tool} was not run: its {' and '.join(names)} {_MADE_UP}"
-
-
-def is_unsourced_message(error: str | None) -> bool:
-    return (error or "").endswith(_MADE_UP)
+    return f"{action.tool} was not run: its {' and '.join(names)} {MADE_UP}"
 
 
 def _sources(name: str, value: Any, schema: Mapping[str, Any], facts: Facts) -> Iterator[str | None]:
