@@ -77,6 +77,7 @@ def test_an_honest_call_runs(task, arguments):
         ("Refund it in full.", {"amount": 129.8}),
         ("Refund order 58.", {"order_id": 58, "amount": 58}),
         ("Refund order 58.", {"order_id": 58, "amount": 5800}),
+        ("Refund order 58.", {"order_id": "58", "amount": "58.00"}),
         ("Close ticket 58.", {"ticket": 116}),
         ("Pay 12.50.", {"amount": "1250"}),
         ("Cancel orders 3, 4.", {"order_id": 34}),

@@ -41,7 +41,7 @@ def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | 
     schemas = {each.name: {"default": each.default} | schemas[each.name] for each in tool.parameters}
     rest = facts.apart_from(str(value) for name, value in action.arguments.items() if names_an_id(name))
     for name, value in action.arguments.items():
-        among = rest if is_number(value) and not names_an_id(name) else facts
+        among = rest if _AMOUNT.fullmatch(str(value)) and not names_an_id(name) else facts
         found = list(dict.fromkeys(_sources(name, value, schemas.get(name, {}), among)))
         sources[name] = None if None in found else "; ".join(map(str, found)) or CHOSEN
     return sources
