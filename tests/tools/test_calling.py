@@ -232,6 +232,11 @@ def test_the_model_is_told_which_day_tomorrow_is():
     assert model.prompts[0].endswith("Collect tomorrow. (tomorrow is 2031-07-01)")
 
 
+def test_a_date_without_its_year_is_not_booked_in_the_past():
+    _, _, model = play("Collect on 3 May.", "Which size?", instructions="Today is 30 June 2031.")
+    assert model.prompts[0].endswith("(3 May is 2032-05-03, or was 2031-05-03)")
+
+
 def test_nested_descriptions_reach_the_prompt_and_a_result_cannot_pass_for_a_call():
     class Box(BaseModel):
         grams: Annotated[int, Field(description="The weight with its wrapping")]

@@ -15,7 +15,7 @@ from weebill.kernel.run import Run
 from weebill.kernel.schemas import is_plain_text, type_name
 from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools import prompts
-from weebill.tools.dates import days_in, takes_a_date, today_for
+from weebill.tools.dates import day_notes, takes_a_date, today_for
 from weebill.tools.replies import Reply, read_reply
 from weebill.tools.shortlist import shortlist
 from weebill.tools.tallies import parsed
@@ -114,10 +114,9 @@ class ToolCaller:
 
     def _stated(self, run: Run) -> str:
         """The model has no calendar, so code says which day "tomorrow" is."""
-        days = (
-            days_in(run.task, today_for(run.spec.instructions)) if any(map(takes_a_date, self.shown)) else ()
-        )
-        notes = dict.fromkeys(f"{each.words} is {each.day}" for each in days if each.depends_on_today)
+        dated = [tool for tool in self.shown if takes_a_date(tool)]
+        may_book = any(tool.side_effects for tool in dated)
+        notes = day_notes(run.task, today_for(run.spec.instructions), may_book) if dated else []
         return f"{run.task} ({'; '.join(notes)})" if notes else run.task
 
 
