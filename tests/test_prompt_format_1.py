@@ -70,10 +70,11 @@ def looking_up(episode, model):
 
 DOCS, TOOLS, WORLD = {"docs": True}, {"tools": [born, distance]}, {"environment": Taught, "task": "red 1"}
 CLAIM = DOCS | {"task_type": "claim", "task": "Ona Vell was born in Riga."}
+FOLLOW_UP = DOCS | {"task": "In which town was she born?"}
 CASES = {
     "guided": (ANSWER, DOCS),
     "guided, no examples": (ANSWER, DOCS | {"examples": False}),
-    "guided, history": (ANSWER, DOCS | {"history": HISTORY, "instructions": "Be kind."}),
+    "guided, history": (ANSWER, FOLLOW_UP | {"history": HISTORY, "instructions": "Be kind."}),
     "guided, claim": (["Answer: REFUTES"], CLAIM),
     "guided, typed": (['Answer: {"town": "Tartu"}'], DOCS | {"output_type": Place}),
     "guided, thoughts": (STEPS[1:], DOCS | {"thoughts": "dense"}),

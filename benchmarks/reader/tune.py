@@ -38,7 +38,7 @@ SETTINGS = {"decline_above": 0.6}
 def demonstrated(name: str, items: list[dict], docs: Path) -> Dataset:
     """The answer if the search showed it, and "not found" if it did not."""
     model, steps, chance = Demonstrator(), [], random.Random(name)
-    with Agent(model, docs=docs, examples=False, on_step=steps.append, **SETTINGS) as agent:
+    with Agent(model, docs=docs, examples=False, min_confidence=0, on_step=steps.append, **SETTINGS) as agent:
         dataset = Dataset(name, f"reader/{name}", manner_of(agent.spec))
         turns = [(each["question"], each["answer"]) for each in items]
         for number, item in enumerate(items):

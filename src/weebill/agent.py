@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self, Unpack
 
 from weebill.answer.follow_ups import with_context
-from weebill.answer.grounding import cite_answer
 from weebill.answer.search_tools import SEARCH
 from weebill.kernel import stopping, tracing
 from weebill.kernel.combined import Combined, check_distinct
@@ -25,6 +24,7 @@ from weebill.kernel.toolset import Toolset
 from weebill.kernel.user_strategy import load_user_strategy
 from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
+from weebill.research.grounding import cite_answer
 from weebill.search.documents import Documents
 from weebill.search.opening import episode_source, open_online
 from weebill.strategies import STRATEGIES, resolve
@@ -166,7 +166,7 @@ class Agent:
                 resources.callback(files.close, episode)
                 episode.briefing = files.briefing
             run.solve(lambda: self._strategy.solve(run, source))
-        if source and not self._strategy.cites_itself:
+        if source and not (self._strategy.cites_itself or run.is_checked):
             called = {step.action.tool for step in episode.steps if step.action and not step.error}
             used_tools = bool(
                 run.workspace or (run.tools and called & {each.name for each in run.tools.tools})

@@ -9,7 +9,8 @@ from weebill.kernel.environment import Environment
 from weebill.kernel.errors import InputError
 from weebill.kernel.run import Run
 from weebill.kernel.spec import AgentSpec
-from weebill.models.defaults import default_model
+from weebill.models.defaults import default_model, only_reads
+from weebill.models.quoter import ONLY_QUOTES, QUOTER
 from weebill.models.tuned import manner_for, read_tuning
 from weebill.papers import strategy as papers
 from weebill.research.strategy import research
@@ -124,6 +125,10 @@ def resolve(spec: AgentSpec, environment: Environment | None = None) -> AgentSpe
 def _check_fit(spec: AgentSpec, name: str, in_a_world: bool) -> None:
     strategy, in_a_workspace = STRATEGIES[name], spec.workspace is not None
     is_plain = spec.task_type == "question" and not spec.output_type
+    if getattr(spec.model, "name", spec.model) == QUOTER and not only_reads(
+        **spec.chosen | {"strategy": name}
+    ):
+        raise InputError(ONLY_QUOTES)
     if in_a_world and (spec.has_source or spec.has_tools):
         raise InputError("An environment brings its own actions: it takes no sources, tools or workspace.")
     if spec.check_command is not None and not in_a_workspace:

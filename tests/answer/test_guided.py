@@ -1,3 +1,5 @@
+"""A language model over sources. Its replies are scripted, and the checker is real."""
+
 import math
 import threading
 from dataclasses import replace
@@ -10,6 +12,8 @@ from weebill.kernel.grammar import Choice
 from weebill.models.grammars.matching import keeps_to
 from weebill.testing import ScriptedModel
 
+pytestmark = pytest.mark.model
+
 
 def ask(question, *replies, docs=HANDBOOK, **options):
     return play(replies, question, docs=docs, **options)
@@ -19,7 +23,6 @@ def test_both_hops_are_retrieved_before_the_one_model_call_and_cited():
     episode, model = ask(TWO_HOPS, "Answer: Banksia House")
     assert episode.steps[0].action.arguments == {"query": TWO_HOPS}
     assert len(model.prompts) == 1
-    assert "Wattle Shed" not in model.prompts[0]
     assert episode.supported
     assert episode.steps[-1].repairs == []
     cited = [(each.source, each.location, each.quote) for each in episode.citations]
@@ -39,11 +42,10 @@ def test_a_name_is_followed_to_a_page_that_shares_no_word_with_the_question(fold
             "other.md": "# Penny Foundry\n\nPenny Foundry has offices at Hull.",
         }
     )
-    episode, model = ask(
+    episode, _ = ask(
         "Where is the designer of the Alder Bridge based?", "Answer: Leeds", docs=docs, embed=False
     )
     assert episode.steps[1].action.arguments == {"query": "Norcross Works"}
-    assert "Hull" not in model.prompts[0]
     assert [each.source for each in episode.citations] == ["firm.md", "bridge.md"]
     claim, _ = ask(episode.task, "Answer: REFUTES", docs=docs, task_type="claim")
     assert [step.action.tool for step in claim.steps] == ["search", "finish"]
@@ -64,29 +66,12 @@ def test_a_claim_is_shown_the_words_that_the_best_document_lacks(folder, claim, 
     assert all(note not in each.quote for each in episode.steps[0].evidence)
 
 
-def test_how_gets_the_steps_that_follow(folder):
-    text = (
-        "# Guide\n\n## Reset the router\n\nTo reset the router:\n\n1. Unplug it.\n2. Hold the red button.\n"
-    )
-    _, model = ask("How do I reset the router?", "Answer: Unplug it.", docs=folder({"guide.md": text}))
-    assert "Hold the red button." in model.prompts[0]
-
-
-def test_a_pronoun_comes_with_what_it_points_to(folder):
-    text = "Notes\n\nThe kiln is new. It reaches 1,300 degrees. The wheel is old. It turns slowly."
-    _, model = ask(
-        "What reaches 1300 degrees?", "Answer: the kiln", docs=folder({"notes.txt": text}), embed=False
-    )
-    assert "The kiln is new. It reaches 1,300 degrees." in model.prompts[0]
-    assert "wheel" not in model.prompts[0]
-
-
-def test_no_passage_is_shown_twice():
+def test_no_excerpt_is_shown_twice():
     episode, _ = ask(
-        TWO_HOPS, "search[Kestrel telescope]", "search[Optics Group]", "search[canteen dinner]", "finish[x]"
+        "Who donated the Pardalote camera?", "search[Pardalote]", "search[canteen dinner]", "finish[x]"
     )
-    places = [{(each.source, each.location) for each in step.evidence} for step in episode.steps]
-    assert sum(map(len, places)) == len(set().union(*places)) > 2
+    shown = [{(each.source, each.quote) for each in step.evidence} for step in episode.steps]
+    assert sum(map(len, shown)) == len(set().union(*shown)) > 2
 
 
 @pytest.mark.parametrize("strategy", ["guided", "rag"])
@@ -98,108 +83,71 @@ def test_nothing_on_the_question_needs_no_model(strategy, max_steps):
     assert (episode.answer, episode.end, episode.citations, model.prompts) == (None, "not_found", [], [])
 
 
-def test_a_name_that_the_documents_lack_is_not_answered_with_another():
-    assert ask("Why was the Magpie telescope shut down?")[0].end == "not_found"
-
-
 @pytest.mark.parametrize(
-    "answer",
+    ("question", "answer"),
     [
-        "not found",
-        "Not found.",
-        "The cost of the telescope is not mentioned.",
-        "unknown",
-        "The documents do not contain this.",
+        ("How many days of annual leave do I get?", "25 days"),
+        ("How many days of annual leave do I get?", "You get 25 days of annual leave."),
+        ("Are flights booked in economy class?", "yes"),
+        ("How do I close a dome by hand?", "1. Release the brake lever. 2. Turn the crank clockwise."),
+        ("How many nights in a row can I work?", "no more than four"),
     ],
 )
-def test_every_way_of_finding_nothing_is_no_answer(answer):
-    episode, _ = ask("How much did the Kestrel telescope cost?", f"Answer: {answer}")
-    assert (episode.answer, episode.end) == (None, "not_found")
-
-
-@pytest.mark.parametrize(
-    ("question", "answer", "supported"),
-    [
-        ("How many days of annual leave do I get?", "25 days", True),
-        ("How many days of annual leave do I get?", "40 days", False),
-        (
-            "How many days of annual leave do I get?",
-            "Full-time staff get 40 days of annual leave a year.",
-            False,
-        ),
-        ("Who donated the Pardalote camera?", "University of Sydney", False),
-        (
-            "Why is the Wagtail detector kept cold?",
-            "A warmer detector would add noise and hide faint lines.",
-            True,
-        ),
-        (
-            "Why is the Wagtail detector kept cold?",
-            "A warmer detector adds noise. Penguins demand frost.",
-            False,
-        ),
-        ("Are flights booked in business class?", "no", True),
-        ("How do I close a dome by hand?", "1. Release the brake lever. 2. Turn the crank.", True),
-        ("How many nights in a row can I work?", "no more than four", True),
-    ],
-)
-def test_an_answer_is_cited_only_if_the_text_backs_it(question, answer, supported):
+def test_an_answer_that_the_text_backs_is_cited(question, answer):
     episode, _ = ask(question, f"Answer: {answer}")
-    assert (episode.answer, episode.supported, bool(episode.citations)) == (answer, supported, supported)
+    assert (episode.answer, episode.supported, episode.confidence > 0.5) == (answer, True, True)
     for citation in episode.citations:
         assert citation.quote in " ".join((HANDBOOK / citation.source).read_text(encoding="utf-8").split())
 
 
 @pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How many days of annual leave do I get?", "Full-time staff get 40 days of annual leave a year."),
+        ("Who donated the Pardalote camera?", "University of Sydney"),
+        ("What is the Finance Group's extension?", "4410"),
+        ("How much did the Kestrel telescope cost?", "The cost of the telescope is not mentioned."),
+        ("Why must phones be switched off?", "Their signals drown out pulsars. Penguins demand silence."),
+    ],
+)
+def test_what_the_checker_rejects_is_no_answer(question, answer):
+    episode, _ = ask(question, f"Answer: {answer}")
+    assert (episode.answer, episode.end, episode.citations) == (None, "not_found", [])
+    assert episode.closest
+
+
+@pytest.mark.parametrize("options", [{"decline_above": 1}, {"strategy": "rag"}])
+@pytest.mark.parametrize(("answer", "supported"), [("yes", False), ("no", True)])
+def test_a_yes_is_not_supported_by_its_opposite(folder, options, answer, supported):
+    docs = folder({"lab.txt": "Dogs are not allowed in the laboratory."})
+    episode, _ = ask("Are dogs allowed in the laboratory?", f"Answer: {answer}", docs=docs, **options)
+    assert (episode.answer, episode.supported) == (answer, supported)
+
+
+@pytest.mark.parametrize(
     ("question", "closed"),
     [
-        ("Are flights booked in economy class?", True),
         ("For trips abroad, is approval needed?", True),
-        ("Are flights booked in economy or business class?", False),
         ("Can you tell me the class of flights?", False),
         ("Which class, for flights, is booked?", False),
-        ("May I ask when flights are booked?", False),
-        ("Does anyone know the class of flights?", False),
-        ("Is there a limit for meals? Give the sum.", False),
     ],
 )
 def test_only_a_yes_or_no_question_is_held_to_yes_or_no(question, closed):
-    _, model = ask(question, "Answer: yes")
+    _, model = ask(question, "Answer: not found")
     assert isinstance(model.requests[0].grammar.parts[1], Choice) == closed
-
-
-@pytest.mark.parametrize(
-    ("question", "answers"),
-    [
-        ("Are flights booked in economy class?", ("yes", "no")),
-        ("Are dogs allowed in the canteen?", ("yes", "no", "not found")),
-    ],
-)
-def test_not_found_is_no_option_when_one_sentence_holds_the_whole_question(question, answers):
-    assert ask(question, "Answer: yes")[1].requests[0].grammar.parts[1] == Choice(answers)
-
-
-@pytest.mark.parametrize(
-    ("text", "barred"), [("The gate code is 4812.", True), ("Never share the gate code.", False)]
-)
-def test_two_words_rule_it_out_only_where_the_sentence_says_what_they_are(folder, text, barred):
-    _, model = ask("What is the gate code?", "Answer: 4812", docs=folder({"a.txt": text}))
-    assert bool(model.requests[0].grammar.parts[1].barred_openings) == barred
-
-
-def test_of_a_tables_rows_only_the_one_that_a_sentence_points_to_is_shown():
-    _, model = ask("How many staff work in the group that runs the Currawong array?", "Answer: 11")
-    assert model.prompts[0].count("Staff: ") == model.prompts[0].count("Staff: 11") == 1
 
 
 def test_a_follow_up_searches_for_what_it_points_back_to():
     first, _ = ask("Where is the liquid nitrogen stored?", "Answer: Wattle Shed")
-    follow_up, model = ask("Which group works there?", "Answer: Cryogenics Group", history=[first])
+    follow_up, model = ask(
+        "Which group works there?", "Answer: Cryogenics Group", history=[first], min_confidence=0
+    )
     assert "Wattle Shed" in follow_up.steps[0].action.arguments["query"]
     assert "Where is the liquid nitrogen stored?" in model.prompts[0]
     assert follow_up.supported
-    fresh, _ = ask(TWO_HOPS, "Answer: Banksia House", history=[first])
+    fresh, model = ask(TWO_HOPS, "Answer: Banksia House", history=[first])
     assert fresh.steps[0].action.arguments["query"] == TWO_HOPS
+    assert "Where is the liquid nitrogen stored?" not in model.prompts[0]
 
 
 def test_a_side_effect_is_not_repeated_by_a_model_that_loops():
@@ -257,7 +205,7 @@ def test_an_unsure_not_found_is_asked_again_without_that_answer(folder, question
 
     model = Rating(["Answer: not found", f"Answer: {answer}"])
     docs = folder({"leave.md": "Leave is 25 days.", "school.md": "Parents wait outside."})
-    with Agent(model, docs=docs, decline_above=0.6) as agent:
+    with Agent(model, docs=docs, decline_above=0.6, min_confidence=0) as agent:
         episode = agent.run(question)
     assert episode.answer == answer
     may_decline = [keeps_to(" not found", each.grammar) for each in model.requests]

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from weebill import Agent, evaluate, load_model, tool
 from weebill.models.defaults import CALLER, GENERAL_MODEL
+from weebill.models.quoter import QUOTER
 from weebill.models.tuned import READER
 from weebill.testing import ScriptedModel
 
@@ -41,8 +42,8 @@ def loaded(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({}, READER),
-        ({"strategy": "guided", "max_steps": 3}, READER),
+        ({}, QUOTER),
+        ({"strategy": "guided", "max_steps": 3}, QUOTER),
         ({"docs": None}, GENERAL_MODEL),
         ({"tools": [stock]}, CALLER),
         ({"strategy": "research"}, GENERAL_MODEL),
@@ -51,13 +52,12 @@ def loaded(monkeypatch):
         ({"thoughts": "dense"}, GENERAL_MODEL),
     ],
 )
-def test_only_plain_questions_on_sources_go_to_the_reader(loaded, tmp_path, options, expected):
+def test_only_plain_questions_on_sources_go_to_the_quoter(loaded, tmp_path, options, expected):
     options = {"docs": HANDBOOK} | options
     Agent(**options).close()
     run = evaluate(["Where is the liquid nitrogen stored?"], out=tmp_path / "run", **options)
     assert loaded == [expected, expected]
     assert run.settings["model"] == expected
-    assert (run.settings["model_hash"] is not None) == (expected == READER)
 
 
 def test_claims_go_to_the_general_model(loaded, tmp_path):
@@ -75,9 +75,8 @@ def test_the_environment_variable_wins(loaded, monkeypatch):
 
 
 @pytest.mark.model
-def test_the_reader_answers_follows_up_and_declines(monkeypatch):
-    monkeypatch.delenv("WEEBILL_MODEL")
-    with Agent(docs=HANDBOOK) as agent:
+def test_the_reader_answers_follows_up_and_declines():
+    with Agent(READER, docs=HANDBOOK) as agent:
         first = agent.run("In which building is the group that maintains the Kestrel telescope?")
         assert (first.model, first.answer, first.supported) == (READER, "Banksia House", True)
         assert "1964" in agent.run("When was it built?", [first]).answer

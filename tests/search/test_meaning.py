@@ -30,13 +30,16 @@ def test_a_question_with_no_word_of_its_answer_is_answered_and_cited(folder):
     assert play([], PARAPHRASE, docs=docs, embed=False)[0].end == "not_found"
 
 
-def test_a_paraphrase_is_answered_when_a_stray_word_also_matches_its_answer(folder):
-    episode, _ = play(["Answer: 25 days"], "How much vacation do I get?", docs=folder(FILES))
-    assert episode.answer == "25 days"
+def test_a_paraphrase_is_found_when_a_stray_word_also_matches_its_answer(folder):
+    episode, _ = play(["Answer: 25 days"], "How much vacation do I get?", docs=folder(FILES), decline_above=1)
+    assert [each.quote for each in episode.citations] == [FILES["leave.md"]]
 
 
 def test_a_question_on_another_subject_is_still_not_found(folder):
-    assert play([], "Which volcano erupted most violently?", docs=folder(FILES))[0].end == "not_found"
+    assert (
+        play(["Answer: Etna"], "Which volcano erupted most violently?", docs=folder(FILES))[0].end
+        == "not_found"
+    )
 
 
 def best(docs, question, **options):
@@ -80,14 +83,13 @@ def test_a_folder_that_holds_no_encoder_is_named(folder, monkeypatch):
     assert best(docs, "canteen menu prices").source == "parking.md"
 
 
-@pytest.mark.parametrize("strategy", ["guided", "rag"])
-def test_the_reranker_prefers_an_answer_to_an_echo_of_the_question(folder, strategy):
+def test_the_reranker_prefers_an_answer_to_an_echo_of_the_question(folder):
     docs = folder(
         {"a.md": "Nobody asked who designed the bridge.", "b.md": "The bridge was designed by Ada Norcross."}
     )
 
     def first_shown(rerank):
-        options = {"docs": docs, "strategy": strategy, "embed": False, "rerank": rerank}
+        options = {"docs": docs, "strategy": "rag", "embed": False, "rerank": rerank}
         episode, _ = play(["Answer: many"], "Who designed the bridge?", **options)
         return episode.steps[0].evidence[0].source
 

@@ -1,39 +1,108 @@
-"""A follow-up such as "Who runs it?" can be searched for only with what it points back to."""
+"""A follow-up such as "Who runs it?" is rewritten to stand alone. Any other question is left as it is."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import dropwhile, groupby, islice
 
+from weebill.answer.evidence import Evidence
+from weebill.answer.forms import Asked, understand
 from weebill.kernel.history import Turn
 from weebill.search.names import names_in
+from weebill.search.sentences import split_sentences
+from weebill.search.source import Source
+from weebill.search.words import STOP_WORDS, content_terms
 
-_HAS_NO_TOPIC = re.compile(
-    r"(?:and |but |so )?(?:why|how|when|where|who)(?: not| so| come| is that| exactly)?\W*", re.I
-)
-_POINTS_BACK = re.compile(
-    r"^(?:and|but|so|what about|how about)\b|\b(?:it|its|they|them|their|he|him|his|she|her)\b"
-    r"|\b(?:this|these|those)\b|\b(?:that(?: \w+)?|there)\W*$|\b(?:is|was|does|did|in|of|for) that\b",
-    re.IGNORECASE,
-)
-# After its first clause, a question's pronouns mostly point to that clause.
-_NEXT_CLAUSE = re.compile(r" (?:and|if|when|because|before|after) ")
-_LONGEST_CARRIED_ANSWER = 60
+_MOST_TURNS, _MOST_REWRITES, _RATED = 3, 5, 4
+_SHORT_ANSWER_WORDS = 6
+_WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
 
 
-def with_context(question: str, history: Sequence[Turn]) -> str:
-    """The question, then the names (or, failing those, the words) of the turns that it leans on."""
-    words, asked = [question], question
-    for turn in reversed(history):
-        if _HAS_NO_TOPIC.fullmatch(asked.strip()):
-            words.append(turn.question)
-        elif _points_back(asked):
-            if turn.answer and len(turn.answer) <= _LONGEST_CARRIED_ANSWER and len(words) == 1:
-                words += names_in(f"It is {turn.answer}")
-            words += names_in(turn.question) or ([] if _points_back(turn.question) else [turn.question])
-        else:
-            break
-        asked = turn.question
-    return " ".join(words)
+def with_context(task: str, history: Sequence[Turn]) -> str:
+    """The task as a search: with all that it may point back to, if it does."""
+    turns = _telling(history)
+    if not turns or understand(task).leaning == "alone":
+        return task
+    opening = _opening(turns).question
+    return " ".join(
+        dict.fromkeys([task, *_new_names(turns[-1])[:2], *(names_in(opening) or [_gist(opening)])])
+    )
 
 
-def _points_back(question: str) -> bool:
-    return bool(_POINTS_BACK.search(_NEXT_CLAUSE.split(question.strip())[0]))
+def standing_alone(question: str, history: Sequence[Turn], source: Source) -> Asked:
+    """Each thing that the follow-up may mean is tried. The one that the sources answer best is taken."""
+    asked, turns = understand(question), _telling(history)
+    is_alone = asked.leaning == "alone" or not turns or asked.form == "small_talk"
+    rewrites = [question, *_without_preamble(question)] if is_alone else _rewrites(asked, turns)
+    most = 1 if getattr(source, "is_remote", False) else _MOST_REWRITES  # Each would cost a request.
+    tried = list(islice(dict.fromkeys(rewrites), most)) or [question]
+
+    def best_rating(rewrite: str) -> float:
+        return max(
+            (each.rating for each in Evidence(source, rewrite).rate(rewrite, _RATED)), default=-math.inf
+        )
+
+    text = max(tried, key=best_rating) if len(tried) > 1 else tried[0]
+    if is_alone:
+        return replace(understand(text), leaning="alone")
+    # "And the other one?" wants what the question before it wanted.
+    forms = understand(text).forms if asked.leaning == "swaps" else asked.forms
+    return replace(asked, text=text, forms=forms, topic=understand(text).topic)
+
+
+def _without_preamble(message: str) -> list[str]:
+    """Its one question, if that needs none of the sentences around it."""
+    asking = [each for each in split_sentences(message) if each.endswith("?")]
+    return asking if len(asking) == 1 and understand(asking[0]).leaning == "alone" else []
+
+
+def _telling(history: Sequence[Turn]) -> list[Turn]:
+    return [each for each in history[-2 * _MOST_TURNS :] if understand(each.question).form != "small_talk"]
+
+
+def _rewrites(asked: Asked, turns: Sequence[Turn]) -> Iterator[str]:
+    last, opening = turns[-1], _opening(turns)
+    if asked.leaning == "swaps" and asked.topic:
+        # The last question that was whole, even if it leaned on another.
+        whole = next((each for each in reversed(turns) if understand(each.question).leaning != "swaps"), last)
+        new = " ".join(dropwhile(lambda word: word.lower() in STOP_WORDS, asked.topic.split()))
+        for old in _subjects(whole.question):
+            yield whole.question.replace(old, new, 1)
+        yield f"{asked.topic} of {_gist(opening.question)}?"
+    elif len(_WORD.findall(asked.text)) == 1:  # "Why?" takes the place of the last question's first word.
+        yield f"{asked.text.rstrip('?')} {last.question.partition(' ')[2]}"
+    else:
+        subjects = [*_subjects(opening.question)[:2], *_new_names(last)[:2]]
+        for subject in subjects if asked.pointer else [*subjects, _gist(opening.question)]:
+            if asked.pointer:
+                yield asked.text[: asked.pointer.start] + subject + asked.text[asked.pointer.stop :]
+            else:
+                yield f"{subject}: {asked.text}"
+
+
+def _opening(turns: Sequence[Turn]) -> Turn:
+    """The latest turn that names its own subject."""
+    recent = turns[::-1][:_MOST_TURNS]
+    return next((each for each in recent if understand(each.question).leaning != "refers"), recent[-1])
+
+
+def _subjects(question: str) -> list[str]:
+    """Its runs of content words, the last first. One with a name starts there, and goes before the rest."""
+    runs = groupby(_WORD.finditer(question), lambda word: word[0].lower() not in STOP_WORDS)
+    spans = [
+        (words[0].start(), words[-1].end()) for is_content, run in runs if is_content and (words := list(run))
+    ]
+    phrases = [question[start:end] for start, end in reversed(spans)]
+    named = [each[each.index(name) :] for name in names_in(question) for each in phrases if name in each]
+    return list(dict.fromkeys(filter(_gist, [*named, *names_in(question), *phrases])))
+
+
+def _gist(question: str) -> str:
+    return " ".join(word for word in _WORD.findall(question) if word.lower() not in STOP_WORDS)
+
+
+def _new_names(turn: Turn) -> list[str]:
+    answer, known = turn.answer or "", set(content_terms(turn.question))
+    names = [answer.rstrip(".")] if 0 < len(answer.split()) <= _SHORT_ANSWER_WORDS else names_in(answer)
+    return [each for each in names if _gist(each) and not known.issuperset(content_terms(each))]

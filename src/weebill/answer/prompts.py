@@ -23,27 +23,25 @@ _GOALS = {
 }
 # Each is the documents, the task and its answer.
 _EXAMPLES = {
-    # "How much" is also shown answered, or its form alone would make the model say "not found".
     QUESTION: (
         (
-            "The Alder Bridge was designed by Norcross Works.\n"
-            "Norcross Works, founded in 1902, is based in Leeds.",
-            "In which city is the designer of the Alder Bridge based?",
-            "Leeds",
+            "The sonata was first played by Ilse Marn.\nIlse Marn taught the viola.",
+            "What did the first player of the sonata teach?",
+            "the viola",
         ),
-        ("Adult tickets cost $9. The pool opens at 6 am.", "How much does a child's ticket cost?", NOT_FOUND),
+        ("A ewe weighs 70 kg. Lambs are born in spring.", "How much does a ram weigh?", NOT_FOUND),
         (
-            "The pump is drained each autumn. Otherwise ice would crack it.",
-            "Why is the pump drained?",
-            "It is drained because ice would otherwise crack it.",
+            "Dough is folded twice. That traps the air.",
+            "What is the point of folding dough?",
+            "It traps the air.",
         ),
-        ("Members may borrow up to eight books at a time.", "How many books can I take out?", "eight"),
-        ("Complaints go to the harbour master.", "Who is the harbour master?", NOT_FOUND),
-        ("The ferry sails in the morning.", "Does the ferry sail at night?", "no"),
+        ("A sonnet has fourteen lines.", "How many lines make a sonnet?", "fourteen"),
+        ("The riddle was set by a monk.", "Who solved the riddle?", NOT_FOUND),
+        ("Moles hunt by touch alone.", "Do moles hunt by sight?", "no"),
         (
-            "Oak School opened in 1921.\nElm School opened in 1887.",
-            "Which opened first, Oak School or Elm School?",
-            "Elm School",
+            "A quart is two pints.\nA gallon is eight pints.",
+            "Which holds more, a quart or a gallon?",
+            "a gallon",
         ),
     ),
     CLAIM: (

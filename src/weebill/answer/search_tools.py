@@ -2,18 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import groupby
+from string import punctuation
 
-from weebill.answer.claims import words_lacking
-from weebill.answer.evidence import Evidence
+from weebill.answer.evidence import Evidence, terms_of
+from weebill.answer.excerpts import Excerpt
 from weebill.kernel.episode import Action
 from weebill.kernel.toolset import Outcome, Parameter, ToolSpec
-from weebill.search.reranking import RERANKED, Rate, reranked
+from weebill.models.encoders import rate
 from weebill.search.source import Source
-from weebill.search.statements import labelled, statements_of, terms_of
+from weebill.search.statements import labelled
+from weebill.search.words import content_terms, terms
 
 NOTHING_FOUND = "Nothing new was found."
-TOP_PASSAGES = 3
+TOP_PASSAGES, _RERANKED = 3, 12
 
 SEARCH = ToolSpec("search", "Search the documents.", (Parameter("query"),), read_only=True)
 
@@ -29,37 +30,35 @@ class _Search:
         return self.tools
 
 
-class SentenceSearch(_Search):
-    """Shows the best sentences of passages that have not been shown before."""
+class ExcerptSearch(_Search):
+    """Shows the best excerpts that have not been shown before."""
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
 
     def step(self, action: Action) -> Outcome:
         found = self._evidence.search(str(action.arguments["query"]))
-        by_passage = groupby(found, lambda statement: statement.passage)
-        lines = [labelled(passage, " ".join(each.text for each in group)) for passage, group in by_passage]
-        evidence = tuple(each.passage.cite(each.text) for each in found)
-        return Outcome("\n".join(lines) or NOTHING_FOUND, evidence=evidence)
+        return _showing([each.excerpt for each in found])
 
 
-class ClaimSearch(SentenceSearch):
+class ClaimSearch(ExcerptSearch):
     """Also names the words of the claim that the best document lacks, which a small model fails to notice."""
 
     def step(self, action: Action) -> Outcome:
-        is_first, outcome, shown = not self._evidence.shown, super().step(action), self._evidence.shown
+        is_first, outcome = not self._evidence.leads, super().step(action)
+        shown = [each.excerpt for each in self._evidence.leads]
         if not (is_first and shown):
             return outcome
         # Each of two documents may have half of a claim that neither makes.
         known = terms_of(each for each in shown if each.passage.title == shown[0].passage.title)
-        return replace(
-            outcome, observation=with_gaps(outcome.observation, self._evidence.question.text, known)
-        )
+        return replace(outcome, observation=with_gaps(outcome.observation, self._evidence.question, known))
 
 
 def with_gaps(documents: str, claim: str, known: Collection[str]) -> str:
     """`known` are the terms of the first document."""
-    if words := words_lacking(claim, known):
+    lacking = set(content_terms(claim)).difference(known)
+    written = (word.strip(punctuation + "“”‘’") for word in claim.split())
+    if words := dict.fromkeys(word for word in written if lacking.intersection(terms(word))):
         return f"{documents}\nNot in the first document: {', '.join(words)}"
     return f"{documents}\nThe first document has every word of the claim."
 
@@ -67,12 +66,22 @@ def with_gaps(documents: str, claim: str, known: Collection[str]) -> str:
 class PassageSearch(_Search):
     """Shows the best passages whole."""
 
-    def __init__(self, source: Source, rate: Rate | None = None) -> None:
-        self._source, self._rate = source, rate
+    def __init__(self, source: Source, reranks: bool = False) -> None:
+        self._source, self._reranks = source, reranks
 
     def step(self, action: Action) -> Outcome:
         query = str(action.arguments["query"])
-        hits = self._source.search(query, RERANKED if self._rate else TOP_PASSAGES)
-        hits = reranked(self._rate, query, hits)[:TOP_PASSAGES] if self._rate else hits
-        evidence = tuple(hit.cite(each.text) for hit in hits for each in statements_of(hit))
-        return Outcome("\n".join(labelled(hit, hit.text) for hit in hits) or NOTHING_FOUND, evidence=evidence)
+        hits = [
+            Excerpt.whole(hit)
+            for hit in self._source.search(query, _RERANKED if self._reranks else TOP_PASSAGES)
+        ]
+        hits = [each for each in hits if each.positions]
+        if self._reranks:
+            hits.sort(key=lambda each: -rate(query, [each.labelled])[0])
+        return _showing(hits[:TOP_PASSAGES])
+
+
+def _showing(excerpts: Sequence[Excerpt]) -> Outcome:
+    lines = [labelled(each.passage, each.text) for each in excerpts]
+    evidence = tuple(sentence.cite() for each in excerpts for sentence in each.sentences)
+    return Outcome("\n".join(lines) or NOTHING_FOUND, evidence=evidence)

@@ -1,51 +1,71 @@
-"""`guided` and `rag` over sources: code does the searching, and leaves the model the reading.
-
-A small model searches worse than the question itself does.
-"""
+"""`guided` and `rag` over sources. Code searches, since a small model does worse than the question."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from weebill.answer.evidence import CLAIM_CHARACTERS, FIRST_CHARACTERS, Evidence
-from weebill.answer.follow_ups import with_context
+from weebill.answer.evidence import Evidence
+from weebill.answer.follow_ups import standing_alone, with_context
 from weebill.answer.prompts import reading_format
-from weebill.answer.search_tools import ClaimSearch, PassageSearch, SentenceSearch, search
-from weebill.answer.sufficiency import is_beside_the_point, is_to_the_point
-from weebill.kernel.answering import LONGEST_ANSWER
-from weebill.kernel.episode import Action, Step
-from weebill.kernel.finish import NOT_FOUND
-from weebill.kernel.grammar import Choice, Rule, Text
-from weebill.kernel.policy import ModelPolicy, without_declining
+from weebill.answer.reading import Reading
+from weebill.answer.search_tools import ClaimSearch, ExcerptSearch, PassageSearch, search
+from weebill.kernel.episode import Step
+from weebill.kernel.finish import finish_with
+from weebill.kernel.policy import ModelPolicy
 from weebill.kernel.run import Policy, Run, loop
-from weebill.kernel.task_types import CLAIM, QUESTION
-from weebill.kernel.toolset import FINISH, Outcome, Toolset, ToolSpec
-from weebill.models.encoders import rate
-from weebill.search.question import wants_yes_or_no
+from weebill.kernel.task_types import CLAIM
+from weebill.kernel.toolset import Toolset, ToolSpec
+from weebill.models.quoter import QUOTER
 from weebill.search.source import Source
 from weebill.tools import strategy as calling
 
+SMALL_TALK = "Happy to help. Ask me a question, and I will look for the answer and show its source."
+
 
 def guided(run: Run, source: Source) -> None:
-    """Search for the question, then for the most promising name that this turns up, and read."""
-    query, is_claim = with_context(run.task, run.history), run.task_type is CLAIM
-    room, searcher = (CLAIM_CHARACTERS, ClaimSearch) if is_claim else (FIRST_CHARACTERS, SentenceSearch)
-    evidence = Evidence(source, query, rate if run.spec.rerank else None, room)
-    tools = _Guided(run, evidence, run.toolset(searcher(evidence)))
-    with run.until_ended():
-        run.act(search(query), tools)
-        # A claim names all that it is about, so a second search adds text and seldom a page that matters.
-        if not (is_claim or is_beside_the_point(evidence)) and (lead := evidence.lead()):
-            run.act(search(lead), tools)
+    if run.task_type is CLAIM or run.tools or run.spec.output_type:
+        _search_for_the_model(run, source)
+        return
+    asked = standing_alone(run.task, run.history, source)
+    if asked.form == "small_talk" and not run.user_strategy:
+        run.is_checked = True
+        run.act(finish_with(SMALL_TALK), run.toolset())
+        return
+    if asked.leaning == "alone":  # Earlier turns could only mislead a model.
+        run.history = ()
+    query = getattr(source, "respelled", str)(asked.query)
+    reading = Reading(run, Evidence(source, query), asked)
+    _search(run, reading.evidence, reading, follows_a_name=asked.form in ("value", "yes_no"))
+    if run.episode.model != QUOTER:
+        reading.writer = ModelPolicy(reading_format(run, reading.tools))
+    loop(run, reading, reading)
+    if run.episode.answer is None:
+        run.episode.closest = reading.closest()
+
+
+def _search_for_the_model(run: Run, source: Source) -> None:
+    """A claim, a typed answer or a task with tools. The checker knows none of these."""
+    is_claim = run.task_type is CLAIM
+    evidence = Evidence(source, with_context(run.task, run.history))
+    tools = run.toolset(ClaimSearch(evidence) if is_claim else ExcerptSearch(evidence))
+    # A claim names all that it is about, so a second search adds text and seldom a page that matters.
+    _search(run, evidence, tools, follows_a_name=not is_claim)
     if run.tools:
         calling.guided(run, tools)
         return
     reader = ModelPolicy(reading_format(run, tools.tools, names_gaps=is_claim))
-    loop(run, _Declining(lambda: is_beside_the_point(evidence), reader), tools)
+    loop(run, _Declining(lambda: not evidence.leads, reader), tools)
+
+
+def _search(run: Run, evidence: Evidence, tools: Toolset, follows_a_name: bool) -> None:
+    with run.until_ended():
+        run.act(search(evidence.question), tools)
+        if follows_a_name and not run.has_ended() and (name := evidence.next_name()):
+            run.act(search(name), tools)
 
 
 def rag(run: Run, source: Source) -> None:
     """The baseline to beat: the question's top three passages, and one answer."""
-    tools = run.toolset(PassageSearch(source, rate if run.spec.rerank else None))
+    tools = run.toolset(PassageSearch(source, run.spec.rerank))
     found = run.act(search(with_context(run.task, run.history)), tools)
     loop(run, _Declining(lambda: not found.evidence, ModelPolicy(reading_format(run, tools.tools))), tools)
 
@@ -67,33 +87,3 @@ class _Declining:
 
     def _gives_up(self, run: Run) -> bool:
         return not run.tools and self.found_nothing()
-
-
-@dataclass(frozen=True)
-class _Guided:
-    """Narrows what is valid to what is sensible."""
-
-    run: Run
-    evidence: Evidence
-    whole: Toolset
-
-    @property
-    def tools(self) -> Sequence[ToolSpec]:
-        return self.whole.tools
-
-    def valid_actions(self) -> Sequence[ToolSpec]:
-        run, valid = self.run, self.whole.valid_actions()
-        if run.task_type is not QUESTION or run.tools or run.spec.output_type:
-            return valid
-        rule = _answers(run.task, may_decline=not is_to_the_point(self.evidence))
-        answer = replace(run.finish.spec.parameters[0], rule=rule)
-        return [replace(tool, parameters=(answer,)) if tool.name == FINISH else tool for tool in valid]
-
-    def step(self, action: Action) -> Outcome:
-        return self.whole.step(action)
-
-
-def _answers(question: str, may_decline: bool) -> Rule:
-    """A small model often says "not found" with the answer in front of it, if the wording differs at all."""
-    rule = Choice(("yes", "no", NOT_FOUND)) if wants_yes_or_no(question) else Text(LONGEST_ANSWER)
-    return rule if may_decline else without_declining(rule)

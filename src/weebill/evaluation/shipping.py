@@ -16,6 +16,7 @@ from weebill.evaluation.task_runner import TaskRunner
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.models.file_names import parts_of
 from weebill.models.locate import is_on_a_server, locate
+from weebill.models.quoter import QUOTER
 
 _PART_BYTES = 32 << 20
 _DOCS, _DATA, _MODEL = Path("docs"), Path("data"), Path("model")
@@ -41,7 +42,7 @@ def pack(runner: TaskRunner) -> Iterator[tuple[TaskRunner, Iterator[bytes]]]:
         runner.world = replace(world, data=_DATA / world.data.name)
     if spec.docs:
         runner.spec = runner.spec.changed(docs=_DOCS)
-    if isinstance(spec.model, str) and not is_on_a_server(spec.model):
+    if isinstance(spec.model, str) and spec.model != QUOTER and not is_on_a_server(spec.model):
         # From the hub too: workers then need no network, and all have the same weights.
         first = locate(spec.model, spec.revision)
         files |= {_MODEL / name: first.with_name(name) for name in parts_of(first.name)}

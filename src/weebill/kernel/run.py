@@ -77,6 +77,8 @@ class Run:
     """Says whether the episode's answer is right."""
     is_stuck: Callable[[Sequence[Step]], bool] | None = None
     """What calls for an early stop. By default, an action that repeats in vain."""
+    is_checked: bool = False
+    """The strategy has seen to the answer's citations itself."""
     attempt: int = 1
     approved: bool | None = None
     """Whether the side effect that is under way was started. None for any other action."""

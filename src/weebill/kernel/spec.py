@@ -144,7 +144,7 @@ class AgentSpec:
         None,
         "A Hugging Face id, a folder or a .gguf file (:Q8_0 after it picks the quantisation), "
         "ollama:NAME, openai:NAME or NAME@URL. "
-        "[default: $WEEBILL_MODEL, or weebill:reader for plain questions on sources, "
+        "[default: $WEEBILL_MODEL, or weebill:quoter for plain questions on sources, "
         "or HuggingFaceTB/SmolLM2-1.7B-Instruct]",
         "model",
         read=_model,
@@ -214,12 +214,20 @@ class AgentSpec:
     )
     decline_above: float = _option(
         0.0,
-        'The model says "not found" only if it is at least this sure.',
+        'Say "not found" only if at least this sure that the answer would be wrong. 1 always guesses.',
         metavar="P",
         learnt=True,
         limits=_SHARE,
     )
-    rerank: bool = _option(False, "Have a small model reorder what guided or rag found.", learnt=True)
+    min_confidence: float = _option(
+        0.5,
+        "The least confidence at which guided answers from sources. [default: 0.5]",
+        metavar="P",
+        limits=_SHARE,
+    )
+    rerank: bool = _option(
+        False, "Have a small model reorder what rag found. guided always does.", learnt=True
+    )
     prompt_format: int = _option(
         PROMPT_FORMAT,
         "The version of the prompts. [default: the newest, or a tuned model's own]",

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from weebill.models.tuned import READER
+from weebill.models.quoter import QUOTER
 
 GENERAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CALLER = "ibm-granite/granite-4.0-350m"
@@ -23,14 +23,23 @@ _BEYOND_READING = (
 
 
 def default_model(**job: Any) -> str:
-    """`job` holds arguments of `Agent`. The reader gets only what it was tuned for."""
-    is_guided = (
+    """`job` holds arguments of `Agent`."""
+    only_calls = (
+        _is_guided(job) and any(map(job.get, _TOOLS)) and not (job.get("workspace") or job.get("revision"))
+    )
+    return os.environ.get("WEEBILL_MODEL") or (
+        QUOTER if only_reads(**job) else CALLER if only_calls else GENERAL_MODEL
+    )
+
+
+def only_reads(**job: Any) -> bool:
+    """Whether the job is a plain question on sources, which needs no language model."""
+    return _is_guided(job) and any(map(job.get, _SOURCES)) and not any(map(job.get, _BEYOND_READING))
+
+
+def _is_guided(job: dict[str, Any]) -> bool:
+    return (
         job.get("strategy") in (None, "guided")
         and job.get("task_type") in (None, "question")
         and job.get("thoughts") in (None, "none")
-    )
-    only_reads = is_guided and any(map(job.get, _SOURCES)) and not any(map(job.get, _BEYOND_READING))
-    only_calls = is_guided and any(map(job.get, _TOOLS)) and not (job.get("workspace") or job.get("revision"))
-    return os.environ.get("WEEBILL_MODEL") or (
-        READER if only_reads else CALLER if only_calls else GENERAL_MODEL
     )

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from weebill.answer.claims import declines
-from weebill.answer.grounding import Grounds
 from weebill.kernel.answers import BRACKETED, MARKER, cited_numbers, without_citations, without_markers
 from weebill.kernel.episode import Citation
 from weebill.research.brackets import SourceBrackets
+from weebill.research.claims import declines
+from weebill.research.grounding import Grounds
 from weebill.research.snippets import Snippet
 from weebill.search.question import Question
 from weebill.search.sentences import split_sentences

@@ -10,7 +10,7 @@ from itertools import count
 
 from weebill.answer.evidence import Evidence
 from weebill.answer.follow_ups import with_context
-from weebill.answer.search_tools import SentenceSearch
+from weebill.answer.search_tools import ExcerptSearch
 from weebill.kernel.answering import ANSWER_LABEL
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import finish_with
@@ -18,7 +18,6 @@ from weebill.kernel.guards import is_looping
 from weebill.kernel.policy import ModelPolicy
 from weebill.kernel.run import Policy, Run, loop
 from weebill.kernel.toolset import ToolSpec
-from weebill.models.encoders import rate
 from weebill.search.source import Source
 from weebill.tools.strategy import calling_format
 from weebill.workspace import WorkspaceTools, prompts
@@ -39,7 +38,7 @@ _SHOWN_OUTPUT = 1500
 def guided(run: Run, source: Source | None) -> None:
     assert isinstance(run.workspace, WorkspaceTools)
     query = with_context(run.task, run.history)
-    search = SentenceSearch(Evidence(source, query, rate if run.spec.rerank else None)) if source else None
+    search = ExcerptSearch(Evidence(source, query)) if source else None
     tools = run.toolset(search)
     policy: Policy = ModelPolicy(calling_format(run, tools.tools))
     run.is_stuck = lambda steps: is_looping([step for step in steps if step.reply is not None], {READ.name})

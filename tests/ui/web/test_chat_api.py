@@ -65,7 +65,7 @@ def test_what_stood_in_for_an_answer_is_not_searched_for_in_a_follow_up():
     with serving(ScriptedModel(["Answer: the Optics Group"]), docs=HANDBOOK, strategy="guided") as client:
         messages = [{"role": role, "content": text} for role, text in turns]
         reply = official(client).chat.completions.create(model="any", messages=messages)
-    assert "[Who maintains it? Kestrel]" in reply.choices[0].message.reasoning_content
+    assert "[Who maintains Kestrel?]" in reply.choices[0].message.reasoning_content
 
 
 def test_an_outage_is_an_error_and_is_not_tried_again(client, model):

@@ -1,19 +1,21 @@
 """The small models that search, read and check. Each is fetched and loaded at its first use."""
 
-import math
 import os
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from weebill.models.encoders.loading import loaded
 
 if TYPE_CHECKING:
-    from weebill.models.encoders.network import Matrix
+    from weebill.models.encoders.network import Matrix, Network
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 DEFAULT_SPAN_READER = "deepset/tinyroberta-squad2"
+DEFAULT_ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 DEFAULT_VERIFIER = "google/flan-t5-base"
 
 _LONGEST_SPAN_TOKENS = 50
@@ -30,7 +32,7 @@ class Embedder:
         import numpy as np  # It is slow to import.
 
         network = loaded(self.name)
-        means = np.stack([network.read(network.encode(text)).mean(axis=0) for text in texts])
+        means = np.stack([network.read(network.encode(text))[0].mean(axis=0) for text in texts])
         unit: Matrix = means / np.linalg.norm(means, axis=1, keepdims=True)
         return unit
 
@@ -39,10 +41,12 @@ class Embedder:
         return len(loaded(self.name).encode(word).ids) == len(loaded(self.name).encode("a").ids)
 
 
-def rate(question: str, texts: Sequence[str]) -> list[float]:
+def rate(question: str, texts: Sequence[str], multilingual: bool = False) -> list[float]:
     """For each text, the log odds that it answers the question."""
-    network = loaded(os.environ.get("WEEBILL_RERANKER") or DEFAULT_RERANKER)
-    return [network.read(network.encode(question, text)).item() for text in texts]
+    network = loaded(
+        os.environ.get("WEEBILL_RERANKER") or (MULTILINGUAL_RERANKER if multilingual else DEFAULT_RERANKER)
+    )
+    return [network.read(network.encode(question, text))[0].item() for text in texts]
 
 
 class Span(NamedTuple):
@@ -54,25 +58,53 @@ class Span(NamedTuple):
     """The log odds of this answer against none."""
     likelihood: float
     """Its log probability among the text's spans."""
+    weakest_match: float
+    """How alike a longer word of the question is to its nearest in the text, at the least."""
 
 
-def find_span(question: str, text: str, skip: int = 0) -> Span:
-    """The answer starts after the first `skip` characters, which only say what the text is about."""
+def find_span(question: str, text: str, within: Sequence[range] | None = None) -> Span:
+    """The answer lies in one of the ranges of characters `within`. The rest of the text is its context."""
     import numpy as np
 
-    network = loaded(os.environ.get("WEEBILL_SPAN_READER") or DEFAULT_SPAN_READER)
+    network = _span_reader()
     encoding = network.encode(question, text)
-    scores, offsets = network.read(encoding), encoding.offsets
-    inside = [at for at, part in enumerate(encoding.sequence_ids) if part == 1 and offsets[at][1] > skip]
-    if not inside:
-        return Span(skip, len(text), -_LONGEST_SPAN_TOKENS, 0)
-    pairs = scores[inside, :1] + scores[inside, 1]
-    lengths = -np.subtract.outer(inside, inside)
+    (scores, states), offsets, ranges = network.read(encoding), encoding.offsets, within or [range(len(text))]
+    places = [at for at, part in enumerate(encoding.sequence_ids) if part == 1]
+    owners = np.array([_owner(offsets[at][1] - 1, ranges) for at in places])
+    pairs = scores[places, :1] + scores[places, 1]
+    lengths = -np.subtract.outer(places, places)
     pairs[(lengths < 0) | (lengths >= _LONGEST_SPAN_TOKENS)] = -np.inf
-    first, last = divmod(int(pairs.argmax()), len(inside))
-    best = float(pairs.max())
-    start, end = max(offsets[inside[first]][0], skip), offsets[inside[last]][1]
-    return Span(start, end, best - float(scores[0].sum()), -math.log(np.exp(pairs - best).sum()))
+    allowed = np.where((owners[:, None] == owners) & (owners >= 0), pairs, -np.inf)
+    if (best := float(allowed.max(initial=-np.inf))) == -np.inf:  # All of it was cut off.
+        return Span(ranges[0].start, ranges[0].stop, best, best, 0)
+    first, last = divmod(int(allowed.argmax()), len(places))
+    start, end = max(offsets[places[first]][0], ranges[owners[first]].start), offsets[places[last]][1]
+    asked = [
+        at
+        for at, part in enumerate(encoding.sequence_ids)
+        if part == 0 and offsets[at][1] - offsets[at][0] > 3
+    ]
+    units = states - states.mean(axis=0)
+    units /= np.linalg.norm(units, axis=1, keepdims=True)
+    matches = (units[asked[1:] or [1]] @ units[places].T).max(axis=1)
+    odds, likelihood = best - float(scores[0].sum()), best - float(np.logaddexp.reduce(pairs.ravel()))
+    return Span(start, end, odds, likelihood, float(matches.min()))
+
+
+def _owner(character: int, ranges: Sequence[range]) -> int:
+    return next((number for number, each in enumerate(ranges) if character in each), -1)
+
+
+def word_states(words: Sequence[str]) -> "Matrix":
+    """What the span reader makes of each word of a question."""
+    network = _span_reader()
+    encoding = network.encode(" ".join(words))
+    starts = accumulate((len(word) + 1 for word in words[:-1]), initial=0)
+    return network.read(encoding)[1][[encoding.char_to_token(each) or 0 for each in starts]]
+
+
+def _span_reader() -> "Network":
+    return loaded(os.environ.get("WEEBILL_SPAN_READER") or DEFAULT_SPAN_READER)
 
 
 def score_replies(prompt: str, replies: Sequence[str]) -> list[list[float]]:
@@ -81,11 +113,19 @@ def score_replies(prompt: str, replies: Sequence[str]) -> list[list[float]]:
     return [each.tolist() for each in network.score(prompt, replies)]
 
 
-def entailment(premise: str, statement: str) -> float:
-    """From 0 to 1: how surely the statement follows from the premise."""
-    prompt = (
-        f"{premise}\n\nBased on that paragraph can we conclude that this sentence is true?\n{statement}\n\n"
-        "OPTIONS:\n- Yes\n- It's impossible to say\n- No"
+class Inference(NamedTuple):
+    """The log odds that a statement follows from a premise, and that the premise rules it out."""
+
+    entailment: float
+    contradiction: float
+
+
+def infer(premise: str, statement: str) -> Inference:
+    import numpy as np
+
+    network = loaded(os.environ.get("WEEBILL_ENTAILMENT") or DEFAULT_ENTAILMENT)
+    contradicts, entails, neither = network.read(network.encode(premise, statement))[0][0]
+    return Inference(
+        float(entails - np.logaddexp(contradicts, neither)),
+        float(contradicts - np.logaddexp(entails, neither)),
     )
-    chances = [math.exp(first) for first, *_ in score_replies(prompt, ("Yes", "It", "No"))]
-    return chances[0] / sum(chances)

@@ -38,15 +38,15 @@ def write_graph(folder: Path, file: Path) -> None:
             graph.save(file, inputs, [_T5(graph, config, read).log_probabilities()])
         else:
             inputs = dict.fromkeys(("ids", "places", "segments"), _IDS)
-            graph.save(file, inputs, [_Bert(graph, config, read).output()])
+            graph.save(file, inputs, _Bert(graph, config, read).outputs())
 
 
 class _Bert:
     def __init__(self, graph: Graph, config: Config, read: Read) -> None:
         self._graph, self._config, self._read = graph, config, read
 
-    def output(self) -> str:
-        """A score for the text, two scores for each token, or each token's state, as the model's head is."""
+    def outputs(self) -> list[str]:
+        """A score for the text, or each token's state, or two scores for each token and its state midway."""
         graph, is_bert = self._graph, self._config["model_type"] == "bert"
         words = graph.rows(self._read("embeddings.word_embeddings.weight"), "ids")
         # RoBERTa counts places from 2, and has one segment.
@@ -61,13 +61,17 @@ class _Bert:
         head, layers = self._config["architectures"][0], self._config["num_hidden_layers"]
         classifies = head.endswith("ForSequenceClassification")
         for number in range(layers):
+            if number == layers // 2:  # The later layers keep little but what the head needs.
+                midway = states
             states = self._layer(f"encoder.layer.{number}", states, classifies and number == layers - 1)
         if classifies:
             pooler, last = (
                 ("pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")
             )
-            return self._exact(last, graph.op("Tanh", self._exact(pooler, states)))
-        return self._exact("qa_outputs", states) if head.endswith("ForQuestionAnswering") else states
+            return [self._exact(last, graph.op("Tanh", self._exact(pooler, states)))]
+        return (
+            [self._exact("qa_outputs", states), midway] if head.endswith("ForQuestionAnswering") else [states]
+        )
 
     def _layer(self, name: str, states: str, first_only: bool) -> str:
         graph = self._graph

@@ -31,12 +31,14 @@ class Network:
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a document is text.
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_LONGEST_TOKENS)
+        is_prompted = any(each.name == "written" for each in self._session.get_inputs())
+        # A prompt ends with its question.
+        self._tokenizer.enable_truncation(_LONGEST_TOKENS, direction="left" if is_prompted else "right")
 
     def encode(self, text: str, second: str | None = None) -> Encoding:
         return self._tokenizer.encode(well_formed(text), second and well_formed(second))
 
-    def read(self, encoding: Encoding) -> Matrix:
+    def read(self, encoding: Encoding) -> list[Matrix]:
         """What a BERT's head makes of the tokens."""
         return self._run(ids=[encoding.ids], places=[range(len(encoding))], segments=[encoding.type_ids])
 
@@ -47,7 +49,7 @@ class Network:
         earlier = _distances(len(owners))
         seen = (earlier >= 0) & (owners[:, None] == owners)
         around = _distances(len(ids))
-        table = self._run(
+        (table,) = self._run(
             ids=[ids],
             buckets=_bucket(np.abs(around), _BUCKETS // 2) + (around < 0) * _BUCKETS // 2,
             written=[[token for each in wanted for token in (0, *each[:-1])]],
@@ -56,11 +58,10 @@ class Network:
         scores = table[np.arange(len(owners)), np.concatenate(wanted)]
         return [scores[owners == number] for number in range(len(wanted))]
 
-    def _run(self, **inputs: object) -> Matrix:
+    def _run(self, **inputs: object) -> list[Matrix]:
         stopping.check()
         arrays = {name: np.asarray(value, dtype=np.int64) for name, value in inputs.items()}
-        result: Matrix = self._session.run(None, arrays)[0][0]
-        return result
+        return [result[0] for result in self._session.run(None, arrays)]
 
 
 def _distances(length: int) -> NDArray[np.int64]:

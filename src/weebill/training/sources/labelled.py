@@ -37,7 +37,7 @@ def read(tasks: str | Path, options: DataOptions) -> Dataset:
             docs=None if strategy in _REMEMBERERS else options.docs,
             strategy=strategy,
             task_type="claim" if kind == "claim" else "question",
-            **{**options.agent, "examples": False},
+            **{**options.agent, "examples": False, "min_confidence": 0},
         ) as agent,
     ):
         manner = manner_of(agent.spec)

@@ -14,7 +14,16 @@ from rich.text import Text
 from weebill.kernel.calls import write_call
 from weebill.kernel.episode import Action, Episode, Proposal, Step
 from weebill.tools.ledger import account, brief_call
-from weebill.ui.web.formatting import UNDOABLE, UNSUPPORTED, caveats_of, parts_of, place_of, result_of
+from weebill.ui.web.formatting import (
+    UNDOABLE,
+    UNSUPPORTED,
+    caveats_of,
+    confidence_of,
+    parts_of,
+    place_of,
+    result_of,
+    sources_of,
+)
 
 _SHOWN_CHARACTERS = 700
 _LABEL_WIDTH = 13
@@ -67,17 +76,26 @@ def show_result(episode: Episode) -> None:
         show_failure(episode)
         return
     usage = episode.usage
-    say(f"{usage.seconds:.1f} s, {usage.prompt_tokens + usage.completion_tokens:,} tokens\n")
-    results.print(plain(episode.answer or _without_answer(episode), "bold"))
+    tokens = usage.prompt_tokens + usage.completion_tokens
+    say(f"{usage.seconds:.1f} s{f', {tokens:,} tokens' * bool(tokens)}\n")
+    # A sentence stands under the value that it holds.
+    has_value = episode.value and not (episode.answer or "").lower().startswith(episode.value.lower())
+    if has_value:
+        results.print(plain(episode.value or "", "bold"))
+    results.print(plain(episode.answer or _without_answer(episode), "" if has_value else "bold"))
+    if confidence := confidence_of(episode):
+        results.print(plain(confidence, "dim"))
     # The log has already given the command to undo, with its folder.
     for caveat in (each for each in caveats_of(episode) if each != UNDOABLE):
         # Whoever reads only the output must not take an unbacked answer for a backed one.
         (results if caveat == UNSUPPORTED else progress).print(plain(caveat, "yellow"))
-    if episode.citations:
-        results.print("\nSources:")
-    for number, citation in enumerate(episode.citations, 1):
+    heading, quotes = sources_of(episode)
+    if quotes:
+        results.print(f"\n{heading}:")
+    for number, citation in enumerate(quotes, 1):
         results.print(plain(f"[{number}] {place_of(citation)}", "cyan"))
-        results.print(plain(f'    "{citation.quote}"'))
+        if episode.confidence is None or citation.quote not in (episode.answer or ""):
+            results.print(plain(f'    "{citation.quote}"'))
 
 
 def _without_answer(episode: Episode) -> str:

@@ -8,7 +8,16 @@ from pydantic import BaseModel, Field, field_validator
 from weebill.kernel.answers import without_citations
 from weebill.kernel.episode import Episode, Step, Usage
 from weebill.ui.web.errors import ApiError
-from weebill.ui.web.formatting import NO_ANSWER, NOT_FOUND, caveats_of, parts_of, place_of, result_of
+from weebill.ui.web.formatting import (
+    NO_ANSWER,
+    NOT_FOUND,
+    caveats_of,
+    confidence_of,
+    parts_of,
+    place_of,
+    result_of,
+    sources_of,
+)
 from weebill.ui.web.markdown import inert
 
 REMEMBERED_TURNS = 6
@@ -101,11 +110,12 @@ class ChatRequest(BaseModel):
 def content_of(episode: Episode) -> str:
     """The answer, then any caveats and sources. Markdown needs the blank lines to keep them apart."""
     paragraphs = [result_of(episode), *(f"Note: {caveat}" for caveat in caveats_of(episode))]
-    if episode.citations:
-        paragraphs.append("Sources:")
-    for number, citation in enumerate(episode.citations, 1):
+    heading, quotes = sources_of(episode)
+    if quotes:
+        paragraphs.append(f"{heading}:")
+    for number, citation in enumerate(quotes, 1):
         paragraphs.append(f'[{number}] {place_of(citation)}: "{citation.quote}"')
-    return "\n\n".join(map(inert, paragraphs))
+    return "\n\n".join(map(inert, filter(None, [*paragraphs, confidence_of(episode)])))
 
 
 def reasoning_of(*steps: Step) -> dict[str, str]:
@@ -116,7 +126,9 @@ def reasoning_of(*steps: Step) -> dict[str, str]:
 
 def facts_of(episode: Episode) -> dict[str, Any]:
     """What a program needs and OpenAI's fields have no place for."""
-    return {"end": episode.end, "effects": episode.effects}
+    return {"end": episode.end, "effects": episode.effects} | episode.model_dump(
+        include={"value", "confidence", "citations", "closest"}, exclude_defaults=True
+    )
 
 
 def finish_reason(episode: Episode) -> str:

@@ -12,6 +12,7 @@ from weebill.tools.ledger import account
 NO_ANSWER, NOT_FOUND = "No answer.", "Not found."
 UNDOABLE = "To take back the changes to files, run `weebill undo --workspace` with the workspace's folder."
 UNSUPPORTED = "Unsupported: no retrieved text backs this answer."
+REJECTED = "The model gave an answer, but the sources do not back it well enough."
 
 _WRITTEN_KINDS = ("summary", "draft", "check")
 _ENDS = {
@@ -85,9 +86,26 @@ def caveats_of(episode: Episode) -> list[str]:
     if episode.undoable:
         caveats.append(UNDOABLE)
     if episode.supported is False:
-        caveats.append(UNSUPPORTED)
+        caveats.append(REJECTED if episode.answer is None else UNSUPPORTED)
+    if episode.closest:
+        caveats.append(_searches_of(episode))
     caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]
     return list(filter(None, caveats))
+
+
+def _searches_of(episode: Episode) -> str:
+    queries = (step.action.arguments.get("query") for step in episode.steps if step.action)
+    searched = " and ".join(f'"{each}"' for each in queries if each)
+    return f"Searched for {searched}. Try the words that the source would use, or ask one thing at a time."
+
+
+def sources_of(episode: Episode) -> tuple[str, list[Citation]]:
+    """A heading and its quotes: what the answer rests on, or else what came closest."""
+    return ("Closest passages", episode.closest) if episode.closest else ("Sources", episode.citations)
+
+
+def confidence_of(episode: Episode) -> str | None:
+    return None if episode.confidence is None else f"Confidence: {min(episode.confidence, 0.99):.0%}"
 
 
 def notes_on(summary: Mapping[str, Any]) -> list[str]:

@@ -10,7 +10,7 @@ from weebill.evaluation.summary import EpisodeRow, result_by
 from weebill.kernel.answers import CITATION, cited_numbers
 from weebill.kernel.episode import Episode
 from weebill.kernel.prompts import prompts_of
-from weebill.ui.web.formatting import caveats_of, parts_of, result_of
+from weebill.ui.web.formatting import caveats_of, confidence_of, parts_of, result_of
 
 PAGE_ROWS = 50
 _SHOWN_CHARACTERS = 300
@@ -44,7 +44,8 @@ def episode_view(episode: Episode) -> dict[str, Any]:
     view = episode.model_dump(mode="json")
     for shown, step, prompt in zip(view["steps"], episode.steps, prompts_of(episode), strict=True):
         shown |= {"parts": list(parts_of(step)), "prompt": prompt}
-    return view | {"pieces": list(_pieces(episode)), "caveats": caveats_of(episode)}
+    view |= {"pieces": list(_pieces(episode)), "caveats": caveats_of(episode)}
+    return view | {"sureness": confidence_of(episode)}
 
 
 def row_view(row: EpisodeRow, metric: str | None, marks: Marks | None = None) -> dict[str, Any]:

@@ -5,7 +5,8 @@ import { dotted } from "./format.js";
 import { showDialog } from "./widgets.js";
 
 export function answerCard(episode) {
-  const sources = episode.citations.map((citation, index) => {
+  const closest = episode.closest ?? [];
+  const sources = (closest.length ? closest : episode.citations).map((citation, index) => {
     const { title, source, location } = citation;
     const addsNothing = source.toLowerCase().includes(title?.toLowerCase());
     const place = h("span.place", `[${index + 1}] ${dotted(!addsNothing && title, source, location)}`);
@@ -19,6 +20,8 @@ export function answerCard(episode) {
     { "aria-label": "Answer" },
     h(episode.answer === null ? "p.result.none" : "p.result", withMarkers(episode)),
     episode.caveats.map((caveat) => h("p.caveat", caveat)),
+    episode.sureness && h("p.muted.small", episode.sureness),
+    closest.length > 0 && h("p.muted.small", "Closest passages"),
     h("ol.sources", sources),
   );
 }
@@ -26,10 +29,18 @@ export function answerCard(episode) {
 /** The answer, with a button for each [n] that names a citation. */
 const withMarkers = (episode) =>
   episode.pieces.map((piece) => {
-    if (typeof piece === "string") return piece;
+    if (typeof piece === "string") return withValue(piece, episode.value);
     const onclick = () => showPassage(episode, episode.citations[piece - 1]);
     return h("button.marker", { "aria-label": `Source ${piece}`, onclick }, String(piece));
   });
+
+/** The words that were asked for stand out from their sentence. */
+function withValue(text, value) {
+  const start = value ? text.toLowerCase().indexOf(value.toLowerCase()) : -1;
+  if (start < 0) return text;
+  const end = start + value.length;
+  return h("span", text.slice(0, start), h("strong", text.slice(start, end)), text.slice(end));
+}
 
 async function showPassage(episode, citation) {
   const { quote, url } = citation;

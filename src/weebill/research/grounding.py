@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from weebill.answer.claims import (
+from weebill.answer.checker import affirmation_odds
+from weebill.kernel.answers import LABELS, NOT_ENOUGH_INFO
+from weebill.kernel.episode import Citation, Episode, in_context
+from weebill.research.claims import (
     CONCLUDING,
     FILLER,
     comparable,
@@ -17,8 +20,6 @@ from weebill.answer.claims import (
     numbers_in,
     numbers_quoted,
 )
-from weebill.kernel.answers import LABELS, NOT_ENOUGH_INFO
-from weebill.kernel.episode import Citation, Episode, in_context
 from weebill.search.names import names_in
 from weebill.search.question import Question, wants_yes_or_no
 from weebill.search.sentences import split_sentences
@@ -45,6 +46,9 @@ def cite_answer(episode: Episode, query: str, source: Source, *, structured: boo
     answer = ("\n".join(_values(json.loads(episode.answer))) or "yes") if structured else episode.answer
     evidence = [each for step in episode.steps for each in step.evidence]
     episode.citations = Grounds(Question.weigh(query, source), evidence).of(answer)
+    if episode.citations and not structured and (said := answer.strip(" .!").lower()) in ("yes", "no"):
+        premise = "\n".join(map(in_context, episode.citations))
+        episode.citations *= (affirmation_odds(premise, query) > 0) == (said == "yes")
     if episode.citations:
         episode.supported = True
     elif used_tools:

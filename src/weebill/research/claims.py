@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from string import punctuation
 
 from weebill.kernel.episode import Citation, in_context
 from weebill.search.names import names_in
@@ -62,13 +61,6 @@ def name_terms(claim: str) -> frozenset[str]:
     opening = found[0] if (found := _OPENING_WORD.match(claim)) else ""
     named = set(terms(" ".join([opening, *names_in(claim)])))
     return comparable(named.intersection(content_terms(claim)) - FILLER - CONCLUDING)
-
-
-def words_lacking(claim: str, known: Iterable[str]) -> list[str]:
-    """The claim's content words, as it writes them, that are not among these terms."""
-    lacking = set(content_terms(claim)).difference(known)
-    words = (word.strip(punctuation + "“”‘’") for word in claim.split())
-    return list(dict.fromkeys(word for word in words if lacking.intersection(terms(word))))
 
 
 def numbers_in(text: str) -> set[str]:

@@ -1,0 +1,107 @@
+"""Fits the models that tell what form of reply a message wants: `python fit_forms.py CACHE_FILE`."""
+
+import random
+import re
+import sys
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+from fitting import DATA, fit, records, remember_outputs, save
+
+from weebill.answer.fitted import Head
+from weebill.answer.forms import describe
+
+FILLINGS = 4
+STRENGTH = 0.02
+SAMPLES = {
+    "value": {"squad2": 350, "sleepqa": 300, "nq_open": 200, "hotpotqa_evidence": 200},
+    "yes_no": {"boolq": 250, "strategyqa": 150},
+}
+EVERYDAY = """the pension plan, a parking permit, the fire drill, backups, the VPN, overtime, the dishwasher,
+my account, a refund, Project Heron, the Q3 budget, sick pay, two-factor login, the cluster, a load balancer,
+Maria Okafor, Acme Ltd, data retention, the warranty, a visa, the heat pump, asbestos, invoices, remote work,
+the API key, recycling, GDPR"""
+MARK = re.compile(r"\[([^\]]*)\]|\{([^}]*)\}")
+
+
+def examples(chance):
+    """Each is a text with its marks, its form, its leaning, and the group that is held out together."""
+    everyday = re.split(r",\s", EVERYDAY)
+    titles = [each["source"] for each in records(DATA / "nq_open/train.jsonl") if len(each["source"]) < 25]
+    for leaning, forms in tomllib.loads(Path(__file__).with_name("forms.toml").read_text()).items():
+        for form, texts in forms.items():
+            for text in filter(None, map(str.strip, re.split(r"[|\n]", texts))):
+                for _ in range(FILLINGS):
+                    filled = re.sub(
+                        r"\{\}", lambda _: f"{{{chance.choice(chance.choice([everyday, titles]))}}}", text
+                    )
+                    yield filled, form, leaning, text
+    for form, sets in SAMPLES.items():
+        for name, count in sets.items():
+            for each in records(DATA / name / "train.jsonl")[:count]:
+                question, title = re.sub(r"[][{}]", "", each["question"]), each.get("source", "").lower()
+                if each["answers"][:1] in (["yes"], ["no"]) and form == "value":
+                    continue
+                # SQuAD's questions were written beside their paragraph, and often lean on it.
+                yield question, form, None if name == "squad2" else "alone", question
+                if chance.random() < 0.15:  # What comes first need not be the question's own first word.
+                    setting = (
+                        f"{chance.choice(['In', 'For', 'With', 'On', 'Regarding'])} {chance.choice(everyday)}"
+                    )
+                    yield f"{setting}, {question}", form, None, question
+                if name in ("nq_open", "boolq") and title and f" {title} " in f"{question} ":
+                    pointer = chance.choice(["it", "it", "they", "that", "he", "she", "this"])
+                    yield (
+                        re.sub(f"(the )?{re.escape(title)}", f"[{pointer}]", question, count=1),
+                        form,
+                        "refers",
+                        question,
+                    )
+
+
+def described(text):
+    """The whole's features, and each word's with its role."""
+    plain, roles = "", []
+    for number, part in enumerate(MARK.split(text)):
+        plain += part or ""
+        roles += [("other", "pointer", "topic")[number % 3]] * len(part or "")
+    words, whole, states = describe(plain)
+    return whole, [(state, roles[word.start]) for word, state in zip(words, states, strict=True)]
+
+
+def fit_and_report(name, rows):
+    """A fifth of the groups is held out for the report, and then all are used."""
+    groups = sorted({group for *_, group in rows})
+    held = set(random.Random(0).sample(groups, len(groups) // 5))
+    trial = Head(fit(*zip(*[row[:2] for row in rows if row[2] not in held], strict=True), strength=STRENGTH))
+    verdicts = Counter()
+    for features, label, group in rows:
+        if group in held:
+            chances = trial.chances(features)
+            verdicts[label, max(chances, key=chances.get)] += 1
+    print(name, "held out (label, verdict):", dict(sorted(verdicts.items())))
+    save(name, classes=fit(*zip(*[row[:2] for row in rows], strict=True), strength=STRENGTH))
+
+
+def main():
+    remember_outputs(sys.argv[1])
+    forms, leanings, roles = [], [], []
+    for text, form, leaning, group in examples(random.Random(0)):
+        whole, words = described(text)
+        forms.append((whole, form, group))
+        leanings += [(whole, leaning, group)] * bool(leaning)
+        if form in ("summary", "files") or leaning in ("refers", "swaps"):
+            roles += [(*word, group) for word in words]
+    # The manual's answers are whole passages, but its questions are not marked as yes-or-no ones.
+    first = Head(fit(*zip(*[row[:2] for row in forms], strict=True), strength=STRENGTH))
+    for each in records(DATA / "emanual/train.jsonl"):
+        whole, _ = described(each["question"])
+        if first.chances(whole)["yes_no"] < 0.1 and len(each["answers"][0].split()) > 15:
+            forms.append((whole, "passage", each["id"]))
+    for name, rows in (("forms", forms), ("leanings", leanings), ("word_roles", roles)):
+        fit_and_report(name, rows)
+
+
+if __name__ == "__main__":
+    main()

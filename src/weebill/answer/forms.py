@@ -1,0 +1,63 @@
+"""What form of reply a message wants, and whether it leans on earlier turns. A fitted model says."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from weebill.answer.fitted import head
+from weebill.models.encoders import word_states
+
+_WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
+_MOST_WORDS = 60
+
+
+@dataclass(frozen=True)
+class Asked:
+    text: str
+    forms: dict[str, float]
+    """The chance of `value`, `yes_no`, `passage`, `summary`, `files` and `small_talk`."""
+    leaning: str
+    """`alone`; `refers`, as in "Who runs it?"; or `swaps`, as in "And the other one?"."""
+    pointer: slice | None
+    """The word that points back to an earlier turn."""
+    topic: str
+    """What a request for a summary or for files is about, or what a follow-up swaps in."""
+
+    @property
+    def form(self) -> str:
+        return _likeliest(self.forms)
+
+    @property
+    def query(self) -> str:
+        return self.topic if self.topic and self.form in ("summary", "files") else self.text
+
+
+@lru_cache(maxsize=64)
+def understand(text: str) -> Asked:
+    words, whole, states = describe(text)
+    roles = [head("word_roles").chances(each) for each in states]
+    pointers = [
+        (role["pointer"], word)
+        for word, role in zip(words, roles, strict=True)
+        if _likeliest(role) == "pointer"
+    ]
+    topic = [word for word, role in zip(words, roles, strict=True) if _likeliest(role) == "topic"]
+    return Asked(
+        text,
+        head("forms").chances(whole),
+        _likeliest(head("leanings").chances(whole)),
+        max(pointers, key=lambda each: each[0])[1] if pointers else None,
+        text[topic[0].start : topic[-1].stop] if topic else "",
+    )
+
+
+def describe(text: str) -> tuple[list[slice], list[float], Sequence[list[float]]]:
+    """The words' places, the whole's features and each word's. Case and punctuation say nothing."""
+    words = [slice(*each.span()) for each in _WORD.finditer(text)][-_MOST_WORDS:] or [slice(0, len(text))]
+    states = word_states([text[each].lower() for each in words])
+    return words, [*states[0].tolist(), *states.mean(axis=0).tolist()], states.tolist()
+
+
+def _likeliest(chances: dict[str, float]) -> str:
+    return max(chances, key=chances.__getitem__)

@@ -1,0 +1,79 @@
+"""A question's last step: an answer is quoted or written, and is given only if the checker accepts it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from weebill.answer import checker
+from weebill.answer.evidence import Evidence
+from weebill.answer.forms import Asked
+from weebill.answer.replies import Reply, quoted_reply
+from weebill.answer.search_tools import ExcerptSearch
+from weebill.answer.written import check_written
+from weebill.kernel.answering import LONGEST_ANSWER
+from weebill.kernel.episode import Action, Citation, Step
+from weebill.kernel.finish import NOT_FOUND, finish_with
+from weebill.kernel.grammar import Choice, Text
+from weebill.kernel.run import Policy, Run
+from weebill.kernel.toolset import FINISH, Outcome, ToolSpec
+
+_CLOSEST = 3
+
+
+class Reading:
+    """Both the policy that proposes the answer, and the toolset that lets it through."""
+
+    def __init__(self, run: Run, evidence: Evidence, asked: Asked) -> None:
+        self.evidence, self._run, self._asked = evidence, run, asked
+        self.writer: Policy | None = None
+        """A language model. Without one, the answer is quoted."""
+        self._whole = run.toolset(ExcerptSearch(evidence))
+        self._least = min(run.spec.min_confidence, 1 - run.spec.decline_above)
+        self._proposed: Action | None = None
+        self._quoted: Reply | None = None
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return self._whole.tools
+
+    def valid_actions(self) -> Sequence[ToolSpec]:
+        valid, finish = self._whole.valid_actions(), self._run.finish.spec
+        rule = Choice(("yes", "no", NOT_FOUND)) if self._asked.form == "yes_no" else Text(LONGEST_ANSWER)
+        answer = replace(finish.parameters[0], rule=rule)
+        return [replace(each, parameters=(answer,)) if each.name == FINISH else each for each in valid]
+
+    def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
+        return self._propose("action", lambda writer: writer.choose(run, valid))
+
+    def conclude(self, run: Run, finish: ToolSpec) -> Step:
+        return self._propose("answer", lambda writer: writer.conclude(run, finish))
+
+    def step(self, action: Action) -> Outcome:
+        outcome, episode = self._whole.step(action), self._run.episode
+        if (
+            outcome.answer is None or action is not self._proposed
+        ):  # The user's own strategy is not overruled.
+            return outcome
+        self._run.is_checked = True
+        reply = self._quoted or check_written(self.evidence, self._asked, outcome.answer)
+        episode.supported = bool(reply.grounds) and reply.confidence >= self._least
+        if reply.confidence < self._least:
+            episode.draft = outcome.answer
+            return Outcome(f"The checker rejected the answer ({reply.confidence:.0%} sure).", done=True)
+        episode.value, episode.confidence = reply.value, round(reply.confidence, 3)
+        episode.draft = reply.text if reply.is_numbered else None  # Only then are its numbers read as links.
+        episode.citations = list(dict.fromkeys(each.cite() for each in reply.grounds))
+        return outcome
+
+    def closest(self) -> list[Citation]:
+        return [each.excerpt.cite() for each in self.evidence.best[:_CLOSEST]]
+
+    def _propose(self, kind: str, write: Callable[[Policy], Step]) -> Step:
+        step = Step(kind=kind, action=self._run.giving_up)
+        if not self.writer:
+            reply = quoted_reply(self.evidence, self._asked, self._run.spec.min_confidence)
+            if reply and reply.confidence >= self._least:
+                self._quoted, step.action = reply, finish_with(reply.text)
+        elif not checker.is_hopeless(self.evidence, self._least):
+            step = write(self.writer)
+        self._proposed = step.action
+        return step
