@@ -9,8 +9,7 @@ from weebill.answer.excerpts import Excerpt
 from weebill.kernel.episode import Action
 from weebill.kernel.toolset import Outcome, Parameter, ToolSpec
 from weebill.models.encoders import rate
-from weebill.search.source import Source
-from weebill.search.statements import labelled
+from weebill.search.source import Source, labelled
 from weebill.search.words import content_terms, terms
 
 NOTHING_FOUND = "Nothing new was found."

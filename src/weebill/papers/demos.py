@@ -9,9 +9,9 @@ from weebill.kernel.episode import Action
 from weebill.kernel.finish import finish_with
 from weebill.papers.encyclopedia import SEARCH
 from weebill.search.names import without_qualifier
-from weebill.search.question import Question
+from weebill.search.sentences import split_sentences
 from weebill.search.source import Source
-from weebill.search.statements import statements_of
+from weebill.search.words import content_terms, terms
 
 
 class Labelled(NamedTuple):
@@ -44,10 +44,12 @@ def _pages(item: Labelled, source: Source) -> list[str]:
 
 def _fact(item: Labelled, title: str, source: Source) -> str:
     """The sentence of a page that holds the answer or the next page's name, and most of the question."""
-    question = Question.weigh(item.question, source)
+    rarity = source.rarity(content_terms(item.question))
     wanted = [*item.answers, *(without_qualifier(each) for each in item.supporting_titles if each != title)]
-    sentences = [each for passage in source.page(title, 1) for each in statements_of(passage)]
-    return max(
-        sentences,
-        key=lambda each: any(contains(each.text, text) for text in wanted) + question.covered_by(each.terms),
-    ).text
+    sentences = [each for passage in source.page(title, 1) for each in split_sentences(passage.text)]
+
+    def fit(sentence: str) -> tuple[bool, float]:
+        held = sum(rarity[term] for term in sorted(rarity.keys() & terms(sentence)))
+        return any(contains(sentence, text) for text in wanted), held
+
+    return max(sentences, key=fit)

@@ -20,8 +20,8 @@ from weebill.research.claims import (
     numbers_in,
     numbers_quoted,
 )
+from weebill.research.question import Question, wants_yes_or_no
 from weebill.search.names import names_in
-from weebill.search.question import Question, wants_yes_or_no
 from weebill.search.sentences import split_sentences
 from weebill.search.source import Source
 from weebill.search.words import content_terms, terms

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from weebill.kernel.episode import Citation
+from weebill.research.question import Question, wants_number
+from weebill.research.statements import Statement, bare_title, completion_of, statements_of
 from weebill.search.names import names_in
-from weebill.search.question import Question, wants_number
 from weebill.search.sentences import split_sentences
-from weebill.search.source import Passage, Source
-from weebill.search.statements import Statement, bare_title, completion_of, labelled, statements_of
+from weebill.search.source import Passage, Source, labelled
 from weebill.search.words import content_terms, terms
 
 TOP_SNIPPETS = 3

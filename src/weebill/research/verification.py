@@ -9,8 +9,8 @@ from weebill.kernel.episode import Citation
 from weebill.research.brackets import SourceBrackets
 from weebill.research.claims import declines
 from weebill.research.grounding import Grounds
+from weebill.research.question import Question
 from weebill.research.snippets import Snippet
-from weebill.search.question import Question
 from weebill.search.sentences import split_sentences
 
 REPLACED, WRONG_CITATION = "sentence replaced by its source", "wrong citation"

@@ -46,6 +46,17 @@ class Passage:
         )
 
 
+def subject_of(passage: Passage) -> str:
+    """The nearest heading, or else the title. On a wiki, a heading such as "Early life" says too little."""
+    return passage.title if passage.url else (passage.heading or passage.title).rpartition(" > ")[2]
+
+
+def labelled(passage: Passage, text: str) -> str:
+    """Some of a passage's text after its subject, unless it names that itself."""
+    subject = subject_of(passage)
+    return text if subject.partition(" (")[0].casefold() in text.casefold() else f"{subject}: {text}"
+
+
 @runtime_checkable
 class Source(Protocol):
     """Pages that can be searched. It may be called from several threads at once."""

@@ -1,20 +1,18 @@
 """A passage's sentences, each with what is needed to judge it apart from the others."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from weebill.search.names import names_in, without_qualifier
 from weebill.search.sentences import sentence_spans
-from weebill.search.source import Passage
+from weebill.search.source import Passage, subject_of
 from weebill.search.words import content_terms, terms
 
 _LONGEST_REPLY = 3
 _OPENS_WITH_PRONOUN = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|These|That)\b")
 _LIST_ITEM = re.compile(r"[-*+•◦▪‣–]\s|\(?\d{1,3}[.)]\s")
-_ROW = re.compile(r"[^:;]+: [^;]*; [^:;]+: ")
 
 
 @dataclass(frozen=True)
@@ -37,21 +35,9 @@ class Statement:
         """Each name in it, with the name's terms."""
         return {name: frozenset(content_terms(name)) for name in names_in(self.text)}
 
-    @cached_property
-    def is_row(self) -> bool:
-        return bool(_ROW.match(self.text))
-
-    @property
-    def similarity(self) -> float:
-        """To the query, if a search by meaning singled it out."""
-        return self.passage.similarity if self.position in self.passage.closest else 0
-
     @property
     def is_item(self) -> bool:
         return bool(_LIST_ITEM.match(self.text))
-
-    def is_on_page_of(self, other: "Statement") -> bool:
-        return (self.passage.source, self.passage.title) == (other.passage.source, other.passage.title)
 
 
 @lru_cache(maxsize=256)
@@ -95,21 +81,6 @@ def completion_of(statement: Statement) -> list[Statement]:
     return list(before[:1]) if statement.leans_back or (before and before[0].text.endswith("?")) else []
 
 
-def subject_of(passage: Passage) -> str:
-    """The nearest heading, or else the title. On a wiki, a heading such as "Early life" says too little."""
-    return passage.title if passage.url else (passage.heading or passage.title).rpartition(" > ")[2]
-
-
 def bare_title(passage: Passage) -> str:
     """The title as a sentence would name it."""
     return without_qualifier(passage.title)
-
-
-def labelled(passage: Passage, text: str) -> str:
-    """Some of a passage's text after its subject, unless it names that itself."""
-    subject = subject_of(passage)
-    return text if subject.partition(" (")[0].casefold() in text.casefold() else f"{subject}: {text}"
-
-
-def terms_of(statements: Iterable[Statement]) -> frozenset[str]:
-    return frozenset().union(*(each.terms | each.context for each in statements))

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from weebill.search.sentences import split_sentences
 from weebill.search.source import Source
 from weebill.search.words import content_terms, terms
 
@@ -14,12 +13,6 @@ _QUESTION_WORD = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)
 _OPENS_YES_NO = re.compile(rf"(?:^|[,.:;] ){_AUXILIARY}\b", re.I)
 _POLITE_OPENING = re.compile(r"^(?:please |(?:can|could|would|will|do) you (?:please )?(?:know )?)", re.I)
 _NUMBER = re.compile(r"\b(?:when|year|date|how (?:many|much|long|old|far|tall)|population|number)\b", re.I)
-_EXPLANATION = re.compile(
-    rf"\bwhy\b|\bhow (?:to|come|{_AUXILIARY})\b|^(?:tell me about|explain|describe|summari[sz]e)\b"
-    r"|\bwhat (?:happens|should|to do)\b"
-    r"|\bwhat (?:is|are) the (?:steps|procedure|process|reasons?|purpose|difference)\b",
-    re.I,
-)
 # These say what kind of answer is wanted. The answer need not hold them.
 _ASKING_TERMS = frozenset(terms("many much long often tell explain describe please know can get need"))
 _ABSENT = ""
@@ -49,20 +42,8 @@ class Question:
         return sum(weight for term, weight in self.weights.items() if term in found)
 
 
-def heart_of(question: str) -> str:
-    """The question without the greeting or story before it, or a request for a format after it."""
-    asked = " ".join(each for each in split_sentences(question) if each.endswith("?")) or question
-    start = _QUESTION_WORD.search(asked)
-    return asked[start.start() :] if start else asked
-
-
 def wants_number(question: str) -> bool:
     return bool(_NUMBER.search(question))
-
-
-def wants_explanation(question: str) -> bool:
-    """How and why, as against a name, a number or a date."""
-    return bool(_EXPLANATION.search(_POLITE_OPENING.sub("", question.strip())))
 
 
 def wants_yes_or_no(question: str) -> bool:
