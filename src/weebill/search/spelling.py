@@ -47,7 +47,7 @@ def respelled(query: str, holders: Holders, is_word: IsWord, text_with: Callable
         for term in other_spellings(word, holders, is_word) if word.isalpha() else ():
             # The word itself must be one slip away. Stems are alike by chance: "iterations" and "items".
             near = set(_slips(word.lower()))
-            for each in _WORD.findall(text_with(term)):
+            for each in map(str, _WORD.findall(text_with(term))):
                 if each.lower() in near:
                     return each if word[0].isupper() else each.lower()
         return word
