@@ -67,10 +67,10 @@ def day_notes(text: str, today: date, may_book: bool) -> list[str]:
     """Which days the words mean. Where a tool `may_book`, the next such date comes before a past one."""
     notes = {}
     for named in (each for each in days_in(text, today) if each.depends_on_today):
-        notes[named.words] = f"{named.words} is {named.day}"
-        if may_book and named.day < today and not _RELATIVE.fullmatch(named.words):
-            coming = named.day.replace(year=named.day.year + 1)
-            notes[named.words] = f"{named.words} is {coming}, or was {named.day}"
+        words = named.words.removesuffix(".")
+        notes[words] = f"{words} is {named.day}"
+        if may_book and named.day < today and not _RELATIVE.fullmatch(words):
+            notes[words] = f"{words} is {named.day.replace(year=named.day.year + 1)}, or was {named.day}"
     return list(notes.values())
 
 
