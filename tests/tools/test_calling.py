@@ -189,6 +189,7 @@ def test_a_users_strategy_chooses_its_own_values():
     [
         ("There are 2 parcels, and their postage comes to $1,264.90.", True),
         ("1. P-71, about 65\n2. P-72, from Ona Kask on +372 555 0142", True),
+        ("Die beiden Pakete von Ona sind noch unterwegs, und das Porto beträgt 1264.9.", True),
         ("Their postage comes to 1,300.", False),
         ("They are P-71 and P-73.", False),
         ("They are from Mari Kask.", False),

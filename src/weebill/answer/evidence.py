@@ -6,7 +6,7 @@ from itertools import islice
 
 from weebill.answer.excerpts import Excerpt, labelled
 from weebill.models.encoders import rate
-from weebill.search.language import is_english
+from weebill.models.language import is_english
 from weebill.search.names import names_in
 from weebill.search.source import Passage, Source
 from weebill.search.windows import windows_of

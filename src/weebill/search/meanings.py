@@ -16,8 +16,8 @@ import numpy as np
 from weebill.io import atomic_write
 from weebill.kernel.batches import batches_within
 from weebill.kernel.errors import InputError, OutageError, WeebillError
+from weebill.models.language import is_english
 from weebill.search.index import DocumentIndex
-from weebill.search.language import is_english
 from weebill.search.schema import meaning_key
 from weebill.search.source import Passage
 from weebill.search.storage import DamageError

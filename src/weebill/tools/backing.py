@@ -14,6 +14,7 @@ from typing import Any
 from number_parser import parse_number
 
 from weebill.kernel.run import Run
+from weebill.models.language import is_english
 from weebill.tools.dates import NamedDay, days_in, times_in
 from weebill.tools.facts import Facts, Origin, facts_of
 from weebill.tools.numerals import numerals_in, with_numerals
@@ -63,7 +64,9 @@ def unbacked(answer: str, run: Run, names: str) -> list[str]:
         for words, readings in numerals
         if not (facts.text(words) or _is_known_number(words, readings, text, facts, figures))
     ]
-    return faults + [name for name in _NAME.findall(_HEADING.sub("", text)) if name.casefold() not in known]
+    strange = [name for name in _NAME.findall(_HEADING.sub("", text)) if name.casefold() not in known]
+    # In German, every noun has a capital.
+    return faults + (strange if strange and is_english(answer) else [])
 
 
 def _told_facts(run: Run) -> Facts:
