@@ -7,10 +7,9 @@ from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from weebill.answer.follow_ups import with_context
 from weebill.answer.search_tools import SEARCH
+from weebill.io import well_formed
 from weebill.kernel import stopping, tracing
-from weebill.kernel.combined import Combined, check_distinct
 from weebill.kernel.episode import Episode, reward_of
 from weebill.kernel.errors import InputError
 from weebill.kernel.history import History, read_history
@@ -18,9 +17,8 @@ from weebill.kernel.model import Model
 from weebill.kernel.run import Run
 from weebill.kernel.run_options import RunOptions, check_options
 from weebill.kernel.spec import OPTIONS, AgentSpec, StrPath
-from weebill.kernel.text import well_formed
 from weebill.kernel.tool_threads import awaited
-from weebill.kernel.toolset import Toolset
+from weebill.kernel.toolset import Combined, Toolset, check_distinct
 from weebill.kernel.user_strategy import load_user_strategy
 from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
@@ -155,7 +153,7 @@ class Agent:
         return episode
 
     def _solve(self, run: Run, approval: Approval) -> None:
-        episode, is_structured = run.episode, self.spec.output_type is not None
+        episode = run.episode
         run.tools = self._toolset(run, approval)
         source = episode_source(self.documents.source if self.documents else None, self._online, run)
         with ExitStack() as resources:
@@ -167,12 +165,7 @@ class Agent:
                 episode.briefing = files.briefing
             run.solve(lambda: self._strategy.solve(run, source))
         if source and not (self._strategy.cites_itself or run.is_checked):
-            called = {step.action.tool for step in episode.steps if step.action and not step.error}
-            used_tools = bool(
-                run.workspace or (run.tools and called & {each.name for each in run.tools.tools})
-            )
-            query = with_context(run.task, run.history)
-            cite_answer(episode, query, source, structured=is_structured, used_tools=used_tools)
+            cite_answer(run, source)
         if self._has_side_effects:
             ledger.settle(run)
 

@@ -137,3 +137,8 @@ def _replace(draft: Path, path: Path) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def well_formed(text: str) -> str:
+    """Arguments and file names that were not valid UTF-8, and JSON, can bring in lone surrogates."""
+    return text.encode(errors="replace").decode()

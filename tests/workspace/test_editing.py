@@ -9,7 +9,7 @@ from weebill import Agent
 from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
 from weebill.testing import ScriptedModel
 from weebill.workspace import prompts
-from weebill.workspace.excerpts import Excerpt, excerpts
+from weebill.workspace.excerpts import FileExcerpt, excerpts
 from weebill.workspace.moves import offered_moves
 from weebill.workspace.project import Project
 from weebill.workspace.prompts import Move
@@ -79,7 +79,7 @@ def test_a_rewrite_becomes_the_smallest_edit(project):
     ],
 )
 def test_what_the_model_forgot_is_put_back_unless_it_was_meant_to_go(task, draft, result):
-    assert completed("sums.py", Excerpt("", SUMS, ""), draft, task) == result
+    assert completed("sums.py", FileExcerpt("", SUMS, ""), draft, task) == result
 
 
 def test_of_a_long_file_only_the_method_is_shown_and_changed(project):
@@ -247,14 +247,14 @@ def test_a_fragment_takes_nothing_else_with_it(text, task, draft, result):
     def lines(code):
         return [line for line in code.split("\n") if line]
 
-    assert lines(completed("a.py", Excerpt("", text, ""), draft, task)) == lines(result)
+    assert lines(completed("a.py", FileExcerpt("", text, ""), draft, task)) == lines(result)
 
 
 def test_each_javascript_import_is_put_back():
     head = 'import { a } from "./a.js";\nimport { b } from "./b.js";\n'
     draft = 'import { c } from "./b.js";\n\nfunction go() {\n  return a + b + c;\n}'
     text = f"{head}\nfunction go() {{\n  return a + b;\n}}\n"
-    assert completed("go.js", Excerpt("", text, ""), draft, "Add c.") == f"{head}\n{draft}\n"
+    assert completed("go.js", FileExcerpt("", text, ""), draft, "Add c.") == f"{head}\n{draft}\n"
 
 
 def test_a_new_import_goes_below_the_licence_and_the_future(project):
@@ -441,7 +441,7 @@ def test_a_method_is_put_back_whatever_its_name_starts_with(name):
     kept = f"  {name}(d) {{\n    return d;\n  }}\n"
     text = f"class A {{\n{kept}\n  size() {{\n    return 1;\n  }}\n}}\n"
     draft = "class A {\n  count() {\n    return 1;\n  }\n}"
-    assert kept in completed("a.js", Excerpt("", text, ""), draft, "Rename size to count.")
+    assert kept in completed("a.js", FileExcerpt("", text, ""), draft, "Rename size to count.")
 
 
 def test_packages_are_not_checked_without_a_manifest_at_the_top(project):

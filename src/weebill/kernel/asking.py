@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from weebill.io import well_formed
 from weebill.kernel import stopping
 from weebill.kernel.budget import Conversation, fit
 from weebill.kernel.episode import Step
@@ -10,7 +11,6 @@ from weebill.kernel.grammar import Rule
 from weebill.kernel.model import Completion, Request, draw
 from weebill.kernel.prompts import request_for, whole_prompt
 from weebill.kernel.run import Run
-from weebill.kernel.text import well_formed
 
 _SEEDS_PER_EPISODE = 10_007
 

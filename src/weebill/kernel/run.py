@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from weebill.kernel import stopping, tracing
-from weebill.kernel.combined import Combined
 from weebill.kernel.episode import Action, Episode, Prompt, Proposal, Step, Usage
 from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.finish import NOT_FOUND, Finish, finish_with
@@ -18,7 +17,7 @@ from weebill.kernel.prompts import shortened
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.task_types import TASK_TYPES
 from weebill.kernel.tool_threads import awaited
-from weebill.kernel.toolset import FINISH, Outcome, Toolset, ToolSpec
+from weebill.kernel.toolset import FINISH, Combined, Outcome, Toolset, ToolSpec
 from weebill.kernel.user_strategy import UserStrategy, consult
 
 _UNCOUNTED = ("answer", "sample", "vote", "lesson", "summary", "check")

@@ -7,8 +7,10 @@ from itertools import pairwise
 from typing import Any
 
 from weebill.answer.checker import affirmation_odds
+from weebill.answer.follow_ups import with_context
 from weebill.kernel.answers import LABELS, NOT_ENOUGH_INFO
-from weebill.kernel.episode import Citation, Episode, in_context
+from weebill.kernel.episode import Citation, in_context
+from weebill.kernel.run import Run
 from weebill.research.claims import (
     CONCLUDING,
     FILLER,
@@ -38,28 +40,35 @@ _STEP_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 _ITEM_GAP = re.compile(r"[,;] | and ")
 
 
-def cite_answer(episode: Episode, query: str, source: Source, *, structured: bool, used_tools: bool) -> None:
+def cite_answer(run: Run, source: Source) -> None:
     """Set the episode's `citations` and `supported`. A wordy way of finding nothing becomes `not_found`."""
+    episode, structured = run.episode, run.spec.output_type is not None
     if episode.answer is None or episode.answer == NOT_ENOUGH_INFO:
         return
     # An object with nothing but true and false in it is a verdict.
     answer = ("\n".join(_values(json.loads(episode.answer))) or "yes") if structured else episode.answer
+    query = with_context(run.task, run.history)
     evidence = [each for step in episode.steps for each in step.evidence]
-    episode.citations = Grounds(Question.weigh(query, source), evidence).of(answer)
+    episode.citations = CitationFinder(Question.weigh(query, source), evidence).of(answer)
     if episode.citations and not structured and (said := answer.strip(" .!").lower()) in ("yes", "no"):
         premise = "\n".join(map(in_context, episode.citations))
         episode.citations *= (affirmation_odds(premise, query) > 0) == (said == "yes")
     if episode.citations:
         episode.supported = True
-    elif used_tools:
+    elif _used_tools(run):
         pass  # The answer may rest on their results, which are not sources.
     elif not structured and declines(answer):
-        episode.answer, episode.end = None, "not_found"
+        run.stop("not_found")
     else:
         episode.supported = False
 
 
-class Grounds:
+def _used_tools(run: Run) -> bool:
+    called = {step.action.tool for step in run.episode.steps if step.action and not step.error}
+    return bool(run.workspace or (run.tools and called & {each.name for each in run.tools.tools}))
+
+
+class CitationFinder:
     """The evidence of one episode."""
 
     def __init__(self, question: Question, evidence: Sequence[Citation]) -> None:

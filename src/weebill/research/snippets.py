@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from weebill.kernel.episode import Citation
 from weebill.research.question import Question, wants_number
-from weebill.research.statements import Statement, bare_title, completion_of, statements_of
+from weebill.research.statements import Sentence, bare_title, completion_of, sentences_in
 from weebill.search.names import names_in
 from weebill.search.sentences import split_sentences
 from weebill.search.source import Passage, Source, labelled
@@ -97,7 +97,7 @@ class Snippets:
         years = _YEAR.findall(text) if _SPEAKS_OF_A_TIME.search(self.question.text) else []
         return list(dict.fromkeys(names + years))
 
-    def _scored(self, hit: Passage, wanted: Question, best_score: float) -> dict[Statement, float]:
+    def _scored(self, hit: Passage, wanted: Question, best_score: float) -> dict[Sentence, float]:
         title = content_terms(bare_title(hit))
         named = bool(title) and set(terms(wanted.text)).issuperset(title)
         prior = _RANK * hit.score / best_score + _TITLE_IS_NAMED * named
@@ -109,12 +109,12 @@ class Snippets:
             + _STILL_OPEN * named * self.question.covered_by(each.terms - self._shown_terms)
             + _OPENS_PASSAGE * (each.position == 0)
             + _HAS_NUMBER * (wants_number(wanted.text) and any(map(str.isdigit, each.text)))
-            for each in statements_of(hit)
+            for each in sentences_in(hit)
             if (hit.title, each.text) not in self._seen
         }
 
-    def _chosen(self, scores: dict[Statement, float]) -> list[Statement]:
-        chosen: list[Statement] = []
+    def _chosen(self, scores: dict[Sentence, float]) -> list[Sentence]:
+        chosen: list[Sentence] = []
         room = _SNIPPET_CHARACTERS
         for best in sorted(scores, key=lambda each: -scores[each]):
             if scores[best] < _FLOOR * max(scores.values()):

@@ -16,7 +16,7 @@ _LIST_ITEM = re.compile(r"[-*+•◦▪‣–]\s|\(?\d{1,3}[.)]\s")
 
 
 @dataclass(frozen=True)
-class Statement:
+class Sentence:
     """One sentence, list item or table row."""
 
     passage: Passage
@@ -41,7 +41,7 @@ class Statement:
 
 
 @lru_cache(maxsize=256)
-def statements_of(passage: Passage) -> tuple[Statement, ...]:
+def sentences_in(passage: Passage) -> tuple[Sentence, ...]:
     """The passage's sentences in order."""
     folders = "" if passage.url else passage.source.rpartition("/")[0]
     about = frozenset(terms(f"{folders} {passage.title} {passage.heading or ''}"))
@@ -58,13 +58,13 @@ def statements_of(passage: Passage) -> tuple[Statement, ...]:
         leans_back = position > 0 and not has_subject and bool(_OPENS_WITH_PRONOUN.match(text))
         context = about | sentences[position - 1][1] if leans_back else about
         context |= sentences[item][1] if item not in (None, position) else frozenset()
-        statements.append(Statement(passage, position, text, own, context, leans_back, item))
+        statements.append(Sentence(passage, position, text, own, context, leans_back, item))
     return tuple(statements)
 
 
-def completion_of(statement: Statement) -> list[Statement]:
+def completion_of(statement: Sentence) -> list[Sentence]:
     """What the statement is incomplete without: its antecedent, the rest of its list, or its answer."""
-    around = statements_of(statement.passage)
+    around = sentences_in(statement.passage)
     before, after = around[: statement.position][::-1], around[statement.position + 1 :]
     if statement.text.endswith(("?", "？")):
         return list(takewhile(lambda each: not each.text.endswith(("?", "？")), after[:_LONGEST_REPLY]))

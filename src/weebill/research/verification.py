@@ -8,7 +8,7 @@ from weebill.kernel.answers import BRACKETED, MARKER, cited_numbers, without_cit
 from weebill.kernel.episode import Citation
 from weebill.research.brackets import SourceBrackets
 from weebill.research.claims import declines
-from weebill.research.grounding import Grounds
+from weebill.research.grounding import CitationFinder
 from weebill.research.question import Question
 from weebill.research.snippets import Snippet
 from weebill.search.sentences import split_sentences
@@ -34,7 +34,7 @@ class Verified:
 def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Verified:
     """Keep each sentence that a snippet backs. One that names the wrong snippet is given the right one."""
     result = Verified()
-    everything = Grounds(question, [quote for snippet in snippets for quote in snippet.quotes])
+    everything = CitationFinder(question, [quote for snippet in snippets for quote in snippet.quotes])
     brackets = SourceBrackets(quote.quote for snippet in snippets for quote in snippet.quotes)
     for written in _sentences(brackets.hide(answer)):
         claim = brackets.reveal(without_markers(_ATTRIBUTION.sub("", written))).strip()
@@ -45,7 +45,7 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
         ):
             continue
         named = [quote for snippet in snippets if snippet.number in numbers for quote in snippet.quotes]
-        quotes = Grounds(question, named).of_sentence(claim)
+        quotes = CitationFinder(question, named).of_sentence(claim)
         if not quotes and (quotes := everything.of_sentence(claim)):
             result.repairs += (
                 [] if set(quotes) & set(named) else [WRONG_CITATION if numbers else "missing citation"]
@@ -55,7 +55,7 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
             quotes = []
         if not quotes:
             result.removed.append(claim)
-            source = None if declines(claim) else Grounds(question, named).instead_of(claim)
+            source = None if declines(claim) else CitationFinder(question, named).instead_of(claim)
             if source is None or source in result.citations:
                 continue
             claim, quotes = brackets.reveal(without_markers(brackets.hide(source.quote))), [source]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tantivy import Document, FieldType, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
-from weebill.kernel.text import well_formed
+from weebill.io import well_formed
 from weebill.search.source import Passage
 from weebill.search.words import joined_words, spaced_words, stemmer
 

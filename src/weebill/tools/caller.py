@@ -16,7 +16,7 @@ from weebill.kernel.schemas import is_plain_text, type_name
 from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools import prompts
 from weebill.tools.dates import day_notes, takes_a_date, today_for
-from weebill.tools.replies import Reply, read_reply
+from weebill.tools.replies import ChatReply, read_reply
 from weebill.tools.shortlist import shortlist
 from weebill.tools.tallies import parsed
 
@@ -74,13 +74,13 @@ class ToolCaller:
             return step
         reply = read_reply(run, completion, self.tools)
         if reply.actions and reply.actions[0].tool != FINISH:
-            reply = Reply(error=f"The reply calls {reply.actions[0].tool} instead of answering.")
+            reply = ChatReply(error=f"The reply calls {reply.actions[0].tool} instead of answering.")
         if reply.actions or reply.error:
             return self._noted(step, reply)
         step.action = finish_with(reply.words or "")
         return step
 
-    def _noted(self, step: Step, reply: Reply) -> Step:
+    def _noted(self, step: Step, reply: ChatReply) -> Step:
         step.thought, step.error, step.repairs = reply.words, reply.error, list(reply.repairs)
         if reply.error:
             example = prompts.written(None, [prompts.example_call(each) for each in self.shown[:1]])

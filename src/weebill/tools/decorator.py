@@ -7,10 +7,9 @@ from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
-from weebill.kernel.combined import check_distinct
 from weebill.kernel.errors import InputError
 from weebill.kernel.tool_results import NO_RESULT, NOTHING_FOUND
-from weebill.kernel.toolset import FINISH, ToolSpec
+from weebill.kernel.toolset import FINISH, ToolSpec, check_distinct
 from weebill.tools.schema_signature import SchemaSignature, unwrapped
 from weebill.tools.signature import ToolSignature
 

@@ -22,7 +22,7 @@ _CUT_OFF = "The reply was cut off before it was complete. Keep it shorter."
 
 
 @dataclass(frozen=True)
-class Reply:
+class ChatReply:
     """With neither an action nor an error, the words are for the user."""
 
     words: str | None = None
@@ -31,7 +31,7 @@ class Reply:
     repairs: tuple[str, ...] = ()
 
 
-def read_reply(run: Run, completion: Completion, tools: Sequence[ToolSpec]) -> Reply:
+def read_reply(run: Run, completion: Completion, tools: Sequence[ToolSpec]) -> ChatReply:
     tags = tags_of(run.model)
     # A value that looks like a blank from the prompt is queried once. A model that sends it again means it.
     insists = any("placeholder" in (step.error or "") for step in run.steps[-1:])
@@ -40,18 +40,18 @@ def read_reply(run: Run, completion: Completion, tools: Sequence[ToolSpec]) -> R
     if OPEN in text:
         return _calls(text, completion.truncated, tools, parse)
     if completion.truncated:
-        return Reply(error=_CUT_OFF)
+        return ChatReply(error=_CUT_OFF)
     if completion.constraint_held and text and not _ATTEMPT.search(text):
-        return Reply(text)
+        return ChatReply(text)
     read = parse(completion.text)
     if read.action:
-        return Reply(read.thought, (read.action,), repairs=read.repairs)
-    return Reply(read.thought, error=read.error) if not text or _ATTEMPT.search(text) else Reply(text)
+        return ChatReply(read.thought, (read.action,), repairs=read.repairs)
+    return ChatReply(read.thought, error=read.error) if not text or _ATTEMPT.search(text) else ChatReply(text)
 
 
 def _calls(
     text: str, truncated: bool, tools: Sequence[ToolSpec], parse: Callable[[str], ParsedReply]
-) -> Reply:
+) -> ChatReply:
     words = text.partition(OPEN)[0].strip().removeprefix("Thought:").strip() or None
     by_name, actions = {tool.name: tool for tool in tools}, list[Action]()
     # Whatever follows a result that the model wrote itself rests on an invention.
@@ -60,7 +60,7 @@ def _calls(
             break
         read = parse(block)
         if read.action is None:
-            return Reply(words, tuple(actions)) if actions else Reply(words, error=read.error)
+            return ChatReply(words, tuple(actions)) if actions else ChatReply(words, error=read.error)
         # An answer or a change that follows a look-up was written before its result was known.
         is_final = read.action.tool == FINISH
         looks_up = any(not by_name[each.tool].side_effects for each in actions)
@@ -69,4 +69,4 @@ def _calls(
         actions += [read.action] * (read.action not in actions)
         if is_final:
             break
-    return Reply(words, tuple(actions)) if actions else Reply(words, error=_CUT_OFF)
+    return ChatReply(words, tuple(actions)) if actions else ChatReply(words, error=_CUT_OFF)

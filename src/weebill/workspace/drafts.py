@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from weebill.workspace import intent
 from weebill.workspace.blocks import CODE, SCRIPTS, bare, names_of, split_blocks
-from weebill.workspace.excerpts import Excerpt
+from weebill.workspace.excerpts import FileExcerpt
 from weebill.workspace.project import Project
 
 _PARSERS: dict[str, Callable[[str], object]] = {".py": ast.parse, ".json": json.loads, ".toml": tomllib.loads}
@@ -26,7 +26,7 @@ _LEAST_KEPT_SHARE = 0.6
 _MOST_RELIED_ON, _LONGEST_RELIED_ON = 4, 200
 
 
-def relied_on(excerpt: Excerpt) -> str:
+def relied_on(excerpt: FileExcerpt) -> str:
     """The imports and short definitions above a part that it uses."""
     used = set(re.findall(r"\w+", excerpt.inner))
     found = (
@@ -38,7 +38,7 @@ def relied_on(excerpt: Excerpt) -> str:
 
 
 def fault_in(
-    project: Project, name: str, part: Excerpt, new: str, task: str, planned: Collection[str]
+    project: Project, name: str, part: FileExcerpt, new: str, task: str, planned: Collection[str]
 ) -> str | None:
     """Why the file's new text, with `part` rewritten, is not worth saving. `planned` files may come later."""
     old = part.whole
@@ -70,7 +70,7 @@ def _means_the_same(name: str, old: str, new: str) -> bool:
     return repr(was) == repr(now) and _STRING.findall(old) == _STRING.findall(new)
 
 
-def _has_shrunk(part: Excerpt, new: str) -> bool:
+def _has_shrunk(part: FileExcerpt, new: str) -> bool:
     was, now = (len(re.findall(r"(?m)^.*\S", text)) for text in (part.whole, new))
     return now < was and len(new) - len(part.before + part.after) < _LEAST_KEPT_SHARE * len(part.inner)
 

@@ -27,7 +27,7 @@ CLOSES = re.compile(r"\s*(?:[)\]}]|end\b)")
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class FileExcerpt:
     """A file's text in three parts."""
 
     before: str
@@ -68,10 +68,10 @@ def defined_name(line: str) -> str | None:
     return next(filter(None, match.groups())) if match else None
 
 
-def excerpts(text: str, task: str, everywhere: bool = False) -> list[Excerpt]:
+def excerpts(text: str, task: str, everywhere: bool = False) -> list[FileExcerpt]:
     """The best one, or `everywhere` that an identifier of the task stands, the last first."""
     if len(text) <= WHOLE_FILE_CHARACTERS:
-        return [Excerpt("", text, "")]
+        return [FileExcerpt("", text, "")]
     lines = split_lines(text)
     spans = _spans(lines)
     texts = {span: "".join(lines[slice(*span)]) for span in spans}
@@ -92,19 +92,19 @@ def excerpts(text: str, task: str, everywhere: bool = False) -> list[Excerpt]:
         if is_apart and re.search(rf"\b({'|'.join(marked)})\b", texts[span]):
             chosen.append(span)
     return [
-        Excerpt("".join(lines[:start]), texts[start, end], "".join(lines[end:]))
+        FileExcerpt("".join(lines[:start]), texts[start, end], "".join(lines[end:]))
         for start, end in sorted(chosen[:_MOST_EXCERPTS] or ranked[:1], reverse=True)
     ]
 
 
-def focused(part: Excerpt, task: str) -> Excerpt:
+def focused(part: FileExcerpt, task: str) -> FileExcerpt:
     """Of a whole file, just the function that the task names, if it names one and no other definition."""
     lines, words = split_lines(part.inner), re.findall(r"\w+", task)
     named = [span for span, name in _definitions(lines) if name in words and not _is_class(lines[span[0]])]
     if not part.is_whole or len(named) != 1 or "(" not in lines[named[0][0]] or _IS_WIDER.search(task):
         return part
     start, end = named[0]
-    return Excerpt("".join(lines[:start]), "".join(lines[start:end]), "".join(lines[end:]))
+    return FileExcerpt("".join(lines[:start]), "".join(lines[start:end]), "".join(lines[end:]))
 
 
 def _is_class(line: str) -> bool:

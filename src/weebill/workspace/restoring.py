@@ -7,13 +7,13 @@ from itertools import takewhile
 
 from weebill.workspace import intent
 from weebill.workspace.blocks import CODE, IMPORT, bare, first_statement, names_of, split_blocks
-from weebill.workspace.excerpts import Excerpt
+from weebill.workspace.excerpts import FileExcerpt
 
 _FIRST_IN_A_FILE = ('"""', "'''", "#!", "from __future__", "'use ", '"use ')
 _CLASS = re.compile(r"(.*?^(?:export |default )*class [^\n]*[:{]\n)(.*?)((?:\n\};?)?\n*)", re.S | re.M)
 
 
-def completed(name: str, excerpt: Excerpt, draft: str, task: str) -> str:
+def completed(name: str, excerpt: FileExcerpt, draft: str, task: str) -> str:
     """The whole file, with the draft in the place of the excerpt."""
     is_code = name.endswith(CODE)
     if is_code and not excerpt.is_whole:
@@ -28,7 +28,7 @@ def completed(name: str, excerpt: Excerpt, draft: str, task: str) -> str:
     return excerpt.filled(whole)
 
 
-def _confined(excerpt: Excerpt, draft: str) -> tuple[Excerpt, str]:
+def _confined(excerpt: FileExcerpt, draft: str) -> tuple[FileExcerpt, str]:
     """Imports go to the top of the file, and the model's guesses at the rest of the file are dropped."""
     top = split_blocks(excerpt.before)
     own = {name for block in split_blocks(excerpt.shown) for name in names_of(block)}
@@ -46,7 +46,7 @@ def _confined(excerpt: Excerpt, draft: str) -> tuple[Excerpt, str]:
     if imports and not any(map(IMPORT.match, top[place : place + 1])):
         imports.append("\n")
     before = "".join([*top[:place], *imports, *top[place:]])
-    return Excerpt(before, excerpt.inner, excerpt.after), "".join(kept).strip("\n")
+    return FileExcerpt(before, excerpt.inner, excerpt.after), "".join(kept).strip("\n")
 
 
 def _is_import(block: str) -> bool:
@@ -135,8 +135,8 @@ def _with_members(old: str, new: str, task: str) -> str:
     was, now = _CLASS.fullmatch(old), _CLASS.fullmatch(new)
     if not (was and now):
         return new
-    body = Excerpt(*now.groups())
-    return body.filled(_restored(Excerpt(*was.groups()).shown, body.shown, task))
+    body = FileExcerpt(*now.groups())
+    return body.filled(_restored(FileExcerpt(*was.groups()).shown, body.shown, task))
 
 
 def _gap_before(block: str, text: str) -> str:

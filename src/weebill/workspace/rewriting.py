@@ -7,7 +7,7 @@ from weebill.kernel.episode import Action, Step
 from weebill.workspace import prompts
 from weebill.workspace.coder import Coder, CoderReply, PlanAbandonedError
 from weebill.workspace.drafts import fault_in, relied_on
-from weebill.workspace.excerpts import Excerpt, excerpts, focused
+from weebill.workspace.excerpts import FileExcerpt, excerpts, focused
 from weebill.workspace.moves import is_renaming
 from weebill.workspace.project import Project
 from weebill.workspace.replacing import smallest_edit
@@ -15,7 +15,7 @@ from weebill.workspace.restoring import completed
 from weebill.workspace.tools import EDIT, READ, WRITE
 
 _MOST_DRAFTS = 3
-_NEW_FILE = Excerpt("", "", "")
+_NEW_FILE = FileExcerpt("", "", "")
 
 
 @dataclass
@@ -78,13 +78,13 @@ class Rewriter:
         for part in parts:
             if len(file.versions) > known:
                 # A part further down has just been changed, and perhaps an import added above.
-                part = Excerpt(*(self._current(name) or "").partition(part.inner))
+                part = FileExcerpt(*(self._current(name) or "").partition(part.inner))
                 if not part.inner:
                     continue
             self._draft(file, part, planned, failure, 1 if is_mending else _MOST_DRAFTS)
         return len(file.versions) > known
 
-    def _draft(self, file: _File, part: Excerpt, planned: Sequence[str], failure: str, most: int) -> None:
+    def _draft(self, file: _File, part: FileExcerpt, planned: Sequence[str], failure: str, most: int) -> None:
         later = [f"`{name}`" for name in planned if name not in self._files]
         if later:
             failure = f"{failure}\nLeave out what belongs in {', '.join(later)}. That comes next.".lstrip()
@@ -113,7 +113,7 @@ class Rewriter:
             file.failures += 1
             hint = f"{failure}\nYour last version was turned down. {fault}".lstrip()
 
-    def _ask(self, file: _File, part: Excerpt, hint: str) -> CoderReply:
+    def _ask(self, file: _File, part: FileExcerpt, hint: str) -> CoderReply:
         """A file must fit those that have just been written, and a part must fit the rest of its file."""
         notes = [
             prompts.quoted(f"`{other}` is already done", done.shown, other)

@@ -8,8 +8,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
+from weebill.io import well_formed
 from weebill.kernel import stopping
-from weebill.kernel.text import well_formed
 from weebill.models.cores import usable_cores
 
 Matrix = NDArray[np.float32]

@@ -3,10 +3,10 @@
 import time
 from dataclasses import replace
 
+from weebill.io import well_formed
 from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
 from weebill.kernel.parsing.noise import strip_reasoning
 from weebill.kernel.parsing.results import UnreadableReplyError
-from weebill.kernel.text import well_formed
 from weebill.models.servers.api import ApiCall, ApiReply, ServerApi
 from weebill.models.servers.connection import ServerConnection
 from weebill.models.servers.negotiation import Negotiator

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from weebill.agent import Agent
+from weebill.io import well_formed
 from weebill.kernel import stopping, tracing
 from weebill.kernel.episode import Action, Episode, Step
 from weebill.kernel.history import read_history
 from weebill.kernel.run import Run
 from weebill.kernel.run_options import RunOptions
 from weebill.kernel.spec import AgentSpec
-from weebill.kernel.text import well_formed
 from weebill.tools.relay import Declared, Mode, Relay
 from weebill.tools.tallies import parsed
 from weebill.ui.web.chat_format import REMEMBERED_TURNS, ChatMessage, ChatRequest, bare, unsupported

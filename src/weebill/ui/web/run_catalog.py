@@ -20,9 +20,9 @@ from weebill.evaluation.run_folder import (
     summary_of,
 )
 from weebill.evaluation.summary import EpisodeRow, main_metric
+from weebill.io import well_formed
 from weebill.kernel.episode import Usage
 from weebill.kernel.errors import InputError
-from weebill.kernel.text import well_formed
 from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.ui.web.formatting import notes_on
 
