@@ -175,9 +175,12 @@ def test_a_document_in_another_language_is_quoted(folder):
         assert agent.run("Где находится склад?").answer == "Склад компании находится в Казани."
 
 
-def test_the_terminal_shows_the_confidence_or_what_came_closest():
+def test_the_terminal_shows_the_confidence_or_what_came_closest(tmp_path):
+    (broken := tmp_path / "broken.pdf").write_bytes(b"%PDF-1.4")
     asked = "Who donated the Pardalote camera?\nWhen was the Wattle Shed built?\n"
-    shown = weebill("chat", "--docs", HANDBOOK, "--model", QUOTER, "--no-embed", stdin=asked).stdout
+    done = weebill("chat", "--docs", HANDBOOK, "--docs", broken, "--model", QUOTER, "--no-embed", stdin=asked)
+    assert "broken.pdf" in done.stderr.partition("Searched for")[2]
+    shown = done.stdout
     assert "It was donated by the University of Tasmania.\nConfidence: " in shown
     assert "Not found.\n\nClosest passages:\n[1] " in shown
 

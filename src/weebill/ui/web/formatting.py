@@ -88,7 +88,7 @@ def caveats_of(episode: Episode) -> list[str]:
     if episode.supported is False:
         caveats.append(REJECTED if episode.answer is None else UNSUPPORTED)
     if episode.closest:
-        caveats.append(_searches_of(episode))
+        caveats += [_searches_of(episode), *episode.notices]  # The answer may be in what was not read.
     caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]
     return list(filter(None, caveats))
 
