@@ -15,8 +15,10 @@ from weebill.kernel.episode import Episode, Step
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.toolset import FINISH
+from weebill.models.quoter import QUOTER
 from weebill.training.dataset import Dataset
 from weebill.training.sources.options import manner_of
+from weebill.training.sources.quoted import as_written
 
 
 class _World(BaseModel):
@@ -76,12 +78,14 @@ def read_run(folder: Path, keep_all: bool, limit: int | None) -> Dataset:
     """The episodes that went well. A reviewer's mark counts for more than a score."""
     run, marks = load_run(folder), read_marks(folder)
     dataset = dataset_for(run)
+    spec = AgentSpec().with_stored(dataset.manner.settings)
     for episode in islice(run.episodes, limit):
         mark = marks.get(episode.id)
         if cause := _why_left_out(episode, mark, keep_all):
             dataset.left_out[cause] += 1
         else:
-            add_marked(dataset, episode, mark or Marks())
+            written = as_written(episode, spec) if episode.model == QUOTER else episode
+            add_marked(dataset, written, mark or Marks())
     return dataset
 
 
