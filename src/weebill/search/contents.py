@@ -2,19 +2,20 @@
 
 import gzip
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, count, islice
 from pathlib import Path, PurePosixPath
 
 from weebill.search import schema
-from weebill.search.credentials import credentials_reason, masked
+from weebill.search.credentials import MASK, credentials_reason, masked, secrets_in
 from weebill.search.discovery import DocumentFile
 from weebill.search.passages import split_page
-from weebill.search.readers import Page, read_pages
+from weebill.search.readers import Page, Table, read_pages
 from weebill.search.readers.page import is_gzip_name, stem
 from weebill.search.source import Passage
+from weebill.search.tables.store import TableFile
 
 _TO_READ_ANYWAY = "name the file itself to have it read"
 _HEAD_BYTES = 256_000
@@ -31,11 +32,12 @@ def secret_reason(file: DocumentFile) -> str | None:
 
 
 class Contents:
-    """`unread` is complete once `records` has been read to its end."""
+    """`unread` and `tables` are complete once `records` has been read to its end."""
 
     def __init__(self, key: str, file: DocumentFile) -> None:
         self._key, self._file = key, file
         self.unread: list[str] = []
+        self.tables = TableFile()
 
     def records(self) -> Iterator[schema.Record]:
         """Raises UnreadableError."""
@@ -48,6 +50,9 @@ class Contents:
         numbers, modified = count(), _day_of(file.mtime_ns)
         for page_number, page in enumerate(chain(first_pages, pages)):
             page_id = schema.page_id(self._key, page_number)
+            self.tables.add(page)
+            if self.tables.left_out:
+                self._note(f"tables {self.tables.left_out}: they can be searched, but not added up")
             if page.redirect:
                 name = Passage(f"{page_id}.0", page.title, "", file.source)
                 yield schema.Record(name, next(numbers), redirect=page.redirect)
@@ -79,13 +84,30 @@ class Contents:
             replace(each, text=safe_form(each.text), heading=headings.get(each.heading or ""))
             for each in page.blocks
         ]
-        return replace(page, title=title, blocks=blocks)
+        # A key may be spread over rows, of which none shows what it is.
+        pieces = {
+            line.strip() for secret in secrets_in(text) if "\n" in secret for line in secret.split("\n")
+        }
+        tables = [_masked_table(table, pieces) for table in page.tables]
+        return replace(page, title=title, blocks=blocks, tables=tables)
 
     def _note(self, reason: str) -> None:
         if len(self.unread) >= _MOST_UNREAD_PARTS:
             reason = "further parts, too many to list"
         if reason not in self.unread:
             self.unread.append(reason)
+
+
+def _masked_table(table: Table, hidden_rows: Collection[str]) -> Table:
+    """A password is known by its header, so each row is judged as the text that a search shows."""
+    rows = []
+    for row, text in zip(table.rows, table.texts(), strict=True):
+        cells = [MASK if text in hidden_rows else masked(cell) for cell in row.cells]
+        for secret in secrets_in(text):
+            cells = [cell.replace(secret, MASK) for cell in cells]
+        rows.append(replace(row, cells=cells))
+    columns = [replace(column, name=masked(column.name)) for column in table.columns]
+    return replace(table, name=masked(table.name), columns=columns, rows=rows)
 
 
 def _head_of(path: Path) -> str:

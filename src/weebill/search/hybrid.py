@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from weebill.search.index import DocumentIndex
 from weebill.search.ranking import fused
 from weebill.search.source import Passage
+from weebill.search.tables.catalog import Catalog
 
 if TYPE_CHECKING:
     from weebill.search.meanings import Meanings
@@ -38,6 +39,10 @@ class HybridSource:
     @property
     def unread(self) -> list[str]:
         return self.by_keywords.unread
+
+    @property
+    def tables(self) -> Catalog:
+        return self.by_keywords.tables
 
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         return self.by_keywords.rarity(terms)

@@ -31,6 +31,7 @@ from weebill.search.storage import (
     reading,
     remove_index,
 )
+from weebill.search.tables.catalog import Catalog
 
 __all__ = [
     "DocumentIndex",
@@ -58,6 +59,7 @@ class DocumentIndex:
 
     report: IndexReport
     """What the last refresh found."""
+    tables: Catalog
     edition = ""
     """It changes when a refresh finds other passages than the last, whichever process indexed them."""
 
@@ -187,7 +189,7 @@ class DocumentIndex:
         searcher = refresh.searcher()
         self.report = refresh.report(searcher, skipped, _cause(failure) if failure else None)
         self._searcher, self._outdated, self._sizes = searcher, refresh.outdated, refresh.sizes
-        self.edition = self.storage.edition()
+        self.edition, self.tables = self.storage.edition(), refresh.tables
         if failure:
             message = f"{self._explained(failure)} The index still has the files that have not changed."
             raise PartlyRefreshedError(message) from failure

@@ -47,6 +47,8 @@ class FileEntry(NamedTuple):
     """The reason and kind of all that was left out of it."""
     retry: bool = False
     """The reason may pass without the file changing."""
+    headers: str = ""
+    """The terms of its tables' names and headers. Empty if it has no table."""
 
     @property
     def is_held(self) -> bool:
@@ -77,8 +79,8 @@ class Manifest:
     def load(cls, path: Path) -> Self:
         files, unfinished = json.loads(path.read_bytes())
         entries = {
-            key: FileEntry(source, FileState(*state), passages, tuple(map(tuple, skipped)), retry)
-            for key, (source, state, passages, skipped, retry) in files.items()
+            key: FileEntry(source, FileState(*state), passages, tuple(map(tuple, skipped)), retry, headers)
+            for key, (source, state, passages, skipped, retry, headers) in files.items()
         }
         return cls(entries, set(unfinished))
 

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from weebill.search.ranking import fused, ranked_by_words
 from weebill.search.source import Passage, Source
+from weebill.search.tables.catalog import Catalog
 from weebill.search.words import content_terms
 
 
@@ -37,6 +38,10 @@ class MergedSource:
     @property
     def unread(self) -> list[str]:
         return [line for source in self._sources for line in getattr(source, "unread", ())]
+
+    @property
+    def tables(self) -> Catalog | None:
+        return next((each.tables for each in self._sources if hasattr(each, "tables")), None)
 
     def rarity(self, terms: Sequence[str]) -> Mapping[str, float]:
         rarities = [source.rarity(terms) for source in self._sources]

@@ -7,13 +7,14 @@ from contextlib import suppress
 from tantivy import IndexWriter, Searcher
 
 from weebill.search import schema
-from weebill.search.account import IndexReport, Skipped
+from weebill.search.account import IndexReport, Kind, Skipped
 from weebill.search.contents import Contents, secret_reason
 from weebill.search.discovery import DocumentFile
 from weebill.search.erasing import erase_deleted, erase_their_vectors
 from weebill.search.manifest import FileEntry, FileState, Manifest
 from weebill.search.readers import UnreadableError, worth_reading_again
 from weebill.search.storage import DamageError, IndexFolder, Progress, reading
+from weebill.search.tables.catalog import Catalog
 
 _SECONDS_BETWEEN_COMMITS = 30
 _SECONDS_BETWEEN_MESSAGES = 1
@@ -53,6 +54,11 @@ class Refresh:
         """How many passages each file has that can be trusted, by its key."""
         outdated = self.outdated
         return {key: entry.passages for key, entry in self._manifest.files.items() if key not in outdated}
+
+    @property
+    def tables(self) -> Catalog:
+        """Those of the files that can be trusted."""
+        return Catalog(self._folder.tables, {key: self._manifest.files[key] for key in self.sizes})
 
     def apply(self) -> None:
         """If it fails, the index is as its last commit left it, and nothing else takes up room."""
@@ -111,10 +117,12 @@ class Refresh:
             writer.garbage_collect_files()
             for key in self._gone:
                 writer.delete_documents_by_term("file", key)
+                (self._folder.tables / key).unlink(missing_ok=True)
             entries: dict[str, FileEntry] = {}
             last_commit = time.monotonic()
             for number, (key, (file, state)) in enumerate(unread.items(), 1):
                 writer.delete_documents_by_term("file", key)
+                (self._folder.tables / key).unlink(missing_ok=True)
                 entries[key] = self._add(writer, key, file, state, f"{number:,} of {total:,}")
                 if time.monotonic() - last_commit >= _SECONDS_BETWEEN_COMMITS:
                     self._commit(writer, entries)
@@ -137,7 +145,9 @@ class Refresh:
         except UnreadableError as error:
             writer.delete_documents_by_term("file", key)
             return FileEntry(file.source, state, 0, ((str(error), "unreadable"),), _may_pass(error))
-        return FileEntry(file.source, state, written, tuple((part, "part") for part in contents.unread))
+        headers = contents.tables.save(self._folder.tables / key)
+        unread: tuple[tuple[str, Kind], ...] = tuple((part, "part") for part in contents.unread)
+        return FileEntry(file.source, state, written, unread, headers=headers)
 
     def _commit(self, writer: IndexWriter, entries: Mapping[str, FileEntry]) -> None:
         writer.commit()

@@ -16,7 +16,7 @@ from weebill.io import atomic_write, cache_root, remove_drafts
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.search.manifest import Manifest
 
-FORMAT = 6
+FORMAT = 7
 """Raised when the schema, the manifest, the terms, the cutting of passages or what is secret changes."""
 
 _PROBE_BYTES = 65_536
@@ -76,7 +76,7 @@ class IndexFolder:
         key = hashlib.sha256(b"\0".join(map(os.fsencode, self._paths))).hexdigest()[:20]
         self.path = indexes_root() / key
         self.data, self.manifest = self.path / "data", self.path / "manifest.json"
-        self.vectors = self.path / "vectors"
+        self.vectors, self.tables = self.path / "vectors", self.path / "tables"
 
     def is_sound(self) -> bool:
         """Whether it has this version's format, and no segment file was altered after it was written."""
@@ -148,6 +148,7 @@ class IndexFolder:
             with suppress(OSError):  # Windows keeps a file that a search has open.
                 file.unlink()
         remove_drafts(self.path)
+        remove_drafts(self.tables)
 
     def unseal(self) -> None:
         self._write_label(None)
@@ -164,7 +165,7 @@ class IndexFolder:
 
     def _segment_files(self) -> dict[str, list[int]]:
         # tantivy checks only a file's footer when it opens one, and never rewrites a segment file.
-        stats = {file.name: file.stat() for file in self._segment_paths()}
+        stats = {file.name: file.stat() for file in (*self._segment_paths(), *self.tables.glob("*"))}
         return {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
 
     def _write_label(self, segments: dict[str, list[int]] | None) -> None:
