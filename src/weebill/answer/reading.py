@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from weebill.answer import checker
 from weebill.answer.evidence import Evidence
@@ -15,6 +16,8 @@ from weebill.kernel.finish import NOT_FOUND, finish_with
 from weebill.kernel.grammar import Choice, Text
 from weebill.kernel.run import Policy, Run
 from weebill.kernel.toolset import FINISH, Outcome, ToolSpec
+from weebill.models.language import is_english
+from weebill.search.tables.database import Database
 
 _CLOSEST = 3
 
@@ -64,13 +67,32 @@ class Reading:
         episode.citations = list(dict.fromkeys(each.cite() for each in reply.grounds))
         return outcome
 
+    def query_tables(self) -> None:
+        """It ends the attempt if the question is one for a table."""
+        evidence, run, question = self.evidence, self._run, self._asked.text
+        tables = getattr(evidence.source, "tables", None)
+        if not tables or self._asked.form == "yes_no" or run.user_strategy or run.has_ended():
+            return
+        found = [each.excerpt.passage.source for each in (*evidence.best, *evidence.rated)]
+        files = tables.likeliest(evidence.rarity, found)
+        if not files or (evidence.is_foreign and not is_english(question)):
+            return
+        from weebill.answer.tables.querying import Querying  # NumPy is slow to import.
+
+        querying = Querying(run, Database(files, run.seconds_left()), question, self._least)
+        querying.answer([each.excerpt.passage for each in evidence.best], lambda: self._quotation)
+
+    @cached_property
+    def _quotation(self) -> Reply | None:
+        return quoted_reply(self.evidence, self._asked, self._run.spec.min_confidence)
+
     def closest(self) -> list[Citation]:
         return [each.excerpt.cite() for each in self.evidence.best[:_CLOSEST]]
 
     def _propose(self, kind: str, write: Callable[[Policy], Step]) -> Step:
         step = Step(kind=kind, action=self._run.giving_up)
         if not self.writer:
-            reply = quoted_reply(self.evidence, self._asked, self._run.spec.min_confidence)
+            reply = self._quotation
             if reply and reply.confidence >= self._least:
                 self._quoted, step.action = reply, finish_with(reply.text)
         elif not checker.is_hopeless(self.evidence, self._least):

@@ -35,6 +35,8 @@ def guided(run: Run, source: Source) -> None:
     query = getattr(source, "respelled", str)(asked.query)
     reading = Reading(run, Evidence(source, query), asked)
     _search(run, reading.evidence, reading, follows_a_name=asked.form in ("value", "yes_no"))
+    with run.until_ended():
+        reading.query_tables()
     if run.episode.model != QUOTER:
         reading.writer = ModelPolicy(reading_format(run, reading.tools))
     loop(run, reading, reading)

@@ -41,6 +41,19 @@ class Embedder:
         return len(loaded(self.name).encode(word).ids) == len(loaded(self.name).encode("a").ids)
 
 
+def word_meanings(words: Sequence[str]) -> "Matrix":
+    """What the English embedder makes of each word among the others. No option replaces that model."""
+    import numpy as np
+
+    network = loaded(DEFAULT_EMBEDDER)
+    encoding = network.encode(" ".join(words))
+    ends = np.cumsum([len(word) + 1 for word in words])
+    owners = [np.searchsorted(ends, end) if end else -1 for _, end in encoding.offsets]
+    shares = (np.arange(len(words))[:, None] == owners).astype(np.float32)
+    means: Matrix = shares / shares.sum(axis=1, keepdims=True).clip(1) @ network.read(encoding)[0]
+    return means
+
+
 def rate(question: str, texts: Sequence[str], multilingual: bool = False) -> list[float]:
     """For each text, the log odds that it answers the question."""
     network = loaded(

@@ -1,0 +1,101 @@
+"""What code can know of a question and many tables: which have its words, and whether its ID exists."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import permutations
+
+from weebill.answer.tables.query import Query
+from weebill.answer.tables.question import Mention, Question
+from weebill.answer.tables.view import View, joined, name_terms
+from weebill.search.tables.database import Database, StoredTable
+from weebill.search.tables.store import cell_key
+
+MOST_VIEWS = 4
+_JOINED_AMONG, _SAMPLED_CODES = 5, 20
+
+
+def likeliest_views(database: Database, question: Question, mentions: Sequence[Mention]) -> dict[View, int]:
+    """Those that have most of the question's words, and how many. A join must have more than any table."""
+    covered = {table: _covered(table, question, mentions) for table in database.tables}
+    tables = sorted(covered, key=lambda each: -len(covered[each]))
+    most = len(covered[tables[0]]) if tables else 0
+    views = {View(each): len(covered[each]) for each in tables if len(covered[each]) >= most - 1}
+    for table, other in permutations(tables[:_JOINED_AMONG], 2):
+        if (count := len(covered[table] | covered[other])) > most and (
+            view := joined(database, table, other)
+        ):
+            views[view] = count
+    return dict(sorted(views.items(), key=lambda each: -each[1])[:MOST_VIEWS])
+
+
+def referring_to(database: Database, table: StoredTable) -> list[View]:
+    """The tables that name rows of this one, each with it joined. A question may use none of their words."""
+    others = [each for each in database.tables if each is not table][:_JOINED_AMONG]
+    return list(filter(None, (joined(database, each, table) for each in others)))[:MOST_VIEWS]
+
+
+def missing_code(
+    database: Database, question: Question, mentions: Sequence[Mention], table: StoredTable
+) -> tuple[str, int] | None:
+    """A word that is formed like the codes in a column but is in no table, and that column's position."""
+    known = {at for each in mentions for at in each.words}
+    known.update(at for words in question.periods(True) for at in words)
+    known.update(at for each in database.tables for at in _covered(each, question, ()))
+    rows = database.rows(f"SELECT * FROM {table.sql} LIMIT {_SAMPLED_CODES}")
+    for word in (word for at, word in enumerate(question.words) if at not in known):
+        for position, field in enumerate(table.fields):
+            if field.kind == "text" and any(_are_alike(word, row[2 + position]) for row in rows):
+                return word, position
+    return None
+
+
+def with_names(database: Database, question: Question, query: Query) -> Query | None:
+    """For a query that shows keys of another table, one that gives each key's name there too."""
+    view, shown = query.view, query.head.shown
+    if (
+        not shown
+        or shown.role != "own"
+        or not shown.has_repeats
+        or query.head.operation in ("distinct", "gap")
+    ):
+        return None
+    asked = {term for word in question.terms for term in word}
+    if name_terms([shown.field.name]) <= asked:
+        return None
+    others = [
+        each for each in database.tables if each is not view.table and each.size <= view.table.size * 10
+    ]
+    for wider in (
+        [view] if view.joined else (joined(database, view.table, each) for each in others[:_JOINED_AMONG])
+    ):
+        if wider and wider.joined and wider.keys[0] == shown.position:
+            for name in (
+                each for each in wider.columns if each.role == "joined" and each.field.kind == "text"
+            ):
+                if name.field.distinct == wider.joined.size:
+                    both = replace(
+                        shown, text=f"coalesce({name.text} || ' (' || {shown.text} || ')', {shown.text})"
+                    )
+                    return Query(wider, query.conditions, query.head._replace(shown=both))
+    return None
+
+
+def _covered(table: StoredTable, question: Question, mentions: Sequence[Mention]) -> set[int]:
+    names = name_terms([table.title, table.name, *(field.name for field in table.fields)])
+    in_cells = {at for each in mentions if each.cells[0].table is table for at in each.words}
+    return {
+        at
+        for at in question.content
+        if at in in_cells or (question.terms[at] and names.issuperset(question.terms[at]))
+    }
+
+
+def _are_alike(word: str, cell: str) -> bool:
+    """Both have letters and digits, in the same order and about as many."""
+    one, other = cell_key(word), cell_key(cell)
+    return {"a", "9"} <= set(_form(one)) and _form(one) == _form(other) and abs(len(one) - len(other)) <= 1
+
+
+def _form(key: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", key))

@@ -1,0 +1,215 @@
+"""The `query` action, and the reply that rests on it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from weebill.answer.replies import Reply
+from weebill.answer.tables.choosing import Choice, choose
+from weebill.answer.tables.finding import MOST_VIEWS, likeliest_views, missing_code, referring_to, with_names
+from weebill.answer.tables.query import Query
+from weebill.answer.tables.question import MOST_WORDS, Mention, Question
+from weebill.answer.tables.view import name_terms
+from weebill.answer.tables.wording import in_words, reply_to, value_of
+from weebill.kernel.episode import Action, Citation, Step
+from weebill.kernel.finish import finish_with
+from weebill.kernel.run import Run
+from weebill.models.encoders import find_span
+from weebill.models.quoter import QUOTER
+from weebill.search.readers.page import one_line
+from weebill.search.source import Passage
+from weebill.search.tables.database import Database, StoredTable, TooSlowError
+from weebill.search.tables.dates import YEAR
+
+QUERY = "query"
+MOST_CITED = 20
+
+
+class Querying:
+    """It ends the attempt if the question is one for a table. If not, it takes no step."""
+
+    def __init__(self, run: Run, database: Database, question: str, least: float) -> None:
+        """`least` is the confidence that counts as an answer."""
+        self._run, self._database, self._question, self._least = run, database, Question(question), least
+        self._sure = max(run.spec.min_confidence, 1 / 2)
+
+    def answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None]) -> None:
+        """`hits` are the search's best, and `quoted` gives the reply that would be made from them."""
+        with closing(self._database):
+            try:
+                if 0 < len(self._question.words) <= MOST_WORDS:
+                    self._answer(hits, quoted)
+            except TooSlowError:
+                self._decline("The query on the table took too long, and was stopped.")
+
+    def _answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None]) -> None:
+        database, question = self._database, self._question
+        mentions, table = question.mentions(database), self._table_of(hits[0]) if hits else None
+
+        def rests_on_prose() -> bool:
+            reply = None if all(map(self._table_of, hits)) else quoted()
+            return bool(
+                reply and reply.confidence >= self._least and not self._table_of(reply.grounds[0].passage)
+            )
+
+        if table and (missing := missing_code(database, question, mentions, table)) and not rests_on_prose():
+            where = f"{table.fields[missing[1]].name or 'a cell'} is {missing[0]}"
+            self._record(table, f"the rows where {where}", "No row matches.")
+            return self._decline(f"{table.source} has no row where {where}.")
+        is_on_prose = bool(hits) and not table
+        if not (choices := self._choices(mentions, table, is_on_prose)):
+            return None
+        best = choices[0]
+        if best.confidence < self._sure:
+            if not (table and best.is_computed) or rests_on_prose():
+                return None
+            if best.confidence < self._least:  # One row, quoted, would only look like the answer.
+                return self._decline("No query on the table fits the question surely enough.")
+        if self._is_better_read(best, hits):
+            return None
+        # Where the text itself says it, only a computation that is surer still takes its place.
+        reply = quoted() if is_on_prose else None
+        if reply and reply.confidence >= (best.confidence if best.is_computed else self._sure):
+            return None
+        return self._reply(choices, is_last_word=not is_on_prose)
+
+    def _choices(
+        self, mentions: Sequence[Mention], table: StoredTable | None, is_on_prose: bool
+    ) -> list[Choice]:
+        """The best one, and any that are sure too on tables that have as many of the question's words."""
+        database, question, sure = self._database, self._question, self._sure
+        views = likeliest_views(database, question, mentions)
+        if not views or (is_on_prose and max(views.values()) < len(question.content) / 2):
+            return []
+        found = choose(database, question, mentions, views)
+        if table and all(each.confidence < sure for each in found):
+            wider = choose(database, question, mentions, referring_to(database, table))
+            found += [
+                each for each in wider if (measure := each.query.head.measure) and measure.role == "own"
+            ]
+
+        def rank(choice: Choice) -> tuple[bool, int]:
+            return choice.confidence >= sure, views.get(choice.query.view, 0)
+
+        found.sort(key=lambda each: (rank(each), each.confidence), reverse=True)
+        rivals = [each for each in found if rank(each) == (True, rank(found[0])[1]) and each.result.matched]
+        return rivals or found[:1]
+
+    def _is_better_read(self, choice: Choice, hits: Sequence[Passage]) -> bool:
+        """One cell of one row is left to the user's model, or to the reader if its column is a guess."""
+        query, rows = choice.query, choice.result.rows
+        if query.head.operation != "show" or not query.head.shown or choice.result.matched != 1 or not rows:
+            return False
+        text = " ".join(
+            each.quote for each in self._rows(query, query.used(self._database, choice.result, 1))
+        )
+        if self._run.episode.model != QUOTER and any(text in each.text for each in hits):
+            return True
+        asked = {term for at in self._question.content for term in self._question.terms[at]}
+        if query.view.joined or asked & name_terms([query.head.shown.header]):
+            return False
+        span, cell = find_span(self._question.text, text), one_line(value_of(query, choice.result))
+        found = text[span.start : span.end].strip(" ;")
+        return span.odds < 0 or not (found in cell or cell in found)
+
+    def _table_of(self, passage: Passage) -> StoredTable | None:
+        return next((each for each in self._database.tables if _has_row(each, passage)), None)
+
+    def _reply(self, choices: Sequence[Choice], is_last_word: bool) -> None:
+        run, best = self._run, choices[0]
+        if doubt := _doubt(best.query):
+            return self._decline(doubt)
+        if not best.result.rows:
+            if is_last_word:
+                self._record(best.query.view.table, in_words(best.query), "No row gives it.")
+                self._decline(f"No row of {best.query.view.table.source} gives {in_words(best.query)}.")
+            return None
+        # A join and its reverse say the same, but two tables of one shape may not.
+        by_value = {
+            value_of(each.query, each.result): each
+            for each in reversed(choices)
+            if each.result.rows and not _doubt(each.query)
+        }
+        given = [self._named(each) for each in choices if each in by_value.values()]
+        replies = [reply_to(each.query, each.result) for each in given]
+        steps = [
+            self._record(each.query.view.table, in_words(each.query), reply, self._cited(each))
+            for each, reply in zip(given, replies, strict=True)
+        ]
+        if len(given) > 1:
+            lines = [
+                f"{_label(each.query.view.table)}: {reply}"
+                for each, reply in zip(given, replies, strict=True)
+            ]
+            replies = [
+                f"Several tables fit{', and there may be more' * (len(choices) == MOST_VIEWS)}.",
+                *lines,
+            ]
+        with run.past_limits():
+            run.act(Step(action=finish_with("\n".join(replies))), run.toolset())
+        episode, run.is_checked = run.episode, True
+        episode.value = value_of(given[0].query, given[0].result) if len(given) == 1 else None
+        episode.supported, episode.confidence = True, round(best.confidence, 3)
+        episode.citations = list(dict.fromkeys(citation for step in steps for citation in step.evidence))
+        return None
+
+    def _named(self, choice: Choice) -> Choice:
+        query = with_names(self._database, self._question, choice.query)
+        return replace(choice, query=query, result=query.run(self._database)) if query else choice
+
+    def _cited(self, choice: Choice) -> list[Citation]:
+        view, notices = choice.query.view, self._run.episode.notices
+        used = choice.query.used(self._database, choice.result, MOST_CITED + 1)
+        if len(used) > MOST_CITED:
+            notices.append(
+                f"Of the rows of {view.table.source} that were used, the first {MOST_CITED} are cited."
+            )
+        if view.table.totals and choice.query.head.operation != "show":
+            places = "; ".join(view.table.totals[:MOST_CITED])
+            notices.append(f"Rows of {view.table.source} that add up others were left out: {places}.")
+        return self._rows(choice.query, used[:MOST_CITED])
+
+    def _rows(self, query: Query, used: Sequence[tuple[int, int | None]]) -> list[Citation]:
+        ids = zip(query.view.tables, zip(*used, strict=True), strict=False)
+        return [
+            each for table, rows in ids for each in self._database.cite(table, [row for row in rows if row])
+        ]
+
+    def _record(
+        self, table: StoredTable, query: str, observation: str, evidence: Sequence[Citation] = ()
+    ) -> Step:
+        action = Action(tool=QUERY, arguments={"table": _label(table), "query": query})
+        return self._run.act(Step(action=action, observation=observation, evidence=list(evidence)))
+
+    def _decline(self, reason: str) -> None:
+        self._run.episode.notices.append(reason)
+        if self._least > 0:  # Else the user has asked for a guess, whatever it is worth.
+            self._run.act(Step(action=self._run.giving_up), self._run.toolset())
+
+
+def _has_row(table: StoredTable, passage: Passage) -> bool:
+    if table.source != passage.source:
+        return False
+    names = [field.name.rstrip(": ") for field in table.fields if field.name]
+    shown = sum(f"{' '.join(name.split())}: " in passage.text for name in names)
+    return shown >= min(len(names), 2) if names else "row " in (passage.location or "")
+
+
+def _label(table: StoredTable) -> str:
+    return table.source if table.name in ("", table.title) else f"{table.source}, {table.name}"
+
+
+def _doubt(query: Query) -> str | None:
+    """Why the result would be a guess, if it would."""
+    _, shown, measure = query.head
+    read = [
+        each.column
+        for each in query.conditions
+        if each.operand == "row" or (each.operand == "period" and each.values[1] - each.values[0] < YEAR - 1)
+    ]
+    for column in [*read, measure, shown if shown and shown.role == "month" else None]:
+        if column and column.field.day_first is None:
+            name = column.table.fields[column.position].name or "a column"
+            doubt = f"The dates in {name} of {column.table.source} could be day/month or month/day."
+            return f"{doubt} Save them with the year first, as in 2024-03-31."
+    return None

@@ -1,0 +1,107 @@
+"""Questions on tables, through the agent and with the real chooser."""
+
+import pytest
+from common import play
+
+from weebill import Agent
+from weebill.models.quoter import QUOTER
+
+pytestmark = pytest.mark.model
+
+FILES = {
+    "orders.csv": """Order,Customer ID,Date,Region,Amount
+SO-101,C1,2024-01-15,North,$120.00
+SO-102,C2,2024-02-03,South,$80.50
+SO-103,C1,2024-02-20,North,"$1,000.00"
+SO-104,C3,2024-03-09,West,$45.00
+SO-105,C2,2024-03-30,North,$310.00
+SO-106,C2,2024-05-11,South,$900.00
+Total,,,,"$2,455.50"
+""",
+    "customers.csv": "Customer ID,Name,City\nC1,Alder Works,Leeds\nC2,Birch Mill,York\nC3,Cedar Yard,Leeds\n",
+    "staff.csv": "Name,Team,Desk\n"
+    + "".join(f"Person {chr(64 + n)},Optics,{n}\n" for n in range(1, 21))
+    + "Vi,Lasers,30\n",
+    "terms.md": "# Terms\n\nAn order can be cancelled within 14 days.\n",
+}
+
+
+@pytest.fixture(scope="module")
+def agent(tmp_path_factory):
+    docs = tmp_path_factory.mktemp("tables")
+    for name, text in FILES.items():
+        (docs / name).write_text(text)
+    with Agent(QUOTER, docs=[docs], embed=False) as agent:
+        yield agent
+
+
+def actions(episode):
+    return [step.action.tool for step in episode.steps]
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("What is the amount of order SO-102?", "$80.50"),
+        ("How many orders are over $300?", "3"),
+        ("What is the total amount of all orders?", "$2,455.50"),
+        ("What is the average amount in the South region?", "$490.25"),
+        ("Which order has the highest amount?", "SO-103"),
+        ("How many orders were placed between February and March 2024?", "4"),
+        ("What is the total amount by region?", "North: $1,430.00, South: $980.50, West: $45.00"),
+        ("What is the total amount of the orders from customers in Leeds?", "$1,165.00"),
+        ("Which customer has the most orders?", "Birch Mill (C2)"),
+    ],
+)
+def test_the_answer_is_computed_from_the_right_table(agent, question, value):
+    episode = agent.run(question)
+    assert (episode.value, episode.supported, actions(episode)[-2:]) == (value, True, ["query", "finish"])
+
+
+def test_the_reply_states_the_query_and_cites_its_rows(agent):
+    episode = agent.run("What is the total amount in the South region?")
+    assert episode.answer == "$980.50 (the sum of Amount, where Region is South)"
+    assert [each.location for each in episode.citations] == ["row 3", "row 7"]
+    assert episode.citations[0].quote == agent.documents.source.search("SO-102", 1)[0].text
+    assert episode.notices == ["Rows of orders.csv that add up others were left out: row 8."]
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the amount of order SO-107?", "How many orders came from the East region?"]
+)
+def test_what_no_row_has_is_not_found(agent, question):
+    assert agent.run(question).end == "not_found"
+
+
+def test_a_question_on_the_text_takes_no_query(agent):
+    episode = agent.run("Within how many days can an order be cancelled?")
+    assert "14 days" in episode.answer
+    assert "query" not in actions(episode)
+
+
+def test_a_models_count_from_one_cell_is_never_given(folder):
+    docs = folder({"staff.csv": FILES["staff.csv"]})
+    episode, _ = play(["Answer: 7"], "How many people are in the Optics team?", docs=docs, embed=False)
+    assert (episode.value, len(episode.citations)) == ("20", 20)
+
+
+def test_two_tables_that_fit_are_both_named_unless_the_question_chooses(folder):
+    docs = folder(
+        {"leeds.csv": "Item,Cost\nrope,9\ntar,4\noak,1", "york.csv": "Item,Cost\nrope,2\ntar,3\noak,40"}
+    )
+    with Agent(QUOTER, docs=[docs], embed=False) as agent:
+        assert sorted(agent.run("What is the total cost?").answer.split("\n")) == [
+            "Several tables fit.",
+            "leeds.csv: 14 (the sum of Cost)",
+            "york.csv: 45 (the sum of Cost)",
+        ]
+        assert agent.run("What is the total cost in York?").value == "45"
+
+
+def test_dates_that_could_be_read_two_ways_are_not_guessed(folder):
+    docs = folder({"orders.csv": "Order,Date\nA1,03/04/2024\nA2,04/03/2024\nA3,03/05/2024\nA4,06/07/2023"})
+    with Agent(QUOTER, docs=[docs], embed=False) as agent:
+        episode = agent.run("How many orders were placed in March 2024?")
+        assert episode.answer is None
+        assert "day/month or month/day" in episode.notices[0]
+        assert agent.run("How many orders were placed in 2024?").value == "3"
