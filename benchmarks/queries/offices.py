@@ -79,7 +79,7 @@ def make_table(domain: str, folder: Path, random: Random, is_mixed: bool = False
         column.position = position
     nouns = [each.split("/") for each in rows.split("|")]
     path = folder / f"{random.choice([domain, nouns[0][1], random.choice(nouns)[1], 'export', 'data'])}.csv"
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(
             [[each.header for each in kept], *zip(*(each.cells for each in kept), strict=True)]

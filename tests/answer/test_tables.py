@@ -79,6 +79,20 @@ def test_a_question_on_the_text_takes_no_query(agent):
     assert "query" not in actions(episode)
 
 
+def test_a_table_can_still_be_summarised(agent):
+    episode = agent.run("Summarise customers.csv")
+    assert "Alder Works" in episode.answer
+    assert "query" not in actions(episode)
+
+
+def test_a_rows_label_is_not_taken_for_a_computation(folder):
+    rows = {"projects": 40, "users in a project": 250, "files in a project": 9000, "backups": 12}
+    lines = [f"| Maximum number of {name} | {limit} |" for name, limit in rows.items()]
+    docs = folder({"limits.md": "\n".join(["# Limits\n", "| Resource | Limit |", "|---|---|", *lines])})
+    with Agent(QUOTER, docs=[docs], embed=False) as agent:
+        assert agent.run("What is the maximum number of users in a project?").value == "250"
+
+
 def test_a_models_count_from_one_cell_is_never_given(folder):
     docs = folder({"staff.csv": FILES["staff.csv"]})
     episode, _ = play(["Answer: 7"], "How many people are in the Optics team?", docs=docs, embed=False)

@@ -87,6 +87,12 @@ def test_the_reply_keeps_the_unit_and_names_what_was_left_out(database):
     )
 
 
+def test_a_plural_names_the_whole_cell(database):
+    tables = database({"t.csv": "Name,Kind\nTib,Cat\nRex,Dog"})
+    [mention] = Question("How many cats?").mentions(tables)
+    assert (mention.is_whole, mention.cells[0].text) == (True, "Cat")
+
+
 def test_all_that_tie_are_given(database):
     tables = database({"t.csv": "Item,Cost\nrope,9\nnails,4\ntar,9"})
     item, cost = View(tables.tables[0]).columns[:2]

@@ -18,6 +18,7 @@ from weebill.kernel.run import Policy, Run
 from weebill.kernel.toolset import FINISH, Outcome, ToolSpec
 from weebill.models.language import is_english
 from weebill.search.tables.database import Database
+from weebill.search.words import content_terms
 
 _CLOSEST = 3
 
@@ -74,13 +75,15 @@ class Reading:
         if not tables or self._asked.form == "yes_no" or run.user_strategy or run.has_ended():
             return
         found = [each.excerpt.passage.source for each in (*evidence.best, *evidence.rated)]
-        files = tables.likeliest(evidence.rarity, found)
+        files = tables.likeliest(evidence.source.rarity(content_terms(question)), found)
         if not files or (evidence.is_foreign and not is_english(question)):
             return
         from weebill.answer.tables.querying import Querying  # NumPy is slow to import.
 
         querying = Querying(run, Database(files, run.seconds_left()), question, self._least)
-        querying.answer([each.excerpt.passage for each in evidence.best], lambda: self._quotation)
+        # A search for the topic of a summary says nothing of what the whole question is about.
+        hits = [each.excerpt.passage for each in evidence.best] if self._asked.query == question else []
+        querying.answer(hits, lambda: self._quotation)
 
     @cached_property
     def _quotation(self) -> Reply | None:

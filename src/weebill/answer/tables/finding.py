@@ -8,10 +8,12 @@ from itertools import permutations
 from weebill.answer.tables.query import Query
 from weebill.answer.tables.question import Mention, Question
 from weebill.answer.tables.view import View, joined, name_terms
+from weebill.search.source import Passage
 from weebill.search.tables.database import Database, StoredTable
 from weebill.search.tables.store import cell_key
 
 MOST_VIEWS = 4
+_LEAST_LIKENESS = 1 / 5
 _JOINED_AMONG, _SAMPLED_CODES = 5, 20
 
 
@@ -48,6 +50,30 @@ def missing_code(
             if field.kind == "text" and any(_are_alike(word, row[2 + position]) for row in rows):
                 return word, position
     return None
+
+
+def says_more(row: Passage, table: StoredTable, question: Question, query: Query) -> bool:
+    """Whether this row of the table has more of the question than the query uses, some of it in its cells.
+
+    "Maximum number of datasets" asks for no maximum where it is a row's label.
+    """
+
+    def words_in(known: set[str]) -> set[int]:
+        return {at for at in question.content if question.terms[at] and known.issuperset(question.terms[at])}
+
+    columns = [*query.head[1:], *(each.column for each in query.conditions)]
+    names = [name for each in query.view.tables for name in (each.title, each.name)]
+    used = words_in(name_terms([*names, *(each.header for each in columns if each)]))
+    used.update(at for each in query.conditions for at in each.words if at in question.content)
+    around = name_terms([table.title, table.name, *(field.name for field in table.fields)])
+    in_cells = words_in(name_terms([row.text]) - around)
+    is_more = bool(in_cells - used) and len(in_cells | words_in(around)) > len(used)
+    return is_more and row.location not in table.totals
+
+
+def rests_on_a_scrap(query: Query) -> bool:
+    """Whether a condition is only that a long cell has a word or two of the question somewhere."""
+    return any(each.words and each.likeness < _LEAST_LIKENESS for each in query.conditions)
 
 
 def with_names(database: Database, question: Question, query: Query) -> Query | None:

@@ -6,7 +6,15 @@ from dataclasses import replace
 
 from weebill.answer.replies import Reply
 from weebill.answer.tables.choosing import Choice, choose
-from weebill.answer.tables.finding import MOST_VIEWS, likeliest_views, missing_code, referring_to, with_names
+from weebill.answer.tables.finding import (
+    MOST_VIEWS,
+    likeliest_views,
+    missing_code,
+    referring_to,
+    rests_on_a_scrap,
+    says_more,
+    with_names,
+)
 from weebill.answer.tables.query import Query
 from weebill.answer.tables.question import MOST_WORDS, Mention, Question
 from weebill.answer.tables.view import name_terms
@@ -56,30 +64,31 @@ class Querying:
             where = f"{table.fields[missing[1]].name or 'a cell'} is {missing[0]}"
             self._record(table, f"the rows where {where}", "No row matches.")
             return self._decline(f"{table.source} has no row where {where}.")
-        is_on_prose = bool(hits) and not table
-        if not (choices := self._choices(mentions, table, is_on_prose)):
+        if not (choices := self._choices(mentions, table)):
             return None
         best = choices[0]
+        if table not in best.query.view.tables and rests_on_a_scrap(best.query):
+            return None
+        if table and says_more(hits[0], table, question, best.query):
+            return None
         if best.confidence < self._sure:
-            if not (table and best.is_computed) or rests_on_prose():
+            if not (table and best.is_computed and best.result.matched != 1) or rests_on_prose():
                 return None
             if best.confidence < self._least:  # One row, quoted, would only look like the answer.
                 return self._decline("No query on the table fits the question surely enough.")
         if self._is_better_read(best, hits):
             return None
         # Where the text itself says it, only a computation that is surer still takes its place.
-        reply = quoted() if is_on_prose else None
+        reply = None if table else quoted()
         if reply and reply.confidence >= (best.confidence if best.is_computed else self._sure):
             return None
-        return self._reply(choices, is_last_word=not is_on_prose)
+        return self._reply(choices, is_last_word=table is not None)
 
-    def _choices(
-        self, mentions: Sequence[Mention], table: StoredTable | None, is_on_prose: bool
-    ) -> list[Choice]:
+    def _choices(self, mentions: Sequence[Mention], table: StoredTable | None) -> list[Choice]:
         """The best one, and any that are sure too on tables that have as many of the question's words."""
         database, question, sure = self._database, self._question, self._sure
         views = likeliest_views(database, question, mentions)
-        if not views or (is_on_prose and max(views.values()) < len(question.content) / 2):
+        if not views or (not table and max(views.values()) < len(question.content) / 2):
             return []
         found = choose(database, question, mentions, views)
         if table and all(each.confidence < sure for each in found):

@@ -74,7 +74,7 @@ class Question:
                 mention = mentions.setdefault(
                     (cell.table, cell.position, words, is_whole), Mention(words, is_whole)
                 )
-                mention.cells.append(cell)
+                mention.cells += [cell] * (mention.cells[-1:] != [cell])
                 mention.likeness = max(mention.likeness, likeness)
         return _longest(list(mentions.values()))
 
@@ -105,7 +105,9 @@ class Question:
                 if _is_like(self.terms[start][0], term)
             ]
             stop, length = max(runs, default=(0, 0))
-            if length and not self._names_another(range(start, stop), cell):
+            if [term for word in self.terms[start:stop] for term in word] == list(cell.terms):
+                yield range(start, stop), 1.0, True  # "Cats" is all of "Cat".
+            elif length and not self._names_another(range(start, stop), cell):
                 yield range(start, stop), length / (len(cell.terms) + 1), False
 
     def _names_another(self, words: range, cell: Cell) -> bool:

@@ -133,7 +133,8 @@ class Space:
     def senseless(self, filters: Sequence[Filter]) -> Array:
         """For each filter and head: whether it is a query that nobody means.
 
-        It gives back the cell that it was given, adds up years unasked, or adds a joined row many times.
+        It gives back the cell that it was given, counts the one row that a key names, adds up years unasked,
+        or adds a joined row many times.
         """
         given = np.zeros((len(filters), len(self.columns)), bool)
         for at, each in enumerate(filters):
@@ -154,7 +155,9 @@ class Space:
         ]
         unaddable += [each for each in self.columns if each.role == "joined"]
         adds = [each.measure in unaddable and each.operation.endswith(("sum", "mean")) for each in self.heads]
-        return np.asarray(given @ shown.T | np.array(adds))
+        keys = np.array([not each.has_repeats for each in self.columns])
+        counts_one = np.outer(given @ keys, [each.operation == "count" for each in self.heads])
+        return np.asarray(given @ shown.T | np.array(adds) | counts_one)
 
     def signs_of(self, query: Query) -> list[float]:
         """Whether the query leaves out a cell, a number or date, or a header that the question names.
