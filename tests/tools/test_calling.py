@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Annotated, Literal
 
@@ -164,6 +165,39 @@ def test_after_a_call_is_held_back_the_model_can_look_the_value_up():
         [SENDER["email"]],
         "I have thanked her.",
     )
+
+
+class Held(ScriptedModel):
+    """Says that its replies kept to the grammar, as the embedded engine does."""
+
+    def generate(self, request):
+        return replace(super().generate(request), constraint_held=True)
+
+
+def test_under_a_grammar_a_made_up_call_is_hidden_and_only_look_ups_are_offered():
+    model = Held([call("write", to="ona@example.com", body="Hi."), call("sender", name="Uku"), "Nobody."])
+    episode = Agent(model, tools=[sender, write]).run("Thank Uku.")
+    first, second, _ = model.requests
+    assert second.messages == first.messages
+    assert ["write" in repr(each.grammar) for each in (first, second)] == [True, False]
+    assert (episode.end, episode.answer) == ("needs_input", "Which to should I use for write?")
+
+
+@pytest.mark.model
+def test_a_look_up_that_finds_nothing_is_followed_by_one_nearer_to_the_request():
+    model = Held([call("sender", name="P-71"), call("track", parcel_id="P-71"), "It is in transit."])
+    Agent(model, tools=[sender, track, write]).run("Track parcel P-71.")
+    assert model.prompts[1] == model.prompts[0]
+    assert [name in repr(model.requests[1].grammar) for name in ("track", "sender", "write")] == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_a_filter_that_the_request_names_is_not_left_out():
+    episode, _, _ = play("List the parcels of sender S-4.", call("parcels"), "P-71 and P-72.")
+    assert episode.steps[0].action.arguments == {"sender_id": "S-4"}
 
 
 def test_a_model_that_keeps_guessing_is_not_asked_a_third_time():

@@ -11,7 +11,7 @@ from ui.web.served import chat, serving
 from ui.web.test_client_tools import WEATHER, Forecast, answered, calls_of, framework, official, weather
 
 from weebill import Agent, Token, load_model
-from weebill.models.defaults import CALLER
+from weebill.models.tuned import CALLER
 
 pytestmark = [
     pytest.mark.model,

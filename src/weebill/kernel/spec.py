@@ -145,6 +145,7 @@ class AgentSpec:
         "A Hugging Face id, a folder or a .gguf file (:Q8_0 after it picks the quantisation), "
         "ollama:NAME, openai:NAME or NAME@URL. "
         "[default: $WEEBILL_MODEL, or weebill:quoter for plain questions on sources, "
+        "weebill:caller for tools, "
         "or HuggingFaceTB/SmolLM2-1.7B-Instruct]",
         "model",
         read=_model,

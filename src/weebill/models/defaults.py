@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 from weebill.models.quoter import QUOTER
+from weebill.models.tuned import CALLER
 
 GENERAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-CALLER = "ibm-granite/granite-4.0-350m"
 
 _TOOLS = ("tools", "mcp", "openapi")
 _SOURCES = ("docs", "wikipedia", "web")

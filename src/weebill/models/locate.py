@@ -10,7 +10,7 @@ from weebill.models.defaults import GENERAL_MODEL
 from weebill.models.file_names import QUANTISATION, choose_gguf, label_of
 from weebill.models.servers.address import names_a_server
 from weebill.models.store import Entry
-from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, READER, TUNING_FILE, best_model, path_of
+from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, SHIPPED, TUNING_FILE, best_model, path_of
 
 _QUANTISATION_SUFFIX = re.compile(rf"(?P<source>.+):(?P<quantisation>{QUANTISATION})", re.IGNORECASE)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -48,7 +48,7 @@ def locate(name: str, revision: str | None = None) -> Path:
         if revision:
             raise InputError(f"A revision picks a commit on the hub, but {source} is a local path.")
         if (path / ADAPTER_FILE).is_file():
-            return _from_adapter(path, source if source == READER else str(path.resolve()), quantisation)
+            return _from_adapter(path, source if source in SHIPPED else str(path.resolve()), quantisation)
         return _from_folder(path.resolve(), quantisation) if path.is_dir() else _checked(path)
     if not _HUB_ID.fullmatch(source) or source.lower().endswith(".gguf"):
         raise InputError(

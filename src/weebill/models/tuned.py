@@ -15,7 +15,9 @@ from weebill.kernel.spec import PROMPT_FORMAT, AgentSpec
 FORMAT = 1
 TUNING_FILE, IMPROVEMENT_FILE, GGUF_FILE = "weebill.json", "improve.json", "model.gguf"
 ADAPTER_FILE = "adapter_model.safetensors"
-READER, READER_FOLDER = "weebill:reader", Path(__file__).with_name("reader")
+READER, CALLER = "weebill:reader", "weebill:caller"
+SHIPPED = {name: Path(__file__).with_name(name.removeprefix("weebill:")) for name in (READER, CALLER)}
+"""The adapters in the package."""
 
 
 class Manner(BaseModel, frozen=True):
@@ -68,7 +70,7 @@ def read_tuning(model: object) -> Tuning | None:
 
 def path_of(name: str) -> Path:
     """Where the model is, if it is a local one."""
-    return READER_FOLDER if name == READER else Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on "~$x")
+    return SHIPPED.get(name) or Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on "~$x")
 
 
 def manner_for(spec: AgentSpec, in_environment: bool) -> Manner:

@@ -8,7 +8,7 @@ from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools.backing import unbacked
 from weebill.tools.claims import sentences_of
 from weebill.tools.facts import facts_of
-from weebill.tools.failures import is_only_an_error, is_unsourced_message
+from weebill.tools.failures import is_fruitless, is_only_an_error, is_unsourced_message
 from weebill.tools.ledger import account_of, brief_call, clipped
 from weebill.tools.prompts import turns_of
 from weebill.tools.tallies import tally
@@ -29,7 +29,11 @@ def check_answer(run: Run, tools: Sequence[ToolSpec]) -> None:
         return
     answer, last = episode.answer, (turns_of(calls) or [[]])[-1]
     ran = [step for step in calls if not is_unsourced_message(step.error)]
-    held = [step for step in last if is_unsourced_message(step.error)]
+    # A value is still missing if the look-up that followed its call found nothing either.
+    recent = (
+        [step for turn in turns_of(calls)[-2:] for step in turn] if all(map(is_fruitless, last)) else last
+    )
+    held = [step for step in recent if is_unsourced_message(step.error)]
     changes = {each.name for each in tools if each.side_effects}
     held_change = next((step for step in held if step.action and step.action.tool in changes), None)
     if run.steps[-1].reply is None and not held:  # A user's strategy answers for itself.

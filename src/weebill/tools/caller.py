@@ -17,6 +17,7 @@ from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools import prompts
 from weebill.tools.dates import day_notes, takes_a_date, today_for
 from weebill.tools.replies import ChatReply, read_reply
+from weebill.tools.second_tries import next_options
 from weebill.tools.shortlist import shortlist
 from weebill.tools.tallies import parsed
 
@@ -50,8 +51,9 @@ class ToolCaller:
         if waiting := unrun_calls(run.steps):
             return Step(action=waiting[0], same_reply=True)
         offered = [tool for tool in valid if tool.name in {each.name for each in self.shown}]
-        rule, step = prompts.reply_rule(offered, may_speak=not self.must_call), Step()
-        reply = read_reply(run, self._generate(run, step, rule), self.tools)
+        options, step = next_options(run.task, run.steps, offered), Step()
+        rule = prompts.reply_rule(options.tools, options.may_speak and not self.must_call)
+        reply = read_reply(run, self._generate(run, step, rule, options.steps), self.tools)
         if reply.actions or reply.error:
             return self._noted(step, reply)
         if is_plain_text((answer := run.finish.spec.parameters[0]).schema) and not answer.rule:
@@ -68,7 +70,7 @@ class ToolCaller:
             rule, cue = answer.rule or prompts.words_rule(), run.task_type.goal if said else _ANSWER_NOW
         else:
             rule, cue = Json(answer.schema), f"Give the answer as JSON: {type_name(answer.schema)}"
-        completion = self._generate(run, step, rule, Exchange(said or "", "", cue))
+        completion = self._generate(run, step, rule, run.steps, Exchange(said or "", "", cue))
         if isinstance(rule, Json) and isinstance(value := parsed(completion.text), dict):
             step.action = Action(tool=FINISH, arguments={"answer": value})
             return step
@@ -98,11 +100,13 @@ class ToolCaller:
         step.tidied = None if proper == (step.reply or "").strip() else proper
         return step
 
-    def _generate(self, run: Run, step: Step, rule: Rule, *last: Exchange) -> Completion:
+    def _generate(
+        self, run: Run, step: Step, rule: Rule, seen: Sequence[Step], *last: Exchange
+    ) -> Completion:
         conversation = Conversation(
             self.system,
             self._stated(run),
-            (*prompts.exchanges(run.steps), *last),
+            (*prompts.exchanges(seen), *last),
             history=tuple(map(_earlier, run.history)),
         )
         spec, is_explained = run.spec, bool(last) or not self.must_call

@@ -2,6 +2,8 @@
 
 import re
 
+from weebill.kernel.episode import Step
+from weebill.kernel.tool_results import NOTHING_FOUND
 from weebill.tools.tallies import parsed
 
 MADE_UP = "was made up. Look it up, or ask the user."
@@ -12,6 +14,10 @@ _ENVELOPE = {"error", "errors", "ok", "success", "status", "code", "message", "d
 
 def is_unsourced_message(error: str | None) -> bool:
     return (error or "").endswith(MADE_UP)
+
+
+def is_fruitless(step: Step) -> bool:
+    return bool(step.error) or step.observation in (NOTHING_FOUND, "[]", "{}")
 
 
 def reports_failure(observation: str) -> bool:

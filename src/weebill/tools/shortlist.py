@@ -30,18 +30,19 @@ def shortlist(
     return [tools[index] for index in sorted(chosen)]
 
 
+def ranked(tools: Sequence[ToolSpec], text: str) -> list[int]:
+    """The tools' positions, from the nearest in meaning to the farthest."""
+    vectors = np.stack([_vector(f"{_words(tool.name)}: {tool.description}") for tool in tools])
+    return [int(each) for each in np.argsort(-vectors @ _vector(text), kind="stable")]
+
+
 def _likeliest(tools: Sequence[ToolSpec], requests: Sequence[str]) -> list[int]:
     """Those nearest in meaning to the requests, then the look-ups that may find the IDs which those take."""
-    vectors = np.stack([_vector(f"{_words(tool.name)}: {tool.description}") for tool in tools])
-
-    def ranking(text: str) -> list[int]:
-        return [int(each) for each in np.argsort(-vectors @ _vector(text), kind="stable")]
-
     clauses = [
         each for request in requests for each in (request, *_CLAUSE_END.split(request)) if each.strip()
     ]
     # Each clause in turn brings its next best, so that one part of a request can't crowd out another.
-    rankings = [ranking(each) for each in list(dict.fromkeys(clauses))[:_NEAREST] or [""]]
+    rankings = [ranked(tools, each) for each in list(dict.fromkeys(clauses))[:_NEAREST] or [""]]
     nearest = list(dict.fromkeys(each for ranks in zip(*rankings, strict=True) for each in ranks))
     chosen = nearest[:_NEAREST]
     for index in chosen:  # It grows meanwhile, since a look-up may need an ID too.
@@ -50,7 +51,7 @@ def _likeliest(tools: Sequence[ToolSpec], requests: Sequence[str]) -> list[int]:
         ):
             finders = [
                 other
-                for other in ranking(f"find {_words(name)}")
+                for other in ranked(tools, f"find {_words(name)}")
                 if not tools[other].side_effects
                 and not any(each.required and each.name == name for each in tools[other].parameters)
             ]

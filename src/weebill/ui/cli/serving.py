@@ -43,7 +43,7 @@ def serve(
 
     from weebill.kernel import otel
     from weebill.kernel.errors import InputError
-    from weebill.models.defaults import CALLER
+    from weebill.models.tuned import CALLER
     from weebill.ui.cli.session import open_agent
     from weebill.ui.cli.terminal import say
 
