@@ -188,3 +188,14 @@ def test_the_terminal_shows_the_confidence_or_what_came_closest(tmp_path):
 def test_it_is_refused_for_what_needs_a_language_model():
     with pytest.raises(InputError, match="name a language model"):
         Agent(QUOTER, docs=HANDBOOK, strategy="react")
+
+
+def test_a_reworded_version_disagrees_and_a_command_comes_with_its_sentence(folder):
+    files = {
+        "a.md": "# Fees\n\nThe joining fee is £20.",
+        "b.md": "# Fees\n\nMembers who live in the town pay a joining fee of £25.",
+        "c.md": "# Notes\n\nUse this command to empty the queue.\n\n```\nspool clear\n```\n\nTea is free.",
+    }
+    with Agent(QUOTER, docs=folder(files), embed=False) as agent:
+        assert {each.source for each in agent.run("What is the joining fee?").citations} == {"a.md", "b.md"}
+        assert agent.run("How do I empty the queue?").answer.endswith("spool clear\n```")

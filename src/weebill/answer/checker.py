@@ -107,7 +107,11 @@ def disagree(one: Value, other: Value) -> bool:
         return False
     if other.features["odds"] < 0 or other.features["missing"] > one.features["missing"]:
         return False
-    return infer(one.sentence.text, other.sentence.text).contradiction > 0
+    said = one.sentence.text
+    # Versions of one document may be reworded, so there the values alone are set against each other.
+    is_a_version = one.sentence.subject == other.sentence.subject
+    rival = said.replace(one.text, other.text) if is_a_version else other.sentence.text
+    return infer(said, rival).contradiction > 0
 
 
 def relevance(evidence: Evidence, lead: Lead) -> Features:

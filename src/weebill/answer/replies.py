@@ -79,8 +79,11 @@ def _value(evidence: Evidence, least: float) -> Reply:
     )
     reply = value_reply(evidence, best)
     for other in others if reply.confidence >= least else ():
-        if checker.disagree(best, other) and (rival := value_reply(evidence, other)).confidence >= least:
-            return _both(reply, rival)
+        if checker.disagree(best, other):
+            # A second version is unsure only because the first is so like it.
+            is_a_version = other.sentence.subject == best.sentence.subject
+            if (rival := value_reply(evidence, other)).confidence >= least or is_a_version:
+                return _both(reply, rival)
     return reply
 
 
@@ -105,12 +108,17 @@ def _bare(value: Value) -> str:
 
 def _both(*replies: Reply) -> Reply:
     """The newer file comes first."""
-    newest = sorted(replies, key=lambda each: each.grounds[0].passage.modified or "", reverse=True)
+    newest = sorted(replies, key=lambda each: _age(each.grounds[0].passage), reverse=True)
     lines = [f"{_dated(each.grounds[0].passage)}: {each.text}" for each in newest]
     grounds = [excerpt for each in newest for excerpt in each.grounds]
     return Reply(
         "\n".join(["The sources disagree.", *lines]), grounds, max(each.confidence for each in replies)
     )
+
+
+def _age(passage: Passage) -> tuple[str, str]:
+    """Copying files gives them one date, and then only their names have the year or the version."""
+    return (passage.modified or "")[:10], passage.source
 
 
 def _dated(passage: Passage) -> str:

@@ -117,10 +117,11 @@ def _end(section: Sequence[Excerpt], first: int, at: int, prose: int, to_paragra
         is_announced = last.leads_in or (
             is_announced and not following.opens_paragraph and following.opens_line
         )
-        is_in_code = sum(each.text.startswith("```") for each in section[first:end]) % 2
+        fences = [each.text.startswith("```") for each in section[first : end + 1]]
+        is_code = fences[-1] or sum(fences) % 2
         is_at_a_break = following.opens_paragraph and (to_paragraph_end or last.is_item)
         has_room = _length(section[first:end]) < prose and not is_at_a_break
-        if not (has_room or is_announced or is_in_code or following.is_item):
+        if not (has_room or is_announced or is_code or following.is_item):
             break
         end += 1
     return end
