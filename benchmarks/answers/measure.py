@@ -1,6 +1,7 @@
 """Measures the default agent on the six sets of questions: `python measure.py OUT [SET ...]`.
 
-It writes each set's items as a task file, runs `weebill.evaluate` on it, and carries on after a kill.
+It runs `weebill.evaluate` on each set, and carries on after a kill. The agent always guesses, so that
+`report.py` can apply any threshold.
 """
 
 import json
@@ -13,7 +14,7 @@ from fitting import DATA, records
 
 import weebill
 
-# The first items of each dev file, which the second number leaves out, are for reading failures.
+# How many items are skipped, and how many are then taken. The skipped ones are for reading failures.
 SETS = {
     "squad2": (200, 200),
     "sleepqa": (100, 100),
