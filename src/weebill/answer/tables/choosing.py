@@ -10,6 +10,7 @@ import numpy as np
 from weebill.answer.tables.network import Fitted, Scores, fitted
 from weebill.answer.tables.query import OPERATIONS, Query, Result
 from weebill.answer.tables.question import Mention, Question
+from weebill.answer.tables.sense import senseless, signs_of
 from weebill.answer.tables.space import Filter, Space
 from weebill.answer.tables.view import View
 from weebill.search.tables.database import Database
@@ -40,7 +41,7 @@ def choose(
 
 def best_in(space: Space, database: Database, model: Fitted) -> Choice | None:
     filters, scores = _scored(space, model)
-    odds = np.append(np.where(space.senseless(filters), -np.inf, scores.queries), scores.no_query).astype(
+    odds = np.append(np.where(senseless(space, filters), -np.inf, scores.queries), scores.no_query).astype(
         np.float64
     )
     chances = np.exp(odds - np.logaddexp.reduce(odds))
@@ -70,7 +71,7 @@ def best_in(space: Space, database: Database, model: Fitted) -> Choice | None:
         float(query.head.operation == "show"),
         float(len(result.rows) > 1 and not query.head.operation.startswith("each") and query.limit == 1),
         float(not result.rows or not result.matched),
-        *space.signs_of(query),
+        *signs_of(space, query),
     ]
     log_odds = sum(map(mul, model.calibration, [1, *signs]))
     confidence = (1 + math.tanh(log_odds / 2)) / 2

@@ -53,15 +53,16 @@ class Space:
         self, database: Database, question: Question, mentions: Sequence[Mention], view: View
     ) -> None:
         self.question, self.view = question, view
-        self._mentions = [each for each in mentions if each.cells[0].table in view.tables]
+        self.mentions = [each for each in mentions if each.cells[0].table in view.tables]
         spelt = np.array([_spelt(question, name_terms([each.header])) for each in view.columns])
         alike = np.stack([meaning(each.header) for each in view.columns])
         alike = (alike @ np.stack([meaning(word) for word in question.spoken]).T).clip(0)
         kept = self._likeliest_columns(spelt.sum(axis=1) + alike.max(axis=1))
         self.columns = [view.columns[at] for at in kept]
-        self._spelt, self._alike = spelt[kept], alike[kept]
-        self._named = [column for column, words in zip(self.columns, self._spelt, strict=True) if words.any()]
-        rows, self._all = conditions_of(database, question, self._mentions, view, self.columns, self._named)
+        self.spelt, self.alike = spelt[kept], alike[kept]
+        """For each column and word: whether the header has the word, and how like it the header is."""
+        self.named = [column for column, words in zip(self.columns, self.spelt, strict=True) if words.any()]
+        rows, self._all = conditions_of(database, question, self.mentions, view, self.columns, self.named)
         self._rows, self.conditions, self.heads = rows, list(rows), heads_of(self.columns)
 
     def query(self, filter_: Filter, head: int) -> Query:
@@ -95,8 +96,8 @@ class Space:
         described = {
             "states": in_context(tuple(question.spoken)),
             "word_facts": self._word_facts(),
-            "spelt": self._spelt,
-            "alike": self._alike,
+            "spelt": self.spelt,
+            "alike": self.alike,
             "headers": np.stack([meaning(each.header) for each in self.columns]),
             "column_facts": np.array([self._column_facts(at) for at in range(len(self.columns))]),
             "spans": np.array([[at in each.words for at in range(words)] for each in conditions]).reshape(
@@ -111,13 +112,13 @@ class Space:
                     for each in conditions
                 ]
             ).reshape(-1, _WIDTH),
-            "condition_columns": _one_hot([place[each.column] for each in conditions], len(place)),
-            "comparisons": _one_hot(
+            "condition_columns": one_hot([place[each.column] for each in conditions], len(place)),
+            "comparisons": one_hot(
                 [COMPARISONS.index(each.comparison) for each in conditions], len(COMPARISONS)
             ),
-            "operations": _one_hot([names[each.operation] for each in heads], len(names)),
-            "shown": _one_hot([place[each.shown] if each.shown else -1 for each in heads], len(place)),
-            "measures": _one_hot([place[each.measure] if each.measure else -1 for each in heads], len(place)),
+            "operations": one_hot([names[each.operation] for each in heads], len(names)),
+            "shown": one_hot([place[each.shown] if each.shown else -1 for each in heads], len(place)),
+            "measures": one_hot([place[each.measure] if each.measure else -1 for each in heads], len(place)),
         }
         return {name: each.astype(np.float32) for name, each in described.items()}
 
@@ -130,64 +131,10 @@ class Space:
             "filter_facts": np.array([self._filter_facts(each) for each in filters], np.float32),
         }
 
-    def senseless(self, filters: Sequence[Filter]) -> Array:
-        """For each filter and head: whether it is a query that nobody means.
-
-        It gives back the cell that it was given, counts the one row that a key names, adds up years unasked,
-        or adds a joined row many times.
-        """
-        given = np.zeros((len(filters), len(self.columns)), bool)
-        for at, each in enumerate(filters):
-            for one, *others in clauses_of([self.conditions[number] for number in each]):
-                is_one_cell = one.operand == "number" or (one.operand == "cells" and one.likeness == 1)
-                given[at, self.columns.index(one.column)] |= (
-                    is_one_cell and one.comparison == "=" and not others
-                )
-        shown = _one_hot(
-            [self.columns.index(each.shown) if each.shown else -1 for each in self.heads], len(self.columns)
-        )
-        unaddable = [
-            each
-            for each in self.columns
-            if each not in self._named
-            and each.field.kind == "number"
-            and is_year(each.field.low, each.field.high)
-        ]
-        unaddable += [each for each in self.columns if each.role == "joined"]
-        adds = [each.measure in unaddable and each.operation.endswith(("sum", "mean")) for each in self.heads]
-        keys = np.array([not each.has_repeats for each in self.columns])
-        counts_one = np.outer(given @ keys, [each.operation == "count" for each in self.heads])
-        return np.asarray(given @ shown.T | np.array(adds) | counts_one)
-
-    def signs_of(self, query: Query) -> list[float]:
-        """Whether the query leaves out a cell, a number or date, or a header that the question names.
-
-        Then how like a word of the question the shown and the measured column are.
-        """
-        columns = [*query.head[1:], *(each.column for each in query.conditions)]
-        used = {at for each in query.conditions for at in each.words}
-        used.update(
-            np.flatnonzero(self._spelt[[each in columns for each in self.columns]].any(axis=0)).tolist()
-        )
-        cells = [each.words for each in self._mentions if each.is_whole]
-        values = [
-            *self.question.periods(True),
-            *(each for each in self.question.numbers if not self.question.words[each.start].isalpha()),
-        ]
-        headers = [range(at, at + 1) for at in np.flatnonzero(self._spelt.any(axis=0))]
-        likeness = np.maximum(self._spelt, self._alike).max(axis=1)
-        shown, measure = (
-            float(likeness[self.columns.index(each)]) if each and each.is_stored else 1.0
-            for each in query.head[1:]
-        )
-        is_first = query.head.shown is self.columns[0]
-        left = [float(any(used.isdisjoint(words) for words in each)) for each in (cells, values, headers)]
-        return [*left, 1.0 if is_first else shown, measure]
-
     def _likeliest_columns(self, closeness: Array) -> list[int]:
         columns, mentioned = (
             self.view.columns,
-            {each.cells[0][:2] for each in self._mentions if each.is_whole},
+            {each.cells[0][:2] for each in self.mentions if each.is_whole},
         )
 
         def priority(at: int) -> tuple[bool, float]:
@@ -204,8 +151,8 @@ class Space:
         runs = [
             list(question.numbers),
             list(question.periods(True)),
-            [each.words for each in self._mentions if each.is_whole],
-            [each.words for each in self._mentions if not each.is_whole],
+            [each.words for each in self.mentions if each.is_whole],
+            [each.words for each in self.mentions if not each.is_whole],
         ]
         facts = [[any(at in words for words in each) for at in range(len(question.words))] for each in runs]
         facts.append([at > 0 and word[0].isupper() for at, word in enumerate(question.words)])
@@ -214,12 +161,10 @@ class Space:
         other = _spelt(
             question, name_terms([name for each in self.view.tables[1:] for name in (each.title, each.name)])
         )
-        return np.array(
-            [*facts, np.maximum(title, other), self._spelt.max(axis=0), self._alike.max(axis=0)]
-        ).T
+        return np.array([*facts, np.maximum(title, other), self.spelt.max(axis=0), self.alike.max(axis=0)]).T
 
     def _column_facts(self, at: int) -> list[float]:
-        column, spelt, alike = self.columns[at], self._spelt, self._alike
+        column, spelt, alike = self.columns[at], self.spelt, self.alike
         field, own = column.field, name_terms([column.header])
         texts = [each for each in self.columns if each.field.kind == "text"]
         numbers = [each for each in self.columns if each.field.kind == "number" and each.is_stored]
@@ -262,9 +207,9 @@ class Space:
         ]
 
     def _condition_facts(self, condition: Condition, column: int) -> list[float]:
-        words, field, spelt = condition.words, condition.column.field, self._spelt[column]
+        words, field, spelt = condition.words, condition.column.field, self.spelt[column]
         number = self.question.numbers.get(words) if condition.operand == "number" else None
-        start, stop, others = words.start, words.stop, [each.words for each in self._mentions]
+        start, stop, others = words.start, words.stop, [each.words for each in self.mentions]
         others += self.question.periods(True)
         return [
             *(condition.operand == each for each in OPERANDS),
@@ -279,7 +224,7 @@ class Space:
             bool(number and field.low <= number.value <= field.high),
             bool(number and is_year(number.value, number.value)),
             bool(number and number.unit and number.unit in f"{field.cell_unit} {field.name} {field.unit}"),
-            bool(words and self._spelt[:, start:stop].any()),
+            bool(words and self.spelt[:, start:stop].any()),
             bool(words and spelt[max(start - 1, 0) : start].any()),
             bool(words and spelt[max(start - 4, 0) : start].any()),
             bool(words and spelt[stop : stop + 1].any()),
@@ -317,5 +262,5 @@ def _spelt(question: Question, name: set[str]) -> list[bool]:
     ]
 
 
-def _one_hot(places: Sequence[int], width: int) -> Array:
+def one_hot(places: Sequence[int], width: int) -> Array:
     return np.asarray(np.array(places, int)[:, None] == np.arange(width))

@@ -1,6 +1,7 @@
 """Reading stored tables. A query can change nothing, reach no file, and run only for a limited time."""
 
 import json
+import math
 import sqlite3
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -18,6 +19,7 @@ MOST_FILES = 8
 """SQLite attaches at most 10."""
 MOST_ROWS = 50_000
 MOST_SECONDS = 20.0
+"""Both are for one query."""
 _STEPS_BETWEEN_CHECKS = 200_000
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION)
 
@@ -54,10 +56,10 @@ class Cell(NamedTuple):
 class Database:
     """The tables of a few files, for one thread."""
 
-    def __init__(self, files: Mapping[str, Path], seconds: float = MOST_SECONDS) -> None:
-        """`files` are by the name that a citation gives."""
+    def __init__(self, files: Mapping[str, Path], seconds: float = math.inf) -> None:
+        """`files` are by the name that a citation gives. `seconds` are for all queries together."""
         self._connection = connection = sqlite3.connect(":memory:", uri=True)
-        self._deadline = time.monotonic() + min(seconds, MOST_SECONDS)
+        self._deadline = self._last_deadline = time.monotonic() + seconds
         self._files: list[dict[int, StoredTable]] = []
         connection.execute("PRAGMA temp_store = MEMORY")  # Else sorting would leave cells in a shared folder.
         for source, path in files.items():
@@ -85,6 +87,7 @@ class Database:
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[tuple[Any, ...]]:
         """At most `MOST_ROWS`. Raises TooSlowError."""
         stopping.check()
+        self._deadline = min(time.monotonic() + MOST_SECONDS, self._last_deadline)
         try:
             return self._connection.execute(sql, values).fetchmany(MOST_ROWS)
         except sqlite3.DatabaseError as error:
