@@ -21,6 +21,8 @@ NEIGHBOURS = 50
 # Sums of the same term scores differ in their last bits from one segment layout to another.
 _SCORE_DIGITS = 3
 _MOST_REDIRECTS = 3
+# Every row of a long table ties on its headers. Past this many, which of them come first is left open.
+_MOST_TIES = 5000
 
 
 def search(searcher: Searcher, text: str, limit: int, is_word: IsWord) -> list[Passage]:
@@ -136,7 +138,7 @@ def _best_hits(searcher: Searcher, query: Query, limit: int) -> list[tuple[float
     while True:
         found = searcher.search(query, fetch, count=False).hits
         hits = [(round(score, _SCORE_DIGITS), address) for score, address in found]
-        if len(hits) < fetch or hits[-1][0] < hits[limit - 1][0]:
+        if len(hits) < fetch or fetch > _MOST_TIES or hits[-1][0] < hits[limit - 1][0]:
             break
         fetch = min(fetch * 16, searcher.num_docs + 1)
     orders = searcher.fast_field_values("order", [address for _, address in hits])
