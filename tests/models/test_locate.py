@@ -9,7 +9,7 @@ import pytest
 from common import HANDBOOK, TINY
 from models.toy_model import write_toy_model
 
-from weebill import InputError, load_model
+from weebill import Agent, InputError, load_model
 from weebill.models.cores import usable_cores
 from weebill.models.file_names import choose_gguf
 from weebill.models.locate import hub_name, is_on_a_server, locate
@@ -143,6 +143,8 @@ def test_what_the_hub_lacks_is_bad_input(hub):
 
 @pytest.mark.model
 def test_a_cached_model_answers_without_any_network_call(tiny):
+    with Agent(tiny, docs=HANDBOOK) as agent:  # It fetches the encoders, unless an earlier test has.
+        agent.run("Who donated the Pardalote camera?")
     code = f"""
 import sys
 def watch(event, arguments):

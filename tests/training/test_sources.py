@@ -241,7 +241,12 @@ def test_training_splits_numbers_as_the_engine_does(tiny, encoder, text):
             "Bolts?",
             {"tools": [stock], "strategy": "react"},
         ),
-        (['>>> stock(item="bolt")', "```\nAnswer: 40"], "Bolts?", {"tools": [stock]}),
+        (['>>> stock(item="bolt")', "```\nAnswer: 40"], "Bolts?", {"tools": [stock], "prompt_format": 1}),
+        (
+            ['<tool_call>\n{"name": "stock", "arguments": {"item": "ä"}}\n</tool_call>', "40"],
+            "Bolts?",
+            {"tools": [stock]},
+        ),
         (["Answer: Banksia House"], TWO_HOPS, {"docs": HANDBOOK}),
         (
             ["> think: Red.", "> north"],
