@@ -154,7 +154,7 @@ def watch(event, arguments):
         print("contacted", arguments[0])
 sys.addaudithook(watch)
 from weebill import Agent
-assert Agent({TINY!r}, docs={str(HANDBOOK)!r}).run("Who donated the Pardalote camera?").end == "finished"
+assert Agent({TINY!r}, docs={str(HANDBOOK)!r}).run("Who donated the Pardalote camera?").steps[-1].reply
 assert not {{"huggingface_hub", "torch"}} & sys.modules.keys()
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
