@@ -205,6 +205,14 @@ def test_a_model_that_keeps_guessing_is_not_asked_a_third_time():
     assert (episode.end, episode.answer) == ("needs_input", "Which parcel id should I use for track?")
 
 
+def test_a_look_up_may_use_an_id_that_its_description_lists():
+    def depot(region_id: Annotated[int, Field(description="1 for north, 2 for south")]) -> str:
+        return "open"
+
+    episode, _, _ = play("Is the southern depot open?", call("depot", region_id=2), "Yes.", tools=[depot])
+    assert ran(episode) == ["depot"]
+
+
 def test_a_made_up_filter_is_left_out_of_a_look_up():
     episode, _, _ = play("List the parcels.", call("parcels", sender_id="user123"), "P-71 and P-72.")
     assert episode.steps[0].action.arguments == {}

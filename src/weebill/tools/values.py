@@ -53,7 +53,15 @@ def made_up(action: Action, tool: ToolSpec, facts: Facts) -> list[str]:
         name: value for name, value in action.arguments.items() if tool.side_effects or names_an_id(name)
     }
     sources = sources_of(Action(tool=action.tool, arguments=checked), tool, facts)
-    return [name for name in sources if not sources[name]]
+    # A description may list the few IDs that there are. Its example is too weak a source for a side effect.
+    listed = {
+        each.name: re.findall(r"\b\d+\b", str(each.schema.get("description"))) for each in tool.parameters
+    }
+    return [
+        name
+        for name in sources
+        if not sources[name] and (tool.side_effects or str(checked[name]) not in listed.get(name, ()))
+    ]
 
 
 def named_ids(task: str, tool: ToolSpec) -> dict[str, str]:
