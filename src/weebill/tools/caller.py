@@ -87,9 +87,9 @@ class ToolCaller:
         if reply.error:
             example = prompts.written(None, [prompts.example_call(each) for each in self.shown[:1]])
             names = ", ".join(each.name for each in self.shown)
-            step.observation = (
-                f"Error: {reply.error} Answer in plain text, or call one of: {names}. For example: {example}"
-            )
+            step.observation = f"Error: {reply.error} Answer in plain text, or call one of: {names}."
+            # A grammar gives the form already, and a small model copies an example's values.
+            step.observation += "" if step.constraint_held else f" For example: {example}"
             return step
         step.action = reply.actions[0]
         if step.action.tool == FINISH:
