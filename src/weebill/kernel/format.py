@@ -46,6 +46,11 @@ _LOOKS_LIKE_STRUCTURE = re.compile(
 Versioned = TypeVar("Versioned")
 
 
+def insists(run: Run) -> bool:
+    """A value such as finish[answer] is queried once. A model that sends it again means it."""
+    return any("placeholder" in (step.error or "") for step in run.steps[-1:])
+
+
 def in_version(run: Run, versions: Mapping[int, Versioned]) -> Versioned:
     """The run's own of several. Each is listed under the `prompt_format` that brought it in."""
     return versions[max(number for number in versions if number <= run.spec.prompt_format)]
@@ -191,10 +196,8 @@ class Format:
 
     def read(self, run: Run, completion: Completion) -> ParsedReply:
         """What a reply means."""
-        # A value such as finish[answer] is queried once. A model that sends it again means it.
-        insists = any("placeholder" in (step.error or "") for step in run.steps[-1:])
         reading = parse_reply(
-            completion.text, self.tools, reasoning_tags=tags_of(run.model), accept_placeholder=insists
+            completion.text, self.tools, reasoning_tags=tags_of(run.model), accept_placeholder=insists(run)
         )
         if completion.truncated and not (reading.action and _is_closed(completion.text, reading)):
             error = "The reply was cut off before its action was complete. Keep it shorter."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from weebill.kernel.episode import Action
+from weebill.kernel.format import insists
 from weebill.kernel.model import Completion
 from weebill.kernel.parsing import ParsedReply, parse_reply
 from weebill.kernel.parsing.noise import said_aloud, strip_template_tokens, tags_of
@@ -33,9 +34,7 @@ class ChatReply:
 
 def read_reply(run: Run, completion: Completion, tools: Sequence[ToolSpec]) -> ChatReply:
     tags = tags_of(run.model)
-    # A value that looks like a blank from the prompt is queried once. A model that sends it again means it.
-    insists = any("placeholder" in (step.error or "") for step in run.steps[-1:])
-    parse = partial(parse_reply, tools=tools, reasoning_tags=tags, accept_placeholder=insists)
+    parse = partial(parse_reply, tools=tools, reasoning_tags=tags, accept_placeholder=insists(run))
     text = strip_template_tokens(said_aloud(completion.text, tags)).strip()
     if OPEN in text:
         return _calls(text, completion.truncated, tools, parse)
