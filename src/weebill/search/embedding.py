@@ -85,6 +85,12 @@ class Embedding:
             log.warning("%s", notice)
         return [notice]
 
+    @property
+    def share_done(self) -> float | None:
+        """None once it is done, or has failed."""
+        meanings = self._meanings
+        return None if meanings.is_ready or meanings.failures else meanings.share_done
+
     def paused(self) -> AbstractContextManager[None]:
         return self._work.paused()
 

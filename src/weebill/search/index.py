@@ -96,6 +96,10 @@ class DocumentIndex:
         """Takes in added, changed and deleted files. Other threads can search meanwhile."""
         return self._refresh(damaged=False)
 
+    def discovered(self) -> tuple[list[DocumentFile], list[Skipped]]:
+        """The files as they are now, and those that are passed over."""
+        return discover(self._paths)
+
     def search(self, query: str, limit: int, is_word: IsWord = lambda word: False) -> list[Passage]:
         """A word that no passage holds is taken for a slip, unless `is_word` knows better."""
         return self._find(lambda searcher: queries.search(searcher, query, limit, is_word))
@@ -165,7 +169,7 @@ class DocumentIndex:
     def _refresh(self, damaged: bool) -> IndexReport:
         try:
             with self._refreshing, locked(self.folder, self._say):
-                files, skipped = discover(self._paths)
+                files, skipped = self.discovered()
                 if not damaged and self.storage.is_sound():
                     with suppress(DamageError):
                         return self._update(files, skipped)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from tantivy import IndexWriter, Searcher
 
+from weebill.kernel import stopping
 from weebill.search import schema
 from weebill.search.account import IndexReport, Kind, Skipped
 from weebill.search.contents import Contents, secret_reason
@@ -121,6 +122,7 @@ class Refresh:
             entries: dict[str, FileEntry] = {}
             last_commit = time.monotonic()
             for number, (key, (file, state)) in enumerate(unread.items(), 1):
+                stopping.check()
                 writer.delete_documents_by_term("file", key)
                 (self._folder.tables / key).unlink(missing_ok=True)
                 entries[key] = self._add(writer, key, file, state, f"{number:,} of {total:,}")

@@ -21,7 +21,7 @@ from weebill.search.readers.pdf_page import read_page
 from weebill.search.readers.printed.flow import write_pages
 from weebill.search.readers.printed.words import Layout
 
-_PDFIUM = threading.Lock()  # It is not thread-safe, even for different documents.
+PDFIUM = threading.Lock()  # It is not thread-safe, even for different documents.
 _OCR_SCALE = 200 / 72
 _OCR_PIXELS = 2000
 """Along a page's longer side, which is all that the engine takes."""
@@ -29,7 +29,7 @@ _OCR_PIXELS = 2000
 
 def read(path: Path) -> Iterator[Page]:
     outline = Outline()
-    with open_whole(path) as file, _PDFIUM:
+    with open_whole(path) as file, PDFIUM:
         try:
             with closing(pypdfium2.PdfDocument(file)) as document:
                 limits.check_count(len(document), limits.PDF_PAGES, "pages")
