@@ -246,3 +246,10 @@ def test_a_defined_term_is_the_heading_of_its_definition_alone(tmp_path):
         (20, section, "server stop"),
         (22, section, "- An item that is\n  wrapped"),
     ]
+
+
+def test_a_markdown_cell_is_read_as_it_is_shown(tmp_path):
+    cells = r"| `d2_x` \(old\) | **64\.5** | [Guide](https://example.org/a)<br>2 * <n> &amp; [more](b.md) |"
+    assert texts(write(tmp_path / "a.md", f"| Type | Size | Notes |\n|-|-|-|\n{cells}")) == [
+        "Type: d2_x (old); Size: 64.5; Notes: Guide (https://example.org/a) 2 * <n> & more"
+    ]

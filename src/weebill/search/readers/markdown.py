@@ -19,6 +19,8 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE_FIELD = re.compile(r"^title *[:=] *([^\s>|].*)", re.I | re.M)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
+_MARK = re.compile(r"[\\*_`\[<&]")
+_LINE_BREAK = re.compile(r"<br ?/?>", re.I)
 _HEADING_ID = re.compile(r"\{#[\w-]+\}$")
 _UNSEEN = re.compile(
     r"(?P<code>`[^`\n]+`)|(?P<comment><!--(?:(?!<!--).)*?-->)|(?<![~\\])~~(?![\s~])[^~]+(?<!\s)~~"
@@ -97,7 +99,22 @@ def _unquoted(value: str) -> str:
 
 def _cells(line: str) -> list[str]:
     cells = _CELL_BORDER.split(re.sub(r"^\||(?<!\\)\|$", "", line.strip()))
-    return [cell.strip().replace("\\|", "|") for cell in cells]
+    return [_shown(cell.strip().replace("\\|", "|")) for cell in cells]
+
+
+def _shown(cell: str) -> str:
+    """Without its marks, so that `**64\\.5**` is a number. A link keeps its address."""
+    if not _MARK.search(cell):
+        return cell
+    text, address = "", ""
+    for part in _INLINE.parseInline(cell)[0].children or []:
+        if part.type == "link_open" and part.markup != "autolink":
+            address = str(part.attrs["href"])
+        elif part.type == "link_close" and "://" in address:
+            text, address = f"{text} ({address})", ""
+        else:
+            text += " " if _LINE_BREAK.fullmatch(part.content) else part.content
+    return text.strip()
 
 
 def _plain(heading: str) -> str:
