@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from weebill.answer import checker, shapes
+from weebill.answer import checker, shapes, versions
 from weebill.answer.checker import Value
 from weebill.answer.evidence import Evidence, Lead
 from weebill.answer.excerpts import Excerpt
@@ -83,7 +83,7 @@ def _value(evidence: Evidence, least: float) -> Reply:
             # A second version is unsure only because the first is so like it.
             is_a_version = other.sentence.subject == best.sentence.subject
             if (rival := value_reply(evidence, other)).confidence >= least or is_a_version:
-                return _both(reply, rival)
+                return _one_version(evidence, reply, rival) or _both(reply, rival)
     return reply
 
 
@@ -104,6 +104,15 @@ def _bare(value: Value) -> str:
     """Without the name of its column."""
     text = value.text.strip(" ,;:")
     return text.partition(": ")[2] if value.sentence.is_row and ": " in text and "; " not in text else text
+
+
+def _one_version(evidence: Evidence, *replies: Reply) -> Reply | None:
+    """The other version's sentence is cited too."""
+    by_sentence = {each.grounds[0]: each for each in replies}
+    if not (found := versions.meant(evidence, *by_sentence)):
+        return None
+    reply, confidence = by_sentence.pop(found[0]), max(each.confidence for each in replies)
+    return Reply(f"{reply.text}\n{found[1]}", [*reply.grounds, *by_sentence], confidence, reply.value)
 
 
 def _both(*replies: Reply) -> Reply:
