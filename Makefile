@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NOT_QUICK := training models/test_convert.py ui/web/test_page.py worlds/test_alfworld.py worlds/test_alfworld_data.py worlds/test_alfworld_demos.py
+NOT_QUICK := training models/test_convert.py ui/web/browser worlds/test_alfworld.py worlds/test_alfworld_data.py worlds/test_alfworld_demos.py
 
 .PHONY: demo test quick lint bench
 

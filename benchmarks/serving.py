@@ -24,7 +24,7 @@ def served(*arguments: object) -> Iterator[tuple[str, int]]:
         try:
             if not (address := process.stdout.readline().strip()):
                 sys.exit("The server did not start.")
-            yield address, process.pid
+            yield address.partition("#")[0], process.pid
         finally:
             process.terminate()
 

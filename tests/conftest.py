@@ -10,8 +10,9 @@ from weebill import load_model
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """No test touches the user's cache, and one that names no model gets the smallest."""
+    """No test touches the user's cache or data, and one that names no model gets the smallest."""
     os.environ["WEEBILL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["WEEBILL_DATA"] = str(tmp_path_factory.mktemp("data"))
     os.environ["WEEBILL_MODEL"] = TINY
     if "PYTEST_XDIST_WORKER" in os.environ:  # The other core has tests of its own.
         os.environ["WEEBILL_THREADS"] = "1"

@@ -27,7 +27,9 @@ def runs(tmp_path):
     wrong = {"answer": "Bergen", "scores": {"em": 0.0}, "diagnosis": "no_search"}
     for name, is_right in (("old", lambda n: n % 2), ("new", lambda n: n != 1)):
         items = [episode(n, **({"scores": {"em": 1.0}} if is_right(n) else wrong)) for n in range(60)]
-        write_run(root / "towns" / name, [*items, episode(60, end="error", answer=None)], tasks="towns")
+        write_run(
+            root / "towns" / name, [*items, episode(60, end="error", answer=None)], tasks="towns", items=60
+        )
     replies = [f"Thought: {HOSTILE}\nAction: search[Instruments]", "Action: finish[Optics Group]"]
     tasks = [{"id": "a/b ?#&", "question": f"Who maintains Kestrel? {HOSTILE}", "answer": "Optics Group"}]
     evaluate(tasks, model=ScriptedModel(replies), docs=HANDBOOK, strategy="react", out=root / "played")

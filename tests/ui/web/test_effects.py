@@ -12,7 +12,7 @@ import httpx
 import pytest
 from common import WEEBILL
 from models.fake_server import Fake, error
-from ui.web.served import CODE, chat, events, serving
+from ui.web.served import chat, client_of, events, serving
 
 from weebill import OutageError
 from weebill.testing import ScriptedModel
@@ -117,21 +117,24 @@ def test_the_api_names_the_order_after_a_failure_and_after_sigterm(shop):
     assert (fault["code"], MAY_HAVE_RUN in fault["message"]) == ("stopped", True)
 
 
-def test_a_stop_on_the_page_names_the_order(model):
+def test_a_stop_on_the_page_names_the_order(model, client):
     def then_stop(item):
-        client.post("/api/stop", json={"ticket": ticket})
+        client.change("stop", turn)
         return "Ordered."
 
     model.tools[0].function = then_stop
-    with serving(model) as client, client.stream("POST", "/api/ask", json={"task": "order bolt"}) as response:
-        stream = events(response)
-        ticket = next(stream)["ticket"]
-        asked = next(each for each in stream if each["type"] == "approval")
-        client.post(
-            "/api/decision", json={"ticket": ticket, "approval": asked["id"], "approved": True, "code": CODE}
-        )
-        episode = list(stream)[-1]["episode"]
-    assert episode["end"] == "stopped" and RAN in episode["pieces"][0]
+    episode = client.decide(turn := client.ask("order bolt"))["episode"]
+    assert episode["pieces"] == ["Stopped."] and RAN in episode["ran"][0]["said"]
+
+
+def test_after_a_kill_the_page_names_the_order(shop, tmp_path):
+    arguments = ["serve", "--yes", "--port", "0", "--data-dir", tmp_path / "data"]
+    with shop.running(arguments, [ORDER], wait=60) as process:
+        turn = client_of(process.stdout.readline()).begin("Order.")
+        shop.wait_for_an_order()
+    with serving(ScriptedModel([]), data=tmp_path / "data") as client:
+        (turn,) = client.opened(turn).json()["turns"]
+    assert MAY_HAVE_RUN in turn["episode"]["ran"][0]["said"] and "shut down" in turn["notes"][0]
 
 
 def test_the_api_keeps_paths_to_the_log(folder, caplog):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from ui.web.served import CODE, chat, events, serving, wait_for_load
+from ui.web.served import chat, events, serving, wait_for_load
 
 from weebill import InputError
 from weebill.ui.web import queue
@@ -121,20 +121,10 @@ def test_side_effects_run_for_an_api_caller_only_if_the_operator_allowed_them(cl
     assert model.orders == ["nuts"]
 
 
-def test_approving_takes_the_operators_code_and_counts_once(client, model):
-    with client.stream("POST", "/api/ask", json={"task": "order bolts"}) as response:
-        ticket = next(stream := events(response))["ticket"]
-        asked = next(each for each in stream if each["type"] == "approval")
-        decision = {"ticket": ticket, "approval": asked["id"], "approved": True, "code": CODE}
-        changes = [{"code": ""}, {"approval": "other"}, {"approved": "no"}, {}, {}]
-        statuses = [client.post("/api/decision", json=decision | each).status_code for each in changes]
-        assert statuses == [403, 409, 400, 200, 409]
-        assert list(stream)[-1]["episode"]["steps"][0]["approved"] is True
-    assert model.orders == ["bolts"]
-
-
-def test_leaving_during_an_approval_refuses_it_and_ends_the_episode(client, model):
-    with client.stream("POST", "/api/ask", json={"task": "order bolts"}) as response:
-        next(each for each in events(response) if each["type"] == "approval")
-    wait_for_load(client, running=0, waiting=0)
-    assert (model.orders, model.tasks) == ([], ["order bolts"])
+def test_a_typed_address_leads_to_its_view_and_is_no_way_round_the_key(tmp_path):
+    with serving(runs=tmp_path, key="sesame") as client:
+        client.headers["Accept"] = "text/html"
+        for path, view in [("/runs", "runs"), ("/run?name=a%20b", "run?name=a%20b"), ("/a/b/", "a/b")]:
+            assert client.get(path).next_request.url == f"{client.base_url}/#/{view}"
+        for path in ("/api/runs", "/%61pi/runs", "/v1/models"):
+            assert client.get(path).status_code == 401

@@ -2,15 +2,12 @@ import json
 import logging
 
 import pytest
-from common import HANDBOOK
 from evaluation.handmade_runs import episode, write_run
 from ui.web.served import serving
 
 from weebill import Citation, Episode, load_run
 from weebill.evaluation.marks import Marks, read_marks
-from weebill.search.documents import Documents
 from weebill.ui.web import views
-from weebill.ui.web.passages import Passages
 
 
 @pytest.fixture
@@ -124,7 +121,8 @@ def test_only_marks_that_fit_an_episode_are_stored(api, runs):
     assert [row["id"] for row in api.ask("run", name="towns/old", mark="bad")["rows"]] == ["q0"]
 
 
-def test_a_passage_is_found_only_for_a_quote_that_is_in_it():
-    passages, quote = Passages(Documents([HANDBOOK], embed=False)), "It is maintained by the Optics Group."
-    assert "1.2 metre reflector" in passages.holding(Citation(source="instruments.md", quote=quote)).text
-    assert passages.holding(Citation(source="../warehouse.py", quote="STOCK")) is None
+def test_a_search_ignores_accents_and_an_invalid_mark_gets_a_plain_sentence(api, runs):
+    write_run(runs / "people", [episode(0, task="Who is Díaz?"), episode(1)])
+    assert [row["id"] for row in api.ask("run", name="people", q="DIAZ")["rows"]] == ["q0"]
+    refusal = api.post("/api/marks", params={"name": "people"}, json={"id": "q0", "verdict": "fine"})
+    assert refusal.json()["error"]["message"].startswith("A mark needs")

@@ -3,11 +3,10 @@ import os
 import re
 import subprocess
 
-import httpx
 import lxml.html
 from common import WEEBILL
 from evaluation.handmade_runs import episode, weebill, write_run
-from ui.web.served import HOSTILE, events
+from ui.web.served import HOSTILE, client_of
 
 from weebill import load_run
 from weebill.evaluation.marks import Mark, add_mark
@@ -60,38 +59,30 @@ def test_bad_usage_names_its_cause(runs, tmp_path, monkeypatch):
             (["show", runs / "played", "--html", tmp_path / "no" / "r.html"], "Can't write"),
             (["show", runs / "played", "--html", runs / "played" / "episodes.jsonl"], "own files"),
             (["show", runs / "played", "--html", "~/played/episodes.jsonl"], "own files"),
-            (["serve"], "Name what to serve"),
+            (["serve", "--data-dir", runs], "not weebill's data folder"),
+            (["serve", "--docs", runs, "--data-dir", runs / "data"], "could read the conversations"),
+            (["serve", "--workspace", runs, "--data-dir", runs / ".data"], "could read the conversations"),
             (["serve", "--runs", tmp_path / "no"], "no folder"),
             (["serve", "--runs", runs, "--host", "0.0.0.0"], "needs a key"),
             (["serve", "--runs", runs, "--port", taken.getsockname()[1]], "in use"),
         ]:
-            result = weebill(*arguments)
+            result = weebill(*arguments, *["--port", 0] * ("--data-dir" in arguments))
             assert (result.exit_code, words in result.stderr) == (2, True), result.stderr
     monkeypatch.setattr(serving, "find_spec", lambda name: None)
     assert "pip install 'weebill[serve]'" in weebill("serve", "--runs", runs).stderr
 
 
-def test_the_command_prints_its_link_and_stops_cleanly_with_an_episode_waiting(tmp_path):
-    (tools := tmp_path / "tools.py").write_text(
-        "from weebill import agent, tool\n"
-        "from weebill.testing import ScriptedModel\n"
-        "ScriptedModel.close = lambda self: None\n"
-        "agent.load_model = lambda *_, **__: ScriptedModel(['Action: wipe[disk]'])\n"
-        "@tool(side_effects=True)\n"
-        "def wipe(name: str) -> str:\n"
-        "    raise SystemExit\n"
-    )
-    command = [*WEEBILL, "serve", "--tools", tools, "--strategy", "react", "--port", "0"]
-    variables = os.environ | {"OTEL_PROPAGATORS": "meant-for-another-program"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
+def test_with_no_options_the_command_takes_uploads_and_stops_cleanly(tmp_path):
+    variables = os.environ | {"OTEL_PROPAGATORS": "meant-for-another-program", "WEEBILL_DATA": str(tmp_path)}
+    del variables["WEEBILL_MODEL"]
+    command = [*WEEBILL, "serve", "--port", "0", "--no-embed"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables, umask=0) as process:
         try:
-            address = re.fullmatch(r"(http://127.0.0.1:\d+)/#/\?code=\S+\n", process.stdout.readline())[1]
-            asked = {"json": {"task": "Wipe it."}, "trust_env": False, "timeout": 60}
-            with httpx.stream("POST", f"{address}/api/ask", **asked) as response:
-                stream = events(response)
-                next(each for each in stream if each["type"] == "approval")
-                process.terminate()
-                ended = list(stream)[-1]["episode"]
-            assert (ended["end"], ended["steps"][0]["approved"], process.wait(60)) == ("stopped", False, 0)
+            client = client_of(process.stdout.readline())
+            client.upload("pets/cats.txt")
+            assert client.documents()["pets/cats.txt"]["state"] == "ready"
+            process.terminate()
+            assert process.wait(60) == 0
         finally:
             process.kill()
+    assert not [each for each in tmp_path.rglob("*") if each.stat().st_mode & 0o077]

@@ -2,20 +2,26 @@
 
 import gc
 import signal
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from weebill.kernel.spec import AgentSpec
 from weebill.ui.cli.options import WorkspaceSpec
 
 
 @dataclass(frozen=True)
 class ServerOptions:
+    uploads: Annotated[
+        bool, Option("--uploads", help="Search the files that are dropped on the page, as with no options.")
+    ] = False
+    data_dir: Annotated[
+        Path | None,
+        Option(metavar="DIR", envvar="WEEBILL_DATA", help="Where conversations and uploads are kept."),
+    ] = None
     runs: Annotated[
         Path | None, Option(metavar="DIR", help="Show the runs in this folder. By itself, it loads no model.")
     ] = None
@@ -38,60 +44,40 @@ def serve(
     server: ServerOptions,
     spec: WorkspaceSpec,
 ) -> None:
-    """Serve a page to ask and to review runs, and an OpenAI-compatible API."""
-    import secrets
-
+    """Serve a page for your documents, tools and runs, and an OpenAI-compatible API."""
     from weebill.kernel import otel
     from weebill.kernel.errors import InputError
-    from weebill.models.tuned import CALLER
     from weebill.ui.cli.session import open_agent
     from weebill.ui.cli.terminal import say
 
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError("The server needs an extra: pip install 'weebill[serve]'")
     otel.load_propagators()
-    from weebill.ui.web.app import Site
-    from weebill.ui.web.passages import Passages
-    from weebill.ui.web.queue import TaskQueue
+    from weebill.ui.web.kept.folder import DataFolder
     from weebill.ui.web.run_catalog import RunCatalog
     from weebill.ui.web.server import Server, access_for, address_of, listen
+    from weebill.ui.web.site import ServedAgent, Site
 
-    has_agent = spec.has_source or spec.has_tools or spec.model
-    if not has_agent and server.runs is None:
-        raise InputError(
-            "Name what to serve, such as --docs PATH, --tools FILE.py or --runs DIR. "
-            f"For clients that bring their own tools, give --model {CALLER}."
-        )
+    names_an_agent = spec.has_source or spec.has_tools or spec.model
+    # A server for other documents may have callers who should not see the uploads.
+    takes_uploads = server.uploads or not (names_an_agent or server.runs)
     access = access_for(server.host, server.api_key, server.allow_host or ())
-    site = Site(catalog=None if server.runs is None else RunCatalog(server.runs))
+    catalog, served = None if server.runs is None else RunCatalog(server.runs), None
     with ExitStack() as resources:
         listener = resources.enter_context(listen(server.host, server.port))
-        if has_agent:
+        link = f"{address_of(listener)}/"
+        if names_an_agent or takes_uploads:
+            data = resources.enter_context(closing(DataFolder(server.data_dir, spec)))
+            if takes_uploads:
+                spec = spec.changed(docs=[*spec.docs, data.uploads.folder])
             agent = resources.enter_context(open_agent(spec))
-            queue = TaskQueue(agent, server.jobs or (2 if spec.workspace is None else 1), server.queue)
-            code = secrets.token_urlsafe(12) if spec.has_tools and not spec.approve else None
-            site = Site(queue, site.catalog, Passages(agent.documents), code, _about(agent.spec))
-        address = address_of(listener)
-        if has_agent:
-            say(f"The API is at {address}/v1. Ctrl-C stops it. The page:")
+            jobs = server.jobs or (2 if spec.workspace is None else 1)
+            served = ServedAgent(agent, data, jobs, server.queue)
+            say(f"Conversations{' and uploads' * takes_uploads} are kept in {data.path}")
+            say(f"The API is at {link}v1. Ctrl-C stops it. Open this link, and keep it to yourself:")
+            link += f"#/?code={data.code}"
         gc.freeze()  # Else all that was imported is searched again and again as a large run is read.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            print(f"{address}/" + (f"#/?code={site.approval_code}" if site.approval_code else ""), flush=True)
-            Server(site, access).run([listener])
-
-
-def _about(spec: AgentSpec) -> dict[str, Any]:
-    """Names only: a command or a URL may hold a secret."""
-    online = [name for name, given in (("Wikipedia", spec.wikipedia), ("the web", spec.web)) if given]
-    paths = [*spec.tools, *([] if spec.workspace is None else [spec.workspace])]
-    return {
-        "model": str(spec.model).partition("@http")[0],
-        "strategy": spec.strategy_name,
-        "sources": [*(Path(each).resolve().name for each in spec.docs), *online],
-        "tools": [
-            *(Path(str(each)).resolve().name for each in paths),
-            *["MCP"] * bool(spec.mcp),
-            *["OpenAPI"] * bool(spec.openapi),
-        ],
-    }
+            print(link, flush=True)
+            Server(Site(served, catalog), access).run([listener])

@@ -20,7 +20,7 @@ from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
 MODEL = "weebill"
 
 
-class TaskRequest(BaseModel, extra="forbid"):
+class _TaskRequest(BaseModel, extra="forbid"):
     task: str
     history: list[tuple[str, str | None]] = []
 
@@ -48,7 +48,7 @@ def api_routes(queue: TaskQueue) -> APIRouter:
         asked.check_support()
         if turn := ClientTurn.of(asked):
             checked_task(turn.turns[-1].task)
-            ticket = queue.enqueue(request, turn.solve)
+            ticket = queue.enqueue(turn.solve, request)
         else:
             task, history = asked.task_and_history()
             if not history and not asked.stream and (chore := chore_reply(task)):
@@ -67,7 +67,7 @@ def api_routes(queue: TaskQueue) -> APIRouter:
 
     @routes.post("/episodes")
     async def episodes(request: Request) -> Response:
-        asked = await read_body(request, TaskRequest)
+        asked = await read_body(request, _TaskRequest)
         episode = await queue.admit(request, asked.task, asked.recent()).episode()
         return JsonReply(episode.model_dump(mode="json"))
 

@@ -1,82 +1,108 @@
-"""What the page's Ask view calls: a streamed episode, stop, approval and the passage behind a quote."""
+"""What the page calls about one turn: asking, following, deciding, stopping, marking and undoing."""
 
 from collections.abc import AsyncIterator
+from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, StrictBool
+from pydantic import BaseModel, Field, StrictBool
 
-from weebill.kernel.episode import Citation, Episode, Step
-from weebill.tools.ledger import account
-from weebill.ui.web.api_routes import TaskRequest
-from weebill.ui.web.errors import ApiError, read_body
-from weebill.ui.web.formatting import action_text, parts_of
-from weebill.ui.web.guards import is_same_secret
-from weebill.ui.web.passages import Passages
-from weebill.ui.web.queue import PendingApproval, Starting, TaskQueue, Ticket
-from weebill.ui.web.replies import KEEP_ALIVE, JsonReply, event, event_stream
-from weebill.ui.web.views import episode_view
+from weebill.evaluation.marks import Mark, Verdict
+from weebill.kernel.errors import InputError
+from weebill.ui.web.asking import Asking
+from weebill.ui.web.errors import read_body
+from weebill.ui.web.guards import Owner
+from weebill.ui.web.kept.conversations import Turn
+from weebill.ui.web.replies import JsonReply, event, event_stream
+from weebill.ui.web.turn_views import turn_views
+from weebill.ui.web.undoing import undone
 
-
-class _StopRequest(BaseModel):
-    ticket: str
+_LONGEST_CORRECTION = 10_000
 
 
-class _Decision(_StopRequest):
+class _Question(BaseModel):
+    task: str
+    conversation: str | None = None
+
+
+class _Decision(BaseModel):
     approval: str
     approved: StrictBool
-    code: str = ""
 
 
-def ask_routes(queue: TaskQueue, passages: Passages, approval_code: str | None) -> APIRouter:
-    """Any caller can reach these, so approving takes the code that only the operator was shown."""
+class _Judgement(BaseModel):
+    """As in `Mark`, a field that is left out stays as it was."""
+
+    verdict: Verdict | None
+    answer: Annotated[str, Field(max_length=_LONGEST_CORRECTION)] | None = None
+
+
+class _Undo(BaseModel):
+    force: StrictBool = False
+
+
+def ask_routes(asking: Asking, owner: Owner) -> APIRouter:
     routes = APIRouter(prefix="/api")
+
+    def view(turn: Turn) -> dict[str, object]:
+        return turn_views(asking, [turn])[0]
+
+    def current(turn: str, request: Request) -> Response:
+        return JsonReply(view(asking.turn(turn, owner.sent(request))[1]))
 
     @routes.post("/ask")
     async def ask(request: Request) -> Response:
-        asked = await read_body(request, TaskRequest)
-        ticket = queue.admit(request, asked.task, asked.recent(), asks_approval=approval_code is not None)
-        return event_stream(_events(ticket, queue.load()["waiting"]))
+        asked = await read_body(request, _Question)
+        return JsonReply(view(asking.ask(asked.task, asked.conversation, owner.sent(request))))
+
+    @routes.get("/follow")
+    async def follow(turn: str, request: Request) -> Response:
+        """The turn as it stands and as it changes, until it has ended or is paused."""
+        found, live = asking.turn(turn, owner.sent(request))[1], asking.live.get(turn)
+
+        async def events() -> AsyncIterator[str]:
+            if live is None:
+                yield event({"turn": view(found)})
+                return
+            async for changed in live.changes():
+                yield event({"turn": view(live.turn)} if changed == "turn" else {"text": live.text})
+
+        return event_stream(events())
 
     @routes.post("/stop")
-    async def stop(request: Request) -> Response:
-        if ticket := queue.tickets.get((await read_body(request, _StopRequest)).ticket):
-            ticket.cancel()
-        return JsonReply({})
+    async def stop(turn: str, request: Request) -> Response:
+        asking.stop(turn, owner.sent(request))
+        return current(turn, request)
 
     @routes.post("/decision")
-    async def decide(request: Request) -> Response:
+    async def decide(turn: str, request: Request) -> Response:
         decision = await read_body(request, _Decision)
-        if decision.approved and not (approval_code and is_same_secret(decision.code, approval_code)):
-            message = "Approving takes the code at the end of the link that weebill serve printed."
-            raise ApiError(403, "wrong_code", message, "code")
-        ticket = queue.tickets.get(decision.ticket)
-        approval = ticket.approval if ticket else None
-        if not (approval and approval.id == decision.approval and approval.decide(decision.approved)):
-            raise ApiError(409, "already_decided", "That action is no longer waiting.")
-        return JsonReply({})
+        if decision.approved:
+            owner.check(request)
+        asking.decide(turn, decision.approval, decision.approved, owner.sent(request))
+        return current(turn, request)
 
-    @routes.post("/passage")
-    async def passage(request: Request) -> Response:
-        found = await run_in_threadpool(passages.holding, await read_body(request, Citation))
-        return JsonReply({"text": found and found.text, "heading": found and found.heading})
+    @routes.post("/correction")
+    async def correct(turn: str, request: Request) -> Response:
+        owner.check(request)
+        judgement = await read_body(request, _Judgement)
+        store, found = asking.turn(turn, is_owner=True)
+        asking.check_setup(found)
+        if not store.file or found.episode.end in ("running", "paused", "stopped", "error"):
+            raise InputError("Only a finished answer in a conversation that is kept can be marked.")
+        mark = Mark(id=turn, **judgement.model_dump(exclude_unset=True))
+        asking.data.corrections.mark(asking.spec, found.episode, mark)
+        return JsonReply(view(found))
+
+    @routes.post("/undo")
+    async def undo(turn: str, request: Request) -> Response:
+        owner.check(request)
+        force = (await read_body(request, _Undo)).force
+        store, found = asking.turn(turn, is_owner=True)
+        asking.check_setup(found)
+        if asking.spec.workspace is None:
+            raise InputError("Only changes to a workspace can be undone.")
+        store.update(found := await run_in_threadpool(undone, found, asking.spec.workspace, force))
+        return JsonReply(view(found))
 
     return routes
-
-
-async def _events(ticket: Ticket, place: int) -> AsyncIterator[str]:
-    yield event({"type": "admitted", "ticket": ticket.id, "place": place})
-    async for told in ticket.events():
-        if isinstance(told, Step):
-            yield event({"type": "step", "parts": list(parts_of(told)), "effects": account([told])})
-        elif isinstance(told, Starting):
-            yield event({"type": "starting", "effects": account([told.step])})
-        elif isinstance(told, PendingApproval):
-            shown = {"call": action_text(told.action), **told.action.model_dump(exclude={"arguments"})}
-            yield event({"type": "approval", "id": told.id, **shown})
-        elif isinstance(told, Episode):
-            yield event({"type": "episode", "episode": episode_view(told)})
-        elif isinstance(told, ApiError):
-            yield event({"type": "error", **told.as_json()})
-        else:
-            yield event({"type": "started"}) if told == "started" else KEEP_ALIVE

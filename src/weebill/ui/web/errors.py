@@ -99,12 +99,12 @@ def _logged(error: Exception) -> ApiError:
     return outage("The server failed. Its log says why.", 500)
 
 
-async def read_body(request: Request, shape: type[Body]) -> Body:
-    """JSON, whatever the Content-Type says: `curl -d` calls it a form."""
+async def read_body(request: Request, shape: type[Body], advice: str | None = None) -> Body:
+    """JSON, whatever the Content-Type says: `curl -d` calls it a form. `advice` says what a valid one is."""
     try:
         return shape.model_validate_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         first = error.errors()[0]
         param = ".".join(map(str, first["loc"])) or None
         cause = first["msg"].removeprefix("Value error, ")
-        raise ApiError(400, "invalid_body", f"{param or 'The body'}: {cause}.", param) from None
+        raise ApiError(400, "invalid_body", advice or f"{param or 'The body'}: {cause}.", param) from None

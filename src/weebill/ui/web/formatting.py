@@ -1,7 +1,9 @@
 """Episodes and runs in words. The page, the report, the terminal and a chat client all tell them so."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any, Literal
 
 from weebill.kernel.calls import write_call
@@ -80,20 +82,26 @@ def result_of(episode: Episode) -> str:
 
 def caveats_of(episode: Episode) -> list[str]:
     """What a reader should know before trusting the result."""
-    caveats = [episode.error or _ENDS.get(episode.end)]
     result = result_of(episode)
+    caveats = doubts_of(episode)
     caveats += [line for line in account(episode.steps, results=False) if line not in result]
     if episode.undoable:
         caveats.append(UNDOABLE)
-    if episode.supported is False:
-        caveats.append(REJECTED if episode.answer is None else UNSUPPORTED)
     if episode.closest:
-        caveats += [_searches_of(episode), *episode.notices]  # The answer may be in what was not read.
-    caveats += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]
-    return list(filter(None, caveats))
+        caveats += [searches_of(episode), *episode.notices]  # The answer may be in what was not read.
+    return caveats
 
 
-def _searches_of(episode: Episode) -> str:
+def doubts_of(episode: Episode) -> list[str]:
+    """Why the episode was cut short, and what no source backs."""
+    doubts = [episode.error or _ENDS.get(episode.end)]
+    if episode.supported is False:
+        doubts.append(REJECTED if episode.answer is None else UNSUPPORTED)
+    doubts += [f"Left out, because no source backs it: {sentence}" for sentence in episode.unsupported]
+    return list(filter(None, doubts))
+
+
+def searches_of(episode: Episode) -> str:
     queries = (step.action.arguments.get("query") for step in episode.steps if step.action)
     searched = " and ".join(f'"{each}"' for each in queries if each)
     return f"Searched for {searched}. Try the words that the source would use, or ask one thing at a time."
@@ -124,6 +132,13 @@ def notes_on(summary: Mapping[str, Any]) -> list[str]:
 
 def place_of(citation: Citation) -> str:
     return ", ".join(filter(None, (citation.source, citation.location, citation.url)))
+
+
+def folded(text: str) -> str:
+    """Without letter case and accents, for a search."""
+    if not text.isascii():
+        text = "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text)))
+    return text.casefold()
 
 
 def cost_of(usage: Usage) -> str:

@@ -21,6 +21,8 @@ from weebill.ui.web.run_catalog import RunCatalog
 
 Chosen = Annotated[views.Filter, Depends()]
 
+_A_MARK = "A mark needs an episode's id, and a verdict (good, bad or null) or an answer. Steps count from 0."
+
 
 def run_routes(catalog: RunCatalog) -> APIRouter:
     routes = APIRouter(prefix="/api")
@@ -53,7 +55,8 @@ def run_routes(catalog: RunCatalog) -> APIRouter:
 
     @routes.post("/marks")
     async def mark(name: str, request: Request) -> Response:
-        return JsonReply(await run_in_threadpool(_store, catalog, name, await read_body(request, Mark)))
+        given = await read_body(request, Mark, _A_MARK)
+        return JsonReply(await run_in_threadpool(_store, catalog, name, given))
 
     return routes
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import uvicorn
 
 from weebill.kernel.errors import InputError
-from weebill.ui.web.app import Site, create_app
+from weebill.ui.web.app import create_app
 from weebill.ui.web.guards import Access, host_name, is_loopback
+from weebill.ui.web.site import Site
 
 _SHUTDOWN_SECONDS = 5
 # Longer than clients keep an idle connection, so that one is never closed just as it is used again.
@@ -65,9 +66,9 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         super().__init__(config)
-        self._queue = site.queue
+        self._served = site.served
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        if self._queue:
-            self._queue.close()
+        if self._served:
+            self._served.close()
         await super().shutdown(sockets)

@@ -1,16 +1,16 @@
 """Episodes and lists of them, as the page takes them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from weebill.evaluation.marks import Marks
 from weebill.evaluation.summary import EpisodeRow, result_by
-from weebill.kernel.answers import CITATION, cited_numbers
 from weebill.kernel.episode import Episode
 from weebill.kernel.prompts import prompts_of
-from weebill.ui.web.formatting import caveats_of, confidence_of, parts_of, result_of
+from weebill.ui.web.answer_view import answer_view
+from weebill.ui.web.formatting import folded, parts_of
 
 PAGE_ROWS = 50
 _SHOWN_CHARACTERS = 300
@@ -29,7 +29,7 @@ class Filter:
     def apply(
         self, rows: Mapping[str, EpisodeRow], marks: Mapping[str, Marks], metric: str | None
     ) -> list[EpisodeRow]:
-        words = self.q.casefold().split()
+        words = folded(self.q).split()
         return [
             row
             for row in rows.values()
@@ -41,11 +41,10 @@ class Filter:
 
 
 def episode_view(episode: Episode) -> dict[str, Any]:
-    view = episode.model_dump(mode="json")
+    view = episode.model_dump(mode="json", exclude={"history"})
     for shown, step, prompt in zip(view["steps"], episode.steps, prompts_of(episode), strict=True):
         shown |= {"parts": list(parts_of(step)), "prompt": prompt}
-    view |= {"pieces": list(_pieces(episode)), "caveats": caveats_of(episode)}
-    return view | {"sureness": confidence_of(episode)}
+    return view | answer_view(episode)
 
 
 def row_view(row: EpisodeRow, metric: str | None, marks: Marks | None = None) -> dict[str, Any]:
@@ -83,20 +82,8 @@ def mark_name(marks: Marks | None) -> str:
     return marks.verdict or ("corrected" if marks.answer else "steps")
 
 
-def _pieces(episode: Episode) -> Iterator[str | int]:
-    """The result as text and citations' numbers. Only a drafted answer has any: `argv[1]` is no citation."""
-    text, done = result_of(episode), 0
-    for found in CITATION.finditer(text) if episode.draft else ():
-        numbers = cited_numbers(found[0])
-        if all(0 < number <= len(episode.citations) for number in numbers):
-            yield text[done : found.start()]
-            yield from numbers
-            done = found.end()
-    yield text[done:]
-
-
 def _has_all(row: EpisodeRow, words: Sequence[str]) -> bool:
-    text = " ".join((row.id, row.task, row.answer or "", *row.expected)).casefold()
+    text = folded(" ".join((row.id, row.task, row.answer or "", *row.expected)))
     return all(word in text for word in words)
 
 

@@ -1,64 +1,99 @@
-// An answer with its sources, each of which opens its passage.
-import { post } from "./api.js";
+// An answer, with all that is needed to check it: how sure it is, what ran, its hops and its sources.
 import { h } from "./dom.js";
-import { dotted } from "./format.js";
-import { showDialog } from "./widgets.js";
+import { counted, dotted, spelledOut } from "./format.js";
+import { icon } from "./icons.js";
+import { marked, showPlace } from "./place.js";
 
-export function answerCard(episode) {
-  const closest = episode.closest ?? [];
-  const sources = (closest.length ? closest : episode.citations).map((citation, index) => {
-    const { title, source, location } = citation;
-    const addsNothing = source.toLowerCase().includes(title?.toLowerCase());
-    const place = h("span.place", `[${index + 1}] ${dotted(!addsNothing && title, source, location)}`);
-    return h(
-      "li",
-      h("button", { onclick: () => showPassage(episode, citation) }, place, h("q", citation.quote)),
-    );
-  });
+const OUTCOMES = {
+  done: ["good", "check"],
+  refused: ["", "close"],
+  failed: ["bad", "warning"],
+  unknown: ["partial", "warning"],
+};
+
+const LONG = 160;
+
+const squashed = (text) => text.replace(/\s+/g, " ").trim();
+
+/** `more` goes at the card's foot. */
+export function answerCard(episode, ...more) {
+  const { answer, value, citations, closest, sureness, notices, skipped } = episode;
+  // A quoted sentence stands below, with its source, so the few words that were asked for come first.
+  const isQuoted = value && citations.some(({ quote }) => squashed(quote).includes(squashed(answer)));
+  const result = isQuoted ? h("strong", value) : withMarkers(episode);
+  const kind = answer === null ? "none" : !isQuoted && answer.length > LONG ? "long" : "";
   return h(
     "section.answer",
     { "aria-label": "Answer" },
-    h(episode.answer === null ? "p.result.none" : "p.result", withMarkers(episode)),
+    h(`p.result.${kind}`, { dir: "auto" }, result),
+    sureness && h(`p.sureness.${sureness.tone}`, sureness.words, h("span", ` ${sureness.percent}%`)),
     episode.caveats.map((caveat) => h("p.caveat", caveat)),
-    episode.sureness && h("p.muted.small", episode.sureness),
-    closest.length > 0 && h("p.muted.small", "Closest passages"),
-    h("ol.sources", sources),
+    episode.advice && h("p.notice", episode.advice),
+    notices.map((notice) => h("p.notice", notice)),
+    episode.ran.length > 0 && h("ul.ran", { "aria-label": "Actions" }, episode.ran.map(effect)),
+    episode.chain.length > 0 && chain(episode),
+    closest.length > 0 && h("h3", "What came closest"),
+    h(
+      "ol.sources",
+      episode.sources.map((source) => sourceItem(episode, source, isQuoted ? "" : (answer ?? ""))),
+    ),
+    skipped.length > 0 &&
+      h(
+        "details.notice",
+        h("summary", "Some files were not read, or only in part"),
+        skipped.map((line) => h("p.notice", line)),
+      ),
+    more,
   );
 }
 
 /** The answer, with a button for each [n] that names a citation. */
 const withMarkers = (episode) =>
   episode.pieces.map((piece) => {
-    if (typeof piece === "string") return withValue(piece, episode.value);
-    const onclick = () => showPassage(episode, episode.citations[piece - 1]);
+    if (typeof piece === "string") return marked(piece, [episode.value], "strong");
+    const onclick = () => showPlace(episode, { citations: [episode.citations[piece - 1]] });
     return h("button.marker", { "aria-label": `Source ${piece}`, onclick }, String(piece));
   });
 
-/** The words that were asked for stand out from their sentence. */
-function withValue(text, value) {
-  const start = value ? text.toLowerCase().indexOf(value.toLowerCase()) : -1;
-  if (start < 0) return text;
-  const end = start + value.length;
-  return h("span", text.slice(0, start), h("strong", text.slice(start, end)), text.slice(end));
+function effect({ outcome, call, said }) {
+  const [tone, name] = OUTCOMES[outcome];
+  return h(`li.${tone}`, icon(name), h("span", marked(spelledOut(said), [spelledOut(call)], "code")));
 }
 
-async function showPassage(episode, citation) {
-  const { quote, url } = citation;
-  const found = await post("passage", citation).catch(() => ({}));
-  // The documents may not be at hand, but the episode has what the model was shown of them.
-  const observed = episode.steps.map((step) => step.observation).find((text) => text?.includes(quote));
-  const text = found.text ?? observed ?? quote;
-  const start = text.indexOf(quote);
-  const highlight = h("mark", quote);
-  showDialog(
-    citation.title ?? citation.source,
-    h(
-      "p.muted.small",
-      dotted(citation.source, citation.location, found.heading, !found.text && "as the model saw it"),
-    ),
-    /^https?:\/\//i.test(url ?? "") &&
-      h("a.small", { href: url, target: "_blank", rel: "noopener noreferrer" }, url),
-    h("blockquote.passage", text.slice(0, start), highlight, text.slice(start + quote.length)),
+const chain = (episode) =>
+  h(
+    "ol.chain",
+    { "aria-label": "How it was found" },
+    episode.chain.map(({ question, found, citations }) => {
+      const onclick = () => showPlace(episode, { citations });
+      const source = citations.length > 0 && h("button.link", { onclick }, placeName(citations[0]));
+      return h("li", h("span.muted", question), h("span.found", h("b", found), " ", source));
+    }),
   );
-  highlight.scrollIntoView({ block: "nearest" });
+
+const placeName = ({ source, location }) => dotted(source, location);
+
+/** A quote that the answer already `shows` is not repeated. */
+function sourceItem(episode, source, shows) {
+  const { citations, query, numbers } = source;
+  const [first] = citations;
+  const isMany = query && citations.length > 1;
+  const quotes = isMany ? [] : citations.filter(({ quote }) => !squashed(shows).includes(squashed(quote)));
+  const isNumbered = episode.pieces.some((piece) => typeof piece === "number");
+  return h(
+    "li",
+    h(
+      "button",
+      { onclick: () => showPlace(episode, source) },
+      h(
+        "span.place",
+        icon(query ? "table" : "file"),
+        h("span", isMany ? dotted(first.source, counted(citations.length, "row")) : placeName(first)),
+        h("span.muted", dotted(first.heading, isNumbered && `[${numbers.join(", ")}]`)),
+      ),
+      query && h("span.query", `Query: ${query}`),
+      quotes.length > 0 &&
+        h("q", { dir: "auto" }, marked(quotes.map(({ quote }) => quote).join(" … "), [episode.value])),
+    ),
+  );
 }

@@ -1,28 +1,78 @@
 // Calls to the server. A failure is an Error with the server's `status` and `code`, if it answered.
+import { prompted } from "./dialogs.js";
 
-const POLL_MILLISECONDS = 2000;
+const POLL_MILLISECONDS = 2000,
+  RETRY_MILLISECONDS = 700;
+const SECRET = { type: "password", pattern: "\\s*[!-~]+\\s*" };
+let askingForKey, reconnecting;
 
-async function call(path, { query = {}, body, signal } = {}) {
-  const headers = sessionStorage.apiKey ? { Authorization: `Bearer ${sessionStorage.apiKey}` } : {};
-  const sent = body && { method: "POST", body: JSON.stringify(body) };
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export async function call(path, { query = {}, ...options } = {}) {
+  const { apiKey } = sessionStorage;
+  const headers = { "X-Weebill-Code": localStorage.code ?? "" };
+  if (apiKey) headers.Authorization = `Bearer ${apiKey}`;
   let response;
   try {
-    response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { headers, signal, ...sent });
+    response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { headers, ...options });
   } catch (error) {
-    throw signal?.aborted ? error : new Error("The server can't be reached. Is weebill serve still running?");
+    if (options.signal?.aborted) throw error;
+    reconnected();
+    const message = "The server can't be reached. Is weebill serve still running?";
+    throw Object.assign(new Error(message), { isOffline: true });
   }
   if (response.ok) return response;
+  if (response.status === 401 && (apiKey !== sessionStorage.apiKey || (await hasNewKey())))
+    return call(path, { query, ...options });
   const { error } = await response.json().catch(() => ({}));
   const message = error?.message ?? `The server answered ${response.status}.`;
   throw Object.assign(new Error(message), { status: response.status, code: error?.code });
 }
 
 export const get = async (path, query, signal) => (await call(path, { query, signal })).json();
-export const post = async (path, body, query) => (await call(path, { body, query })).json();
+export const post = async (path, body, query) =>
+  (await call(path, { method: "POST", body: JSON.stringify(body), query })).json();
 
-/** The server-sent events that answer a POST. */
-export async function* stream(path, body) {
-  const reader = (await call(path, { body })).body.pipeThrough(new TextDecoderStream()).getReader();
+/** Every call that was refused waits for the one answer. */
+function hasNewKey() {
+  const text = sessionStorage.apiKey
+    ? "The last key is not the one that weebill serve was started with."
+    : "It is the one that weebill serve was started with.";
+  return (askingForKey ??= prompted("This server needs its key", text, "Key", "Unlock", SECRET).then(
+    (key) => {
+      askingForKey = null;
+      return key && (sessionStorage.apiKey = key);
+    },
+  ));
+}
+
+/** Whether this browser has the owner's code. If it has none, the user is asked for it. */
+export async function isOwner() {
+  let text = "It is at the end of the link that weebill serve printed. You can paste the whole link.";
+  while (!(await get("about")).agent.is_owner) {
+    const given = await prompted("This takes the owner's code", text, "Code", "Unlock", SECRET);
+    if (!given) return false;
+    localStorage.code = given.split("code=").at(-1);
+    text = "That is not the code. It is at the end of the link that weebill serve printed.";
+  }
+  return true;
+}
+
+/** Resolves once the server answers. Until then, a banner says that it does not. */
+export function reconnected() {
+  async function wait() {
+    const banner = document.getElementById("offline");
+    while (!(await pause(RETRY_MILLISECONDS).then(() => fetch("health").catch(() => null)))?.ok)
+      banner.textContent ||= "The connection to the server is lost. The page carries on when it is back.";
+    banner.replaceChildren();
+    reconnecting = null;
+  }
+  return (reconnecting ??= wait());
+}
+
+/** Server-sent events, until the server or the connection ends them. */
+export async function* stream(path, query, signal) {
+  const reader = (await call(path, { query, signal })).body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
   for (;;) {
     const { value, done } = await reader.read().catch(() => ({ done: true }));
@@ -48,7 +98,7 @@ export async function live(signal, load, draw) {
     draw(data);
   }
   await refresh();
-  // A poll that fails is no news: the next may work, and what is shown was true.
+  // What is shown was true, and the next poll may work.
   const timer = setInterval(() => {
     if (signal.aborted) clearInterval(timer);
     else if (!document.hidden && !loading) refresh().catch(() => {});

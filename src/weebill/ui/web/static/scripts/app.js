@@ -1,8 +1,9 @@
 // Each view has an address of the form #/view?parameters.
-import { get } from "./api.js";
-import { askView } from "./ask.js";
+import { get, reconnected } from "./api.js";
+import { askView } from "./ask/view.js";
 import { compareView, pairView } from "./compare.js";
-import { fill, h, link, setTitle } from "./dom.js";
+import { documentsView } from "./documents.js";
+import { fill, h, hasKeyboard, link, replaceAddress, setTitle } from "./dom.js";
 import { episodeView } from "./episode.js";
 import { improveView } from "./improve.js";
 import "./keys.js";
@@ -14,6 +15,7 @@ import { empty } from "./widgets.js";
 const VIEWS = new Map(
   Object.entries({
     ask: askView,
+    documents: documentsView,
     runs: runsView,
     run: runView,
     episode: episodeView,
@@ -24,84 +26,81 @@ const VIEWS = new Map(
   }),
 );
 
-const main = document.querySelector("main");
-let about, leaving;
+const SECTIONS = {
+  ask: {
+    title: "Ask",
+    isOffered: ({ agent }) => agent,
+    lacking: ["No model is loaded", "To ask questions, start the server by itself.", "weebill serve"],
+  },
+  documents: {
+    title: "Documents",
+    isOffered: ({ agent }) => agent && agent.files !== null,
+    lacking: ["No documents", "To add documents here, let the server take them.", "weebill serve --uploads"],
+  },
+  runs: {
+    title: "Runs",
+    isOffered: ({ runs }) => runs !== null,
+    lacking: ["No runs to show", "To review evaluations, name their folder.", "weebill serve --runs runs"],
+  },
+};
 
-async function show() {
+const main = document.querySelector("main");
+/** Where the reader was in each view that has been left, by its address. */
+const places = new Map();
+const place = () => ({ top: scrollY, focus: document.activeElement.dataset.focus });
+let leaving;
+
+async function show({ top, focus } = places.get(location.hash) ?? {}) {
   leaving?.abort();
   const { signal } = (leaving = new AbortController());
   const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
   const { code, ...query } = Object.fromEntries(new URLSearchParams(search));
   if (code) {
-    localStorage.approvalCode = code;
-    history.replaceState(null, "", link(path, query));
+    localStorage.code = code.replace(/[^!-~]/g, "");
+    replaceAddress(link(path, query));
   }
   main.ariaBusy = "true";
-  const view = await build(path, query, signal).catch(failure);
+  const view = await build(path, query, signal).catch((error) => failure(error, signal));
   if (signal.aborted) return;
   document.querySelector("dialog")?.close();
   fill(main, view).ariaBusy = "false";
-  scrollTo(0, 0);
-  (main.querySelector("[data-first]") ?? main).focus({ preventScroll: !main.querySelector(".exchange") });
+  // A conversation opens at its end, with the focus in its box.
+  const box = main.querySelector("[data-first]");
+  scrollTo(0, box ? document.body.scrollHeight : (top ?? 0));
+  const remembered = focus && main.querySelector(`[data-focus="${CSS.escape(focus)}"]`);
+  (box ? (hasKeyboard() ? box : main) : remembered || main).focus({ preventScroll: true });
 }
 
 async function build(path, query, signal) {
-  about ??= await get("about");
+  const about = await get("about", {}, signal);
   const name = path || (about.agent ? "ask" : "runs");
+  const section = SECTIONS[Object.hasOwn(SECTIONS, name) ? name : "runs"];
   for (const tab of document.querySelectorAll("[data-section]")) {
-    tab.ariaCurrent = (tab.dataset.section === "ask") === (name === "ask") ? "page" : null;
+    const own = SECTIONS[tab.dataset.section];
+    tab.hidden = !own.isOffered(about);
+    tab.ariaCurrent = own === section && VIEWS.has(name) ? "page" : null;
   }
-  setTitle(name === "ask" ? "Ask" : "Runs");
+  // Never a conversation's title, which the browser's history would keep after a deletion.
+  setTitle(VIEWS.has(name) ? section.title : "No such page");
   if (!VIEWS.has(name))
     return empty("No such page", "The address may be mistyped.", h("a", { href: link("") }, "Start again"));
-  if (name === "ask" && !about.agent) {
-    return empty(
-      "No model is loaded",
-      "To ask questions, start the server with documents or tools.",
-      h("code", "weebill serve --docs handbook"),
-    );
-  }
-  if (name !== "ask" && about.runs === null) {
-    return empty(
-      "No runs to show",
-      "To browse and review evaluations, start the server with their folder.",
-      h("code", "weebill serve --runs runs"),
-    );
-  }
+  const [title, text, command] = section.lacking;
+  if (!section.isOffered(about)) return empty(title, text, h("code", command));
   return VIEWS.get(name)({ query, signal, about });
 }
 
-function failure(error) {
-  if (error.status === 401) return keyForm();
-  const isFinal = error.status < 500;
-  const way = isFinal
+function failure(error, signal) {
+  if (error.isOffline) reconnected().then(() => signal.aborted || show());
+  const way = [400, 404].includes(error.status)
     ? h("a", { href: link("runs") }, "See all runs")
-    : h("button", { onclick: show }, "Try again");
+    : h("button", { onclick: () => show() }, "Try again");
   return empty(error.status === 404 ? "Not found" : "This can't be shown", error.message, way);
 }
 
-function keyForm() {
-  const field = h("input", {
-    type: "password",
-    "aria-label": "Key",
-    required: true,
-    pattern: "\\s*[!-~]+\\s*",
-    "data-first": true,
-  });
-  function onsubmit(event) {
-    event.preventDefault();
-    sessionStorage.apiKey = field.value.trim();
-    show();
-  }
-  const text = sessionStorage.apiKey
-    ? "That key is wrong."
-    : "It is the one that weebill serve was started with.";
-  return empty(
-    "This server needs its key",
-    text,
-    h("form.bar", { onsubmit }, field, h("button.primary", "Unlock")),
-  );
-}
-
-addEventListener("hashchange", show);
+history.scrollRestoration = "manual";
+addEventListener("hashchange", ({ oldURL }) => {
+  if (main.ariaBusy !== "true") places.set(new URL(oldURL).hash, place());
+  show();
+});
+addEventListener("redraw", () => show(place()));
 show();

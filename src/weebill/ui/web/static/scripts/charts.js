@@ -23,10 +23,7 @@ export function intervalBar({ mean, low, high }) {
   );
 }
 
-export const scoreCell = (found, rangeClasses = "") => [
-  h("b", score(found.mean)),
-  h(`span.sub.${rangeClasses}`, range(found)),
-];
+export const scoreCell = (found) => [h("b", score(found.mean)), h("span.sub", range(found))];
 
 /** Points are {x, mean, low, high, label, href, classes}; `ticks` are [x, text]; `curve` joins some points. */
 export function plot(chart, caption) {

@@ -2,7 +2,7 @@
 import { answerCard } from "./answer.js";
 import { get } from "./api.js";
 import { scoreCell } from "./charts.js";
-import { h, link, setTitle } from "./dom.js";
+import { h, link, redraw, setTitle } from "./dom.js";
 import { episodeFacts } from "./episode.js";
 import { count, counted, dotted, duration, lastName, range, signed, words } from "./format.js";
 import { answerOf } from "./run.js";
@@ -14,13 +14,13 @@ const SIGNIFICANT = 0.05;
 export async function compareView({ query, signal }) {
   const found = await get("compare", query, signal);
   const [a, b] = found.runs;
-  const go = (changes) => location.assign(link("compare", { ...query, page: "", ...changes }));
+  const go = (changes) => redraw(link("compare", { ...query, page: "", ...changes }));
   const chip = (side, run) => {
     const onclick = () => go({ side: query.side === side ? "" : side });
     return toggle(
       "button",
       query.side === side,
-      { onclick },
+      { onclick, "data-focus": side },
       `${run.name} is better`,
       h("span", count(found.better[side])),
     );
@@ -41,6 +41,7 @@ export async function compareView({ query, signal }) {
     row.expected && h("span.sub", `Expected: ${row.expected}`),
   ];
   const metrics = Object.keys(a.metrics).map((name) => [name, `By ${name}`]);
+  const differences = h("h2", "Where they differ");
   setTitle(`${b.name} against ${a.name}`);
   return h(
     "div",
@@ -53,7 +54,7 @@ export async function compareView({ query, signal }) {
     h("p.muted", `Paired on the ${counted(found.n, "item")} that both scored.`),
     scoreTable(found.runs, [query.a, query.b]),
     found.notes.map((note) => h("p.muted.small", note)),
-    h("h2", "Where they differ"),
+    differences,
     found.metric &&
       h(
         "div.bar.chips",
@@ -63,9 +64,9 @@ export async function compareView({ query, signal }) {
       ),
     table([["Task", "", task], outcome(a, 0), outcome(b, 1)], found.rows, {
       ifEmpty: "There is no such item.",
-      stacks: true,
+      layout: "stacks",
     }),
-    pager(found, (page) => go({ page })),
+    pager(found, (page) => (differences.scrollIntoView(), go({ page }))),
   );
 }
 
@@ -75,7 +76,7 @@ function scoreTable(runs, names) {
     ...Object.entries(runs[1].metrics).map(([name, { difference }]) => ({
       name,
       difference,
-      cells: runs.map((run) => scoreCell(run.metrics[name], "wide")),
+      cells: runs.map((run) => scoreCell(run.metrics[name])),
     })),
     cost("Time an item", (run) => duration(run.seconds_per_item)),
     cost("Tokens an item", (run) => count(Math.round(run.tokens_per_item))),
@@ -83,25 +84,30 @@ function scoreTable(runs, names) {
   ];
   const heading = (run, index) => [
     h("a", { href: link("run", { name: names[index] }) }, run.name),
-    h("span.sub.wide", dotted(run.strategy, lastName(run.model))),
+    h("span.sub", dotted(run.strategy, lastName(run.model))),
   ];
   return table(
     [
       ["", "tight", (row) => row.name],
-      ...runs.map((run, index) => [heading(run, index), "figure", (row) => row.cells[index]]),
+      ...runs.map((run, index) => [
+        heading(run, index),
+        "figure",
+        (row) => [h("span.narrow.sub", run.name), row.cells[index]],
+      ]),
       [
         "Difference",
         "figure",
         ({ difference }) =>
           difference && [
+            h("span.narrow.sub", "Difference"),
             h("b", signed(difference.mean)),
-            h("span.sub.wide", range(difference, signed)),
-            h("div.narrow.muted.small", pValue(difference.p)),
+            h("span.sub", range(difference, signed)),
           ],
       ],
-      ["Paired test", "wide.figure", ({ difference }) => difference && verdict(difference)],
+      ["Paired test", "figure", ({ difference }) => difference && verdict(difference)],
     ],
     rows,
+    { layout: "pairs" },
   );
 }
 

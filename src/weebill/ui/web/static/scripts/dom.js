@@ -27,7 +27,8 @@ const present = (children) =>
 
 /** Replace an element's children. The focus stays on whichever has the same `data-focus`. */
 export function fill(element, ...children) {
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.focus;
+  const focused =
+    element.contains(document.activeElement) && document.activeElement.closest("[data-focus]")?.dataset.focus;
   element.replaceChildren(...present(children));
   if (focused) element.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   return element;
@@ -40,6 +41,18 @@ export function link(view, parameters = {}) {
   );
   return `#/${view}${query.size ? `?${query}` : ""}`;
 }
+
+/** Another address for what is shown already. Going back will pass over the one before. */
+export const replaceAddress = (address) => history.replaceState(null, "", address);
+
+/** Build the view again, where it stands. An address changes only its parameters, such as a filter. */
+export function redraw(address = location.hash) {
+  replaceAddress(address);
+  dispatchEvent(new Event("redraw"));
+}
+
+/** On a touch screen, giving a box the focus would cover half the page with keys. */
+export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
 export function setTitle(title) {
   document.title = `${title.slice(0, 80)} · weebill`;

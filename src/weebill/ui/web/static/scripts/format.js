@@ -16,6 +16,14 @@ export const lastName = (path) =>
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const compact = (number) => number.toLocaleString("en", { notation: "compact" });
 
+export function size(bytes) {
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), 3);
+  return `${+(bytes / 1000 ** power).toPrecision(power ? 2 : 3)} ${["bytes", "KB", "MB", "GB"][power]}`;
+}
+
+/** Without letter case and accents, for a search. */
+export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
 export function duration(seconds) {
   if (seconds < 0.1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 100) return `${seconds.toFixed(1)} s`;

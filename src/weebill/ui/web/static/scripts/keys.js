@@ -1,10 +1,11 @@
 // A key presses whichever control names it in aria-keyshortcuts.
-import { h, link } from "./dom.js";
-import { showDialog } from "./widgets.js";
+import { showDialog } from "./dialogs.js";
+import { h } from "./dom.js";
 
 const HELP = [
   ["/", "Go to the question or search box"],
-  ["a, r", "Ask, Runs"],
+  ["a, d, r", "Ask, Documents, Runs"],
+  ["n, s", "Begin a conversation, or search them"],
   ["j, k", "Next or previous row, or episode"],
   ["g, b", "Mark the episode good or bad"],
   ["c", "Correct the answer"],
@@ -29,18 +30,21 @@ function moveAmongRows(by) {
 
 const EVERYWHERE = {
   "?": showHelp,
-  a: () => location.assign(link("ask")),
-  r: () => location.assign(link("runs")),
   j: () => moveAmongRows(1),
   k: () => moveAmongRows(-1),
 };
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog"))
-    return;
+  const isCovered = document.querySelector("dialog, :popover-open");
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || isCovered) return;
   const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
   // While a view loads, the controls in sight are still the last one's.
-  if ((isTyping && event.key !== "Escape") || document.querySelector("[aria-busy=true]")) return;
+  if (
+    event.defaultPrevented ||
+    (isTyping && event.key !== "Escape") ||
+    document.querySelector("[aria-busy=true]")
+  )
+    return;
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]:not([hidden])`);
   if (control?.matches("input, textarea")) control.focus();
   else if (control) control.click();

@@ -1,7 +1,8 @@
 // Marks on an episode and its steps. What is shown is always what the server has stored.
 import { post } from "./api.js";
+import { showFailure } from "./dialogs.js";
 import { h } from "./dom.js";
-import { showFailure, toggle } from "./widgets.js";
+import { toggle } from "./widgets.js";
 
 export class Review {
   constructor(run, episode, marks) {
@@ -13,18 +14,28 @@ export class Review {
     );
   }
 
+  get isEdited() {
+    return this.field.value.trim() !== (this.marks.answer ?? "");
+  }
+
+  say(text) {
+    this.status.textContent = this.isEdited ? "The correction is not saved yet." : text;
+  }
+
   panel() {
     const label = "The right answer";
-    const field = h("input.grow", {
+    const field = (this.field = h("input.grow", {
       value: this.marks.answer,
       placeholder: label,
       "aria-label": label,
       "aria-keyshortcuts": "c",
-    });
+      oninput: () => this.say(""),
+    }));
     const onsubmit = (event) => {
       event.preventDefault();
       field.blur();
-      this.save(() => ({ answer: field.value.trim() || null }));
+      // A field that was left alone must not erase what another tab has stored since.
+      if (this.isEdited) this.save(() => ({ answer: field.value.trim() || null }));
     };
     // In an environment there is no answer to correct.
     const hasAnswer = this.episode.steps.every((step) => step.reward === null);
@@ -65,8 +76,10 @@ export class Review {
     this.saving = this.saving.then(async () => {
       this.status.textContent = "Saving…";
       try {
-        this.marks = await post("marks", { id: this.episode.id, ...change() }, { name: this.run });
-        this.status.textContent = "Saved.";
+        const marks = await post("marks", { id: this.episode.id, ...change() }, { name: this.run });
+        if (!this.isEdited) this.field.value = marks.answer ?? "";
+        this.marks = marks;
+        this.say("Saved.");
       } catch (error) {
         this.status.textContent = "Not saved.";
         showFailure(error);

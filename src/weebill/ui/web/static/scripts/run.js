@@ -1,10 +1,11 @@
 // One run: its scores, and its episodes, searched and filtered.
 import { get, live } from "./api.js";
 import { intervalBar } from "./charts.js";
-import { fill, h, link, setTitle } from "./dom.js";
+import { showFailure } from "./dialogs.js";
+import { fill, h, link, replaceAddress, setTitle } from "./dom.js";
 import { count, counted, dotted, duration, range, score, tokens, words } from "./format.js";
 import { describe, progress } from "./runs.js";
-import { badge, crumbs, opener, pager, select, showFailure, table, toggle } from "./widgets.js";
+import { badge, crumbs, opener, pager, searchBox, select, table, toggle } from "./widgets.js";
 
 const RESULTS = ["right", "partial", "wrong", "error", "unscored"];
 const MARKS = [
@@ -15,11 +16,9 @@ const MARKS = [
   ["corrected", "Only corrected"],
   ["steps", "Only steps marked"],
 ];
-const TYPING_MILLISECONDS = 150;
 
 export async function runView({ query, signal }) {
   const [head, chips, list, settings] = [h("div"), h("div"), h("div"), h("pre.card")];
-  let typing;
 
   function change(changes) {
     if (signal.aborted) return;
@@ -27,13 +26,8 @@ export async function runView({ query, signal }) {
       if (value) query[key] = value;
       else delete query[key];
     }
-    history.replaceState(null, "", link("run", query));
+    replaceAddress(link("run", query));
     refresh().catch(showFailure);
-  }
-
-  function oninput({ target }) {
-    clearTimeout(typing);
-    typing = setTimeout(() => change({ q: target.value }), TYPING_MILLISECONDS);
   }
 
   function chipRow(title, key, counts, meanings = {}) {
@@ -77,7 +71,7 @@ export async function runView({ query, signal }) {
     const ifEmpty = results.length ? "No episode matches." : "No episode has ended yet.";
     fill(
       list,
-      table(columns(chosen), run.rows, { ifEmpty, stacks: true }),
+      table(columns(chosen), run.rows, { ifEmpty, layout: "stacks" }),
       h(
         "div.bar",
         h(
@@ -92,14 +86,7 @@ export async function runView({ query, signal }) {
 
   const refresh = await live(signal, async () => ({ ...(await get("run", query, signal)), query }), draw);
   const label = "Search questions, answers and ids";
-  const search = h("input.grow", {
-    type: "search",
-    value: query.q,
-    placeholder: label,
-    "aria-label": label,
-    "aria-keyshortcuts": "/",
-    oninput,
-  });
+  const search = searchBox(label, query.q, (q) => change({ q }), { "aria-keyshortcuts": "/" });
   const filters = h(
     "div.bar",
     search,

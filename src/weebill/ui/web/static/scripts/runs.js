@@ -45,13 +45,14 @@ export async function runsView({ signal, about }) {
 
   function tick({ name, title }) {
     const onchange = (event) => choose(name, event.target.checked);
-    return h("input", {
+    const box = h("input", {
       type: "checkbox",
       value: name,
       "aria-label": `Compare ${title}`,
       "data-focus": name,
       onchange,
     });
+    return h("label.tick", box);
   }
 
   await live(

@@ -1,10 +1,10 @@
 // Accuracy against time, for the runs on one set of tasks.
 import { get, live } from "./api.js";
 import { plot, scoreCell } from "./charts.js";
-import { fill, h, link } from "./dom.js";
-import { count, counted, duration, lastName } from "./format.js";
-import { describe, runsHeading, secondsPerItem } from "./runs.js";
-import { opener, select, table } from "./widgets.js";
+import { fill, h, link, redraw } from "./dom.js";
+import { counted, duration, lastName } from "./format.js";
+import { describe, progress, runsHeading, secondsPerItem } from "./runs.js";
+import { badge, opener, select, table } from "./widgets.js";
 
 export async function tradeoffView({ query, signal }) {
   const view = h("div");
@@ -28,6 +28,9 @@ export async function tradeoffView({ query, signal }) {
   return view;
 }
 
+const isPartial = ({ state, summary, settings }) => state !== "finished" && !(summary.n >= settings.items);
+const withExtent = (name, run) => (isPartial(run) ? `${name} (partial, n = ${progress(run)})` : name);
+
 function chart(sets, [tasks, runs], wanted) {
   const metrics = [...new Set(runs.flatMap((run) => Object.keys(run.summary.metrics)))];
   const metric = metrics.includes(wanted) ? wanted : runs[0].metric;
@@ -37,19 +40,20 @@ function chart(sets, [tasks, runs], wanted) {
   const points = scored.map((run) => ({
     ...run.summary.metrics[metric],
     x: Math.log10(secondsPerItem(run)),
-    name: run.title,
-    label: lastName(run.title),
+    isPartial: isPartial(run),
+    name: withExtent(run.title, run),
+    label: withExtent(lastName(run.title), run),
     href: link("run", { name: run.name }),
   }));
-  const curve = points.filter((point, index) =>
-    points.slice(0, index).every((faster) => faster.mean < point.mean),
-  );
-  for (const point of points) point.classes = curve.includes(point) ? "" : "hollow";
+  const whole = points.filter((point) => !point.isPartial);
+  const curve = whole.filter((point, index) => whole.slice(0, index).every(({ mean }) => mean < point.mean));
+  for (const point of points)
+    point.classes = point.isPartial ? "partial" : curve.includes(point) ? "" : "hollow";
   const names = sets.map(([key, members]) => [
     key,
     `${lastName(members[0].settings.tasks) || "Tasks"} (${counted(members.length, "run")})`,
   ]);
-  const go = (changes) => location.assign(link("tradeoff", changes));
+  const go = (changes) => redraw(link("tradeoff", changes));
   return [
     h(
       "div.bar",
@@ -69,17 +73,21 @@ function chart(sets, [tasks, runs], wanted) {
         xTitle: "seconds an item (log scale)",
         yTitle: metric,
       },
-      "The line joins the runs that beat every faster one. Bars are 95% intervals. Times compare only on the same machine.",
+      "The line joins the finished runs that beat every faster one. Bars are 95% intervals. Times compare only on the same machine.",
     ),
     table(
       [
         [
           "Run",
           "",
-          (run) => [opener(link("run", { name: run.name }), run.title), h("span.sub", describe(run))],
+          (run) => [
+            opener(link("run", { name: run.name }), run.title),
+            isPartial(run) && [" ", badge("partial")],
+            h("span.sub", describe(run)),
+          ],
         ],
         [metric, "figure", (run) => scoreCell(run.summary.metrics[metric])],
-        ["Items", "wide.figure", (run) => count(run.summary.n)],
+        ["Items", "figure", progress],
         ["Time an item", "figure", (run) => duration(secondsPerItem(run))],
       ],
       scored,

@@ -1,6 +1,10 @@
 // Small pieces that several views share.
-import { h, link } from "./dom.js";
+import { isOwner } from "./api.js";
+import { guarded } from "./dialogs.js";
+import { h, link, redraw } from "./dom.js";
 import { count, words } from "./format.js";
+
+const TYPING_MILLISECONDS = 150;
 
 export function empty(title, text, ...more) {
   const bird = h("img", { src: "static/icon.svg", alt: "", width: 64, height: 64 });
@@ -12,8 +16,8 @@ export const badge = (name) => h(`span.badge.${name}`, words(name));
 export const toggle = (tag, isOn, attributes, ...children) =>
   h(tag, { type: "button", "aria-pressed": String(isOn), ...attributes }, children);
 
-/** Each column is [heading, classes, a function from an item to its cell]. */
-export function table(columns, items, { ifEmpty = "Nothing yet.", stacks = false } = {}) {
+/** Each column is [heading, classes, a function from an item to its cell]. `layout` is for a phone. */
+export function table(columns, items, { ifEmpty = "Nothing yet.", layout = "" } = {}) {
   if (!items.length) return h("div.table.nothing", ifEmpty);
   const rows = items.map((item) =>
     h(
@@ -25,7 +29,7 @@ export function table(columns, items, { ifEmpty = "Nothing yet.", stacks = false
     "tr",
     columns.map(([heading, classes]) => h(`th.${classes}`, { scope: "col" }, heading)),
   );
-  return h("div.table", h(stacks ? "table.stacks" : "table", h("thead", head), h("tbody", rows)));
+  return h("div.table", h(`table.${layout}`, h("thead", head), h("tbody", rows)));
 }
 
 /** A link that the whole of its row opens. */
@@ -72,21 +76,16 @@ export function fold(label, content) {
   return details;
 }
 
-export function showDialog(title, ...content) {
-  const close = h("button.quiet.round", { "aria-label": "Close", onclick: () => dialog.close() }, "✕");
-  const dialog = h("dialog", { "aria-label": title }, h("div", h("header", h("h2", title), close), content));
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-  dialog.addEventListener("close", () => dialog.remove());
-  document.body.append(dialog);
-  dialog.showModal();
-}
+export const unlockButton = () =>
+  h("button", { onclick: guarded(async () => (await isOwner()) && redraw()) }, "Enter the owner's code");
 
-let hiding;
-
-export function showFailure(error) {
-  if (error.name === "AbortError") return;
-  const toast = document.getElementById("toast");
-  toast.textContent = error.message;
-  clearTimeout(hiding);
-  hiding = setTimeout(() => toast.replaceChildren(), 6000);
+/** A search box that calls `search` when the typing pauses. */
+export function searchBox(label, value, search, attributes = {}) {
+  let typing;
+  function oninput({ target }) {
+    clearTimeout(typing);
+    typing = setTimeout(() => search(target.value), TYPING_MILLISECONDS);
+  }
+  const named = { placeholder: label, "aria-label": label };
+  return h("input.grow", { type: "search", value, oninput, ...named, ...attributes });
 }

@@ -1,0 +1,108 @@
+"""An episode's result, taken apart so that the page can show it at a glance."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from weebill.answer.search_tools import SEARCH
+from weebill.kernel.answers import CITATION, cited_numbers
+from weebill.kernel.episode import Citation, Episode, Step
+from weebill.tools.ledger import account, account_of, brief_call, clipped
+from weebill.ui.web.formatting import NO_ANSWER, doubts_of, result_of, searches_of
+
+_AT_A_LINES_END = re.compile(r" \[[1-9]\d{0,3}\]$", re.MULTILINE)
+"""Where a quoted summary or list of files has its numbers."""
+_LONGEST_FINDING = 140
+_SKIPPED = ("Skipped ", "More was skipped")
+"""How the index's account of what it left out begins its lines."""
+# By the least confidence. An answer below 0.5 is given only if the user has lowered the threshold.
+_SURENESS = (
+    (0.9, "good", "Very likely right"),
+    (0.7, "good", "Probably right"),
+    (0.5, "partial", "Not sure, so check the source"),
+    (0.0, "bad", "Only a guess"),
+)
+
+
+def answer_view(episode: Episode) -> dict[str, Any]:
+    is_cut_short = episode.end in ("stopped", "paused")
+    return {
+        "pieces": list(_pieces(episode)),
+        "sureness": _sureness(episode.confidence),
+        "caveats": [] if is_cut_short else doubts_of(episode),
+        "advice": searches_of(episode) if episode.closest else None,
+        "notices": [each for each in episode.notices if not each.startswith(_SKIPPED)],
+        "skipped": [each for each in episode.notices if each.startswith(_SKIPPED)],
+        "ran": [_effect(step) for step in episode.steps if step.effect],
+        "chain": _chain(episode),
+        "sources": _sources(episode.closest or episode.citations, episode.steps),
+    }
+
+
+def _result(episode: Episode) -> str:
+    """Without the ledger's lines, which the page lists by themselves."""
+    lines, told = result_of(episode).split("\n"), account(episode.steps)
+    if episode.answer is None:
+        return "Stopped." if episode.end == "stopped" else lines[0] or NO_ANSWER
+    rest = [line for line in lines if line not in told]
+    if len(rest) < len(lines):
+        is_refused = all(each.outcome == "refused" for each in episode.effects)
+        rest.insert(0, "Nothing was carried out." if is_refused else "This is what happened.")
+    return "\n".join(rest)
+
+
+def _pieces(episode: Episode) -> Iterator[str | int]:
+    """The result as text and citations' numbers. Only a drafted answer has any: `argv[1]` is no citation."""
+    text, done = _result(episode), 0
+    markers = _AT_A_LINES_END if episode.draft == text and _AT_A_LINES_END.search(text) else CITATION
+    for found in markers.finditer(text) if episode.draft else ():
+        numbers = cited_numbers(found[0])
+        if all(0 < number <= len(episode.citations) for number in numbers):
+            yield text[done : found.start()]
+            yield from numbers
+            done = found.end()
+    yield text[done:]
+
+
+def _sureness(confidence: float | None) -> dict[str, Any] | None:
+    if confidence is None:
+        return None
+    tone, words = next((tone, words) for least, tone, words in _SURENESS if confidence >= least)
+    return {"tone": tone, "words": words, "percent": min(round(100 * confidence), 99)}
+
+
+def _effect(step: Step) -> dict[str, Any]:
+    assert step.action is not None
+    return {"outcome": step.effect, "call": brief_call(step.action), "said": account_of(step)}
+
+
+def _chain(episode: Episode) -> list[dict[str, Any]]:
+    """The searches that were each made for a reason, if the answer took several."""
+    links = [
+        {
+            "question": step.action.arguments.get("query"),
+            "found": clipped((step.observation or "").partition("\n")[0], _LONGEST_FINDING),
+            "citations": step.evidence[:1],
+        }
+        for step in episode.steps
+        if step.action and step.action.tool == SEARCH.name and step.thought
+    ]
+    return links if len(links) > 1 else []
+
+
+def _sources(citations: Sequence[Citation], steps: Sequence[Step]) -> list[dict[str, Any]]:
+    """Quotes from one place stand together, and so do the rows that one query took from a table."""
+    queries = {
+        citation: step.action.arguments.get("query")
+        for step in steps
+        if step.action and "table" in step.action.arguments
+        for citation in step.evidence
+    }
+    groups: dict[object, dict[str, Any]] = {}
+    for number, each in enumerate(citations, 1):
+        query = queries.get(each)
+        place = each.source, each.url, each.title, each.heading, query or each.location
+        group = groups.setdefault(place, {"query": query, "numbers": [], "citations": []})
+        group["numbers"].append(number)
+        group["citations"].append(each)
+    return list(groups.values())

@@ -1,0 +1,61 @@
+// The card that asks whether an action with side effects may run.
+import { h } from "../dom.js";
+import { spelledOut } from "../format.js";
+
+const DIFF_TONES = { "+": "good", "-": "bad", "@": "hunk" };
+const OTHER_SETUP =
+  "It was asked for with other tools. To decide, start the server with those. Stop drops it.";
+
+/** Without `decide`, this server can't go on with it. */
+export function approvalCard({ tool, values, preview, earlier, seconds }, decide) {
+  const button = (tag, text, approved) => h(tag, { onclick: () => decide(approved) }, text);
+  const limit = seconds === undefined ? "It waits for you, even through a restart." : countdown(seconds);
+  return h(
+    "div.card.approval",
+    { role: "group", "aria-label": "Approval" },
+    h("h3", "Let ", h("code", tool), earlier ? " run again?" : " run?"),
+    earlier && h("p.caveat", spelledOut(`This is a repeat. ${earlier}`)),
+    preview ? changes(preview) : values.length > 0 && h("dl.values", values.map(valueRow)),
+    decide
+      ? h(
+          "div.bar",
+          button("button.primary", "Approve", true),
+          button("button", "Refuse", false),
+          h("span.muted.small", limit),
+        )
+      : h("p.caveat", OTHER_SETUP),
+  );
+}
+
+const valueRow = ({ name, value, source, is_the_models: isTheModels }) => [
+  h("dt", spelledOut(name)),
+  h(
+    "dd",
+    h("b", spelledOut(value)),
+    source && h(`span.badge.${isTheModels ? "partial" : "good"}`, spelledOut(source)),
+  ),
+];
+
+function changes(preview) {
+  const lines = spelledOut(preview.replaceAll("\r\n", "\n")).replace(/\n$/, "").split("\n");
+  // A command may begin with a sign too, and so do the two lines that name a diff's file.
+  const start = lines.findIndex((line) => line.startsWith("@@"));
+  const tone = (line, index) => (start < 0 ? "" : index < start ? "hunk" : (DIFF_TONES[line[0]] ?? ""));
+  return h(
+    "pre.changes",
+    { tabindex: 0, "aria-label": "What it would do" },
+    lines.map((line, index) => h(`span.${tone(line, index)}`, `${line}\n`)),
+  );
+}
+
+function countdown(seconds) {
+  const ends = Date.now() + 1000 * seconds;
+  const clock = h("span", { role: "timer" });
+  function tick() {
+    const left = Math.max(Math.round((ends - Date.now()) / 1000), 0);
+    clock.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+    setTimeout(() => clock.isConnected && tick(), 1000);
+  }
+  tick();
+  return ["Without a decision, it is refused in ", clock, "."];
+}

@@ -1,0 +1,32 @@
+"""Undoing one turn. A workspace's runs are undone from the last backwards, so it must be that turn's."""
+
+from weebill.kernel.errors import InputError
+from weebill.kernel.spec import StrPath
+from weebill.ui.web.kept.conversations import Turn
+from weebill.workspace.files import real_folder
+from weebill.workspace.undo import undo
+from weebill.workspace.undo.store import KeptRun, Store, UndoRecord
+
+
+def run_to_undo(workspace: StrPath, task: str) -> str | None:
+    """A name for the run that is next to be undone, if it had this task. It holds until that run changes."""
+    return next((each.copies for each in _undoable(workspace)[-1:] if each.task == task), None)
+
+
+def undone(turn: Turn, workspace: StrPath, force: bool) -> Turn:
+    """Take back the turn's changes. The copy that is returned says what was done."""
+    runs = [each.copies for each in _undoable(workspace)]
+    if turn.kept_run not in runs:
+        raise InputError("These changes have been undone already, or their old files are no longer kept.")
+    if turn.kept_run != runs[-1]:
+        raise InputError("A later run has changed this workspace. Undo that one first.")
+    result = undo(workspace, force=force)
+    if turn.undone:
+        result.replaced_in = result.replaced_in or turn.undone.replaced_in
+    rest = None if result.complete else run_to_undo(workspace, turn.episode.task)
+    return turn.model_copy(update={"undone": result, "kept_run": rest})
+
+
+def _undoable(workspace: StrPath) -> list[UndoRecord]:
+    records = (KeptRun.open(folder).record for folder in Store(real_folder(workspace)).runs())
+    return [each for each in records if each.changes or each.pending]

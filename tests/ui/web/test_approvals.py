@@ -1,0 +1,74 @@
+"""Actions on the page: a decision counts once, lasts through a restart, and can be undone in a workspace."""
+
+from ui.web.served import GUEST, serving, wait_for_load
+
+from weebill.testing import ScriptedModel
+from weebill.ui.web import live_turn
+
+
+def writing(*texts):
+    """A model that makes one new file for each task."""
+    calls = (f'Action: write(path="{text}.txt", content="{text}")' for text in texts)
+    return ScriptedModel([reply for call in calls for reply in (call, "Action: finish[Written.]")])
+
+
+def test_approving_takes_the_owners_code_and_counts_once(client, model):
+    turn = client.ask("order bolts", headers=GUEST)
+    wait_for_load(client, running=0, waiting=0)
+    assert turn["approval"]["values"] == [
+        {"name": "item", "value": "bolts", "source": "your request", "is_the_models": False}
+    ]
+    decision = {"approval": turn["approval"]["id"], "approved": True}
+    changes = [{"headers": GUEST}, {"approval": "2"}, {"approved": "no"}, {}, {}]
+    statuses = [client.change("decision", turn, **decision | each).status_code for each in changes]
+    assert statuses == [403, 409, 400, 200, 409]
+    assert (client.settled(turn)["episode"]["ran"][0]["outcome"], model.orders) == ("done", ["bolts"])
+
+
+def test_an_approval_waits_through_a_restart_but_not_for_other_tools(model, tmp_path):
+    (other := tmp_path / "other.py").write_text(
+        "from weebill import tool\n@tool(side_effects=True)\ndef order(item: str): ..."
+    )
+    with serving(model, data=tmp_path / "data") as client:
+        bolts, nuts = client.ask("order bolts"), client.ask("order nuts")
+    with serving(model, data=tmp_path / "data", tools=other) as client:
+        refusal = client.change("decision", bolts, approval=bolts["approval"]["id"], approved=True)
+        assert refusal.json()["error"]["code"] == "other_setup"
+        assert client.change("stop", nuts).json()["episode"]["ran"][0]["outcome"] == "refused"
+    with serving(model, data=tmp_path / "data") as client:
+        assert client.change("decision", nuts, approval="1", approved=True).status_code == 409
+        assert (client.decide(bolts)["episode"]["answer"], model.orders) == ("bolts", ["bolts"])
+
+
+def test_an_approved_action_that_never_got_its_turn_still_waits(model):
+    with serving(model, jobs=1) as client:
+        turn = client.ask("order bolts")
+        client.begin("hold on")
+        client.change("decision", turn, approval=turn["approval"]["id"], approved=True)
+        client.change("stop", turn)
+        assert (client.settled(turn)["episode"]["end"], model.orders) == ("paused", [])
+
+
+def test_in_a_workspace_an_approval_shows_its_diff_and_its_limit_and_expires(tmp_path, monkeypatch):
+    with serving(writing("one", "two"), workspace=tmp_path) as client:
+        approval = (turn := client.ask("Write one."))["approval"]
+        assert "+one" in approval["preview"] and 0 < approval["seconds"] <= 300
+        assert client.decide(turn, approved=False)["episode"]["pieces"] == ["Nothing was carried out."]
+        monkeypatch.setattr(live_turn, "APPROVAL_SECONDS", 0)
+        turn = client.begin("Write two.")
+        wait_for_load(client, running=0, waiting=0)
+        assert "Nobody decided on write" in client.settled(turn)["notes"][0]
+    assert not list(tmp_path.iterdir())
+
+
+def test_undo_takes_back_the_turn_that_it_stands_under_and_no_other(tmp_path):
+    with serving(writing("one", "two"), workspace=tmp_path, approve=lambda action: True) as client:
+        first, second = client.ask("Write a file."), client.ask("Write a file.")
+        assert "A later run" in client.change("undo", first).json()["error"]["message"]
+        assert client.change("undo", second).json()["undone"]["removed"] == ["two.txt"]
+        assert client.change("undo", second).status_code == 400
+        (tmp_path / "one.txt").write_text("The user's own.")
+        partly = client.change("undo", first).json()
+        assert (partly["undone"]["left"], partly["can_undo"]) == ({"one.txt": "it has changed since"}, True)
+        assert client.change("undo", first, force=True).json()["can_undo"] is False
+    assert not list(tmp_path.iterdir())
