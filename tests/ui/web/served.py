@@ -45,6 +45,8 @@ class Echo:
         if task.startswith("break"):
             raise OutageError("The model is down.")
         if task.startswith("hold"):
+            if request.on_text:
+                request.on_text("Action: finish[Let me see. Now")
             self.holding.release()
             assert self.release.wait(60)
         orders = task.startswith("order") and "Observation" not in asked.rpartition("Question: ")[2]

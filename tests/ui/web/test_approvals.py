@@ -50,7 +50,7 @@ def test_an_approved_action_that_never_got_its_turn_still_waits(model):
 
 
 def test_in_a_workspace_an_approval_shows_its_diff_and_its_limit_and_expires(tmp_path, monkeypatch):
-    with serving(writing("one", "two"), workspace=tmp_path) as client:
+    with serving(writing("one", "two", "three"), workspace=tmp_path) as client:
         approval = (turn := client.ask("Write one."))["approval"]
         assert "+one" in approval["preview"] and 0 < approval["seconds"] <= 300
         assert client.decide(turn, approved=False)["episode"]["pieces"] == ["Nothing was carried out."]
@@ -58,6 +58,10 @@ def test_in_a_workspace_an_approval_shows_its_diff_and_its_limit_and_expires(tmp
         turn = client.begin("Write two.")
         wait_for_load(client, running=0, waiting=0)
         assert "Nobody decided on write" in client.settled(turn)["notes"][0]
+        monkeypatch.undo()
+        client.change("stop", turn := client.ask("Write three."))
+        wait_for_load(client, running=0, waiting=0)
+        assert client.settled(turn)["episode"]["pieces"] == ["Stopped."]
     assert not list(tmp_path.iterdir())
 
 

@@ -12,6 +12,7 @@ from ui.web.served import GUEST, HOSTILE, events, holders, serving
 from weebill import Episode, WeebillError
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.training.sources.runs import read_run
+from weebill.ui.web import queue
 from weebill.ui.web.kept.conversations import Conversations, Turn
 
 
@@ -61,13 +62,14 @@ def test_the_key_alone_opens_nothing_of_the_owners_and_leaves_nothing_on_disk(mo
         assert (titles(client), holders(client.data, "Quillfeather")) == (["order bolts"], [])
 
 
-def test_a_question_goes_on_without_its_page_and_a_shutdown_is_not_taken_for_a_stop(client, model):
-    stopped, cut_short = client.begin("hold one"), client.begin("hold two")
+def test_a_question_goes_on_without_its_page_and_a_shutdown_is_not_taken_for_a_stop(
+    client, model, monkeypatch
+):
+    monkeypatch.setattr(queue, "_CLOSING_SECONDS", 0)
+    first, cut_short = client.begin("hold one"), client.begin("hold two")
     assert model.holding.acquire(timeout=60) and model.holding.acquire(timeout=60)
-    assert (
-        client.post("/api/ask", json={"task": "x", "conversation": stopped["conversation"]}).status_code
-        == 409
-    )
+    too_soon = client.post("/api/ask", json={"task": "x", "conversation": first["conversation"]})
+    assert too_soon.status_code == 409
     queued = client.begin("three")
     client.change("stop", queued)
     assert (client.settled(queued)["episode"]["pieces"], client.settled(queued)["notes"]) == (

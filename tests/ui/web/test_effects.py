@@ -144,8 +144,10 @@ def test_the_api_keeps_paths_to_the_log(folder, caplog):
         replies = [
             client.post("/v1/chat/completions", json=chat("What is the code?")),
             client.post("/v1/episodes", json={"task": "What is the code?"}),
+            client.post("/api/place", json={"citations": [{"source": "a.txt", "quote": "1111"}]}),
+            client.opened(client.ask("What is the code?")),
         ]
-    assert [reply.status_code for reply in replies] == [500, 500]
+    assert [reply.status_code for reply in replies] == [500, 500, 200, 200]
     assert not any(str(docs.parent) in reply.text for reply in replies)
     assert str(docs) in caplog.text
 

@@ -31,13 +31,15 @@ def place(client, source, location, *quotes, **options):
 
 
 def test_each_upload_is_listed_with_why_it_was_left_out_and_a_removed_one_leaves_no_trace(client):
-    client.upload("Café/plans/takeover.txt", "Morwenna Quillfeather leads it. " * 40_000, modified=86_400)
+    client.upload("Café/plans/takeover.txt", "Morwenna Quillfeather leads it. " * 4000, modified=86_400)
     client.upload("staff.csv", "Name,Desk\nQuillfeather,7\nOna,8\n")
     client.upload("prod.env", "DB_PASSWORD=pw-fake-444")
     client.upload("Thumbs.db")
+    client.upload("blank.txt", "")
     assert {name: (each["state"], *each["reasons"]) for name, each in client.documents().items()} == {
         "Café/plans/takeover.txt": ("ready",),
         "staff.csv": ("ready",),
+        "blank.txt": ("left_out", "An empty file."),
         "prod.env": ("left_out", "A file of credentials."),
         "Thumbs.db": ("left_out", "Another program's working file."),
     }
@@ -54,7 +56,7 @@ def test_a_name_that_leads_elsewhere_is_refused(client, tmp_path):
     client.upload("a/b.txt")
     for name in (
         *("../x.txt", "a/../../x.txt", f"{tmp_path}/x.txt", "link/x.txt", "..\\x.txt", "", "a//x", "x\0.txt"),
-        *(".gitignore", "é" * 128, "a/" * 21 + "x", "a", "a/b.txt/x.txt"),
+        *(".gitignore", "é" * 128, "é/" * 240 + "x", "a", "a/b.txt/x.txt"),
     ):
         assert client.upload(name).status_code == 400, name
     assert (stored(client), list(tmp_path.iterdir())) == (["uploads/a/b.txt"], [])

@@ -28,6 +28,8 @@ class Asking:
     def __init__(self, queue: TaskQueue, data: DataFolder) -> None:
         self.data, self.spec, self.setup = data, queue.agent.spec, setup_name(queue.agent.spec)
         self.live: dict[str, LiveTurn] = {}
+        self.may_load_models = self.spec.has_source
+        """The encoders are loaded by the first question that needs them."""
         self._queue, self._guests = queue, Conversations()
         self._finishing: set[asyncio.Task[None]] = set()
 
@@ -102,6 +104,7 @@ class Asking:
         async def finish() -> None:
             try:
                 await live.finish(if_never_begun=before)
+                self.may_load_models &= not live.turn.episode.citations
             finally:
                 del self.live[turn.episode.id]
 

@@ -37,6 +37,8 @@ class DocumentList:
         reasons: defaultdict[str, list[Skipped]] = defaultdict(list)
         for each in self.index.report.skipped:
             reasons[each.source].append(each)
+        for file in (file for file in files if not file.size and not reasons[file.source]):
+            reasons[file.source].append(Skipped(file.source, "an empty file"))
         rows = [self._row(file, reasons[file.source] if file in read else None) for file in files]
         # Each upload is listed, so that it can be removed, even one that a search passes over.
         listed = {row["upload"] for row in rows}

@@ -1,11 +1,12 @@
 """The place that quotes were taken from. The index says where that is, never a path that a request names."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from weebill.kernel.episode import Citation
-from weebill.search.index import DocumentIndex, PartlyRefreshedError
+from weebill.kernel.errors import WeebillError
+from weebill.search.index import DocumentIndex
 from weebill.search.source import Passage
 from weebill.search.tables.database import Database, StoredTable
 from weebill.ui.web.pdf_pictures import pictures_of
@@ -19,8 +20,10 @@ def place_of(index: DocumentIndex, citations: Sequence[Citation], with_pictures:
 
     Each is left out for a quote from the web, from other documents, or from text that has changed since.
     """
-    with suppress(PartlyRefreshedError):
+    try:
         index.refresh()
+    except WeebillError:  # The index may be out of date, and the message has a path.
+        return {}
     first, place = citations[0], dict[str, Any]()
     if table := _table(index, citations):
         place["table"] = table

@@ -56,6 +56,7 @@ def _view(asking: Asking, turn: Turn, marks: Marks) -> dict[str, Any]:
     return turn.model_dump(mode="json", include={"conversation", "notes", "undone"}) | {
         "episode": episode_view(turn.episode),
         "is_queued": bool(live and not live.ticket.is_running),
+        "may_load_models": asking.may_load_models,
         "text": live.text if live else "",
         "approval": _approval(turn, live),
         "marks": marks,

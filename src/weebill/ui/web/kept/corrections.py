@@ -44,16 +44,16 @@ class Corrections:
 
     def mark(self, spec: AgentSpec, episode: Episode, mark: Mark) -> Marks:
         run = self._folder / setup_name(spec)
+        stored = run / EPISODES_FILE
         with self._writing():
             make_private(run)
             atomic_write(run / SETTINGS_FILE, json.dumps(_settings_of(spec), indent=2))
-            is_new = episode.id not in read_marks(run)
             add_mark(run, mark)
             marks = read_marks(run).get(episode.id)
             if marks is None:
                 _erase(run, [episode.id])
-            elif is_new:
-                append_line(run / EPISODES_FILE, json.dumps(episode.model_dump(mode="json")).encode())
+            elif not (stored.exists() and episode.id.encode() in stored.read_bytes()):
+                append_line(stored, json.dumps(episode.model_dump(mode="json")).encode())
         return marks or Marks()
 
     def erase(self, episode_ids: Collection[str]) -> None:

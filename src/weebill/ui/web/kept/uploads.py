@@ -12,7 +12,7 @@ from weebill.kernel.errors import InputError, WeebillError
 from weebill.search.readers.limits import MB
 
 LARGEST_FILE, LARGEST_TOTAL, MOST_FILES = 500 * MB, 5000 * MB, 10_000
-_LONGEST_PART, _DEEPEST = 255, 20
+_LONGEST_PART, _LONGEST_PATH = 255, 700
 
 
 class TakenError(InputError):
@@ -77,8 +77,8 @@ class Uploads:
             raise InputError("Its name has a backslash or a control character.")
         if any(part.startswith(".") for part in parts):
             raise InputError("It is hidden, or in a hidden folder.")
-        if len(parts) > _DEEPEST or any(len(part.encode()) > _LONGEST_PART for part in parts):
-            raise InputError(f"A name may have {_LONGEST_PART} bytes, and lie {_DEEPEST} folders deep.")
+        if len(name.encode()) > _LONGEST_PATH or any(len(part.encode()) > _LONGEST_PART for part in parts):
+            raise InputError(f"A name may have {_LONGEST_PART} bytes, and {_LONGEST_PATH} with its folders.")
         place = self.folder / name
         if not Path(os.path.realpath(place)).is_relative_to(os.path.realpath(self.folder)):
             raise InputError("Its name leads out of the folder of uploads.")

@@ -4,8 +4,7 @@ import { h } from "./dom.js";
 
 const HELP = [
   ["/", "Go to the question or search box"],
-  ["a, d, r", "Ask, Documents, Runs"],
-  ["n, s", "Begin a conversation, or search them"],
+  ["a, d, r", "Ask, Documents, Runs. In Ask, letters go to the box"],
   ["j, k", "Next or previous row, or episode"],
   ["g, b", "Mark the episode good or bad"],
   ["c", "Correct the answer"],
@@ -45,8 +44,12 @@ addEventListener("keydown", (event) => {
     document.querySelector("[aria-busy=true]")
   )
     return;
+  const question = document.querySelector("[data-first]");
+  if (question && /^[\p{L}\p{N}]$/u.test(event.key)) return question.focus({ preventScroll: true });
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]:not([hidden])`);
-  if (control?.matches("input, textarea")) control.focus();
+  // Escape in a search box must not stop the agent.
+  if (isTyping && event.target !== question) event.target.blur();
+  else if (control?.matches("input, textarea")) control.focus();
   else if (control) control.click();
   else if (isTyping) event.target.blur();
   else if (Object.hasOwn(EVERYWHERE, event.key)) EVERYWHERE[event.key]();

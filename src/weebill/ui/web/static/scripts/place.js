@@ -32,7 +32,7 @@ function startOf(part, text) {
 
 export async function showPlace(episode, { citations, query }) {
   const [{ source, location, heading, url, title, quote }] = citations;
-  const body = h("div.place-body", h("p.muted.pulse", "Opening…"));
+  const body = h("div", h("p.muted.pulse", "Opening…"));
   const isOnTheWeb = /^https?:\/\//i.test(url ?? "");
   showSheet(
     isOnTheWeb ? (title ?? source) : source,
@@ -51,9 +51,10 @@ export async function showPlace(episode, { citations, query }) {
   const isFound = text || table;
   const passage = (shown) => h("blockquote.passage", { dir: "auto" }, marked(shown, quotes));
   const isMarkedOnPage = pages.some(({ boxes }) => boxes.length);
+  const onAPhone = h("blockquote.passage.narrow", { dir: "auto" }, quotes.join("\n"));
   fill(
     body,
-    table ? rows(table) : !isMarkedOnPage && passage(text ?? observed ?? quotes.join("\n")),
+    table ? rows(table) : isMarkedOnPage ? onAPhone : passage(text ?? observed ?? quotes.join("\n")),
     !isFound && !isOnTheWeb && h("p.notice", NOT_AT_HAND),
     pages.map((page) => picture(page, quotes.join(" "))),
   );

@@ -1,7 +1,7 @@
 // Adding documents. Files are sent one at a time, and a tray says how far that is and what was left out.
 import { call, get, isOwner, pause } from "./api.js";
 import { guarded, showToast } from "./dialogs.js";
-import { fill, h, redraw } from "./dom.js";
+import { fill, h, link, redraw } from "./dom.js";
 import { count, counted, size } from "./format.js";
 import { iconButton } from "./icons.js";
 
@@ -37,6 +37,7 @@ function add(items, replaces = false) {
       const { agent } = await get("about");
       if (!agent?.upload_limits) return showToast(NO_UPLOADS);
       if (!agent.is_owner && !((await isOwner()) && (redraw(), true))) return;
+      if (!uploadTray.isConnected) location.assign(link("documents"));
       const leftOut = [];
       const sent = await send(items, replaces, agent.upload_limits, leftOut);
       const files = await whenRead().finally(() => fill(uploadTray));
@@ -57,9 +58,10 @@ async function send(items, replaces, limits, leftOut) {
   for (const name of hidden) leftOut.push({ name, reason: "It is hidden, or holds installed packages." });
   const wanted = items.filter(({ name }) => !hiddenPart(name));
   const [sent, stopping] = [new Set(), new AbortController()];
-  const stop = h("button.quiet", { onclick: () => stopping.abort(), "data-focus": "stop" }, "Stop");
+  const stop = h("button.quiet", { onclick: () => stopping.abort() }, "Stop");
   const [status, meter] = [h("span.grow"), h("progress", { max: wanted.length, "aria-label": "Files sent" })];
   fill(uploadTray, h("div.bar", status, meter, stop));
+  addEventListener("beforeunload", (event) => event.preventDefault(), { signal: stopping.signal });
   for (const [index, { name, file, reason }] of wanted.entries()) {
     status.textContent = `Sending ${count(index + 1)} of ${count(wanted.length)}: ${name}`;
     meter.value = index;
@@ -74,6 +76,7 @@ async function send(items, replaces, limits, leftOut) {
       leftOut.push({ name, reason: why, file: error.code === "name_taken" && file });
     }
   }
+  stopping.abort();
   return sent;
 }
 

@@ -32,7 +32,11 @@ const valueRow = ({ name, value, source, is_the_models: isTheModels }) => [
   h(
     "dd",
     h("b", spelledOut(value)),
-    source && h(`span.badge.${isTheModels ? "partial" : "good"}`, spelledOut(source)),
+    source &&
+      h(
+        `span.badge.${isTheModels ? "partial" : "good"}`,
+        spelledOut(isTheModels ? source : `from ${source}`),
+      ),
   ),
 ];
 

@@ -6,7 +6,7 @@ import { chooseFiles } from "../uploads.js";
 
 const PLACEHOLDERS = {
   undefined: "Ask a question…",
-  paused: "Approve or refuse the action first…",
+  paused: "Approve or refuse first…",
   needs_input: "Reply to the agent's question…",
 };
 

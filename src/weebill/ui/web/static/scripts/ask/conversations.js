@@ -14,12 +14,7 @@ const wanted = { q: "", limit: LISTED_AT_FIRST };
 /** `current()` is the id of the one that is open. */
 export async function conversationList(agent, signal, current) {
   const rows = h("nav", { "aria-label": "Kept conversations" });
-  const begin = h(
-    "a.button",
-    { href: link("ask"), "aria-keyshortcuts": "n" },
-    icon("plus"),
-    "New conversation",
-  );
+  const begin = h("a.button", { href: link("ask") }, icon("plus"), "New conversation");
   const element = h("aside.conversations", { id: "conversations", popover: true }, begin);
   element.addEventListener("click", ({ target }) => target.closest("a") && element.togglePopover(false));
   if (!agent.is_owner) {
@@ -50,7 +45,7 @@ export async function conversationList(agent, signal, current) {
   const refresh = () => reload().catch(() => {});
   const change = (changes) => (Object.assign(wanted, changes), refresh());
   element.append(
-    searchBox("Search conversations", wanted.q, (q) => change({ q }), { "aria-keyshortcuts": "s" }),
+    searchBox("Search conversations", wanted.q, (q) => change({ q })),
     rows,
   );
   requestAnimationFrame(() => rows.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }));

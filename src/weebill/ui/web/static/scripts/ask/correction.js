@@ -28,7 +28,13 @@ export class Correction {
           own === "bad" && !isOn ? { verdict: own } : { verdict: isOn ? null : own, answer: null };
         if ((await this.save(change)) && change.verdict === "bad" && !this.marks.answer) this.edit();
       });
-      return toggle(`button.quiet.${own}`, verdict === own, { onclick, "data-focus": own }, icon(name), text);
+      return toggle(
+        `button.quiet.${own}`,
+        verdict === own,
+        { onclick, title: `Mark this answer ${text.toLowerCase()}`, "data-focus": own },
+        icon(name),
+        text,
+      );
     };
     return [button("good", "check", "Right"), button("bad", "close", "Wrong")];
   }

@@ -11,7 +11,7 @@ import { Correction } from "./correction.js";
 import { undoPanel } from "./undo.js";
 
 const SLOW =
-  "The first question loads the models, and downloads them once. The terminal shows how far that is.";
+  "The first questions load the models, and download them once. The terminal shows how far that is.";
 const NEAR_THE_END = 120;
 
 export class Turn {
@@ -100,11 +100,7 @@ export class Turn {
       h("div.answer.forming", this.written),
       approval && approvalCard(approval, isThisSetup && decide),
       this.status,
-      !this.earlier.length &&
-        !approval &&
-        !isQueued &&
-        !this.episode.steps.length &&
-        h("p.status.late", SLOW),
+      this.state.may_load_models && !approval && !isQueued && h("p.status.late", SLOW),
     ];
   }
 

@@ -18,7 +18,10 @@ export async function askView({ query, signal, about: { agent } }) {
   const composer = new Composer({
     draft: () => `draft ${found?.id ?? ""}`,
     takesUploads: Boolean(agent.upload_limits),
-    note: agent.model === "weebill:quoter" ? "Answers are quoted from the sources." : lastName(agent.model),
+    note:
+      agent.model === "weebill:quoter"
+        ? "Answers are quoted from the sources."
+        : `Model: ${lastName(agent.model)}`,
     ask,
     stop: () => turns.at(-1).stop(),
   });
