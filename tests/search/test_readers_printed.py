@@ -168,6 +168,19 @@ def test_a_sentence_is_whole_across_running_headers(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("size", [12, 18])
+def test_a_large_running_header_does_not_cut_a_table(tmp_path, size):
+    def margins(canvas, document):
+        canvas.setFontSize(size)
+        strings(canvas, [(72, 810, "Parts list"), (280, 30, f"Page {document.page}")])
+
+    rows = [["Part", "Stock"], *([f"K-{n}", str(7 * n)] for n in range(100))]
+    SimpleDocTemplate(str(path := tmp_path / "a.pdf")).build(
+        [Table(rows, 80, repeatRows=1)], margins, margins
+    )
+    assert [len(table.rows) for table in tables(path)] == [100]
+
+
 def test_numbers_that_are_not_the_page_s_are_kept(tmp_path):
     pages = [[(72, 810, f"Invoice {n}"), (72, 700, "Please pay.")] for n in (1001, 1002, 1003)]
     assert texts(drawn(tmp_path, *pages))[::2] == ["Invoice 1001", "Invoice 1002", "Invoice 1003"]

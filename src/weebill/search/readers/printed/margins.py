@@ -11,6 +11,8 @@ from weebill.search.readers.printed.words import Layout, Word, joined, rows_of
 _MARGIN = 0.13
 """The share of a page's height, at its top and at its foot."""
 _MOST_ROWS = 3
+_LARGE, _NUMBERED = 1.15, 1.25
+"""Times the body's size. Large type is a heading, unless it is on every page but one."""
 _FRONT_PAGES = 40
 """How far the printed numbers of pages may be from their count."""
 
@@ -24,15 +26,22 @@ def without_margins(pages: Sequence[Layout]) -> list[Layout]:
     for number, page in enumerate(pages, 1):
         for row in _margin_rows(page):
             line = joined(row)
-            if line.size <= 1.15 * body_size and not line.is_field:
-                for text in _readings(line.text, number):
-                    seen[text, line.baseline > page.height / 2].append((number, row))
+            is_at_top = line.baseline > page.height / 2
+            # "Lesson 3" at the top of page 3 is a heading.
+            may_be_numbered = not is_at_top or line.size <= _NUMBERED * body_size
+            if not line.is_field:
+                for text in _readings(line.text, number) if may_be_numbered else [line.text]:
+                    seen[text, is_at_top].append((number, row))
     dropped: set[int] = set()
     asides: dict[int, list[str]] = defaultdict(list)
-    for found in sorted(seen.values(), key=len, reverse=True):
-        if len({number for number, _ in found}) >= (2 if len(pages) < 6 else 3):
-            number, first = found[0]
-            if id(first[0]) not in dropped and any(map(str.isalpha, text := joined(first).text)):
+    for (_, is_at_top), found in sorted(seen.items(), key=lambda each: -len(each[1])):
+        number, first = found[0]
+        is_large = joined(first).size > _LARGE * body_size
+        fewest = max(len(pages) - 1, 2) if is_large else 2 if len(pages) < 6 else 3
+        if len({number for number, _ in found}) >= fewest:
+            if is_large and is_at_top and number == 1:  # It may be the title.
+                del found[0]
+            elif id(first[0]) not in dropped and any(map(str.isalpha, text := joined(first).text)):
                 asides[number].append(text)
             dropped.update(id(word) for _, row in found for word in row)
     return [
