@@ -1,4 +1,4 @@
-"""docs/architecture.md follows two tasks through the files that they really pass through."""
+"""docs/architecture.md follows three tasks through the files that they really pass through."""
 
 import re
 import sys
@@ -36,6 +36,14 @@ def called_by(agent, task):
 @pytest.mark.model
 def test_one_question():
     assert not listed_under("One question") - called_by(Agent("weebill:quoter", docs=HANDBOOK), TWO_HOPS)
+
+
+@pytest.mark.model
+def test_one_question_on_a_table(folder):
+    agent = Agent(
+        "weebill:quoter", docs=folder({"parts.csv": "Part,Cost\nrope,9\ntar,4\noak,1"}), embed=False
+    )
+    assert not listed_under("One question on a table") - called_by(agent, "What is the total cost?")
 
 
 def test_one_tool_task():

@@ -76,6 +76,9 @@ class Conditions(Words):
             and len({each for each in column.cells if cell.split()[0] in each}) == 1
         ):
             text = cell.split()[0]
+        elif comparison == "=" and cell in WORDINGS["adjectives"] and random.random() < 0.5:
+            fields["v"] = WORDINGS["adjectives"][cell]
+            return "state =", tests
         elif column.type == "pick" and random.random() < 0.15 and not cell.endswith("s"):
             text = cell.lower() + "s" * (" " in cell or "for" in column.extra(0))
         fields |= {"v": text.lower() if is_state else text} | self.one_of(
@@ -85,9 +88,16 @@ class Conditions(Words):
 
     def on_numbers(self, column: Column, fields: dict[str, str]) -> tuple[str, list[Test]]:
         random, position = self.random, column.position
+        if column.limit and random.random() < 0.6:
+            comparison = random.choice("<>")
+            fields |= {
+                "limit": self.name_of(column.limit),
+                "past": self.chosen(WORDINGS["words"]["past"][comparison]),
+            }
+            return "column", [Test(position, comparison, ("column", column.limit.position))]
         if 0 in column.values and random.random() < 0.4:
             return "nothing =", [Test(position, "nothing", None)]
-        comparison = random.choices([">", "<", ">=", "<=", "=", "between"], [8, 6, 3, 2, 1, 2])[0]
+        comparison = random.choices([">", "<", ">=", "<=", "=", "between"], [8, 6, 3, 2.5, 3, 2])[0]
         low, high = sorted(round(float(f"{each:.2g}")) for each in random.sample(column.values, 2))
         forms = {
             "money": ["{}", "{:,}", "${:,}", "£{}", "{} euros", "{:,} dollars"],
@@ -108,7 +118,7 @@ class Conditions(Words):
             )
         if comparison == "between":
             return "number between", [Test(position, ">=", low), Test(position, "<=", high)]
-        return "number", [Test(position, comparison, value)]
+        return "number =" if comparison == "=" else "number", [Test(position, comparison, value)]
 
     def on_dates(self, column: Column, fields: dict[str, str]) -> tuple[str, list[Test]]:
         random, position = self.random, column.position

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from random import Random
 
@@ -11,18 +11,20 @@ import numpy as np
 
 from benchmarks.queries.conditions import Test
 from benchmarks.queries.questions import Made
+from weebill.answer.tables.facts import describe, describe_filters
 from weebill.answer.tables.query import Condition, Head, Query, Result
 from weebill.answer.tables.question import Question
 from weebill.answer.tables.space import Filter, Space
 from weebill.answer.tables.view import View
 from weebill.answer.tables.wording import values_of
+from weebill.evaluation.metrics import contains
 from weebill.kernel.answers import normalise
 from weebill.search.readers import read_pages
 from weebill.search.tables.database import Database
 from weebill.search.tables.numbers import read_number
 from weebill.search.tables.store import TableFile
 
-_FILTERS, _MOST_TRIED = 72, 120
+_FILTERS, _MOST_TRIED = 72, 300
 
 Right = list[tuple[Filter, int]]
 """Each right query's filter, and its head's number. If there is none, no query fits."""
@@ -71,7 +73,7 @@ def example(space: Space, right: Right, random: Random) -> Example:
     filters = list(dict.fromkeys([*known, (), *parts, *singles, *random.sample(near, len(near))]))[
         : max(_FILTERS, len(known) + 1)
     ]
-    inputs = space.describe() | space.describe_filters(filters)
+    inputs = describe(space) | describe_filters(space, filters)
     inputs = {name: each.astype(np.float16) for name, each in inputs.items()}
     return Example(space.question.spoken, inputs, [(filters.index(each), head) for each, head in right])
 
@@ -86,7 +88,7 @@ def right_for_made(space: Space, made: Made) -> Right | None:
 
     wanted = {
         (made.operation, made.shown, made.measure),
-        *[("gap", made.measure, made.shown)] * (made.operation == "gap"),
+        *[(made.operation, made.measure, made.shown)] * (made.operation in ("gap", "product")),
     }
     heads = [
         at
@@ -106,8 +108,12 @@ def right_for_made(space: Space, made: Made) -> Right | None:
 
 
 def _is_test(condition: Condition, test: Test) -> bool:
-    if condition.column.position != test.position or (condition.operand == "limit") != (test.position == -1):
+    if condition.column.position != test.position:
         return False
+    if test.position == -1:
+        return (condition.operand, condition.values) == (test.comparison, (test.value,))
+    if condition.operand == "column":
+        return (condition.comparison, ("column", condition.other.position)) == test[1:]
     if test.comparison == "nothing":
         return (condition.operand, condition.comparison) == ("nothing", "=")
     return condition.comparison == test.comparison and test.value in (condition.values, *condition.values[:1])
@@ -116,40 +122,48 @@ def _is_test(condition: Condition, test: Test) -> bool:
 def right_for_labelled(space: Space, database: Database, item: dict) -> Right:
     """The queries that give the labelled answer from the columns and functions of the labelled SQL."""
     found = []
-    for number, (filter_, head) in enumerate(_like_sql(space, item["sql"])):
-        query = space.query(filter_, head)
-        if is_answer(query, query.run(database), item):
-            found.append((filter_, head))
-        if number == _MOST_TRIED:
-            break
+    for is_strict in (True, False) if "sql" in item else ():
+        for filter_, head in islice(_like_sql(space, item["sql"], is_strict), 0 if found else _MOST_TRIED):
+            query = space.query(filter_, head)
+            if is_answer(query, query.run(database), item):
+                found.append((filter_, head))
     shortest = min((len(each) for each, _ in found), default=0)
     return [each for each in found if len(each[0]) == shortest]
 
 
 def is_answer(query: Query, result: Result, item: dict) -> bool:
-    """Exactly the labelled values, whatever their order, case and units."""
-    given = {plain(each) for each in values_of(query, result)}
-    return given == {plain(each) for each in item.get("members") or item["answers"][:1]}
+    """The labelled values, whatever their order, case and units. A cell may say more than its label."""
+    given, wanted = values_of(query, result), item.get("members") or item["answers"][:1]
+    if set(map(plain, given)) == set(map(plain, wanted)):
+        return True
+    if len(given) != 1 or len(wanted) != 1 or not query.head.shown:
+        return False
+    named = f"{query.head.shown.header} {given[0]}"
+    return plain(named) == plain(wanted[0]) or (
+        not read_number(wanted[0]) and bool(contains(given[0], wanted[0]))
+    )
 
 
 def plain(text: str) -> object:
     return round(number.value, 2) if (number := read_number(text)) else normalise(text)
 
 
-def _like_sql(space: Space, sql: str) -> Iterator[tuple[Filter, int]]:
+def _like_sql(space: Space, sql: str, is_strict: bool) -> Iterator[tuple[Filter, int]]:
+    """Unless it is strict, the rows' order may stand in for a column, and one column may go unused."""
     sql = re.sub(r"'(?:[^']|'')*'", "'text'", sql)
     columns = {int(each) - 1 for each in re.findall(r"\bc(\d+)", sql)}
     tested = {
         int(each) - 1
         for each in re.findall(r"\bc(\d+)\w* (?:[<>!=]+|in|is|not) (?!\( select (?:min|max))", sql)
     }
-    if re.search(r"\bid\b|limit", sql):
+    if re.search(r"\bid\b|limit" if is_strict else r"\bid\b|limit|\( select|min|max|[<=] [1-5]\b", sql):
         columns.add(-1)
     usable = [
         at
         for at, each in enumerate(space.conditions)
         if each.column.position in columns and (each.operand != "row" or sql.count("select") > 1)
     ]
+    usable = [at for at in usable if not (other := space.conditions[at].other) or other.position in columns]
     usable = [at for at in usable if space.conditions[at].comparison != "!=" or re.search(r"!=|not ", sql)]
     filters = [
         (),
@@ -157,10 +171,12 @@ def _like_sql(space: Space, sql: str) -> Iterator[tuple[Filter, int]]:
         *(
             each
             for each in space.filters(usable[:24])
-            if len(each) <= min(3, len(re.findall(r"'text'|\b\d|null", sql)))
+            if len(each) <= min(3, len(re.findall(r"'text'|\b\d|null", sql)) + (not is_strict))
         ),
     ]
     operations = _operations(sql)
+    if not is_strict and operations & {"show", "highest"}:
+        operations |= {"show", "highest", "lowest"}
     heads = [
         (at, each)
         for at, each in enumerate(space.heads)
@@ -169,16 +185,17 @@ def _like_sql(space: Space, sql: str) -> Iterator[tuple[Filter, int]]:
     counted = {int(each) - 1 for each in re.findall(r"count \( (?:distinct )?c(\d+)", sql)}
     for filter_ in filters:
         conditions: Sequence[Condition] = [space.conditions[at] for at in filter_]
-        used = {each.column.position for each in conditions} | {
-            each.values[0].column.position for each in conditions if each.operand == "row"
-        }
-        if used >= tested and (tested or used <= {-1}):
-            for at, head in heads:
-                is_limited = any(each.operand == "limit" for each in conditions)
-                if used | _positions(head) >= columns - counted - {-1} and not (
-                    is_limited and head.operation not in ("highest", "lowest")
-                ):
-                    yield filter_, at
+        used = {column.position for each in conditions for column in (each.column, each.other) if column}
+        is_ordered = any(each.is_on_order for each in conditions)
+        for at, head in heads:
+            unused = columns - counted - {-1} - used - _positions(head)
+            if is_strict:
+                fits = used >= tested and (tested or used <= {-1}) and not unused
+            else:
+                is_by_order = -1 in used | _positions(head)
+                fits = len(unused) <= is_by_order and (used or "'text'" not in sql)
+            if fits and (head.operation in ("highest", "lowest") or not is_ordered):
+                yield filter_, at
 
 
 def _positions(head: Head) -> set[int]:
@@ -189,7 +206,10 @@ def _operations(sql: str) -> set[str]:
     if "group by" in sql:
         return {"commonest", "rarest", "highest_sum", "lowest_sum"}
     if re.match(r"select (?:abs \( )?(?:\( select|max \( \w+ \) -|\w+ -)", sql):
-        return {"spread", "gap"} if " - " in sql else {"sum"} if " + " in sql else set()
+        spreads = (
+            {"spread_of_counts"} if "count" in sql else {"spread_of_sums"} if "sum" in sql else {"spread"}
+        )
+        return {*spreads, "gap"} if " - " in sql else {"sum"} if " + " in sql else set()
     for start, names in {
         "count ( distinct": {"distinct", "count"},
         "count": {"count"},

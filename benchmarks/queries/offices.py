@@ -13,6 +13,7 @@ WORDINGS = tomllib.loads((HERE / "wordings.toml").read_text())
 NAMES = ("label", "person", "company", "place", "pick")
 NUMBERS = ("money", "count", "measure", "percent")
 DATES = ("date", "month")
+_TWINNED = 0.15
 
 _VALUES = {name: text.split("|") for name, text in WORDINGS["values"].items()}
 
@@ -30,6 +31,10 @@ class Column:
     """Values like its own that it does not have."""
     position: int | None = None
     """None if the table was saved without it."""
+    limit: "Column | None" = None
+    """Another that its cells are set against."""
+    spoken: str = ""
+    """The only way to name it, where another has the same name and another unit."""
 
     def extra(self, number: int) -> list[str]:
         return self.extras[number] if number < len(self.extras) else []
@@ -44,6 +49,8 @@ class Office:
     path: Path
     nouns: list[list[str]]
     columns: list[Column]
+    factors: list[Column]
+    """A quantity and a price, if the rows have no other value."""
 
 
 def make_table(domain: str, folder: Path, random: Random, is_mixed: bool = False) -> Office:
@@ -68,6 +75,7 @@ def make_table(domain: str, folder: Path, random: Random, is_mixed: bool = False
         )
         columns.append(column := Column(kind[0], header, synonyms, extras))
         _fill(column, size, len(columns) == 1, random)
+    factors = [] if is_mixed else [columns[at] for at in DOMAINS[domain].get("factors", ())]
     columns = [
         each for at, each in enumerate(columns) if all(each.header != other.header for other in columns[:at])
     ]
@@ -75,6 +83,11 @@ def make_table(domain: str, folder: Path, random: Random, is_mixed: bool = False
     kept = [columns[0], *(random.sample(kept, len(kept)) if random.random() < 0.5 else kept)]
     if kept[1].type == "code" and random.random() < 0.6:
         kept[:2] = kept[1], kept[0]
+    for column in [each for each in kept if each.type in NUMBERS]:
+        if twin := _twin(column, size, random):
+            kept.insert(kept.index(column) + 1 if random.random() < 0.7 else len(kept), twin)
+            columns.append(twin)
+            break
     for position, column in enumerate(kept):
         column.position = position
     nouns = [each.split("/") for each in rows.split("|")]
@@ -84,7 +97,26 @@ def make_table(domain: str, folder: Path, random: Random, is_mixed: bool = False
         csv.writer(file).writerows(
             [[each.header for each in kept], *zip(*(each.cells for each in kept), strict=True)]
         )
-    return Office(path, nouns, columns)
+    return Office(path, nouns, columns, factors * all(each in kept for each in factors))
+
+
+def _twin(column: Column, size: int, random: Random) -> Column | None:
+    """Now and then, a limit for a column, or the same measure in another unit."""
+    if random.random() > _TWINNED or any(map(str.isdigit, column.header)):
+        return None
+    twin = Column(column.type, "", [], [[], [], column.extra(2)])
+    _fill(twin, size, False, random)
+    if column.type == "measure":
+        name, *units = random.choice(WORDINGS["units"]).split("|")
+        for each, unit in zip((column, twin), random.sample(units, 2), strict=True):
+            short, long = unit.split("/")
+            each.header, each.spoken = f"{name} ({short})", f"{name.lower()} in {long}"
+            each.synonyms, each.extras = [], []
+    else:
+        twin.header, column.limit = random.choice(WORDINGS["limits"]), twin
+        twin.values = random.sample(column.values, size)
+        twin.cells = [column.cells[column.values.index(each)] for each in twin.values]
+    return twin
 
 
 def _mixed(lines: list[str], rows: str, random: Random) -> tuple[list[str], str]:

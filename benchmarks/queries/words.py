@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from benchmarks.queries.offices import DATES, NAMES, NUMBERS, Column, Office
+from benchmarks.queries.offices import DATES, NAMES, NUMBERS, WORDINGS, Column, Office
 from weebill.search.tables.store import spaced_name
 
 _STRAY = 0.1
@@ -27,10 +27,13 @@ class Words:
         self.strays = random.choice(["column", "value"]) if random.random() < _STRAY else None
 
     def chosen(self, wording: str) -> str:
+        wording = re.sub(r"<(\w+)>", lambda found: f"({WORDINGS['loose'][found[1]]})", wording)
         return re.sub(r"\(([^()]*)\)", lambda found: self.random.choice(found[1].split("|")), wording)
 
     def name_of(self, column: Column) -> str:
         """Its header, or another word for it that no other header has."""
+        if column.spoken:
+            return column.spoken
         others = " ".join(each.header.lower() for each in self.kept if each is not column)
         own = re.sub(r" ?\(.*\)|[#%] ?", "", spaced_name(column.header)).lower() or "number"
         names = (
@@ -52,6 +55,18 @@ class Words:
             words |= {"c_person": name, "rows_by_person": "", "scope_by_person": ""} | self.one_of(
                 "c_person_link", column.extra(0)
             )
+        # These say nothing. A wording that has one is for such a column alone.
+        alike = [
+            each for each in self.kept if each.type == kind or {each.type, kind} == {"person", "company"}
+        ]
+        unsaid = {
+            "c_only_person": kind in ("person", "company") and alike == [column],
+            "c_only_date": kind == "date" and alike == [column],
+            "c_year": kind == "year",
+            "c_state": "status" in column.synonyms,
+            "c_duration": any(each.startswith(("take/", "last/")) for each in column.extra(0)),
+        }
+        words |= {field: "" for field, fits in unsaid.items() if fits}
         if kind in DATES:
             dated = self.date_words(column)
             words |= {"c_date": name} | {
@@ -64,6 +79,7 @@ class Words:
             )
             pairs = (
                 ("c_verb", measured.get("verb")),
+                ("c_verbed", measured.get("verbed")),
                 ("c_count", measured.get("m_count")),
                 ("c_adjective", _PLAIN_ADJECTIVES.get(measured.get("most"))),
             )
@@ -79,6 +95,8 @@ class Words:
         ] = name
         if column.extra(0):
             words["verb"], words["verbed"] = self.random.choice(column.extra(0)).split("/")
+        if column.type == "money" and not self.office.factors:
+            words |= {"m_money": name} | self.one_of("m_main", [""] * self.is_main_money(column))
         if column.extra(1):
             words["most"], words["more"] = self.random.choice(column.extra(1)).split("/")[not is_high :: 2]
         return words
@@ -97,4 +115,6 @@ class Words:
         return {field: self.random.choice(words)} if words else {}
 
     def is_main_money(self, column: Column | None) -> bool:
-        return column is next((each for each in self.office.columns if each.type == "money"), False)
+        return not self.office.factors and column is next(
+            (each for each in self.office.columns if each.type == "money"), False
+        )

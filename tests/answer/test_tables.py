@@ -51,6 +51,8 @@ def actions(episode):
         ("What is the total amount by region?", "North: $1,430.00, South: $980.50, West: $45.00"),
         ("What is the total amount of the orders from customers in Leeds?", "$1,165.00"),
         ("Which customer has the most orders?", "Birch Mill (C2)"),
+        ("Which order has the second highest amount?", "SO-106"),
+        ("Does SO-102 or SO-105 have the higher amount?", "SO-105"),
     ],
 )
 def test_the_answer_is_computed_from_the_right_table(agent, question, value):
@@ -71,6 +73,20 @@ def test_the_reply_states_the_query_and_cites_its_rows(agent):
 )
 def test_what_no_row_has_is_not_found(agent, question):
     assert agent.run(question).end == "not_found"
+
+
+def test_a_yes_or_no_on_two_rows_is_not_read_from_one(agent):
+    assert agent.run("Is the amount of SO-102 higher than that of SO-105?").answer is None
+
+
+def test_another_form_of_a_word_finds_its_cell_and_a_key_comes_with_its_name(folder):
+    rows = "R1,Ann Lee,France,4\nR2,Bo Chu,Italy,9\nR3,Cy Ray,France,6\nR4,Di Fox,Sweden,1"
+    with Agent(
+        QUOTER, docs=folder({"riders.csv": f"Rider ID,Name,Country,Wins\n{rows}"}), embed=False
+    ) as agent:
+        assert agent.run("How many French riders are there?").value == "2"
+        assert agent.run("How many Swiss riders are there?").answer is None
+        assert "Bo Chu" in agent.run("Which rider has the most wins?").value
 
 
 def test_a_question_on_the_text_takes_no_query(agent):

@@ -99,6 +99,28 @@ def test_all_that_tie_are_given(database):
     assert reply(tables, Head("highest", item, cost)) == "rope: 9\ntar: 9\n(Item for the highest Cost)"
 
 
+def test_places_shares_products_and_comparisons_of_columns_and_groups(database):
+    rows = "rope,A,9,2,$2\nnails,B,4,5,$0.50\ntar,A,9,12,$3\noak,C,3,1,$10"
+    tables = database({"t.csv": f"Item,Bay,Units,Least,Price\n{rows}"})
+    item, bay, units, least, price, position = View(tables.tables[0]).columns
+    second, in_a = Condition(position, "=", "place", (2,)), Condition(bay, "=", "cells", ("A",))
+    assert [
+        reply(tables, Head("highest", item, units), second),
+        reply(tables, Head("lowest_sum", bay, units), second),
+        reply(tables, Head("share_of_sum", None, units), in_a),
+        reply(tables, Head("product", units, price)),
+        reply(tables, Head("show", item), Condition(units, "<", "column", (least,))),
+        reply(tables, Head("spread_of_sums", bay, units), in_a, Condition(bay, "=", "cells", ("B",))),
+    ] == [
+        "nails: 4 (Item for the highest Units, place 2)",
+        "B: 4 (Bay with the lowest sum of Units, place 2)",
+        "72.0% (the share of the sum of Units, where Bay is A)",
+        "$77.00 (the sum of Units times Price)",
+        "nails\ntar\n(Item, where Units is under Least)",
+        "14 (the highest sum of Units for one Bay minus the lowest, where Bay is A or Bay is B)",
+    ]
+
+
 def test_tables_are_joined_by_a_key_and_not_by_numbers_that_happen_to_fit(database):
     tables = database(
         {

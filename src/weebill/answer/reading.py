@@ -72,7 +72,7 @@ class Reading:
         """It ends the attempt if the question is one for a table."""
         evidence, run, question = self.evidence, self._run, self._asked.text
         tables = getattr(evidence.source, "tables", None)
-        if not tables or self._asked.form == "yes_no" or run.user_strategy or run.has_ended():
+        if not tables or run.user_strategy or run.has_ended():
             return
         found = [each.excerpt.passage.source for each in (*evidence.best, *evidence.rated)]
         files = tables.likeliest(evidence.source.rarity(content_terms(question)), found)
@@ -80,10 +80,12 @@ class Reading:
             return
         from weebill.answer.tables.querying import Querying  # NumPy is slow to import.
 
-        querying = Querying(run, Database(files, run.seconds_left()), question, self._least)
         # A search for the topic of a summary says nothing of what the whole question is about.
-        hits = [each.excerpt.passage for each in evidence.best] if self._asked.query == question else []
-        querying.answer(hits, lambda: self._quotation)
+        is_whole = self._asked.query == question
+        hits = [each.excerpt.passage for each in evidence.best] if is_whole else []
+        respelled = evidence.question if is_whole else question
+        querying = Querying(run, Database(files, run.seconds_left()), respelled, self._least)
+        querying.answer(hits, lambda: self._quotation, self._asked.form == "yes_no")
 
     @cached_property
     def _quotation(self) -> Reply | None:

@@ -7,10 +7,11 @@ from operator import mul
 
 import numpy as np
 
+from weebill.answer.tables.facts import describe, describe_filters
 from weebill.answer.tables.network import Fitted, Scores, fitted
 from weebill.answer.tables.query import OPERATIONS, Query, Result
 from weebill.answer.tables.question import Mention, Question
-from weebill.answer.tables.sense import senseless, signs_of
+from weebill.answer.tables.sense import senseless, signs_of, signs_of_result
 from weebill.answer.tables.space import Filter, Space
 from weebill.answer.tables.view import View
 from weebill.search.tables.database import Database
@@ -41,14 +42,15 @@ def choose(
 
 def best_in(space: Space, database: Database, model: Fitted) -> Choice | None:
     filters, scores = _scored(space, model)
-    odds = np.append(np.where(senseless(space, filters), -np.inf, scores.queries), scores.no_query).astype(
-        np.float64
-    )
-    chances = np.exp(odds - np.logaddexp.reduce(odds))
+    odds = np.where(senseless(space, filters), -np.inf, scores.queries).reshape(len(scores.no_query), -1)
+    odds = np.column_stack([odds, scores.no_query])
+    by_network = np.exp(odds - odds.max(axis=1, keepdims=True))
+    by_network /= by_network.sum(axis=1, keepdims=True)
+    chances = by_network.mean(axis=0)
     tried = _RUN if space.view.table.size < _LONG_TABLE else _RUN_ON_A_LONG_TABLE
     # Queries that give the same result share their chances.
     alike: dict[object, list[tuple[int, Query, Result]]] = {}
-    for place in np.argsort(-odds[:-1])[: min(tried, np.isfinite(odds[:-1]).sum())].tolist():
+    for place in np.argsort(-chances[:-1])[: min(tried, np.count_nonzero(chances[:-1]))].tolist():
         query = space.query(filters[place // len(space.heads)], place % len(space.heads))
         if query.limit == 1 or OPERATIONS[query.head.operation].order:
             result = query.run(database)
@@ -58,32 +60,34 @@ def best_in(space: Space, database: Database, model: Fitted) -> Choice | None:
             )
     if not alike:
         return None
-    best = max(alike.values(), key=lambda found: sum(chances[place] for place, _, _ in found))
-    place, query, result = best[0]
-    chance = min(max(sum(chances[place] for place, _, _ in best), 1e-6), 1 - 1e-4)
+    ranked = sorted(alike.values(), key=lambda found: -sum(chances[place] for place, _, _ in found))
+    votes, *rivals = (by_network[:, [place for place, _, _ in each]].sum(axis=1) for each in ranked)
+    place, query, result = ranked[0][0]
+    chance = min(max(float(votes.mean()), 1e-6), 1 - 1e-4)
     row, column = divmod(place, len(space.heads))
+    costs = (scores.needs[:, row] * scores.unused[:, column]).mean(axis=0)
     signs = [
         math.log(chance / (1 - chance)),
         math.log(chance),
+        float(votes.min()),
+        float(rivals[0].mean()) if rivals else 0,
         float(chances[-1]),
-        float((scores.needs[row] * scores.unused[column]).min()),
-        float((scores.needs[row] * scores.unused[column]).clip(max=0).sum()),
-        float(query.head.operation == "show"),
-        float(len(result.rows) > 1 and not query.head.operation.startswith("each") and query.limit == 1),
-        float(not result.rows or not result.matched),
+        float(costs.min()),
+        float(costs.clip(max=0).sum()),
         *signs_of(space, query),
+        *signs_of_result(space, database, query, result),
     ]
     log_odds = sum(map(mul, model.calibration, [1, *signs]))
     confidence = (1 + math.tanh(log_odds / 2)) / 2
-    by_head = np.exp(scores.queries - scores.queries.max()).sum(axis=0)
+    by_head = np.exp((mean := scores.queries.mean(axis=0)) - mean.max()).sum(axis=0)
     showing = by_head[[head.operation == "show" for head in space.heads]].sum() / by_head.sum()
     return Choice(query, result, signs, confidence, bool(showing < 1 / 2))
 
 
 def _scored(space: Space, model: Fitted) -> tuple[list[Filter], Scores]:
     """Each condition alone, and the likeliest of them in every combination."""
-    inputs = space.describe() | {"words": model.numbered(space.question.spoken)}
-    alone = model.score(inputs | space.describe_filters([()])).conditions
+    inputs = describe(space) | {"words": model.numbered(space.question.spoken)}
+    alone = model.score(inputs | describe_filters(space, [()])).conditions.mean(axis=0)
     combined = space.filters(np.argsort(-alone)[:_COMBINED].tolist())[:_MOST_FILTERS]
     filters = [(), *((at,) for at in range(len(alone))), *combined]
-    return filters, model.score(inputs | space.describe_filters(filters))
+    return filters, model.score(inputs | describe_filters(space, filters))

@@ -1,8 +1,9 @@
 """The conditions that a question's words allow on a view, and which rows meet each."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from weebill.answer.tables.query import COMPARISONS, Condition, is_year
 from weebill.answer.tables.question import Mention, Question
@@ -20,11 +21,11 @@ def conditions_of(
     mentions: Sequence[Mention],
     view: View,
     columns: Sequence[ViewColumn],
-    named: Sequence[ViewColumn],
+    named: Mapping[ViewColumn, range],
 ) -> tuple[dict[Condition, int], int]:
     """Each one's rows as the bits of a number, and all rows' bits. Of a long table they are a sample's.
 
-    `named` are the columns whose header has a word of the question.
+    `named` are the columns whose header has words of the question, with the last run of those.
     """
     on_cells = list(_on_cells(mentions, columns))[:_MOST_MENTIONS]
     listed = [
@@ -33,6 +34,7 @@ def conditions_of(
         *_on_periods(question, columns),
         *_on_numbers(question, columns, named),
         *_without_words(database, view, named, on_cells),
+        *_on_columns(columns, named),
     ][:_MOST_CONDITIONS]
     sample = _sample(database, view, listed)
     rows, everything = _rows_of(database, view, listed, sample)
@@ -48,7 +50,7 @@ def _on_cells(mentions: Sequence[Mention], columns: Sequence[ViewColumn]) -> Ite
     for mention in sorted(mentions, key=lambda each: (-each.likeness, -len(each.words), each.words.start)):
         if column := places.get(mention.cells[0][:2]):
             texts = tuple(sorted({cell.text for cell in mention.cells}))
-            yield Condition(column, "=", "cells", texts, mention.words, mention.likeness)
+            yield Condition(column, "=", "cells", texts, mention.words, mention.likeness, mention.is_guess)
 
 
 def _on_periods(question: Question, columns: Sequence[ViewColumn]) -> Iterator[Condition]:
@@ -68,7 +70,7 @@ def _on_periods(question: Question, columns: Sequence[ViewColumn]) -> Iterator[C
 
 
 def _on_numbers(
-    question: Question, columns: Sequence[ViewColumn], named: Sequence[ViewColumn]
+    question: Question, columns: Sequence[ViewColumn], named: Collection[ViewColumn]
 ) -> Iterator[Condition]:
     numeric = [each for each in columns if each.field.kind == "number"]
     for words, (value, unit) in question.numbers.items():
@@ -76,13 +78,14 @@ def _on_numbers(
             field, is_small = column.field, value in range(1, _LARGEST_LIMIT + 1) and not unit
             if column.role == "position":
                 yield from [Condition(column, "=", "number", (value,), words)] * is_small
-                yield from [Condition(column, "=", "limit", (value,), words)] * (is_small and value > 1)
+                for operand in ("limit", "place") if is_small and value > 1 else ():
+                    yield Condition(column, "=", operand, (value,), words)
             elif column in named or field.low - abs(field.low) <= value <= field.high + abs(field.high):
                 yield from (Condition(column, each, "number", (value,), words) for each in COMPARISONS)
 
 
 def _without_words(
-    database: Database, view: View, named: Sequence[ViewColumn], on_cells: Sequence[Condition]
+    database: Database, view: View, named: Collection[ViewColumn], on_cells: Sequence[Condition]
 ) -> Iterator[Condition]:
     """A header can be the whole condition, as in "Which invoices are paid?"."""
     for column in (each for each in named if each.is_stored):
@@ -99,8 +102,20 @@ def _without_words(
             yield from (Condition(column, "=", "cells", text, likeness=0) for text in database.rows(texts))
 
 
+def _on_columns(columns: Sequence[ViewColumn], named: Mapping[ViewColumn, range]) -> Iterator[Condition]:
+    """More or less than another cell of the same row, as in "Which projects are over budget?"."""
+    ordered = [each for each in columns if each.is_stored and each.field.kind != "text"]
+    for column, other in permutations(ordered, 2):
+        one, two = column.field, other.field
+        overlap = (one.kind, one.cell_unit) == (two.kind, two.cell_unit) and max(one.low, two.low) <= min(
+            one.high, two.high
+        )
+        if overlap and other in named:
+            yield from (Condition(column, each, "column", (other,), named[other]) for each in "<>")
+
+
 def _on_rows(
-    anchors: Sequence[Condition], columns: Sequence[ViewColumn], named: Sequence[ViewColumn]
+    anchors: Sequence[Condition], columns: Collection[ViewColumn], named: Collection[ViewColumn]
 ) -> Iterator[Condition]:
     """More than, less than or the same as the row that a cell picks."""
     for anchor in anchors:
@@ -114,7 +129,7 @@ def _on_rows(
                 yield Condition(column, comparison, "row", (anchor,), anchor.words, anchor.likeness)
 
 
-def _may_be_empty(condition: Condition, named: Sequence[ViewColumn]) -> bool:
+def _may_be_empty(condition: Condition, named: Collection[ViewColumn]) -> bool:
     """That no row meets it can be the answer."""
     column = condition.column
     if condition.operand == "number" and condition.comparison == "=":

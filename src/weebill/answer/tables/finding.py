@@ -1,13 +1,14 @@
 """What code can know of a question and many tables: which have its words, and whether its ID exists."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 
+from weebill.answer.tables.choosing import Choice
 from weebill.answer.tables.query import Query
 from weebill.answer.tables.question import Mention, Question
-from weebill.answer.tables.view import View, joined, name_terms
+from weebill.answer.tables.view import View, ViewColumn, joined, name_terms
 from weebill.search.source import Passage
 from weebill.search.tables.database import Database, StoredTable
 from weebill.search.tables.store import cell_key
@@ -15,20 +16,49 @@ from weebill.search.tables.store import cell_key
 MOST_VIEWS = 4
 _LEAST_LIKENESS = 1 / 5
 _JOINED_AMONG, _SAMPLED_CODES = 5, 20
+_CODE = re.compile(r"[A-Za-z][\w/.-]*\d\w*")
 
 
-def likeliest_views(database: Database, question: Question, mentions: Sequence[Mention]) -> dict[View, int]:
-    """Those that have most of the question's words, and how many. A join must have more than any table."""
+def likeliest_views(
+    database: Database, question: Question, mentions: Sequence[Mention]
+) -> dict[View, set[int]]:
+    """Those that have most of the question's words, and which. A join must have more than any table."""
     covered = {table: _covered(table, question, mentions) for table in database.tables}
     tables = sorted(covered, key=lambda each: -len(covered[each]))
     most = len(covered[tables[0]]) if tables else 0
-    views = {View(each): len(covered[each]) for each in tables if len(covered[each]) >= most - 1}
+    views = {View(each): covered[each] for each in tables if len(covered[each]) >= most - 1}
     for table, other in permutations(tables[:_JOINED_AMONG], 2):
-        if (count := len(covered[table] | covered[other])) > most and (
-            view := joined(database, table, other)
-        ):
-            views[view] = count
-    return dict(sorted(views.items(), key=lambda each: -each[1])[:MOST_VIEWS])
+        if len(both := covered[table] | covered[other]) > most and (view := joined(database, table, other)):
+            views[view] = both
+    return dict(sorted(views.items(), key=lambda each: -len(each[1]))[:MOST_VIEWS])
+
+
+def ranked(
+    found: Sequence[Choice], views: Mapping[View, set[int]], question: Question, sure: float
+) -> list[Choice]:
+    """The best one, and any that are sure too on tables that have as many of the question's words."""
+
+    def words_of(choice: Choice) -> set[int]:
+        tested = {at for each in choice.query.conditions for at in each.words if at in question.content}
+        return views.get(choice.query.view, set()) | tested
+
+    def rank(choice: Choice) -> tuple[bool, int]:
+        return choice.confidence >= sure, len(words_of(choice)) * (choice.query.view in views)
+
+    # However sure a query is, its table is not meant if another has all its words and more.
+    alone = [words_of(each) for each in found if not each.query.view.joined]
+    kept = [
+        each
+        for each in found
+        if (
+            any(column.role == "joined" for column in each.query.columns) or each.query.view not in views
+            if each.query.view.joined
+            else not any(words_of(each) < other for other in alone)
+        )
+    ]
+    kept.sort(key=lambda each: (rank(each), each.confidence), reverse=True)
+    rivals = [each for each in kept if rank(each) == (True, rank(kept[0])[1]) and each.result.matched]
+    return rivals or kept[:1]
 
 
 def referring_to(database: Database, table: StoredTable) -> list[View]:
@@ -43,6 +73,7 @@ def missing_code(
     """A word that is formed like the codes in a column but is in no table, and that column's position."""
     known = {at for each in mentions for at in each.words}
     known.update(at for words in question.periods(True) for at in words)
+    known.update(words.start for words, number in question.numbers.items() if not number.unit)
     known.update(at for each in database.tables for at in _covered(each, question, ()))
     rows = database.rows(f"SELECT * FROM {table.sql} LIMIT {_SAMPLED_CODES}")
     for word in (word for at, word in enumerate(question.words) if at not in known):
@@ -52,8 +83,8 @@ def missing_code(
     return None
 
 
-def says_more(row: Passage, table: StoredTable, question: Question, query: Query) -> bool:
-    """Whether this row of the table has more of the question than the query uses, some of it in its cells.
+def says_more(row: Passage, table: StoredTable, question: Question, query: Query, fewest: int) -> bool:
+    """Whether this row has more of the question than the query uses, and `fewest` such words in its cells.
 
     "Maximum number of datasets" asks for no maximum where it is a row's label.
     """
@@ -61,13 +92,12 @@ def says_more(row: Passage, table: StoredTable, question: Question, query: Query
     def words_in(known: set[str]) -> set[int]:
         return {at for at in question.content if question.terms[at] and known.issuperset(question.terms[at])}
 
-    columns = [*query.head[1:], *(each.column for each in query.conditions)]
     names = [name for each in query.view.tables for name in (each.title, each.name)]
-    used = words_in(name_terms([*names, *(each.header for each in columns if each)]))
+    used = words_in(name_terms([*names, *(each.header for each in query.columns)]))
     used.update(at for each in query.conditions for at in each.words if at in question.content)
     around = name_terms([table.title, table.name, *(field.name for field in table.fields)])
     in_cells = words_in(name_terms([row.text]) - around)
-    is_more = bool(in_cells - used) and len(in_cells | words_in(around)) > len(used)
+    is_more = len(in_cells - used) >= fewest and len(in_cells | words_in(around)) > len(used)
     return is_more and row.location not in table.totals
 
 
@@ -77,17 +107,17 @@ def rests_on_a_scrap(query: Query) -> bool:
 
 
 def with_names(database: Database, question: Question, query: Query) -> Query | None:
-    """For a query that shows keys of another table, one that gives each key's name there too."""
-    view, shown = query.view, query.head.shown
-    if (
-        not shown
-        or shown.role != "own"
-        or not shown.has_repeats
-        or query.head.operation in ("distinct", "gap")
-    ):
+    """For a query that shows keys, one that gives each key's name too, from its own table or another."""
+    view, (operation, shown, measure) = query.view, query.head
+    is_figure = operation in ("distinct", "gap", "product") or operation.startswith("spread")
+    if not shown or not shown.is_stored or shown is measure or is_figure:
         return None
     asked = {term for word in question.terms for term in word}
     if name_terms([shown.field.name]) <= asked:
+        return None
+    if shown.position == 0 and shown.field.distinct == shown.table.size:
+        return _with_own_name(database, query, shown)
+    if shown.role != "own" or not shown.has_repeats:
         return None
     others = [
         each for each in database.tables if each is not view.table and each.size <= view.table.size * 10
@@ -100,11 +130,22 @@ def with_names(database: Database, question: Question, query: Query) -> Query | 
                 each for each in wider.columns if each.role == "joined" and each.field.kind == "text"
             ):
                 if name.field.distinct == wider.joined.size:
-                    both = replace(
-                        shown, text=f"coalesce({name.text} || ' (' || {shown.text} || ')', {shown.text})"
-                    )
-                    return Query(wider, query.conditions, query.head._replace(shown=both))
+                    return Query(wider, query.conditions, query.head._replace(shown=_both(name, shown)))
     return None
+
+
+def _with_own_name(database: Database, query: Query, key: ViewColumn) -> Query | None:
+    """A code in the first column, with a name of its own in the second."""
+    [(code,)] = database.rows(f"SELECT c0 FROM {key.table.sql} LIMIT 1")
+    for name in (each for each in query.view.columns if (each.table, each.position) == (key.table, 1)):
+        is_name = name.field.kind == "text" and name.field.distinct == key.table.size
+        if is_name and key.field.kind != "date" and _CODE.fullmatch(code) and name not in query.columns:
+            return replace(query, head=query.head._replace(shown=_both(name, key)))
+    return None
+
+
+def _both(name: ViewColumn, key: ViewColumn) -> ViewColumn:
+    return replace(key, text=f"coalesce({name.text} || ' (' || {key.text} || ')', {key.text})")
 
 
 def _covered(table: StoredTable, question: Question, mentions: Sequence[Mention]) -> set[int]:

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from weebill.answer.tables.space import Array
+from weebill.answer.tables.meanings import Array
 
 Tensors = Mapping[str, Any]
 
 NEIGHBOURS = (-2, -1, 0, 1, 2)
 PADDING, UNKNOWN = 0, 1
+PAIRING = 8
 
 
 class Scores(NamedTuple):
@@ -36,6 +37,7 @@ class Scores(NamedTuple):
 
 class Fitted(NamedTuple):
     weights: Mapping[str, Array]
+    """Each has a first axis for the networks, which were trained alike from different beginnings."""
     vocabulary: Mapping[str, int]
     calibration: Sequence[float]
     """A logistic regression's bias and weights, from what `choosing` knows of a query to its being right."""
@@ -44,13 +46,13 @@ class Fitted(NamedTuple):
         return np.array([self.vocabulary.get(word, UNKNOWN) for word in words])
 
     def score(self, inputs: Mapping[str, Array]) -> Scores:
-        """For one question."""
-        return Scores(
-            *(
-                each[0]
-                for each in score(np, self.weights, {name: each[None] for name, each in inputs.items()})
-            )
-        )
+        """For one question. Each score has a first axis for the networks."""
+        batch = {name: each[None] for name, each in inputs.items()}
+        found = [
+            score(np, dict(zip(self.weights, own, strict=True)), batch)
+            for own in zip(*self.weights.values(), strict=True)
+        ]
+        return Scores(*map(np.concatenate, zip(*found, strict=True)))
 
 
 @cache
@@ -95,12 +97,13 @@ def score(
     whole = layer("whole", xp.amax(words, 1), words[:, 0], words[:, :2].sum(1)).clip(0)[:, None]
 
     spelt, alike, headers = x["spelt"], x["alike"] ** 3, layer("header", x["headers"])
+    kinds = join(headers, layer("cells", x["cells"]))
     columns = layer(
-        "column", x["column_facts"], mean_of(spelt + alike), headers, headers * layer("wanted", whole)
+        "column", x["column_facts"], mean_of(spelt + alike), kinds, kinds * layer("wanted", whole)
     )
     columns = (columns + layer("whole_to_column", whole)).clip(0)
 
-    spans, owners = x["spans"], x["condition_columns"]
+    spans, owners, others = x["spans"], x["condition_columns"], x["other_columns"]
     links = layer(
         "link", x["condition_facts"], mean_of(spans), owners @ columns, x["unnamed_cells"] @ weights["header"]
     )
@@ -122,23 +125,34 @@ def score(
 
     # A word matters as much as the network finds, and costs that if neither filter nor head uses it.
     needs = layer("need", words, x["word_facts"]) * real
-    tested, used = (members @ owners).clip(0, 1), (shown + measures).clip(0, 1)
+    tested, used = (members @ (owners + others)).clip(0, 1), (shown + measures).clip(0, 1)
     by_filter, by_head = (members @ spans + tested @ spelt).clip(0, 1), (used @ spelt).clip(0, 1)
     near_filter, near_head = (by_filter + tested @ alike).clip(0, 1), (by_head + used @ alike).clip(0, 1)
     left = join((1 - by_filter) * needs[:, None, :, 0], (1 - near_filter) * needs[:, None, :, 1])
     right = join(by_head - 1, near_head - 1)
 
     # What a filter and a head make of each other: the rows for the operation, and shared words and columns.
-    equated = (members @ (owners * x["comparisons"][..., :1])).clip(0, 1)
+    equated = members @ (owners * x["comparisons"][..., :1])
+    in_roles = equated.clip(0, 1), tested, (equated - 1).clip(0, 1), (members @ others).clip(0, 1)
     shared = operations @ weights["shared"]
-    of_filter = join(left, filters, filters * 0 + 1, facts, by_filter * needs[:, None, :, 2], equated, tested)
+    pairing = layer("column_pairing", columns)
+    of_filter = join(
+        left,
+        filters,
+        filters * 0 + 1,
+        facts,
+        by_filter * needs[:, None, :, 2],
+        members @ layer("link_pairing", links),
+        *in_roles,
+    )
     of_head = join(
         right,
         heads * 0 + 1,
         heads,
         operations @ weights["fit"],
         by_head,
-        *(shown * shared[..., at : at + 1] + measures * shared[..., at + 1 : at + 2] for at in (0, 2)),
+        operations @ weights["pairing"] + shown @ pairing[..., :PAIRING] + measures @ pairing[..., PAIRING:],
+        *(shown * shared[..., at : at + 1] + measures * shared[..., at + 1 : at + 2] for at in (0, 2, 4, 6)),
     )
     explained = (spans @ needs[..., :2]).sum(-1)
     return Scores(of_filter @ of_head.mT, layer("none", whole)[:, 0, 0], conditions + explained, left, right)

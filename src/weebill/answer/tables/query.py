@@ -3,14 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from itertools import combinations
+from typing import Any, Literal, NamedTuple, get_args
 
 from weebill.answer.tables.view import View, ViewColumn
+from weebill.kernel.episode import Citation
 from weebill.search.tables.database import Database
 from weebill.search.tables.dates import YEAR
 
-Operand = Literal["cells", "number", "period", "row", "nothing", "limit"]
-OPERANDS: tuple[Operand, ...] = ("cells", "number", "period", "row", "nothing", "limit")
+Operand = Literal["cells", "number", "period", "row", "column", "nothing", "limit", "place"]
+OPERANDS: tuple[Operand, ...] = get_args(Operand)
 COMPARISONS = ("=", "!=", ">", ">=", "<", "<=")
 
 
@@ -29,6 +31,8 @@ OPERATIONS = {
     "gap": Operation(),
     "count": Operation("count(*)"),
     "share": Operation("count(*) * 100.0 / {size}"),
+    "share_of_sum": Operation("total({measure}) * 100 / (SELECT total({measure}) FROM {view})"),
+    "product": Operation("total({factor} * {measure})"),
     "distinct": Operation("count(DISTINCT lower(NULLIF({shown}, '')))"),
     "sum": Operation("total({measure})"),
     "mean": Operation("avg({measure})"),
@@ -39,6 +43,8 @@ OPERATIONS = {
     "lowest_sum": Operation("total({measure})", "ASC", True),
     "highest_mean": Operation("avg({measure})", "DESC", True),
     "lowest_mean": Operation("avg({measure})", "ASC", True),
+    "spread_of_counts": Operation("count(*)", is_grouped=True),
+    "spread_of_sums": Operation("total({measure})", is_grouped=True),
     "each_count": Operation("count(*)", is_grouped=True),
     "each_sum": Operation("total({measure})", is_grouped=True),
     "each_mean": Operation("avg({measure})", is_grouped=True),
@@ -51,11 +57,24 @@ class Condition:
     comparison: str
     operand: Operand
     values: tuple[Any, ...] = ()
-    """Cells' texts; a number; a period's first and last date; the condition that picks a row; or a limit."""
+    """Cells' texts; a number; a period's first and last date; the condition that picks a row; another
+    column; how many of the highest are wanted; or which place among them."""
     words: range = range(0)
     """Those of the question that it stands for."""
     likeness: float = 1.0
     """How much of the cells those words are."""
+    is_guess: bool = False
+    """The cells have another form of the word, as `France` is of `French`."""
+
+    @property
+    def is_on_order(self) -> bool:
+        return self.operand in ("limit", "place")
+
+    @property
+    def other(self) -> ViewColumn | None:
+        """The second column that it reads."""
+        first = self.values[0] if self.values else None
+        return first.column if isinstance(first, Condition) else first if self.operand == "column" else None
 
     def sql(self, view: View) -> tuple[str, list[Any]]:
         column, comparison, values = self.column, self.comparison, list(self.values)
@@ -77,6 +96,8 @@ class Condition:
                     f"({own} {comparison} (SELECT {own} FROM {view.sql} WHERE {anchor}) AND NOT {anchor})",
                     values * 2,
                 )
+            case "column":
+                return f"{column.value} {comparison} {values[0].value}", []
             case "nothing":
                 empty = (
                     f"coalesce({column.text}, '') = ''"
@@ -112,7 +133,26 @@ class Query:
 
     @property
     def limit(self) -> int:
-        return next((int(each.values[0]) for each in self.conditions if each.operand == "limit"), 1)
+        return next((int(each.values[0]) for each in self.conditions if each.is_on_order), 1)
+
+    @property
+    def is_one_place(self) -> bool:
+        """It wants the second highest, and not the two highest."""
+        return any(each.operand == "place" for each in self.conditions)
+
+    @property
+    def has_alternatives(self) -> bool:
+        return any(len(each) > 1 for each in self.clauses)
+
+    @property
+    def picks_one(self) -> bool:
+        """It says which of the cells that the question names is meant, as in "Is A or B the larger?"."""
+        return any(len(each) > 1 and each[0].column is self.head.shown for each in self.clauses)
+
+    @property
+    def columns(self) -> list[ViewColumn]:
+        tested = [column for each in self.conditions for column in (each.column, each.other)]
+        return list(filter(None, [*self.head[1:], *tested]))
 
     @property
     def clauses(self) -> list[list[Condition]]:
@@ -122,7 +162,10 @@ class Query:
         (name, shown, measure), (rows, values) = self.head, self._rows()
         operation, value = OPERATIONS[name], measure.value if measure else "1"
         label = shown.text if shown else "NULL"
-        figure = operation.figure.format(shown=label, measure=value, size=self.view.table.size)
+        factor = shown.value if shown and name == "product" else "1"
+        figure = operation.figure.format(
+            shown=label, measure=value, factor=factor, size=self.view.table.size, view=self.view.sql
+        )
         if operation.is_grouped:
             order = f"2 {operation.order}, 1" if operation.order else "1"
             groups = database.rows(
@@ -130,21 +173,15 @@ class Query:
                 f"GROUP BY {label} COLLATE NOCASE ORDER BY {order}",
                 values,
             )
-            found = [group[:2] for group in groups if group[3]]
-            if operation.order:
-                found = [
-                    group
-                    for at, group in enumerate(found)
-                    if at < self.limit or group[1] == found[self.limit - 1][1]
-                ]
+            found = self._of_groups([group[:2] for group in groups if group[3]])
             return Result(
                 found, sum(group[2] for group in groups), sum(group[2] - group[3] for group in groups)
             )
         [(total, matched, measured)] = database.rows(
-            f"SELECT {figure or 0}, count(*), count({value}) {rows}", values
+            f"SELECT {figure or 0}, count(*), count({value} * {factor}) {rows}", values
         )
         if figure:
-            is_known = measured >= 1 + (name == "spread") or not measure
+            is_known = total is not None and (measured >= 1 + (name == "spread") or not measure)
             return Result([(None, total)] if is_known else [], matched, matched - measured)
         pair = f"{label}, {measure.text if measure else 'NULL'}"
         if name == "gap" and shown:
@@ -167,6 +204,20 @@ class Query:
             f"SELECT a.id, {'b.id' if self.view.joined else 'NULL'} {rows} LIMIT {most}", values
         )
 
+    def cite(self, database: Database, used: Sequence[tuple[int, int | None]]) -> list[Citation]:
+        ids = zip(self.view.tables, zip(*used, strict=True), strict=False)
+        return [each for table, rows in ids for each in database.cite(table, [row for row in rows if row])]
+
+    def _of_groups(self, groups: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+        figures = [figure for _, figure in groups]
+        if self.head.operation.startswith("spread"):
+            return [(None, max(figures) - min(figures))] if len(groups) > 1 else []
+        if not OPERATIONS[self.head.operation].order:
+            return groups
+        places = list(dict.fromkeys(figures))[self.limit - 1 :][:1]
+        kept = set(places if self.is_one_place else figures[: self.limit])
+        return [group for group in groups if group[1] in kept]
+
     def _rows(self) -> tuple[str, list[Any]]:
         parts = [[each.sql(self.view) for each in clause] for clause in self.clauses]
         where = " AND ".join(f"({' OR '.join(sql for sql, _ in clause)})" for clause in parts) or "1"
@@ -180,11 +231,12 @@ class Query:
         if operation.figure or not operation.order or not self.head.measure:
             return rows, values
         value, is_falling = self.head.measure.value, operation.order == "DESC"
-        best = f"SELECT {value} AS best {rows} AND best IS NOT NULL "
-        best += f"ORDER BY best {operation.order} LIMIT {self.limit}"
-        edge = (
-            f">= (SELECT min(best) FROM ({best}))" if is_falling else f"<= (SELECT max(best) FROM ({best}))"
-        )
+        best = f"{value} AS best {rows} AND best IS NOT NULL ORDER BY best {operation.order}"
+        if self.is_one_place:
+            edge = f"= (SELECT DISTINCT {best} LIMIT 1 OFFSET {self.limit - 1})"
+        else:
+            edge = ">= (SELECT min" if is_falling else "<= (SELECT max"
+            edge += f"(best) FROM (SELECT {best} LIMIT {self.limit}))"
         return f"{rows} AND {value} {edge} ORDER BY {value} {operation.order}, a.id", values * 2
 
 
@@ -192,7 +244,7 @@ def clauses_of(conditions: Sequence[Condition]) -> list[list[Condition]]:
     """A row must meet one condition of each. No cell equals two things, so those are alternatives."""
     clauses: dict[object, list[Condition]] = {}
     for each in conditions:
-        if each.operand != "limit":
+        if not each.is_on_order:
             clauses.setdefault(each.column if each.comparison == "=" else each, []).append(each)
     return list(clauses.values())
 
@@ -206,8 +258,8 @@ def heads_of(columns: Sequence[ViewColumn]) -> list[Head]:
     heads = [Head("count"), Head("share")]
     heads += [Head("show", each) for each in shown]
     heads += [Head(name, each, by) for name in ("highest", "lowest") for each in shown for by in ordered]
-    heads += [Head("gap", each, by) for at, each in enumerate(numbers) for by in numbers[at + 1 :]]
-    heads += [Head(name, None, by) for name in ("sum", "mean", "spread") for by in numbers]
+    heads += [Head(name, *pair) for name in ("gap", "product") for pair in combinations(numbers, 2)]
+    heads += [Head(name, None, by) for name in ("sum", "mean", "spread", "share_of_sum") for by in numbers]
     heads += [Head("distinct", each) for each in groups]
     for name, operation in OPERATIONS.items():
         if operation.is_grouped and "measure" in operation.figure:

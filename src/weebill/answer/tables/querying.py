@@ -10,6 +10,7 @@ from weebill.answer.tables.finding import (
     MOST_VIEWS,
     likeliest_views,
     missing_code,
+    ranked,
     referring_to,
     rests_on_a_scrap,
     says_more,
@@ -17,20 +18,18 @@ from weebill.answer.tables.finding import (
 )
 from weebill.answer.tables.query import Query
 from weebill.answer.tables.question import MOST_WORDS, Mention, Question
-from weebill.answer.tables.view import name_terms
 from weebill.answer.tables.wording import in_words, reply_to, value_of
 from weebill.kernel.episode import Action, Citation, Step
 from weebill.kernel.finish import finish_with
 from weebill.kernel.run import Run
-from weebill.models.encoders import find_span
 from weebill.models.quoter import QUOTER
-from weebill.search.readers.page import one_line
 from weebill.search.source import Passage
 from weebill.search.tables.database import Database, StoredTable, TooSlowError
 from weebill.search.tables.dates import YEAR
 
 QUERY = "query"
 MOST_CITED = 20
+_UNSURE = "No query on the table fits the question surely enough."
 
 
 class Querying:
@@ -41,42 +40,54 @@ class Querying:
         self._run, self._database, self._question, self._least = run, database, Question(question), least
         self._sure = max(run.spec.min_confidence, 1 / 2)
 
-    def answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None]) -> None:
-        """`hits` are the search's best, and `quoted` gives the reply that would be made from them."""
+    def answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None], is_closed: bool) -> None:
+        """`hits` are the search's best, and `quoted` gives the reply that would be made from them.
+
+        A question that `is_closed` has the form of one for a yes or a no.
+        """
         with closing(self._database):
             try:
                 if 0 < len(self._question.words) <= MOST_WORDS:
-                    self._answer(hits, quoted)
+                    self._answer(hits, quoted, is_closed)
             except TooSlowError:
                 self._decline("The query on the table took too long, and was stopped.")
 
-    def _answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None]) -> None:
+    def _answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None], is_closed: bool) -> None:
         database, question = self._database, self._question
         mentions, table = question.mentions(database), self._table_of(hits[0]) if hits else None
 
         def rests_on_prose() -> bool:
             reply = None if all(map(self._table_of, hits)) else quoted()
-            return bool(
-                reply and reply.confidence >= self._least and not self._table_of(reply.grounds[0].passage)
-            )
+            grounds = reply.grounds if reply and reply.confidence >= self._least else ()
+            return not all(self._table_of(each.passage) for each in grounds)
+
+        def needs_many_rows(choice: Choice) -> bool:
+            if choice.is_computed or choice.result.matched < 2:
+                return choice.is_computed and choice.result.matched != 1
+            is_exact = {each.likeness for each in choice.query.conditions} == {1}
+            return is_exact and (reply := quoted()) is not None and reply.value is not None
 
         if table and (missing := missing_code(database, question, mentions, table)) and not rests_on_prose():
             where = f"{table.fields[missing[1]].name or 'a cell'} is {missing[0]}"
             self._record(table, f"the rows where {where}", "No row matches.")
             return self._decline(f"{table.source} has no row where {where}.")
-        if not (choices := self._choices(mentions, table)):
+        if not (choices := self._choices(mentions, table, bool(hits))):
             return None
         best = choices[0]
         if table not in best.query.view.tables and rests_on_a_scrap(best.query):
             return None
-        if table and says_more(hits[0], table, question, best.query):
+        is_sure = best.confidence >= self._sure
+        if is_closed and not (is_sure and best.query.picks_one):
+            is_on_two_rows = table and best.query.has_alternatives and not rests_on_prose()
+            return self._decline(_UNSURE) if is_on_two_rows else None
+        if table and says_more(hits[0], table, question, best.query, 1 + is_sure):
             return None
-        if best.confidence < self._sure:
-            if not (table and best.is_computed and best.result.matched != 1) or rests_on_prose():
+        if not is_sure:
+            if not (table and needs_many_rows(best)) or rests_on_prose():
                 return None
             if best.confidence < self._least:  # One row, quoted, would only look like the answer.
-                return self._decline("No query on the table fits the question surely enough.")
-        if self._is_better_read(best, hits):
+                return self._decline(_UNSURE)
+        if self._is_for_the_model(best, hits):
             return None
         # Where the text itself says it, only a computation that is surer still takes its place.
         reply = None if table else quoted()
@@ -84,11 +95,14 @@ class Querying:
             return None
         return self._reply(choices, is_last_word=table is not None)
 
-    def _choices(self, mentions: Sequence[Mention], table: StoredTable | None) -> list[Choice]:
-        """The best one, and any that are sure too on tables that have as many of the question's words."""
+    def _choices(
+        self, mentions: Sequence[Mention], table: StoredTable | None, has_hits: bool
+    ) -> list[Choice]:
         database, question, sure = self._database, self._question, self._sure
         views = likeliest_views(database, question, mentions)
-        if not views or (not table and max(views.values()) < len(question.content) / 2):
+        # Where the search found text, a table must have half of the question's words.
+        fewest = 0 if table else len(question.content) / 2 if has_hits else min(len(question.content) / 2, 2)
+        if not views or max(map(len, views.values())) < fewest:
             return []
         found = choose(database, question, mentions, views)
         if table and all(each.confidence < sure for each in found):
@@ -96,30 +110,15 @@ class Querying:
             found += [
                 each for each in wider if (measure := each.query.head.measure) and measure.role == "own"
             ]
+        return ranked(found, views, question, sure)
 
-        def rank(choice: Choice) -> tuple[bool, int]:
-            return choice.confidence >= sure, views.get(choice.query.view, 0)
-
-        found.sort(key=lambda each: (rank(each), each.confidence), reverse=True)
-        rivals = [each for each in found if rank(each) == (True, rank(found[0])[1]) and each.result.matched]
-        return rivals or found[:1]
-
-    def _is_better_read(self, choice: Choice, hits: Sequence[Passage]) -> bool:
-        """One cell of one row is left to the user's model, or to the reader if its column is a guess."""
-        query, rows = choice.query, choice.result.rows
-        if query.head.operation != "show" or not query.head.shown or choice.result.matched != 1 or not rows:
+    def _is_for_the_model(self, choice: Choice, hits: Sequence[Passage]) -> bool:
+        """The user's own model words a plain look-up."""
+        query, database = choice.query, self._database
+        if self._run.episode.model == QUOTER or query.head.operation != "show" or choice.result.matched != 1:
             return False
-        text = " ".join(
-            each.quote for each in self._rows(query, query.used(self._database, choice.result, 1))
-        )
-        if self._run.episode.model != QUOTER and any(text in each.text for each in hits):
-            return True
-        asked = {term for at in self._question.content for term in self._question.terms[at]}
-        if query.view.joined or asked & name_terms([query.head.shown.header]):
-            return False
-        span, cell = find_span(self._question.text, text), one_line(value_of(query, choice.result))
-        found = text[span.start : span.end].strip(" ;")
-        return span.odds < 0 or not (found in cell or cell in found)
+        text = " ".join(each.quote for each in query.cite(database, query.used(database, choice.result, 1)))
+        return bool(choice.result.rows) and any(text in each.text for each in hits)
 
     def _table_of(self, passage: Passage) -> StoredTable | None:
         return next((each for each in self._database.tables if _has_row(each, passage)), None)
@@ -176,13 +175,7 @@ class Querying:
         if view.table.totals and choice.query.head.operation != "show":
             places = "; ".join(view.table.totals[:MOST_CITED])
             notices.append(f"Rows of {view.table.source} that add up others were left out: {places}.")
-        return self._rows(choice.query, used[:MOST_CITED])
-
-    def _rows(self, query: Query, used: Sequence[tuple[int, int | None]]) -> list[Citation]:
-        ids = zip(query.view.tables, zip(*used, strict=True), strict=False)
-        return [
-            each for table, rows in ids for each in self._database.cite(table, [row for row in rows if row])
-        ]
+        return choice.query.cite(self._database, used[:MOST_CITED])
 
     def _record(
         self, table: StoredTable, query: str, observation: str, evidence: Sequence[Citation] = ()

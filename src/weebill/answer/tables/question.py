@@ -30,6 +30,7 @@ class Mention:
         self.words, self.is_whole = words, is_whole
         self.cells: list[Cell] = []
         self.likeness = 0.0
+        self.is_guess = False
 
 
 class Question:
@@ -66,6 +67,9 @@ class Question:
         for start in range(len(keys)):
             for length, key in enumerate(accumulate(keys[start : start + _LONGEST_MENTION]), 1):
                 spans.setdefault(key, []).append(range(start, start + length))
+        for at in self.content:  # The stemmer leaves the plural of an abbreviation.
+            if len(keys[at]) > 2 and keys[at].endswith("s") and self.terms[at] == [keys[at]]:
+                spans.setdefault(keys[at][:-1], []).append(range(at, at + 1))
         beginnings = {_beginning(self.terms[at]) for at in self.content if self.terms[at]}
         mentions: dict[tuple[object, int, range, bool], Mention] = {}
         for cell in database.cells(list(spans), sorted(beginnings)):
@@ -76,6 +80,9 @@ class Question:
                 )
                 mention.cells += [cell] * (mention.cells[-1:] != [cell])
                 mention.likeness = max(mention.likeness, likeness)
+        for (table, position, words, is_whole), mention in mentions.items():
+            if is_whole and (wider := mentions.get((table, position, words, False))):
+                wider.cells += [cell for cell in mention.cells if cell not in wider.cells]
         return _longest(list(mentions.values()))
 
     def _numbers(self) -> Iterator[tuple[range, Number]]:
@@ -167,6 +174,7 @@ def _longest(mentions: Sequence[Mention]) -> list[Mention]:
     def is_redundant(one: Mention, other: Mention) -> bool:
         if one.cells[0][:2] != other.cells[0][:2] or not set(one.words) <= set(other.words):
             return False
-        return one.words != other.words or (other.is_whole and not one.is_whole and one.cells == other.cells)
+        is_same = other.is_whole and not one.is_whole and len(one.cells) == len(other.cells)
+        return one.words != other.words or is_same
 
     return [each for each in mentions if not any(is_redundant(each, other) for other in mentions)]

@@ -7,6 +7,7 @@ from weebill.search.tables.dates import MONTH, YEAR, written_date
 
 MOST_LISTED = 50
 _MOST_NAMED_CELLS, _FEWEST_DECIMALS_OF_A_MEAN = 3, 2
+_SIGNS = tuple("$€£¥₹")
 
 _HEADS = {
     "show": "{shown}",
@@ -15,6 +16,8 @@ _HEADS = {
     "gap": "the difference between {shown} and {measure}",
     "count": "the number of rows",
     "share": "the share of rows",
+    "share_of_sum": "the share of the sum of {measure}",
+    "product": "the sum of {shown} times {measure}",
     "distinct": "the number of different values of {shown}",
     "sum": "the sum of {measure}",
     "mean": "the average of {measure}",
@@ -25,6 +28,8 @@ _HEADS = {
     "lowest_sum": "{shown} with the lowest sum of {measure}",
     "highest_mean": "{shown} with the highest average of {measure}",
     "lowest_mean": "{shown} with the lowest average of {measure}",
+    "spread_of_counts": "the highest number of rows for one {shown} minus the lowest",
+    "spread_of_sums": "the highest sum of {measure} for one {shown} minus the lowest",
     "each_count": "the number of rows for each {shown}",
     "each_sum": "the sum of {measure} for each {shown}",
     "each_mean": "the average of {measure} for each {shown}",
@@ -74,7 +79,7 @@ def in_words(query: Query) -> str:
     end = ("latest" if operation == "highest" else "earliest") if is_dated else operation
     head = "the {end} {measure}" if shown is measure and measure else _HEADS[operation]
     text = head.format(shown=name_of(shown), measure=name_of(measure), end=end)
-    text += f", first {query.limit}" * (query.limit > 1)
+    text += f", {'place' if query.is_one_place else 'first'} {query.limit}" * (query.limit > 1)
     if where := where_in_words(query):
         text += f", where {where}"
     if joined := query.view.joined:
@@ -144,6 +149,9 @@ def _condition(condition: Condition) -> str:
             return (
                 f"{name} {verb if first == last and comparison in '!=' else _OF_DATES[comparison]} {period}"
             )
+        case "column":
+            verb = _OF_DATES[comparison] if column.field.kind == "date" else verb
+            return f"{name} {verb} {name_of(values[0])}"
         case "row":
             is_dated = comparison != "=" and (column.field.kind == "date" or column.role == "position")
             return f"{name} {_OF_DATES[comparison] if is_dated else verb} that of {values[0].values[0]}"
@@ -165,9 +173,15 @@ def _cell(column: ViewColumn | None, cell: object) -> str:
 
 def _figure(query: Query, figure: float) -> str:
     operation, shown, measure = query.head
+    if operation.startswith("share"):
+        return f"{figure:.1f}%"
     if not measure:
-        return f"{figure:.1f}%" if operation == "share" else f"{figure:,.0f}"
+        return f"{figure:,.0f}"
     field = measure.field
+    if operation == "product" and shown:  # Only a currency is surely the unit of the product too.
+        signs = [each.field.cell_unit for each in (shown, measure) if each.field.cell_unit.endswith(_SIGNS)]
+        decimals = max(field.decimals, shown.field.decimals)
+        field = field._replace(cell_unit="".join(signs[:1]), unit=None, decimals=decimals)
     if field.cell_unit == ":":
         return _clock(figure, measure)
     decimals = max(field.decimals, shown.field.decimals if shown and operation == "gap" else 0)
@@ -175,7 +189,7 @@ def _figure(query: Query, figure: float) -> str:
     if round(figure, decimals) != round(figure, 6):
         decimals = max(decimals, _FEWEST_DECIMALS_OF_A_MEAN)
     text, unit = f"{abs(figure):,.{decimals}f}", field.cell_unit or field.unit or ""
-    is_sign = unit.endswith(tuple("$€£¥₹"))
+    is_sign = unit.endswith(_SIGNS)
     return "-" * (figure < 0) + (f"{unit}{text}" if is_sign else f"{text}{' ' * (unit != '%')}{unit}".strip())
 
 

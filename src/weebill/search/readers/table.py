@@ -46,7 +46,8 @@ class Table:
 
 
 def named_column(name: str, holds_numbers: bool) -> Column:
-    return Column(name, _bracketed(name) or None if holds_numbers else None)
+    unit = _bracketed(name) if holds_numbers else ""
+    return Column(name, None if re.search(r"\d{4}", unit) else unit or None)  # `(2011 census)` is no unit.
 
 
 def _bracketed(name: str) -> str:
