@@ -49,7 +49,7 @@ class DocumentList:
         ]
         rows += [_left_out(each.source, each.reason) for each in passed_over if not self._is_upload(each)]
         return {
-            "files": sorted(rows, key=lambda row: str(row["name"]).casefold()),
+            "files": rows,
             "progress": self._documents.progress if is_reading else None,
             "is_reading": is_reading,
             "embedded": self._documents.share_embedded,

@@ -48,6 +48,7 @@ def document_routes(listed: DocumentList, owner: Owner) -> APIRouter:
         modified: Annotated[float | None, Query(allow_inf_nan=False)] = None,
         replaces: bool = False,
     ) -> Response:
+        """The next listing or question has it read, together with the rest of its batch."""
         when = modified if modified and 0 < modified < _YEAR_2200 else None
         try:
             with uploads(request).adding(name, content_length, when, replaces) as file:
@@ -57,13 +58,12 @@ def document_routes(listed: DocumentList, owner: Owner) -> APIRouter:
             raise ApiError(409, "name_taken", str(error)) from None
         except ClientDisconnect:
             raise ApiError(400, "cut_short", "The upload was cut short.") from None
-        listed.catch_up()
         return JsonReply({})
 
     @routes.post("/api/remove")
     async def remove(request: Request) -> Response:
         await run_in_threadpool(uploads(request).remove, (await read_body(request, _Names)).names)
-        listed.catch_up()
+        listed.catch_up()  # This erases their text from the index.
         return JsonReply({})
 
     @routes.post("/api/place")

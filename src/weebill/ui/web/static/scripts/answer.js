@@ -19,7 +19,8 @@ const squashed = (text) => text.replace(/\s+/g, " ").trim();
 export function answerCard(episode, ...more) {
   const { answer, value, citations, closest, sureness, notices, skipped } = episode;
   // A quoted sentence stands below, with its source, so the few words that were asked for come first.
-  const isQuoted = value && citations.some(({ quote }) => squashed(quote).includes(squashed(answer)));
+  const isQuoted =
+    answer && value && citations.some(({ quote }) => squashed(quote).includes(squashed(answer)));
   const result = isQuoted ? h("strong", value) : withMarkers(episode);
   const kind = answer === null ? "none" : !isQuoted && answer.length > LONG ? "long" : "";
   return h(

@@ -22,6 +22,7 @@ export async function documentsView({ signal, about: { agent } }) {
   const limits = agent.upload_limits;
   const [summary, chips, list] = [h("div"), h("div.bar.chips"), h("div")];
   const wanted = { q: "", state: "" };
+  const byName = new Intl.Collator("en", { numeric: true }).compare;
   let listing;
 
   const remove = guarded(async (files) => {
@@ -83,7 +84,11 @@ export async function documentsView({ signal, about: { agent } }) {
   const refresh = await live(
     signal,
     () => get("documents", {}, signal),
-    (found) => ((listing = found), draw()),
+    (found) => {
+      listing = found;
+      listing.files.sort((one, other) => byName(one.name, other.name));
+      draw();
+    },
   );
   addEventListener("documents", guarded(refresh), { signal });
   return h(

@@ -8,7 +8,9 @@ const OTHER_SETUP =
 
 /** Without `decide`, this server can't go on with it. */
 export function approvalCard({ tool, values, preview, earlier, seconds }, decide) {
-  const button = (tag, text, approved) => h(tag, { onclick: () => decide(approved) }, text);
+  // The second click of a double one could land on the next approval.
+  const button = (tag, text, approved) =>
+    h(tag, { onclick: ({ detail }) => detail < 2 && decide(approved) }, text);
   const limit = seconds === undefined ? "It waits for you, even through a restart." : countdown(seconds);
   return h(
     "div.card.approval",

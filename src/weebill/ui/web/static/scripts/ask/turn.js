@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { counted, dotted, duration, tokens } from "../format.js";
 import { icon } from "../icons.js";
 import { stepList } from "../steps.js";
+import { activity } from "./activity.js";
 import { approvalCard } from "./approval.js";
 import { Correction } from "./correction.js";
 import { undoPanel } from "./undo.js";
@@ -29,6 +30,10 @@ export class Turn {
     return this.state.episode;
   }
 
+  get isOpen() {
+    return ["running", "paused"].includes(this.episode.end);
+  }
+
   async follow(evenIfEnded = false) {
     if (this.isFollowing) return;
     this.isFollowing = true;
@@ -36,7 +41,7 @@ export class Turn {
       try {
         for await (const { turn, text } of stream("follow", { turn: this.episode.id }, this.signal))
           if (turn) this.show(turn);
-          else following(() => (this.written.textContent = text));
+          else following(this.element, () => (this.written.textContent = text));
       } catch (error) {
         if (error.status) this.show(lost(this.state, error));
       }
@@ -70,11 +75,11 @@ export class Turn {
     const { end, task, effects, pieces } = state.episode;
     const hasMoved = end !== this.episode.end;
     this.state = state;
-    if (this.episode.end === "running" || hasMoved) following(() => this.draw());
+    if (this.isOpen || hasMoved) following(this.element, () => this.draw());
     else this.draw();
     if (state.approval) say(`The agent asks to run ${state.approval.tool}.`);
     if (!hasMoved) return;
-    if (!["running", "paused"].includes(end)) say(pieces.join(" "));
+    if (!this.isOpen) say(pieces.join(" "));
     // A question that got nowhere is put back, unless asking it again could repeat a side effect.
     if (["error", "stopped"].includes(end) && effects.every(({ outcome }) => outcome === "refused"))
       this.composer.offer(task);
@@ -82,8 +87,7 @@ export class Turn {
   }
 
   draw() {
-    const isOpen = ["running", "paused"].includes(this.episode.end);
-    fill(this.body, activity(this.episode, isOpen), isOpen ? this.progress() : this.result());
+    fill(this.body, activity(this.episode, this.isOpen), this.isOpen ? this.progress() : this.result());
   }
 
   progress() {
@@ -136,25 +140,6 @@ export class Turn {
   }
 }
 
-/** A line for each search and call. Once the turn has ended, only for those that its answer does not show. */
-function activity({ steps, task, chain, pending }, isOpen) {
-  const lines = (pending ? steps.slice(0, -1) : steps).map(
-    ({ action, parts, effect, observation, evidence, error }) => {
-      const call = parts.find(({ kind }) => kind === "action")?.text;
-      if (!call || (effect && !isOpen)) return null;
-      const { query } = action.arguments;
-      if (query && (action.tool === "search" || evidence.length))
-        return (
-          (isOpen || (action.tool === "search" && query !== task)) &&
-          h("li", icon("search"), h("span", query))
-        );
-      const result = observation ?? error ?? "running…";
-      return h("li", icon("tool"), h("code", call), h("span", { title: result }, `→ ${result}`));
-    },
-  );
-  return (isOpen || !chain.length) && h("ul.activity", lines);
-}
-
 /** The server no longer knows the turn, as when it restarts during a guest's question. */
 function lost(state, error) {
   const episode = { ...state.episode, end: "error", pieces: ["No answer."], caveats: [error.message] };
@@ -163,9 +148,11 @@ function lost(state, error) {
 
 const say = (text) => (document.getElementById("spoken").textContent = text);
 
-/** Keep the newest in sight, unless the reader has scrolled away from it. */
-function following(change) {
+/** Keep the newest in sight, unless the reader has scrolled away. A long answer is read from its start. */
+function following(element, change) {
   const isAtEnd = innerHeight + scrollY > document.body.scrollHeight - NEAR_THE_END;
   change();
-  if (isAtEnd) scrollTo(0, document.body.scrollHeight);
+  if (!isAtEnd) return;
+  if (element.querySelector(".under")) element.scrollIntoView();
+  else scrollTo(0, document.body.scrollHeight);
 }

@@ -87,7 +87,7 @@ const missing = (agent) =>
 
 function greeting({ sources, tools, files, upload_limits: limits }) {
   if (limits && !files && !sources.length && !tools.length) {
-    const text = "PDFs, Word files, spreadsheets, slides, e-mails and more. They stay on this server.";
+    const text = "PDFs, Word files, spreadsheets, slides, mail and more. They stay on this server.";
     return h("div.dropzone", empty("Drop your documents here", text, uploadButtons(), limitsLine(limits)));
   }
   const listed = (names) => new Intl.ListFormat("en").format(names);

@@ -1,0 +1,22 @@
+// A line for each search and call of a turn. Once it has ended, only for those that its answer does not show.
+import { h } from "../dom.js";
+import { icon } from "../icons.js";
+
+export function activity({ steps, task, chain, pending }, isOpen) {
+  if (!isOpen && chain.length) return null;
+  const isInTheAnswer = ({ action, effect }) =>
+    effect || action.arguments.query === task || (action.arguments.table && action.tool === "query");
+  const shown = (pending ? steps.slice(0, -1) : steps).filter(
+    (step) => callOf(step) && (isOpen || !isInTheAnswer(step)),
+  );
+  return h("ul.activity", shown.map(line));
+}
+
+const callOf = ({ parts }) => parts.find(({ kind }) => kind === "action")?.text;
+
+function line(step) {
+  const { query } = step.action.arguments;
+  if (query && step.evidence.length) return h("li", icon("search"), h("span", query));
+  const result = step.observation ?? "running…";
+  return h("li", icon("tool"), h("code", callOf(step)), h("span", { title: result }, `→ ${result}`));
+}
