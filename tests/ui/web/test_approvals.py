@@ -1,9 +1,11 @@
 """Actions on the page: a decision counts once, lasts through a restart, and can be undone in a workspace."""
 
-from ui.web.served import GUEST, serving, wait_for_load
+from ui.web.served import GUEST, holders, serving, wait_for_load
 
+from weebill.io import cache_root
 from weebill.testing import ScriptedModel
 from weebill.ui.web import live_turn
+from weebill.workspace.undo import undo
 
 
 def writing(*texts):
@@ -76,3 +78,11 @@ def test_undo_takes_back_the_turn_that_it_stands_under_and_no_other(tmp_path):
         assert (partly["undone"]["left"], partly["can_undo"]) == ({"one.txt": "it has changed since"}, True)
         assert client.change("undo", first, force=True).json()["can_undo"] is False
     assert not list(tmp_path.iterdir())
+
+
+def test_a_deleted_conversation_leaves_its_run_to_be_undone_but_not_its_words(tmp_path):
+    with serving(writing("one"), workspace=tmp_path, approve=lambda action: True) as client:
+        turn = client.ask("Write to Quillfeather.")
+        assert holders(cache_root() / "undo", "Quillfeather")
+        client.delete("/api/conversation", params={"id": turn["conversation"]})
+    assert (holders(cache_root() / "undo", "Quillfeather"), undo(tmp_path).removed) == ([], ["one.txt"])

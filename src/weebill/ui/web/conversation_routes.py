@@ -13,6 +13,7 @@ from weebill.ui.web.guards import Owner
 from weebill.ui.web.kept.conversations import LONGEST_TITLE
 from weebill.ui.web.replies import JsonReply
 from weebill.ui.web.turn_views import as_markdown, as_record, turn_views, with_marks
+from weebill.ui.web.undoing import erase_tasks
 
 Id = Annotated[str, Query(alias="id")]
 
@@ -54,11 +55,14 @@ def conversation_routes(asking: Asking, owner: Owner) -> APIRouter:
     @routes.delete("/conversation")
     async def delete(conversation: Id, request: Request) -> Response:
         store, _ = asking.conversation(conversation, owner.sent(request))
-        ids = [turn.episode.id for turn in store.turns(conversation)]
+        episodes = [turn.episode for turn in store.turns(conversation)]
+        ids = [each.id for each in episodes]
         for live in filter(None, map(asking.live.get, ids)):
             live.ticket.cancel()
-        # The corrections go first: once the conversation is gone, nothing says which were its own.
+        # The other copies go first: once the conversation is gone, nothing says which were its own.
         await run_in_threadpool(asking.data.corrections.erase, ids)
+        if tasks := {each.task for each in episodes if each.undoable}:
+            await run_in_threadpool(erase_tasks, tasks)
         await run_in_threadpool(store.delete, conversation)
         return JsonReply({})
 

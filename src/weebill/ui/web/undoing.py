@@ -1,11 +1,16 @@
 """Undoing one turn. A workspace's runs are undone from the last backwards, so it must be that turn's."""
 
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import filterfalse
+from pathlib import Path
+
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import StrPath
 from weebill.ui.web.kept.conversations import Turn
 from weebill.workspace.files import real_folder
 from weebill.workspace.undo import undo
-from weebill.workspace.undo.store import KeptRun, Store, UndoRecord
+from weebill.workspace.undo.store import KeptRun, Store, UndoRecord, is_working, kept_runs
 
 
 def run_to_undo(workspace: StrPath, task: str) -> str | None:
@@ -25,6 +30,18 @@ def undone(turn: Turn, workspace: StrPath, force: bool) -> Turn:
         result.replaced_in = result.replaced_in or turn.undone.replaced_in
     rest = None if result.complete else run_to_undo(workspace, turn.episode.task)
     return turn.model_copy(update={"undone": result, "kept_run": rest})
+
+
+def erase_tasks(tasks: Collection[str]) -> None:
+    """From the undo records of every workspace, for a conversation that is deleted. The runs stay."""
+    for workspace, folders in kept_runs().items():
+        for folder in filterfalse(is_working, folders):
+            with suppress(InputError):  # It is damaged, or has just expired.
+                if KeptRun.open(folder).record.task in tasks:
+                    with Store(Path(workspace)).locked():
+                        run = KeptRun.open(folder)
+                        run.record.task = "(a deleted conversation)"
+                        run.save()
 
 
 def _undoable(workspace: StrPath) -> list[UndoRecord]:
