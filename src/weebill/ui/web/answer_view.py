@@ -6,13 +6,15 @@ from typing import Any
 
 from weebill.answer.search_tools import SEARCH
 from weebill.kernel.answers import CITATION, cited_numbers
-from weebill.kernel.episode import Citation, Episode, Step
+from weebill.kernel.episode import Action, Citation, Episode, Step
 from weebill.tools.ledger import account, account_of, brief_call, clipped
 from weebill.ui.web.formatting import NO_ANSWER, doubts_of, result_of, searches_of
 
 _AT_A_LINES_END = re.compile(r" \[[1-9]\d{0,3}\]$", re.MULTILINE)
 """Where a quoted summary or list of files has its numbers."""
-_LONGEST_FINDING = 140
+_COMPUTE, _LONGEST_FINDING = "compute", 140
+_RATING, _UNCERTAIN = re.compile(r" \(\d{1,3}% sure\)$"), "Nothing certain."
+"""How a hop's observation says how sure it is. Beside the answer's own sureness, that would confuse."""
 _SKIPPED = ("Skipped ", "More was skipped")
 """How the index's account of what it left out begins its lines."""
 # By the least confidence. An answer below 0.5 is given only if the user has lowered the threshold.
@@ -26,6 +28,9 @@ _SURENESS = (
 
 def answer_view(episode: Episode) -> dict[str, Any]:
     is_cut_short = episode.end in ("stopped", "paused")
+    chain = _chain(episode)
+    linked = [citation for link in chain for citation in link["citations"]]
+    sources = _sources(episode.closest or episode.citations, episode.steps)
     return {
         "pieces": list(_pieces(episode)),
         "sureness": _sureness(episode.confidence),
@@ -34,8 +39,8 @@ def answer_view(episode: Episode) -> dict[str, Any]:
         "notices": [each for each in episode.notices if not each.startswith(_SKIPPED)],
         "skipped": [each for each in episode.notices if each.startswith(_SKIPPED)],
         "ran": [_effect(step) for step in episode.steps if step.effect],
-        "chain": _chain(episode),
-        "sources": _sources(episode.closest or episode.citations, episode.steps),
+        "chain": chain,
+        "sources": [each for each in sources if not set(each["citations"]).issubset(linked)],
     }
 
 
@@ -77,17 +82,22 @@ def _effect(step: Step) -> dict[str, Any]:
 
 
 def _chain(episode: Episode) -> list[dict[str, Any]]:
-    """The searches that were each made for a reason, if the answer took several."""
+    """The searches and comparisons that were each made for a reason, if the answer took several."""
     links = [
-        {
-            "question": step.action.arguments.get("query"),
-            "found": clipped((step.observation or "").partition("\n")[0], _LONGEST_FINDING),
-            "citations": step.evidence[:1],
-        }
+        _link(step, step.action)
         for step in episode.steps
-        if step.action and step.action.tool == SEARCH.name and step.thought
+        if step.action and step.action.tool in (SEARCH.name, _COMPUTE) and step.thought
     ]
     return links if len(links) > 1 else []
+
+
+def _link(step: Step, action: Action) -> dict[str, Any]:
+    sides = action.arguments.get("of")
+    question = " against ".join(map(str, sides)) if isinstance(sides, list) else action.arguments.get("query")
+    found = _RATING.sub("", (step.observation or "").partition("\n")[0])
+    if found.startswith(_UNCERTAIN):  # Its guess and its quote would only mislead.
+        return {"question": question, "found": _UNCERTAIN, "citations": []}
+    return {"question": question, "found": clipped(found, _LONGEST_FINDING), "citations": step.evidence[:1]}
 
 
 def _sources(citations: Sequence[Citation], steps: Sequence[Step]) -> list[dict[str, Any]]:

@@ -22,6 +22,8 @@ export function answerCard(episode, ...more) {
   const isQuoted =
     answer && value && citations.some(({ quote }) => squashed(quote).includes(squashed(answer)));
   const result = isQuoted ? h("strong", value) : withMarkers(episode);
+  const shows = isQuoted ? "" : (answer ?? "");
+  const sources = episode.sources.map((source) => h("li", sourceButton(episode, source, value, shows)));
   const kind = answer === null ? "none" : !isQuoted && answer.length > LONG ? "long" : "";
   return h(
     "section.answer",
@@ -33,11 +35,8 @@ export function answerCard(episode, ...more) {
     notices.map((notice) => h("p.notice", notice)),
     episode.ran.length > 0 && h("ul.ran", { "aria-label": "Actions" }, episode.ran.map(effect)),
     episode.chain.length > 0 && chain(episode),
-    closest.length > 0 && h("h3", "What came closest"),
-    h(
-      "ol.sources",
-      episode.sources.map((source) => sourceItem(episode, source, isQuoted ? "" : (answer ?? ""))),
-    ),
+    closest.length > 0 && sources.length > 0 && h("h3", "What came closest"),
+    h("ol.sources", sources),
     skipped.length > 0 &&
       h(
         "details.notice",
@@ -65,36 +64,35 @@ const chain = (episode) =>
   h(
     "ol.chain",
     { "aria-label": "How it was found" },
-    episode.chain.map(({ question, found, citations }) => {
-      const onclick = () => showPlace(episode, { citations });
-      const source = citations.length > 0 && h("button.link", { onclick }, placeName(citations[0]));
-      return h("li", h("span.muted", question), h("span.found", h("b", found), " ", source));
-    }),
+    episode.chain.map(({ question, found, citations }) =>
+      h(
+        "li",
+        h("span.muted", question),
+        h("b", found),
+        citations.length > 0 && h("div.sources", sourceButton(episode, { citations }, found)),
+      ),
+    ),
   );
 
-const placeName = ({ source, location }) => dotted(source, location);
-
-/** A quote that the answer already `shows` is not repeated. */
-function sourceItem(episode, source, shows) {
+/** `value` is marked in its quotes. One that the answer already `shows` is not repeated. */
+function sourceButton(episode, source, value, shows = "") {
   const { citations, query, numbers } = source;
   const [first] = citations;
   const isMany = query && citations.length > 1;
-  const quotes = isMany ? [] : citations.filter(({ quote }) => !squashed(shows).includes(squashed(quote)));
-  const isNumbered = episode.pieces.some((piece) => typeof piece === "number");
+  const quotes = citations
+    .map(({ quote }) => quote)
+    .filter((quote) => !squashed(shows).includes(squashed(quote)));
+  const isNumbered = numbers && episode.pieces.some((piece) => typeof piece === "number");
   return h(
-    "li",
+    "button",
+    { onclick: () => showPlace(episode, source) },
     h(
-      "button",
-      { onclick: () => showPlace(episode, source) },
-      h(
-        "span.place",
-        icon(query ? "table" : "file"),
-        h("span", isMany ? dotted(first.source, counted(citations.length, "row")) : placeName(first)),
-        h("span.muted", dotted(first.heading, isNumbered && `[${numbers.join(", ")}]`)),
-      ),
-      query && h("span.query", `Query: ${query}`),
-      quotes.length > 0 &&
-        h("q", { dir: "auto" }, marked(quotes.map(({ quote }) => quote).join(" … "), [episode.value])),
+      "span.place",
+      icon(query ? "table" : "file"),
+      h("span", dotted(first.source, isMany ? counted(citations.length, "row") : first.location)),
+      h("span.muted", dotted(first.heading, isNumbered && `[${numbers.join(", ")}]`)),
     ),
+    query && h("span.query", `Query: ${query}`),
+    !isMany && quotes.length > 0 && h("q", { dir: "auto" }, marked(quotes.join(" … "), [value])),
   );
 }

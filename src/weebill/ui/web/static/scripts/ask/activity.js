@@ -4,8 +4,9 @@ import { icon } from "../icons.js";
 
 export function activity({ steps, task, chain, pending }, isOpen) {
   if (!isOpen && chain.length) return null;
-  const isInTheAnswer = ({ action, effect }) =>
-    effect || action.arguments.query === task || (action.arguments.table && action.tool === "query");
+  // The first search shows what a follow-up was taken to mean.
+  const isInTheAnswer = (step) =>
+    step.effect || step.action.arguments.query === task || (step.evidence.length && step !== steps[0]);
   const shown = (pending ? steps.slice(0, -1) : steps).filter(
     (step) => callOf(step) && (isOpen || !isInTheAnswer(step)),
   );

@@ -13,7 +13,8 @@ import { undoPanel } from "./undo.js";
 
 const SLOW =
   "The first questions load the models, and download them once. The terminal shows how far that is.";
-const NEAR_THE_END = 120;
+const NEAR_THE_END = 120,
+  UNDER_THE_BARS = 112;
 
 export class Turn {
   /** `update` is called when it has ended, paused or gone on. */
@@ -153,6 +154,6 @@ function following(element, change) {
   const isAtEnd = innerHeight + scrollY > document.body.scrollHeight - NEAR_THE_END;
   change();
   if (!isAtEnd) return;
-  if (element.querySelector(".under")) element.scrollIntoView();
-  else scrollTo(0, document.body.scrollHeight);
+  const start = scrollY + element.getBoundingClientRect().top - UNDER_THE_BARS;
+  scrollTo(0, element.querySelector(".under") ? start : document.body.scrollHeight);
 }
