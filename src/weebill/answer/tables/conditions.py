@@ -107,10 +107,8 @@ def _on_columns(columns: Sequence[ViewColumn], named: Mapping[ViewColumn, range]
     ordered = [each for each in columns if each.is_stored and each.field.kind != "text"]
     for column, other in permutations(ordered, 2):
         one, two = column.field, other.field
-        overlap = (one.kind, one.cell_unit) == (two.kind, two.cell_unit) and max(one.low, two.low) <= min(
-            one.high, two.high
-        )
-        if overlap and other in named:
+        is_alike = (one.kind, one.cell_unit) == (two.kind, two.cell_unit)
+        if is_alike and other in named and max(one.low, two.low) <= min(one.high, two.high):
             yield from (Condition(column, each, "column", (other,), named[other]) for each in "<>")
 
 
