@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from weebill.answer import checker, shapes, versions
 from weebill.answer.checker import Value
+from weebill.answer.clauses import named_clauses
 from weebill.answer.evidence import Evidence, Lead
 from weebill.answer.excerpts import Excerpt
 from weebill.answer.fitted import head
@@ -36,6 +37,8 @@ def quoted_reply(evidence: Evidence, asked: Asked, least: float) -> Reply | None
     """The best that the evidence gives, however unsure. `least` is the confidence of an answer."""
     if evidence.leads and evidence.is_foreign:
         return foreign_reply(evidence)
+    if clauses := named_clauses(evidence, asked):
+        return _numbered(clauses, asked.forms["summary"] + asked.forms["passage"])
     if asked.form == "summary" and (reply := _summary(evidence, asked)):
         return reply
     if not evidence.leads:
