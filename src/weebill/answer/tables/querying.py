@@ -54,7 +54,8 @@ class Querying:
 
     def _answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None], is_closed: bool) -> None:
         database, question = self._database, self._question
-        mentions, table = question.mentions(database), self._table_of(hits[0]) if hits else None
+        mentions, row = question.mentions(database), self._row_of(hits, quoted)
+        table = row and self._table_of(row)
 
         def rests_on_prose() -> bool:
             reply = None if all(map(self._table_of, hits)) else quoted()
@@ -80,7 +81,7 @@ class Querying:
         if is_closed and not (is_sure and best.query.picks_one):
             is_on_two_rows = table and best.query.has_alternatives and not rests_on_prose()
             return self._decline(_UNSURE) if is_on_two_rows else None
-        if table and says_more(hits[0], table, question, best.query, 1 + is_sure):
+        if row and table and says_more(row, table, question, best.query, 1 + is_sure):
             return None
         if not is_sure:
             if not (table and needs_many_rows(best)) or rests_on_prose():
@@ -119,6 +120,15 @@ class Querying:
             return False
         text = " ".join(each.quote for each in query.cite(database, query.used(database, choice.result, 1)))
         return bool(choice.result.rows) and any(text in each.text for each in hits)
+
+    def _row_of(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None]) -> Passage | None:
+        """The best hit if it is a table's, or else the first of the rows that would be quoted."""
+        if not any(map(self._table_of, hits)):
+            return None
+        if self._table_of(hits[0]):
+            return hits[0]
+        grounds = [each.passage for each in reply.grounds] if (reply := quoted()) else []
+        return grounds[0] if grounds and all(map(self._table_of, grounds)) else None
 
     def _table_of(self, passage: Passage) -> StoredTable | None:
         return next((each for each in self._database.tables if _has_row(each, passage)), None)

@@ -22,7 +22,7 @@ def without_margins(pages: Sequence[Layout]) -> list[Layout]:
     if len(pages) < 2 or not (sizes := [word.size for page in pages for word in page.words[::10]]):
         return list(pages)
     body_size = median(sizes)
-    seen: dict[tuple[str, int], list[tuple[int, Sequence[Word]]]] = defaultdict(list)
+    seen: dict[tuple[str, bool], list[tuple[int, Sequence[Word]]]] = defaultdict(list)
     for number, page in enumerate(pages, 1):
         for row in _margin_rows(page):
             line = joined(row)
