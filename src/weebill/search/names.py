@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from weebill.search.words import STOP_WORDS
+
 _WORD = re.compile(r"\w+(?:[-'’.&/]\w+)*")
 _JOINERS = frozenset({"of", "the", "de", "del", "der", "di", "du", "la", "van", "von", "for", "on"})
 _GAP = re.compile(r"\.? |\s&\s")
 _POSSESSIVE = re.compile(r"['’]s$")
-# "I", and a verb that has its capital only because it opens a question.
-_NEVER_A_NAME = re.compile(
-    r"I\b(?!\.)|^(?:Is|Are|Was|Were|Do|Does|Did|Can|Could|Should|Has|Have|Which|What)\b"
-)
+_FIRST_PERSON = re.compile(r"I\b(?!\.)")
 _QUOTED = re.compile(r'["“`]([^"“”`]{2,60})["”`]')
 _QUALIFIER = re.compile(r"\s*\([^()]*\)$")  # as in "Mercury (planet)"
 _IDENTIFIER = re.compile(r"[a-z]\S*[_\d]\S*")
@@ -18,7 +17,10 @@ _IDENTIFIER = re.compile(r"[a-z]\S*[_\d]\S*")
 
 def names_in(sentence: str) -> list[str]:
     """Quoted titles, runs of capitalised words and identifiers, each once."""
-    words = [word for word in _WORD.finditer(sentence) if not _NEVER_A_NAME.match(sentence, word.start())]
+    words = [word for word in _WORD.finditer(sentence) if not _FIRST_PERSON.match(sentence, word.start())]
+    # The word that opens a question has its capital for that reason alone.
+    if words and not words[0].start() and (sentence.endswith("?") or words[0][0].lower() in STOP_WORDS):
+        del words[0]
     names = _QUOTED.findall(sentence) + [word[0] for word in words if _IDENTIFIER.fullmatch(word[0])]
     for run in _capitalised_runs(sentence, words):
         opens_sentence = len(run) == 1 and not _WORD.search(sentence, 0, run[0].start())
