@@ -1,4 +1,4 @@
-"""Fits the checker on train splits: `python fit_checker.py CACHE_FILE`.
+"""Fits the checker on train splits: `python fit_checker.py CACHE_FILE MANUALS`.
 
 Each question goes through the real search and readers. Some are asked again with their passage hidden, which
 makes a question that the documents can't answer, among neighbours that look as if they could. Others are
@@ -6,14 +6,13 @@ asked again about another name.
 """
 
 import sys
-import tomllib
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from fitting import DATA, records, remember_outputs, save
+from fitting import DATA, REWORDED, records, remember_outputs, save
 from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 
@@ -21,37 +20,35 @@ from weebill.answer import checker, shapes
 from weebill.answer.evidence import Evidence
 from weebill.answer.fitted import Head
 from weebill.answer.forms import understand
+from weebill.answer.relevance import relevance
 from weebill.evaluation.metrics import contains, matches
 from weebill.search.documents import Documents
 from weebill.search.names import names_in
 
-OWN = Path(__file__).parent.parent / "reader"
-# The questions, the documents, whether they are embedded, and how many questions are taken.
-SETS = {
-    "home": (OWN / "questions/home.jsonl", OWN / "documents/home", True, 100),
-    "office": (OWN / "questions/office.jsonl", OWN / "documents/office", True, 100),
-    "emanual": (DATA / "emanual/train.jsonl", DATA / "emanual/corpus.jsonl.gz", True, 140),
-    "squad2": (DATA / "squad2/train.jsonl", DATA / "squad2/train_corpus.jsonl.gz", True, 196),
-    "sleepqa": (DATA / "sleepqa/train.jsonl", DATA / "sleepqa/corpus.jsonl.gz", True, 126),
-    "boolq": (DATA / "boolq/train.jsonl", DATA / "boolq/corpus.jsonl.gz", False, 168),
-    "hotpotqa": (DATA / "hotpotqa_evidence/train.jsonl", DATA / "hotpotqa/corpus.jsonl.gz", False, 70),
-}
-REWORDED = tomllib.loads(Path(__file__).with_name("reworded.toml").read_text(encoding="utf-8"))
+HERE = Path(__file__).parent
+OWN = HERE.parent / "reader"
+MANUALS = ("coverage", "gunicorn", "mopidy", "streamlink", "supervisor")
 HIDDEN_EVERY = 4
 SWAPPED = ("home", "office", "squad2")
 STRENGTH = 0.3
-# A weight is fitted, but may not point the wrong way. With so few rows it would, by chance.
-AGAINST = (
-    "conflict",
-    "missing",
-    "contradicted",
-    "name_missing",
-    "echo",
-    "is_bridge",
-    "second_refusal",
-)
-EITHER_WAY = ("hops", "is_row", "unknown")
-VERDICTS = ("affirmation", "near_affirmation", "entailed", "contradicted", "conflict")
+# Both readers were trained on SQuAD's unanswerable questions, and refuse them more readily than new ones.
+UNANSWERABLE_COUNT = 1.5
+# Each model's inputs. A weight is fitted, but may not go against its sign, as by chance it would.
+INPUTS = {
+    "lead": "+rating +margin +rank -missing unknown -name_missing hops is_row +is_whole_row",
+    "choice": """+margin +rank -missing unknown hops is_row +grounds_rating +odds +likelihood +weakest_match
+        -echo -is_bridge -better_row +named_cell +phrases""",
+    "value": """+margin -missing unknown -name_missing -gap hops is_row -rival_row -row_missing
+        -row_name_missing +odds +doubt +weakest_match -echo -is_bridge -unentailed
+        +second_opening +second_words -second_refusal +second_verdict""",
+    "passage": """+margin length +phrases -name_missing -gap is_row +is_whole_row -rival_row
+        +grounds_rating in_sentence""",
+    "settlement": """+margin length +in_passage +in_subject -name_missing -gap hops +grounds_rating +decided
+        -second_refusal""",
+    "affirmation": "+affirmation +near_affirmation +entailed -denied",
+    "foreign": "+rating +grounds_rating",
+}
+BOUNDS = {"+": (0, None), "-": (None, 0)}
 
 
 @dataclass
@@ -87,8 +84,36 @@ def is_among(passage, texts):
     )
 
 
-def cases():
-    for name, (questions, docs, embed, count) in SETS.items():
+def all_sets(manuals):
+    """Each set's questions, its documents, and whether they are embedded."""
+
+    def own(name):
+        return records(OWN / f"questions/{name}.jsonl")
+
+    def train(name, count):
+        return records(DATA / name / "train.jsonl")[:count]
+
+    squad = train("squad2", None)  # Only 7% of its train split is unanswerable.
+    kinds = [each for each in squad if each["answers"]], [each for each in squad if not each["answers"]]
+    return {
+        "home": (own("home"), OWN / "documents/home", True),
+        "office": (own("office"), OWN / "documents/office", True),
+        "products": ([], HERE / "documents", True),
+        "manuals": ([each for name in MANUALS for each in own(name)[:45]], manuals, True),
+        "emanual": (train("emanual", 337), DATA / "emanual/corpus.jsonl.gz", True),
+        "squad2": (
+            [each for pair in zip(*kinds, strict=False) for each in pair][:196],
+            DATA / "squad2/train_corpus.jsonl.gz",
+            True,
+        ),
+        "sleepqa": (train("sleepqa", 126), DATA / "sleepqa/corpus.jsonl.gz", True),
+        "boolq": (train("boolq", 260), DATA / "boolq/corpus.jsonl.gz", False),
+        "hotpotqa": (train("hotpotqa_evidence", 70), DATA / "hotpotqa/corpus.jsonl.gz", False),
+    }
+
+
+def cases(sets):
+    for name, (items, docs, embed) in sets.items():
         documents = Documents([str(docs)], embed)
         documents.prepare()
         texts = (
@@ -96,16 +121,9 @@ def cases():
             if docs.is_file()
             else {}
         )
-        items = records(questions)
-        if name == "squad2":  # Only 7% of its train split is unanswerable.
-            kinds = (
-                [each for each in items if each["answers"]],
-                [each for each in items if not each["answers"]],
-            )
-            items = [each for pair in zip(*kinds, strict=False) for each in pair]
         for question, answer in REWORDED.get(name, {}).items():
             yield Case(name, question, [answer] * bool(answer), set(), searched(documents.source, question))
-        for number, item in enumerate(items[:count]):
+        for number, item in enumerate(items):
             answers = item["answers"] if "answers" in item else [item["answer"]] * bool(item["answer"])
             gold = {texts[each] for each in item.get("passage_ids", ())}
             question = item["question"]
@@ -148,17 +166,17 @@ def is_right(case, value):
     return any(matches(reply, answer) or matches(value.text, answer) for answer in case.answers)
 
 
-def fit_directed(table, labels, inputs):
+def fit_directed(table, labels, counts, inputs):
     """A logistic regression in which no weight has the wrong sign."""
     mean, spread = table.mean(axis=0), np.where(table.std(axis=0) > 0, table.std(axis=0), 1)
     scaled, signs = np.column_stack([np.ones(len(table)), (table - mean) / spread]), 2 * labels - 1
 
     def loss(weights):
-        return np.logaddexp(0, -signs * (scaled @ weights)).sum() + weights[1:] @ weights[1:] / (2 * STRENGTH)
+        return counts @ np.logaddexp(0, -signs * (scaled @ weights)) + weights[1:] @ weights[1:] / (
+            2 * STRENGTH
+        )
 
-    bounds = [
-        (None, None) if each in EITHER_WAY else (None, 0) if each in AGAINST else (0, None) for each in inputs
-    ]
+    bounds = [BOUNDS.get(each[0], (None, None)) for each in inputs]
     bias, *weights = minimize(loss, np.zeros(scaled.shape[1]), bounds=[(None, None), *bounds]).x
     slopes = np.array(weights) / spread
     return {"right": [round(each, 4) for each in (bias - slopes @ mean, *slopes)], "wrong": [0]}
@@ -166,36 +184,35 @@ def fit_directed(table, labels, inputs):
 
 def fit_head(name, rows):
     """`rows` are cases, each with its features and whether the answer was right."""
-    inputs = [each for each in rows[0][1] if (each in VERDICTS) == (name == "affirmation")]
-    if name == "choice":  # A whole row says that the table is on the topic, not that no sentence is better.
-        inputs.remove("is_whole_row")
+    signed = INPUTS[name].split()
+    inputs = [each.lstrip("+-") for each in signed]
     table = np.array([[features[each] for each in inputs] for _, features, _ in rows])
     labels = np.array([int(right) for *_, right in rows])
+    counts = np.array([1 if case.answers or name != "value" else UNANSWERABLE_COUNT for case, *_ in rows])
     folds = np.array([zlib.crc32(case.question.encode()) % 5 for case, *_ in rows])
     chances = np.zeros(len(rows))
     for fold in range(5):
-        trial = Head(fit_directed(table[folds != fold], labels[folds != fold], inputs))
+        trial = Head(fit_directed(table[folds != fold], labels[folds != fold], counts[folds != fold], signed))
         chances[folds == fold] = [trial.chances(each)["right"] for each in table[folds == fold]]
     print(f"{name}: {len(rows)} rows, cross-validated AUC {roc_auc_score(labels, chances):.3f}")
-    save(name, inputs=inputs, classes=fit_directed(table, labels, inputs))
+    save(name, inputs=inputs, classes=fit_directed(table, labels, counts, signed))
 
 
 def main():
     remember_outputs(sys.argv[1])
     rows, valued, others = defaultdict(list), [], []
-    for case in cases():
+    for case in cases(all_sets(Path(sys.argv[2]))):
         evidence, form = case.evidence, understand(case.question).form
         if not evidence.leads:
             continue
         if case.answers or case.set != "squad2":  # Its unanswerable questions are on their passage's topic.
             rows["lead"] += [
-                (case, checker.relevance(evidence, each), holds_answer(case, each.parts))
-                for each in evidence.leads
+                (case, relevance(evidence, each), holds_answer(case, each.parts)) for each in evidence.leads
             ]
         if form == "value":
             valued.append((case, values := [checker.read_value(evidence, each) for each in evidence.leads]))
             rows["choice"] += [(case, each.features, is_right(case, each)) for each in values]
-        if form != "value" or case.set in ("home", "office", "sleepqa"):
+        if form != "value" or case.set in ("home", "office", "products"):
             others.append((case, form))
     fit_head("lead", rows.pop("lead"))
     for case, form in others:

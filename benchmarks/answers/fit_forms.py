@@ -7,7 +7,7 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
-from fitting import DATA, fit, records, remember_outputs, save
+from fitting import DATA, REWORDED, fit, records, remember_outputs, save
 
 from weebill.answer.fitted import Head
 from weebill.answer.forms import describe
@@ -37,6 +37,11 @@ def examples(chance):
                         r"\{\}", lambda _: f"{{{chance.choice(chance.choice([everyday, titles]))}}}", text
                     )
                     yield filled, form, leaning, text
+    for question, answer in (each for own in REWORDED.values() for each in own.items()):
+        if answer in ("yes", "no"):
+            yield question, "yes_no", None, question
+        elif answer[:1].isdigit():
+            yield question, "value", None, question
     for form, sets in SAMPLES.items():
         for name, count in sets.items():
             for each in records(DATA / name / "train.jsonl")[:count]:
@@ -97,7 +102,8 @@ def main():
     first = Head(fit(*zip(*[row[:2] for row in forms], strict=True), strength=STRENGTH))
     for each in records(DATA / "emanual/train.jsonl"):
         whole, _ = described(each["question"])
-        if first.chances(whole)["yes_no"] < 0.1 and len(each["answers"][0].split()) > 15:
+        is_open = first.chances(whole)["yes_no"] < 0.1 and not each["question"].startswith("Can ")
+        if is_open and len(each["answers"][0].split()) > 15:
             forms.append((whole, "passage", each["id"]))
     for name, rows in (("forms", forms), ("leanings", leanings), ("word_roles", roles)):
         fit_and_report(name, rows)

@@ -6,6 +6,7 @@ import json
 import os
 import pickle
 import sqlite3
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from weebill.answer import fitted
 from weebill.models.encoders.network import Network
 
 DATA = Path(os.environ["WEEBILL_SHARED"]) / "data"
+REWORDED = tomllib.loads(Path(__file__).with_name("reworded.toml").read_text(encoding="utf-8"))
 
 
 def records(path):

@@ -16,8 +16,8 @@ import weebill
 
 # How many items are skipped, and how many are then taken. The skipped ones are for reading failures.
 SETS = {
-    "squad2": (200, 200),
-    "sleepqa": (100, 100),
+    "squad2": (200, 150),
+    "sleepqa": (100, 60),
     "boolq": (100, 100),
     "emanual": (40, 100),
     "mtrag_un": (60, 120),

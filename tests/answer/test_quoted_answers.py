@@ -199,3 +199,24 @@ def test_a_reworded_version_disagrees_and_a_command_comes_with_its_sentence(fold
     with Agent(QUOTER, docs=folder(files), embed=False) as agent:
         assert {each.source for each in agent.run("What is the joining fee?").citations} == {"a.md", "b.md"}
         assert agent.run("How do I empty the queue?").answer.endswith("spool clear\n```")
+
+
+def test_a_yes_is_not_given_for_the_neighbour_of_what_the_text_says(handbook):
+    assert handbook("Are flights booked in business class?").value != "yes"
+    assert handbook("Are flights booked in economy class?").value == "yes"
+
+
+def test_the_row_that_the_question_names_is_told_from_those_like_it(folder):
+    limits = r"""# Quotas
+
+| Quota | Value |
+| --- | --- |
+| Maximum number of seats in a reading room | 12 |
+| Maximum number of lamps in a reading room | 30 |
+| Maximum number of reading rooms | 7 |
+
+A locker is 1\.5 metres **high**\.
+"""
+    with Agent(QUOTER, docs=folder({"quotas.md": limits}), embed=False) as agent:
+        assert agent.run("What is the maximum number of reading rooms?").value == "7"
+        assert agent.run("How high is a locker?").answer == "A locker is 1.5 metres high."

@@ -5,20 +5,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
 
 from weebill.answer.evidence import Evidence, Lead, terms_of
 from weebill.answer.excerpts import Excerpt, labelled
 from weebill.answer.fitted import head
+from weebill.answer.relevance import Features, gap, margin, relevance, rivals
 from weebill.models.encoders import find_span, infer, rate, score_replies
-from weebill.search.names import names_in
 from weebill.search.words import content_terms, terms
-
-Features = dict[str, float]
 
 _UNANSWERABLE = "unanswerable"
 _FARTHEST_LOG = 15  # Beyond it, a score says no more.
-_WIDEST_MARGIN = 5
 _VERDICT_CHARACTERS = 900
 _HOPELESS = 0.02
 
@@ -55,6 +51,11 @@ def read_value(evidence: Evidence, lead: Lead, wanted: str | None = None) -> Val
     )
     ranges = [*readable, *filter(None, [heading])]
     held = [place for each in ranges for place in places(context, wanted, each)] if wanted else []
+    asked = set(terms(evidence.question))
+    # A row's answer is in a cell that the question does not already give.
+    cells = [place for place, cell in parts[-1].cells.items() if not asked.issuperset(terms(cell))]
+    if cells:
+        ranges[len(parts) - 1 :] = [range(start + each.start, start + each.stop) for each in cells]
     span = find_span(evidence.question, context, held or ranges)
     text = context[span.start : span.end]
     if place := next((each for each in readable if span.start in each), None):
@@ -71,7 +72,7 @@ def read_value(evidence: Evidence, lead: Lead, wanted: str | None = None) -> Val
         "doubt": min(_bounded(span.odds), 0),
         "likelihood": _bounded(span.likelihood),
         "weakest_match": span.weakest_match,
-        "echo": float(set(terms(text)) <= set(terms(evidence.question))),
+        "echo": float(asked.issuperset(terms(text))),
         "is_bridge": float(bool(lead.name and part is parts[0])),
     }
     return Value(lead, text, sentence, begins, grounds, features)
@@ -87,7 +88,13 @@ def verified(evidence: Evidence, value: Value) -> Features:
         "Does the response correctly answer the question?\n\nOPTIONS:\n- no\n- yes"
     )
     yes, no = score_replies(marking, ("yes", "no"))
+    inference = infer(labelled(value.grounds), f"{_as_question(evidence.question)} {value.text}.")
+    # Manuals say things twice, and a passage that gives the same answer is no rival.
+    others = [each for each in rivals(evidence, value.lead) if not places(each.excerpt.text, value.text)]
     return value.features | {
+        "margin": margin(value.lead, others),
+        "gap": gap(evidence, value.grounds),
+        "unentailed": max(-inference.entailment, 0),
         "second_opening": _bounded(said[0]),
         "second_words": _bounded(sum(said[:-1]) / max(len(said) - 1, 1)),
         "second_refusal": _log_odds(sum(refusal)),
@@ -114,30 +121,11 @@ def disagree(one: Value, other: Value) -> bool:
     return infer(said, rival).contradiction > 0
 
 
-def relevance(evidence: Evidence, lead: Lead) -> Features:
-    """Whether the lead is about the thing that was asked about, and not about its neighbour."""
-    held, rarity, passage = terms_of(lead.parts), evidence.rarity, lead.excerpt.passage
-    missing = rarity.keys() - held - lead.excerpt.widened(before=1).terms
-    named = {*content_terms(" ".join(names_in(evidence.question))), *filterfalse(str.isalpha, rarity)}
-    others = [each.rating for each in (*evidence.leads, *evidence.rated) if each.excerpt.passage != passage]
-    return {
-        "rating": lead.rating,
-        "margin": min(lead.rating - max(others, default=-_FARTHEST_LOG), _WIDEST_MARGIN),
-        "rank": 1 / (1 + evidence.ranks.get(passage.id, 0)),
-        # A word that the sources use elsewhere is missed more than one that only the user would say.
-        "missing": evidence.covered(missing - evidence.unknown),
-        "unknown": evidence.covered(evidence.unknown),
-        "name_missing": float(bool(missing & named)),
-        "hops": len(lead.parts) - 1,
-        "is_row": float(lead.excerpt.is_row),
-        # The encoders learnt from prose, and underrate a row that has every word of the question.
-        "is_whole_row": float(lead.excerpt.is_row and not missing),
-    }
-
-
 def best_lead(evidence: Evidence) -> Lead:
     """The one that most likely holds the answer, whatever that is."""
-    return max(evidence.best, key=lambda each: head("lead").chance(relevance(evidence, each)))
+    return max(
+        evidence.best, key=lambda each: each.rating + evidence.rating(key_sentence(evidence, each).labelled)
+    )
 
 
 def is_hopeless(evidence: Evidence, least: float) -> bool:
@@ -158,7 +146,12 @@ def foreign_bearing(evidence: Evidence, lead: Lead, key: Excerpt) -> Features:
 
 def bearing(evidence: Evidence, lead: Lead, key: Excerpt) -> Features:
     """Whether a lead holds the answer, whatever that is."""
-    return relevance(evidence, lead) | {"grounds_rating": evidence.rating(labelled((*lead.parts[:-1], key)))}
+    grounds = (*lead.parts[:-1], key)
+    return relevance(evidence, lead) | {
+        "grounds_rating": evidence.rating(labelled(grounds)),
+        "in_sentence": evidence.covered(terms_of(grounds)),
+        "gap": gap(evidence, lead.parts),
+    }
 
 
 def affirmation(evidence: Evidence, lead: Lead, key: Excerpt) -> Features:
@@ -174,12 +167,14 @@ def affirmation(evidence: Evidence, lead: Lead, key: Excerpt) -> Features:
     inference = infer(
         labelled((*lead.parts[:-1], key)), evidence.question.partition(" ")[2].rstrip("?") + "."
     )
+    said = set(content_terms(key.text))
+    restated = len(said & evidence.rarity.keys()) / (len(said) or 1)
     return bearing(evidence, lead, key) | {
+        # The entailment model can be trusted only on a sentence that is much like the question.
+        "denied": max(inference.contradiction, 0) * restated**2,
         "entailed": max(inference.entailment, 0),
-        "contradicted": max(inference.contradiction, 0),
         "decided": max(inference),
-        "affirmation": (odds := affirmation_odds(labelled((*lead.parts[:-1], excerpt)), evidence.question)),
-        "conflict": max(min(odds, inference.contradiction), 0),
+        "affirmation": affirmation_odds(labelled((*lead.parts[:-1], excerpt)), evidence.question),
         "near_affirmation": near_yes[0] - near_no[0],
         "second_refusal": _log_odds(sum(refusal)),
     }
@@ -193,7 +188,8 @@ def affirmation_odds(premise: str, question: str) -> float:
 
 
 def _with_antecedent(excerpt: Excerpt) -> Excerpt:
-    return excerpt if excerpt.is_row else excerpt.widened(before=1)
+    wider = excerpt.widened(before=1)
+    return excerpt if excerpt.is_row or wider.is_row else wider
 
 
 def _reading_test(question: str, grounds: Sequence[Excerpt]) -> str:

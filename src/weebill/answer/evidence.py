@@ -1,5 +1,6 @@
 """Finds the few excerpts that are worth reading. The search proposes, and the cross-encoder chooses."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -47,6 +48,7 @@ class Evidence:
         """The question, or what it found, is not in English."""
         self.ranks: dict[str, int] = {}
         """Each passage's place in the first search that found it."""
+        self._asked = Counter(content_terms(question))
         self._ratings: dict[str, float] = {}
         self._chain: Lead | None = None
 
@@ -60,7 +62,7 @@ class Evidence:
             found, self._chain = [self._chain], None
         else:
             rated = self.rate(query, _RATED)
-            found = rated[:_READ]
+            found = self._worth_reading(rated)
             if query == self.question:
                 self.rated = rated
             else:  # They are chosen for the query, but judged as answers to the question.
@@ -70,8 +72,11 @@ class Evidence:
 
     def rate(self, query: str, count: int) -> list[Lead]:
         """So many new excerpts, best first."""
-        seen = {lead.excerpt.labelled for lead in self.leads}
-        fresh = {each.labelled: each for each in self._windows(query) if each.labelled not in seen}
+        fresh: dict[tuple[str, str], Excerpt] = {}
+        seen = {(lead.excerpt.subject, lead.excerpt.text) for lead in self.leads}
+        for each in self._windows(query):
+            if (each.subject, each.text) not in seen:
+                fresh.setdefault((each.subject, each.text), each)
         return _best_first(self._leads(query, [(each,) for each in islice(fresh.values(), count)]))
 
     def within(self, passages: Iterable[Passage]) -> list[Lead]:
@@ -109,6 +114,22 @@ class Evidence:
         found = sum(rarity for term, rarity in self.rarity.items() if term in held)
         return found / (sum(self.rarity.values()) or 1)
 
+    def fit(self, excerpt: Excerpt) -> tuple[float, float]:
+        """How much of the question it has. For a row, then how wholly the question names one of its cells."""
+        cells = [Counter(content_terms(each)) for each in excerpt.cells.values()]
+        nearest = max(cells, key=self.covered, default=Counter())
+        return self.covered(excerpt.terms), (nearest & self._asked).total() / (nearest.total() or 1)
+
+    def _worth_reading(self, rated: list[Lead]) -> list[Lead]:
+        """The cross-encoder rates a table's rows alike, so the one that fits the question's words is read."""
+        found = rated[:_READ]
+        if any(each.excerpt.is_row for each in found):
+            row = max(
+                (each for each in rated if each.excerpt.is_row), key=lambda each: self.fit(each.excerpt)
+            )
+            found = found if row in found else [*found[:-1], row]
+        return found
+
     def _windows(self, query: str) -> Iterator[Excerpt]:
         """Of each hit the closest by words, then by meaning, and then all the rest of the first hits."""
         hits = self.source.search(query, _HITS + len(self.leads))
@@ -126,20 +147,20 @@ class Evidence:
         """The identifier is slow to load, so known words and English stop words settle it if they can."""
         if not found:
             return False
-        for each in (found[0], max(found, key=lambda each: each.passage.similarity)):
-            words = each.text.lower().split()
-            if sum(word in STOP_WORDS for word in words) * 5 < len(words) and not is_english(each.text):
-                return True
         is_known = 2 * len(self.rarity.keys() & terms_of(found[:_READ])) >= len(self.rarity)
-        return not (is_known or is_english(self.question))
+        if all(map(_is_english, (found[0], max(found, key=lambda each: each.passage.similarity)))):
+            return not (is_known or is_english(self.question))
+        # One page in another language, among English ones that bear on the question, is passed over.
+        english = filter(_is_english, found) if is_english(self.question) else ()
+        return not any(rate(self.question, [each.labelled])[0] > 0 for each in english)
 
     def _by_coverage(self, passage: Passage) -> list[Excerpt]:
         """A table's rows stand alone, so that no value is read from the row beside the right one."""
         windows: list[Excerpt] = []
         for window in (Excerpt(passage, positions) for positions in windows_of(passage)):
-            is_table = sum(each.is_row for each in window.sentences) > 1
+            is_table = "\n" in window.text and any(each.is_row for each in window.sentences)
             windows += window.sentences if is_table else [window]
-        return sorted(windows, key=lambda each: -self.covered(each.terms))
+        return sorted(windows, key=self.fit, reverse=True)
 
     def _chains(self) -> Iterator[tuple[str, tuple[Excerpt, ...]]]:
         is_remote = getattr(self.source, "is_remote", False)  # Each name then costs a request.
@@ -174,6 +195,11 @@ class Evidence:
 
 def terms_of(excerpts: Iterable[Excerpt]) -> frozenset[str]:
     return frozenset().union(*(each.terms for each in excerpts))
+
+
+def _is_english(excerpt: Excerpt) -> bool:
+    words = excerpt.text.lower().split()
+    return sum(word in STOP_WORDS for word in words) * 5 >= len(words) or is_english(excerpt.text)
 
 
 def _best_first(leads: Iterable[Lead]) -> list[Lead]:

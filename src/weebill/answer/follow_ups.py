@@ -9,12 +9,13 @@ from itertools import dropwhile, groupby, islice
 from weebill.answer.evidence import Evidence
 from weebill.answer.forms import Asked, understand
 from weebill.kernel.history import Turn
+from weebill.models.encoders import Embedder
 from weebill.search.names import names_in
 from weebill.search.sentences import split_sentences
 from weebill.search.source import Source
 from weebill.search.words import STOP_WORDS, content_terms
 
-_MOST_TURNS, _MOST_REWRITES, _RATED = 3, 5, 4
+_MOST_TURNS, _MOST_REWRITES, _MOST_SWAPS, _RATED = 3, 5, 1, 4
 _SHORT_ANSWER_WORDS = 6
 _WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
 
@@ -38,9 +39,13 @@ def standing_alone(question: str, history: Sequence[Turn], source: Source) -> As
     most = 1 if getattr(source, "is_remote", False) else _MOST_REWRITES  # Each would cost a request.
     tried = list(islice(dict.fromkeys(rewrites), most)) or [question]
 
+    swapped = set(content_terms(asked.topic)) if asked.leaning == "swaps" else set()
+
     def best_rating(rewrite: str) -> float:
+        """An excerpt without the new topic answers the old question."""
+        leads = Evidence(source, rewrite).rate(rewrite, _RATED)
         return max(
-            (each.rating for each in Evidence(source, rewrite).rate(rewrite, _RATED)), default=-math.inf
+            (each.rating for each in leads if not swapped or swapped & each.excerpt.terms), default=-math.inf
         )
 
     text = max(tried, key=best_rating) if len(tried) > 1 else tried[0]
@@ -67,9 +72,11 @@ def _rewrites(asked: Asked, turns: Sequence[Turn]) -> Iterator[str]:
         # The last question that was whole, even if it leaned on another.
         whole = next((each for each in reversed(turns) if understand(each.question).leaning != "swaps"), last)
         new = " ".join(dropwhile(lambda word: word.lower() in STOP_WORDS, asked.topic.split()))
-        for old in _subjects(whole.question):
+        new = new or asked.topic
+        for old in _most_like(new, _subjects(whole.question)):
             yield whole.question.replace(old, new, 1)
-        yield f"{asked.topic} of {_gist(opening.question)}?"
+        yield f"{whole.question.rstrip('?')} {asked.topic}?"
+        yield f"{new} of {_gist(opening.question)}?"
     elif len(_WORD.findall(asked.text)) == 1:  # "Why?" takes the place of the last question's first word.
         yield f"{asked.text.rstrip('?')} {last.question.partition(' ')[2]}"
     else:
@@ -79,6 +86,15 @@ def _rewrites(asked: Asked, turns: Sequence[Turn]) -> Iterator[str]:
                 yield asked.text[: asked.pointer.start] + subject + asked.text[asked.pointer.stop :]
             else:
                 yield f"{subject}: {asked.text}"
+
+
+def _most_like(new: str, subjects: Sequence[str]) -> list[str]:
+    """A swap puts like for like. Replacing anything else would leave the old question, which rates well."""
+    if len(subjects) <= _MOST_SWAPS:
+        return list(subjects)
+    wanted, *others = Embedder()([new, *subjects])
+    likeness = {subject: float(vector @ wanted) for subject, vector in zip(subjects, others, strict=True)}
+    return sorted(subjects, key=lambda each: -likeness[each])[:_MOST_SWAPS]
 
 
 def _opening(turns: Sequence[Turn]) -> Turn:

@@ -105,7 +105,7 @@ def value_reply(evidence: Evidence, value: Value) -> Reply:
 
 def _bare(value: Value) -> str:
     """Without the name of its column."""
-    text = value.text.strip(" ,;:")
+    text = value.text.strip(" \n,;:")
     return text.partition(": ")[2] if value.sentence.is_row and ": " in text and "; " not in text else text
 
 

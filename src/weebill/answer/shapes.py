@@ -1,7 +1,7 @@
 """How much of a source makes a whole answer: a sentence, a list or a procedure."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from weebill.answer.checker import Value
 from weebill.answer.evidence import Evidence
@@ -11,8 +11,8 @@ from weebill.search.source import Passage
 from weebill.search.words import content_terms
 
 MOST_ROWS = 20
-_SENTENCE_WORDS = 40
-_PROSE_CHARACTERS, _LEAD_UP_CHARACTERS, _LIST_CHARACTERS = 500, 400, 4000
+_SENTENCE_WORDS, _EXPLANATION_WORDS = 40, 6
+_FEWEST_CHARACTERS, _PROSE_CHARACTERS, _LEAD_UP_CHARACTERS, _LIST_CHARACTERS = 300, 420, 200, 4000
 
 
 def sentence_of(evidence: Evidence, value: Value) -> tuple[Excerpt, str]:
@@ -26,8 +26,21 @@ def sentence_of(evidence: Evidence, value: Value) -> tuple[Excerpt, str]:
     is_apart = sentence.is_row or sentence.is_item or sentence.opens_paragraph
     explains = evidence.covered(wider.terms) > evidence.covered(sentence.terms)
     if explains and not is_apart and len(wider.text.split()) <= _SENTENCE_WORDS:
-        return wider, " ".join(wider.text.split())
+        sentence, start = wider, start + sentence.start - wider.start
+    # An explanation often runs on, and so does the answer where the reader could mark none.
+    if value.features["odds"] < 0 or len(value.text.split()) >= _EXPLANATION_WORDS:
+        sentence = _run_on(sentence)
     return sentence, _shortened(sentence.text, start, start + len(value.text))
+
+
+def _run_on(excerpt: Excerpt) -> Excerpt:
+    """With as much more of its line as fits, or with what it leads in to."""
+    while (longer := excerpt.widened(after=1)) != excerpt and len(longer.text.split()) <= _SENTENCE_WORDS:
+        last, following = longer.sentences[-2:]
+        if following.opens_line and not last.leads_in:
+            break
+        excerpt = longer
+    return excerpt
 
 
 def _shortened(text: str, start: int, end: int) -> str:
@@ -41,8 +54,10 @@ def _shortened(text: str, start: int, end: int) -> str:
 
 
 def list_around(evidence: Evidence, value: Value) -> list[Excerpt]:
-    """The whole list that the value is in, unless the question singles out its item."""
+    """What an unsure value leads in to. Or its whole list, unless the question singles out its item."""
     item = value.sentence
+    if item.leads_in and (item.asks or value.features["odds"] < 0 or value.features["echo"]):
+        return passage_around(evidence, item, leads_up=False)
     if not item.is_item:
         return []
     section, at = _section(evidence, item)
@@ -68,8 +83,10 @@ def rows_like(evidence: Evidence, value: Value) -> list[Excerpt]:
         for each in evidence.by_words.search(evidence.question, MOST_ROWS + 1)
         if each.source == row.passage.source
     ]
+    named = {cell for cell in row.cells.values() if wanted.intersection(content_terms(cell))}
+    found = (each for hit in hits for each in Excerpt.whole(hit).sentences)
     rows = [
-        each for hit in hits for each in Excerpt.whole(hit).sentences if each.is_row and wanted <= each.terms
+        each for each in found if each.is_row and wanted <= each.terms and named.issubset(each.cells.values())
     ]
     return rows if len(rows) > 1 else []
 
@@ -88,7 +105,10 @@ def passage_around(evidence: Evidence, key: Excerpt, leads_up: bool = True) -> l
         if _length(section[first - 1 : at]) > _LEAD_UP_CHARACTERS:
             break
         first -= 1
-    return joined(section[first : _end(section, first, at, _PROSE_CHARACTERS, not is_the_topic)])
+    asked = evidence.rarity.keys() if leads_up else ()
+    end = _end(section, first, at, _PROSE_CHARACTERS, not is_the_topic, asked)
+    # The user has just asked the question that an FAQ repeats.
+    return joined(section[first + (section[first].asks and end > first + 1) : end])
 
 
 def _section(evidence: Evidence, sentence: Excerpt) -> tuple[list[Excerpt], int]:
@@ -109,7 +129,14 @@ def _list_start(section: Sequence[Excerpt], at: int) -> int:
     return at
 
 
-def _end(section: Sequence[Excerpt], first: int, at: int, prose: int, to_paragraph_end: bool) -> int:
+def _end(
+    section: Sequence[Excerpt],
+    first: int,
+    at: int,
+    prose: int,
+    to_paragraph_end: bool,
+    asked: Collection[str] = (),
+) -> int:
     """Prose is cut when there is enough of it. What it announces is not, and nor is a list or code."""
     end, is_announced = at + 1, False
     while end < len(section) and _length(section[first:end]) < _LIST_CHARACTERS:
@@ -119,8 +146,12 @@ def _end(section: Sequence[Excerpt], first: int, at: int, prose: int, to_paragra
         )
         fences = [each.text.startswith("```") for each in section[first : end + 1]]
         is_code = fences[-1] or sum(fences) % 2
-        is_at_a_break = following.opens_paragraph and (to_paragraph_end or last.is_item)
-        has_room = _length(section[first:end]) < prose and not is_at_a_break
+        length = _length(section[first:end])
+        # A short paragraph is not all of an explanation if the next has words of the question too.
+        goes_on = length < _FEWEST_CHARACTERS and not set(content_terms(following.text)).isdisjoint(asked)
+        is_enough = (to_paragraph_end and not goes_on) or following.asks
+        is_at_a_break = following.opens_paragraph and (is_enough or last.is_item or any(fences[:-1]))
+        has_room = length < prose and not is_at_a_break
         if not (has_room or is_announced or is_code or following.is_item):
             break
         end += 1
