@@ -89,6 +89,13 @@ def test_another_form_of_a_word_finds_its_cell_and_a_key_comes_with_its_name(fol
         assert "Bo Chu" in agent.run("Which rider has the most wins?").value
 
 
+def test_the_unit_that_is_asked_for_picks_the_column(folder):
+    docs = folder({"masts.csv": "Mast,Height (m),Height (ft)\nAsh,10,33\nElm,20,66\nFir,40,131"})
+    with Agent(QUOTER, docs=docs, embed=False) as agent:
+        assert agent.run("What is the height of the Elm mast in feet?").value == "66 ft"
+        assert agent.run("What is the height of the Elm mast in metres?").value == "20 m"
+
+
 def test_a_question_on_the_text_takes_no_query(agent):
     episode = agent.run("Within how many days can an order be cancelled?")
     assert "14 days" in episode.answer

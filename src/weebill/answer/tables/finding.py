@@ -106,6 +106,19 @@ def rests_on_a_scrap(query: Query) -> bool:
     return any(each.words and each.likeness < _LEAST_LIKENESS for each in query.conditions)
 
 
+def in_other_units(query: Query) -> list[Query]:
+    """The same look-up for each column that differs from the shown one only in its unit, and for that one."""
+
+    def bare(column: ViewColumn) -> str:
+        return column.header.removesuffix(f" ({column.field.unit})")
+
+    operation, shown, _ = query.head
+    if operation != "show" or not shown or not shown.field.unit:
+        return []
+    alike = [each for each in query.view.columns if each.is_stored and bare(each) == bare(shown)]
+    return [replace(query, head=query.head._replace(shown=each)) for each in alike if len(alike) > 1]
+
+
 def with_names(database: Database, question: Question, query: Query) -> Query | None:
     """For a query that shows keys, one that gives each key's name too, from its own table or another."""
     view, (operation, shown, measure) = query.view, query.head

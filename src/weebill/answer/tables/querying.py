@@ -8,6 +8,7 @@ from weebill.answer.replies import Reply
 from weebill.answer.tables.choosing import Choice, choose
 from weebill.answer.tables.finding import (
     MOST_VIEWS,
+    in_other_units,
     likeliest_views,
     missing_code,
     ranked,
@@ -74,7 +75,7 @@ class Querying:
             return self._decline(f"{table.source} has no row where {where}.")
         if not (choices := self._choices(mentions, table, bool(hits))):
             return None
-        best = choices[0]
+        best = choices[0] = self._in_the_wanted_unit(choices[0], quoted)
         if table not in best.query.view.tables and rests_on_a_scrap(best.query):
             return None
         is_sure = best.confidence >= self._sure
@@ -112,6 +113,17 @@ class Querying:
                 each for each in wider if (measure := each.query.head.measure) and measure.role == "own"
             ]
         return ranked(found, views, question, sure)
+
+    def _in_the_wanted_unit(self, choice: Choice, quoted: Callable[[], Reply | None]) -> Choice:
+        """The span reader knows that "in feet" means `ft`, and the chooser can only guess."""
+        queries = in_other_units(choice.query) if choice.result.matched == 1 else []
+        if not queries or not (reply := quoted()) or not reply.value or reply.confidence < self._sure:
+            return choice
+        for query in queries:
+            result = query.run(self._database)
+            if result.rows and reply.value in (result.rows[0][0], value_of(query, result)):
+                return replace(choice, query=query, result=result, confidence=reply.confidence)
+        return choice
 
     def _is_for_the_model(self, choice: Choice, hits: Sequence[Passage]) -> bool:
         """The user's own model words a plain look-up."""
