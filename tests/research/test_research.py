@@ -32,7 +32,7 @@ DRAFT = "Answer: Blue Harbour is by Ona Vell [1]. She was born in Tartu [2]."
 @pytest.fixture
 def research(folder):
     def run(*replies, files=FILES, **options):
-        return play(replies, QUESTION, docs=folder(files), strategy="research", **options)
+        return play(replies, QUESTION, docs=folder(files), strategy="research", embed=False, **options)
 
     return run
 

@@ -12,7 +12,6 @@ _AUXILIARY = r"(?:is|are|was|were|am|do|does|did|can|could|has|have|had|will|wou
 _QUESTION_WORD = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b", re.I)
 _OPENS_YES_NO = re.compile(rf"(?:^|[,.:;] ){_AUXILIARY}\b", re.I)
 _POLITE_OPENING = re.compile(r"^(?:please |(?:can|could|would|will|do) you (?:please )?(?:know )?)", re.I)
-_NUMBER = re.compile(r"\b(?:when|year|date|how (?:many|much|long|old|far|tall)|population|number)\b", re.I)
 # These say what kind of answer is wanted. The answer need not hold them.
 _ASKING_TERMS = frozenset(terms("many much long often tell explain describe please know can get need"))
 _ABSENT = ""
@@ -40,10 +39,6 @@ class Question:
     def covered_by(self, found: Collection[str]) -> float:
         """How much of the question these terms account for, from 0 to 1."""
         return sum(weight for term, weight in self.weights.items() if term in found)
-
-
-def wants_number(question: str) -> bool:
-    return bool(_NUMBER.search(question))
 
 
 def wants_yes_or_no(question: str) -> bool:

@@ -1,26 +1,20 @@
-"""Search results as a search engine shows them: numbered, and cut to the sentences that fit the query."""
+"""What a model that writes is shown of a search: the best excerpts, numbered."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from weebill.answer.evidence import Evidence
 from weebill.kernel.episode import Citation
-from weebill.research.question import Question, wants_number
-from weebill.research.statements import Sentence, bare_title, completion_of, sentences_in
+from weebill.research.question import Question
 from weebill.search.names import names_in
 from weebill.search.sentences import split_sentences
-from weebill.search.source import Passage, Source, labelled
+from weebill.search.source import Source, labelled
 from weebill.search.words import content_terms, terms
 
 TOP_SNIPPETS = 3
 
-_HITS = 8
-_SNIPPET_CHARACTERS = 260
-# A sentence's score is the share of the query that it holds, with these adjustments.
-_IN_CONTEXT, _FROM_QUESTION, _OPENS_PASSAGE, _HAS_NUMBER = 0.6, 0.3, 0.1, 0.1
-_STILL_OPEN = 1.0  # on a page that the query names, for words of the question that nothing has shown yet
-_RANK, _TITLE_IS_NAMED = 0.4, 0.25
-_FLOOR = 0.6
+_RATED = 12
 _SETTLED = 0.75
 _MOST_NAMES, _MOST_WORDS = 16, 12
 _MARKS = '?!.,;:"()'
@@ -39,30 +33,26 @@ class Snippets:
     """What has been found for one question. No sentence is shown twice."""
 
     def __init__(self, source: Source, question: str) -> None:
-        self._source = source
+        self._evidence = Evidence(source, question)
         self.question = Question.weigh(question, source)
         self.shown: list[Snippet] = []
-        self._seen: set[tuple[str, str]] = set()
-        self._shown_terms: set[str] = set()
+        self._seen: set[str] = set()
 
     def search(self, query: str) -> list[Snippet]:
         weights = self.question.weights
         # A first query without the question's most telling word finds pages on something else.
         if not self.shown and weights and max(weights, key=weights.__getitem__) not in terms(query):
             query = f"{query} {self.question.text}"
-        hits = self._source.search(query, _HITS)
-        wanted = Question.weigh(query, self._source)
-        scored = [(self._scored(hit, wanted, hits[0].score or 1), hit) for hit in hits]
         found: list[Snippet] = []
-        for scores, hit in sorted(scored, key=lambda each: -max(each[0].values(), default=0)):
-            chosen = self._chosen(scores)
-            if chosen and len(found) < TOP_SNIPPETS:
-                self._seen.update((hit.title, each.text) for each in chosen)
-                quotes = tuple(hit.cite(each.text) for each in chosen)
-                text = labelled(hit, " ".join(each.text for each in chosen))
+        for lead in self._evidence.rate(query, _RATED):
+            fresh = [each for each in lead.excerpt.sentences if each.labelled not in self._seen]
+            if fresh and len(found) < TOP_SNIPPETS:
+                self._seen.update(each.labelled for each in fresh)
+                self._evidence.leads.append(lead)
+                text = labelled(lead.excerpt.passage, " ".join(each.text for each in fresh))
+                quotes = tuple(each.cite() for each in fresh)
                 found.append(Snippet(len(self.shown) + len(found) + 1, text, quotes))
         self.shown += found
-        self._shown_terms.update(term for each in found for term in terms(each.text))
         return found
 
     def settle(self, useful: Collection[int]) -> bool:
@@ -96,31 +86,3 @@ class Snippets:
         names = [name for sentence in split_sentences(text) for name in names_in(sentence)]
         years = _YEAR.findall(text) if _SPEAKS_OF_A_TIME.search(self.question.text) else []
         return list(dict.fromkeys(names + years))
-
-    def _scored(self, hit: Passage, wanted: Question, best_score: float) -> dict[Sentence, float]:
-        title = content_terms(bare_title(hit))
-        named = bool(title) and set(terms(wanted.text)).issuperset(title)
-        prior = _RANK * hit.score / best_score + _TITLE_IS_NAMED * named
-        return {
-            each: prior
-            + wanted.covered_by(each.terms)
-            + _IN_CONTEXT * wanted.covered_by(each.context - each.terms)
-            + _FROM_QUESTION * self.question.covered_by(each.terms - wanted.weights.keys())
-            + _STILL_OPEN * named * self.question.covered_by(each.terms - self._shown_terms)
-            + _OPENS_PASSAGE * (each.position == 0)
-            + _HAS_NUMBER * (wants_number(wanted.text) and any(map(str.isdigit, each.text)))
-            for each in sentences_in(hit)
-            if (hit.title, each.text) not in self._seen
-        }
-
-    def _chosen(self, scores: dict[Sentence, float]) -> list[Sentence]:
-        chosen: list[Sentence] = []
-        room = _SNIPPET_CHARACTERS
-        for best in sorted(scores, key=lambda each: -scores[each]):
-            if scores[best] < _FLOOR * max(scores.values()):
-                break
-            for each in (best, *completion_of(best)):
-                if each in scores and each not in chosen and (len(each.text) <= room or not chosen):
-                    chosen.append(each)
-                    room -= len(each.text)
-        return sorted(chosen, key=lambda each: each.position)
