@@ -23,6 +23,8 @@ from weebill.worlds.world import World
 _STEPS_FOR_A_CLAIM, _STEPS_IN_A_WORKSPACE, _STEPS_IN_A_WORLD = 5, 16, 30
 # Each call is a step, and one request may want the same call for many items.
 _STEPS_WITH_TOOLS = 20
+# Two searches for the whole question, six hops with a second try each, a computation and the answer.
+_STEPS_OF_HOPS = 16
 # Only the environment can end a task, so no answer is ever asked for.
 _IN_ANY_WORLD = {"reply_tokens": 128, "force_answer": False}
 
@@ -113,6 +115,8 @@ def resolve(spec: AgentSpec, environment: Environment | None = None) -> AgentSpe
         resolved = resolved.changed(max_steps=_STEPS_WITH_TOOLS)
     elif spec.task_type == "claim":
         resolved = resolved.changed(max_steps=min(resolved.max_steps, _STEPS_FOR_A_CLAIM))
+    elif getattr(spec.model, "name", spec.model) == QUOTER:
+        resolved = resolved.changed(max_steps=_STEPS_OF_HOPS)
     if spec.output_type:
         resolved = resolved.changed(constrain=True)
     if tuning:

@@ -46,7 +46,8 @@ def loaded(monkeypatch):
         ({"strategy": "guided", "max_steps": 3}, QUOTER),
         ({"docs": None}, GENERAL_MODEL),
         ({"tools": [stock]}, CALLER),
-        ({"strategy": "research"}, GENERAL_MODEL),
+        ({"strategy": "research"}, QUOTER),
+        ({"strategy": "research", "samples": 2}, GENERAL_MODEL),
         ({"instructions": "Answer in French."}, GENERAL_MODEL),
         ({"output_type": Place}, GENERAL_MODEL),
         ({"thoughts": "dense"}, GENERAL_MODEL),
@@ -60,12 +61,12 @@ def test_only_plain_questions_on_sources_go_to_the_quoter(loaded, tmp_path, opti
     assert run.settings["model"] == expected
 
 
-def test_claims_go_to_the_general_model(loaded, tmp_path):
+def test_claims_go_to_the_quoter(loaded, tmp_path):
     Agent(docs=HANDBOOK, task_type="claim").close()
     evaluate(
         [{"claim": "The Kestrel is a telescope.", "label": "SUPPORTS"}], docs=HANDBOOK, out=tmp_path / "run"
     )
-    assert loaded == [GENERAL_MODEL, GENERAL_MODEL]
+    assert loaded == [QUOTER, QUOTER]
 
 
 def test_the_environment_variable_wins(loaded, monkeypatch):

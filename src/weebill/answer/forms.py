@@ -52,6 +52,7 @@ def understand(text: str) -> Asked:
     )
 
 
+@lru_cache(maxsize=8)
 def describe(text: str) -> tuple[list[slice], list[float], Sequence[list[float]]]:
     """The words' places, the whole's features and each word's. Case and punctuation say nothing."""
     words = [slice(*each.span()) for each in _WORD.finditer(text)][-_MOST_WORDS:] or [slice(0, len(text))]

@@ -30,6 +30,8 @@ class Reading:
         self.evidence, self._run, self._asked = evidence, run, asked
         self.writer: Policy | None = None
         """A language model. Without one, the answer is quoted."""
+        self.planned: Reply | None = None
+        """The answer to a question that took several hops."""
         self._whole = run.toolset(ExcerptSearch(evidence))
         self._least = min(run.spec.min_confidence, 1 - run.spec.decline_above)
         self._proposed: Action | None = None
@@ -97,7 +99,7 @@ class Reading:
     def _propose(self, kind: str, write: Callable[[Policy], Step]) -> Step:
         step = Step(kind=kind, action=self._run.giving_up)
         if not self.writer:
-            reply = self._quotation
+            reply = self.planned or self._quotation
             if reply and reply.confidence >= self._least:
                 self._quoted, step.action = reply, finish_with(reply.text)
         elif not checker.is_hopeless(self.evidence, self._least):

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from weebill.answer.claims import check_claim
 from weebill.answer.evidence import Evidence
 from weebill.answer.follow_ups import standing_alone, with_context
+from weebill.answer.hops.strategy import best_reply, followed
 from weebill.answer.prompts import reading_format
 from weebill.answer.reading import Reading
 from weebill.answer.search_tools import ClaimSearch, ExcerptSearch, PassageSearch, search
@@ -22,6 +24,9 @@ SMALL_TALK = "Happy to help. Ask me a question, and I will look for the answer a
 
 
 def guided(run: Run, source: Source) -> None:
+    if run.task_type is CLAIM and run.episode.model == QUOTER:
+        check_claim(run, Evidence(source, with_context(run.task, run.history)))
+        return
     if run.task_type is CLAIM or run.tools or run.spec.output_type:
         _search_for_the_model(run, source)
         return
@@ -39,6 +44,8 @@ def guided(run: Run, source: Source) -> None:
         reading.query_tables()
     if run.episode.model != QUOTER:
         reading.writer = ModelPolicy(reading_format(run, reading.tools))
+    elif trail := followed(run, reading.evidence, asked):
+        reading.planned = best_reply(trail, reading.evidence, asked)
     loop(run, reading, reading)
     if run.episode.answer is None:
         run.episode.closest = reading.closest()

@@ -45,7 +45,9 @@ def score(kind: Kind, item: Item, episode: Episode) -> dict[str, float]:
         if is_research:
             scores["draft_contains"] = _best(contains, episode.draft and without_markers(episode.draft), item)
     if kind == "question":
-        scores |= _trustworthiness(item, None if episode.supported is False else answer)
+        # A quoted paragraph is too long to match a label, and opens with the few words that it concludes.
+        given = (answer and is_research and episode.value) or answer
+        scores |= _trustworthiness(item, None if episode.supported is False else given)
     replaced = sum(step.repairs.count(REPLACED) for step in episode.steps)
     if is_research and (written := len(split_sentences(answer or "")) - replaced + len(episode.unsupported)):
         scores["cited"] = 1 - len(episode.unsupported) / written

@@ -144,7 +144,7 @@ class AgentSpec:
         None,
         "A Hugging Face id, a folder or a .gguf file (:Q8_0 after it picks the quantisation), "
         "ollama:NAME, openai:NAME or NAME@URL. "
-        "[default: $WEEBILL_MODEL, or weebill:quoter for plain questions on sources, "
+        "[default: $WEEBILL_MODEL, or weebill:quoter for questions and claims on sources, "
         "weebill:caller for tools, "
         "or HuggingFaceTB/SmolLM2-1.7B-Instruct]",
         "model",

@@ -33,8 +33,11 @@ def default_model(**job: Any) -> str:
 
 
 def only_reads(**job: Any) -> bool:
-    """Whether the job is a plain question on sources, which needs no language model."""
-    return _is_guided(job) and any(map(job.get, _SOURCES)) and not any(map(job.get, _BEYOND_READING))
+    """Whether the job is a plain question or a claim on sources, for which no model need write."""
+    # Only a model that writes has several candidates to draw.
+    is_research = job.get("strategy") == "research" and job.get("samples") in (None, 1)
+    is_plain = is_research or _is_guided(job | {"task_type": None})
+    return is_plain and any(map(job.get, _SOURCES)) and not any(map(job.get, _BEYOND_READING))
 
 
 def _is_guided(job: dict[str, Any]) -> bool:

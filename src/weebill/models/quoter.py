@@ -1,12 +1,13 @@
-"""The default for questions on sources: no language model. The encoders quote the answer."""
+"""The default for questions on sources: no language model writes. The encoders quote the answer."""
 
 from weebill.kernel.errors import InputError
 from weebill.kernel.model import Completion, Request
 
 QUOTER = "weebill:quoter"
 ONLY_QUOTES = (
-    f"{QUOTER} only answers plain questions from documents, Wikipedia or the web, under the guided strategy. "
-    "For anything else, name a language model with --model, or leave that out."
+    f"{QUOTER} only answers plain questions and checks claims, from documents, Wikipedia or the web, under "
+    "the guided or the research strategy. For anything else, name a language model with --model, or leave "
+    "that out."
 )
 
 

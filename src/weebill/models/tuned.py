@@ -15,8 +15,10 @@ from weebill.kernel.spec import PROMPT_FORMAT, AgentSpec
 FORMAT = 1
 TUNING_FILE, IMPROVEMENT_FILE, GGUF_FILE = "weebill.json", "improve.json", "model.gguf"
 ADAPTER_FILE = "adapter_model.safetensors"
-READER, CALLER = "weebill:reader", "weebill:caller"
-SHIPPED = {name: Path(__file__).with_name(name.removeprefix("weebill:")) for name in (READER, CALLER)}
+READER, CALLER, PLANNER = "weebill:reader", "weebill:caller", "weebill:planner"
+SHIPPED = {
+    name: Path(__file__).with_name(name.removeprefix("weebill:")) for name in (READER, CALLER, PLANNER)
+}
 """The adapters in the package."""
 
 

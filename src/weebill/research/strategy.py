@@ -10,8 +10,10 @@ from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import NOT_FOUND, finish_with, says_not_found
 from weebill.kernel.run import Run
 from weebill.kernel.toolset import Outcome, ToolSpec
+from weebill.models.quoter import QUOTER
 from weebill.research.examples import EXAMPLES
 from weebill.research.prompts import INSTRUCTIONS, Allowed, Notebook, ResearchPolicy, numbered
+from weebill.research.quoted import research_by_quoting
 from weebill.research.replies import NOTHING_USEFUL, SEARCH
 from weebill.research.snippets import Snippet, Snippets
 from weebill.research.verification import WRONG_CITATION, Verified, verify
@@ -21,6 +23,9 @@ _REPEATED = "That search has been made."
 
 
 def research(run: Run, source: Source) -> None:
+    if run.episode.model == QUOTER:
+        research_by_quoting(run, source)
+        return
     snippets = Snippets(source, with_context(run.task, run.history))
     notebook = Notebook.of(run, INSTRUCTIONS, (), searches=run.spec.max_steps)
     examples = tuple(notebook.example(task, steps) for task, steps in EXAMPLES)

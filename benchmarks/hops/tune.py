@@ -1,0 +1,43 @@
+"""Tune the policy's adapter. See README.md."""
+
+import argparse
+import logging
+import random
+from pathlib import Path
+
+from hops.trajectories import trajectories
+from weebill.answer.hops.transcript import request
+from weebill.models.tuned import Manner
+from weebill.training.dataset import Dataset, Target, TrainingExample
+from weebill.training.tuning import Plan, tune
+
+BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# Enough for `--reiterate` to be understood. More would cost a third more tokens for each.
+SHARE_RESTATED = 0.08
+
+
+def dataset(data):
+    chance, examples = random.Random(0), []
+    for name, key, question, lines in trajectories(data):
+        restates = chance.random() < SHARE_RESTATED
+        targets = [
+            Target(request(question, lines[:at], restates), each.written) for at, each in enumerate(lines)
+        ]
+        examples.append(TrainingExample(name, key, question, tuple(targets)))
+    return Dataset("hops", "hops", Manner(strategy="guided"), examples)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with the question sets")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--minutes", type=float, default=60)
+    options = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("weebill").setLevel(logging.INFO)
+    plan = Plan(options.minutes, BASE, lora=12, learning_rate=1.2e-3, epochs=1, checkpoints=3)
+    tune([dataset(options.data)], plan, options.out)
+
+
+if __name__ == "__main__":
+    main()
