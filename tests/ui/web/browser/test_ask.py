@@ -63,7 +63,7 @@ def test_from_nothing_to_answers_that_can_be_checked_and_corrected(page, tmp_pat
         )
 
         assert "Optics Group" in check(TWO_HOPS, "Banksia House", "instruments.md", "mark")[0]
-        expect(answer).to_contain_text(re.compile(r"right \d\d%"))
+        expect(answer.locator(".sureness")).to_have_text(re.compile(r"[A-Z][a-z ,]+ \d\d%"))
         assert (
             len(check("How many staff are there in total across the groups?", "26", "Staff", ".cited")) == 4
         )
