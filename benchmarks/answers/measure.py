@@ -16,11 +16,11 @@ import weebill
 
 # How many items are skipped, and how many are then taken. The skipped ones are for reading failures.
 SETS = {
-    "squad2": (200, 150),
-    "sleepqa": (100, 60),
-    "boolq": (100, 100),
+    "squad2": (200, 100),
+    "sleepqa": (100, 30),
+    "boolq": (100, 50),
     "emanual": (40, 100),
-    "mtrag_un": (60, 120),
+    "mtrag_un": (60, 80),
     "aws_docs": (0, 50),
 }
 

@@ -3,19 +3,22 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile, groupby, islice
 
 from weebill.answer.evidence import Evidence
 from weebill.answer.forms import Asked, understand
+from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.history import Turn
 from weebill.models.encoders import Embedder
+from weebill.search.hybrid import HybridSource
 from weebill.search.names import names_in
 from weebill.search.sentences import split_sentences
 from weebill.search.source import Source
 from weebill.search.words import STOP_WORDS, content_terms
 
-_MOST_TURNS, _MOST_REWRITES, _MOST_SWAPS, _RATED = 3, 5, 1, 4
+_MOST_TURNS, _MOST_REWRITES, _RATED = 3, 5, 4
 _SHORT_ANSWER_WORDS = 6
 _WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
 
@@ -35,7 +38,7 @@ def standing_alone(question: str, history: Sequence[Turn], source: Source) -> As
     """Each thing that the follow-up may mean is tried. The one that the sources answer best is taken."""
     asked, turns = understand(question), _telling(history)
     is_alone = asked.leaning == "alone" or not turns or asked.form == "small_talk"
-    rewrites = [question, *_without_preamble(question)] if is_alone else _rewrites(asked, turns)
+    rewrites = [question, *_without_preamble(question)] if is_alone else _rewrites(asked, turns, source)
     most = 1 if getattr(source, "is_remote", False) else _MOST_REWRITES  # Each would cost a request.
     tried = list(islice(dict.fromkeys(rewrites), most)) or [question]
 
@@ -66,14 +69,14 @@ def _telling(history: Sequence[Turn]) -> list[Turn]:
     return [each for each in history[-2 * _MOST_TURNS :] if understand(each.question).form != "small_talk"]
 
 
-def _rewrites(asked: Asked, turns: Sequence[Turn]) -> Iterator[str]:
+def _rewrites(asked: Asked, turns: Sequence[Turn], source: Source) -> Iterator[str]:
     last, opening = turns[-1], _opening(turns)
     if asked.leaning == "swaps" and asked.topic:
         # The last question that was whole, even if it leaned on another.
         whole = next((each for each in reversed(turns) if understand(each.question).leaning != "swaps"), last)
         new = " ".join(dropwhile(lambda word: word.lower() in STOP_WORDS, asked.topic.split()))
         new = new or asked.topic
-        for old in _most_like(new, _subjects(whole.question)):
+        for old in _most_like(new, _subjects(whole.question), source):
             yield whole.question.replace(old, new, 1)
         yield f"{whole.question.rstrip('?')} {asked.topic}?"
         yield f"{new} of {_gist(opening.question)}?"
@@ -88,13 +91,13 @@ def _rewrites(asked: Asked, turns: Sequence[Turn]) -> Iterator[str]:
                 yield f"{subject}: {asked.text}"
 
 
-def _most_like(new: str, subjects: Sequence[str]) -> list[str]:
+def _most_like(new: str, subjects: list[str], source: Source) -> list[str]:
     """A swap puts like for like. Replacing anything else would leave the old question, which rates well."""
-    if len(subjects) <= _MOST_SWAPS:
-        return list(subjects)
-    wanted, *others = Embedder()([new, *subjects])
-    likeness = {subject: float(vector @ wanted) for subject, vector in zip(subjects, others, strict=True)}
-    return sorted(subjects, key=lambda each: -likeness[each])[:_MOST_SWAPS]
+    if subjects[1:] and isinstance(source, HybridSource):
+        with suppress(InputError, OutageError):  # The search has already said that the embedder is missing.
+            vectors = Embedder()([new, *subjects])
+            return [subjects[int((vectors[1:] @ vectors[0]).argmax())]]
+    return subjects
 
 
 def _opening(turns: Sequence[Turn]) -> Turn:
