@@ -1,6 +1,7 @@
 """Measures the default agent on tables: `python -m benchmarks.queries.measure WORK_FOLDER SET [FIRST LAST]`.
 
-The sets are `wtq`, `everyday`, `cases` and `million`. Their items' results go to `benchmarks/results`.
+The sets are `wtq`, `everyday`, `everyday_second`, `cases` and `million`. Their items' results go to
+`benchmarks/results`.
 """
 
 import json
@@ -11,10 +12,11 @@ import sys
 import tarfile
 import time
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from random import Random
 
-from benchmarks.queries import everyday
+from benchmarks.queries import everyday, everyday_second
 from benchmarks.queries.examples import plain
 from weebill import Agent
 from weebill.evaluation.metrics import matches
@@ -79,10 +81,10 @@ def cases(work: Path):
                 yield {"id": f"{path.parent.name} {number + 1}", "right": is_right} | row
 
 
-def everyday_questions(work: Path):
+def everyday_questions(written, work: Path):
     """All the tables are in one folder. The value must have each wanted part, and nothing else but a unit."""
-    with Agent(docs=[everyday.write_files(work / "everyday")]) as agent:
-        for question, wanted in everyday.questions():
+    with Agent(docs=[written.write_files(work / written.__name__)]) as agent:
+        for question, wanted in written.questions():
             episode, row = asked(agent, question)
             yield {"id": question, "right": everyday.is_right(episode, wanted), "wanted": wanted} | row
 
@@ -132,7 +134,13 @@ def million(work: Path, *sizes: int):
 if __name__ == "__main__":
     folder, name, *numbers = sys.argv[1:]
     Path(folder).mkdir(parents=True, exist_ok=True)
-    measure = {"wtq": wtq, "everyday": everyday_questions, "cases": cases, "million": million}[name]
+    measure = {
+        "wtq": wtq,
+        "everyday": partial(everyday_questions, everyday),
+        "everyday_second": partial(everyday_questions, everyday_second),
+        "cases": cases,
+        "million": million,
+    }[name]
     rows = []
     with (RESULTS / f"tables-{name}.jsonl").open("w") as results:
         for each in measure(Path(folder), *map(int, numbers)):
