@@ -3,8 +3,9 @@
 import json
 import lzma
 import random
+import re
 
-from caller.goals import Goal
+from caller.lessons import Goal, Lesson
 from weebill import Action, Step
 from weebill.kernel.toolset import ToolSpec
 from weebill.models.encoders import Embedder
@@ -13,7 +14,8 @@ from weebill.tools.schemas import SchemaArguments
 # Tools that are more alike than this may well do the same, and then declining would be wrong.
 SAME_TOOL = 0.6
 LONGEST_ITEM = 1000
-DECLINED = "I'm sorry, but I don't have a tool for that."
+DECLINED = "I'm sorry, but I don't have a tool to do that."
+_PLAIN_NAME = re.compile(r"[a-z]+(?:[_A-Z][a-z]+)*")
 
 
 def items(folder, name):
@@ -35,9 +37,13 @@ def items(folder, name):
             continue
         (tool,) = tools
         spec = ToolSpec(tool["name"], tool["description"], SchemaArguments(tool["parameters"]).parameters)
-        steps = []
-        for given in (json.loads(call["arguments"]) for call in calls):
-            arguments = {each.name: given[each.name] for each in spec.parameters if each.name in given}
+        names, steps = [each.name for each in spec.parameters], []
+        every = [json.loads(call["arguments"]) for call in calls]
+        # Some items mask their names on purpose, and a call of those would lose its arguments here.
+        if not all(map(_PLAIN_NAME.fullmatch, names)) or any(given.keys() - names for given in every):
+            continue
+        for given in every:
+            arguments = {name: given[name] for name in names if name in given}
             steps.append(Step(action=Action(tool=spec.name, arguments=arguments), observation=""))
         values = [
             value for step in steps for value in step.action.arguments.values() if isinstance(value, str)
@@ -46,7 +52,7 @@ def items(folder, name):
             yield spec, Goal(request["content"], [steps], None)
 
 
-def pairs(folder):
+def lessons(folder):
     """A tool, a request that it meets, and the nearest request that it does not. Long turns come first."""
     chance = random.Random(0)
     own = list(items(folder, "toolrl"))
@@ -56,4 +62,5 @@ def pairs(folder):
     requests = embed([goal.words for _, goal in pool])
     for index in sorted(range(len(own)), key=lambda index: chance.random() / len(own[index][1].turns[0])):
         nearness = requests @ tools[index] * (tools @ tools[index] < SAME_TOOL)
-        yield own[index][0], own[index][1], Goal(pool[int(nearness.argmax())][1].words, [], DECLINED)
+        (tool, met), unmet = own[index], Goal(pool[int(nearness.argmax())][1].words, [], DECLINED)
+        yield Lesson(f"toolrl/{index}", [tool], [[met], [unmet]])

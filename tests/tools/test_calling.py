@@ -195,9 +195,40 @@ def test_a_look_up_that_finds_nothing_is_followed_by_one_nearer_to_the_request()
     ]
 
 
-def test_a_filter_that_the_request_names_is_not_left_out():
-    episode, _, _ = play("List the parcels of sender S-4.", call("parcels"), "P-71 and P-72.")
-    assert episode.steps[0].action.arguments == {"sender_id": "S-4"}
+def shelf(shelf_id: str) -> str:
+    raise LookupError(f"there is no shelf {shelf_id}")
+
+
+def crate(crate_id: str) -> str:
+    if crate_id != "C-4":
+        raise LookupError(f"there is no crate {crate_id}")
+    return "full"
+
+
+@pytest.mark.model
+def test_an_id_that_one_look_up_does_not_know_is_tried_in_the_others():
+    model = Held([call("shelf", shelf_id="C-4"), call("crate", crate_id="C-4"), "It is full."])
+    episode = Agent(model, tools=[shelf, crate, write]).run("Is the shelf's C-4 full?")
+    assert "'const': 'C-4'" in repr(model.requests[1].grammar)
+    assert ("no shelf" in model.prompts[2], episode.answer) == (False, "It is full.")
+
+
+@pytest.mark.model
+def test_an_id_that_no_look_up_knows_is_reported_by_the_first():
+    model = Held([call("shelf", shelf_id="C-9"), call("crate", crate_id="C-9"), "It is empty."])
+    episode = Agent(model, tools=[shelf, crate]).run("Is shelf C-9 full?")
+    assert episode.answer == 'shelf(shelf_id="C-9") failed: LookupError: there is no shelf C-9'
+
+
+def test_a_letter_that_the_grammar_bent_into_a_control_character_is_written_again():
+    model = Held([call("sender", name="Jos\x0e"), call("sender", name="José"), "Nobody."])
+    episode = Agent(model, tools=[sender]).run("Find José.")
+    assert (episode.steps[0].action.arguments, model.requests[1].grammar) == ({"name": "José"}, None)
+
+
+def test_an_optional_parameter_is_shown_without_its_null():
+    _, _, model = play("Hello.", "Hello.", tools=[parcels])
+    assert '"properties": {"sender_id": {"type": "string"}}, "required": []' in model.prompts[0]
 
 
 def test_a_model_that_keeps_guessing_is_not_asked_a_third_time():

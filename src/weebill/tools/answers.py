@@ -11,6 +11,7 @@ from weebill.tools.facts import facts_of
 from weebill.tools.failures import is_fruitless, is_only_an_error, is_unsourced_message
 from weebill.tools.ledger import account_of, brief_call, clipped
 from weebill.tools.prompts import turns_of
+from weebill.tools.second_tries import without_detours
 from weebill.tools.tallies import tally
 from weebill.tools.values import question_for
 
@@ -27,6 +28,7 @@ def check_answer(run: Run, tools: Sequence[ToolSpec]) -> None:
     ]
     if episode.answer is None or run.spec.task_type == "claim":
         return
+    calls = without_detours(calls)
     answer, last = episode.answer, (turns_of(calls) or [[]])[-1]
     ran = [step for step in calls if not is_unsourced_message(step.error)]
     # A value is still missing if the look-up that followed its call found nothing either.

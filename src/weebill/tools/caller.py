@@ -1,6 +1,7 @@
 """The policy of the tool chat. It keeps no state: its next step follows from the episode alone."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,13 +16,15 @@ from weebill.kernel.run import Run
 from weebill.kernel.schemas import is_plain_text, type_name
 from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools import prompts
-from weebill.tools.dates import day_notes, takes_a_date, today_for
+from weebill.tools.dates import today_for, with_days
 from weebill.tools.replies import ChatReply, read_reply
 from weebill.tools.second_tries import next_options
 from weebill.tools.shortlist import shortlist
 from weebill.tools.tallies import parsed
 
 _LONGEST_EARLIER_RESULT = 1500
+# LLGuidance allows `\u` only for control characters, so it would turn an escaped "é" into one of those.
+_BENT_ESCAPE = re.compile(r"(?<!\\)(?:\\\\)*\\u00(?:[01]|7[Ff])")
 _ANSWER_NOW = "No more calls are possible. Give the answer from the results above."
 
 
@@ -105,23 +108,18 @@ class ToolCaller:
     ) -> Completion:
         conversation = Conversation(
             self.system,
-            self._stated(run),
+            with_days(run.task, self.shown, today_for(run.spec.instructions)),
             (*prompts.exchanges(seen), *last),
             history=tuple(map(_earlier, run.history)),
         )
         spec, is_explained = run.spec, bool(last) or not self.must_call
-        (completion,) = ask(
-            run, step, conversation, Form("", rule, (), spec.reply_tokens, spec.temperature, is_explained)
-        )
+        form = Form("", rule, (), spec.reply_tokens, spec.temperature, is_explained)
+        (completion,) = ask(run, step, conversation, form)
+        if completion.constraint_held and _BENT_ESCAPE.search(completion.text):
+            (free,) = ask(run, step, conversation, replace(form, grammar=None))
+            completion = replace(free, usage=completion.usage + free.usage)
         note_reply(step, completion)
         return completion
-
-    def _stated(self, run: Run) -> str:
-        """The model has no calendar, so code says which day "tomorrow" is."""
-        dated = [tool for tool in self.shown if takes_a_date(tool)]
-        may_book = any(tool.side_effects for tool in dated)
-        notes = day_notes(run.task, today_for(run.spec.instructions), may_book) if dated else []
-        return f"{run.task} ({'; '.join(notes)})" if notes else run.task
 
 
 def unrun_calls(steps: Sequence[Step]) -> list[Action]:

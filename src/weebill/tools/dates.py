@@ -1,7 +1,7 @@
 """The days and times of day that a text names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -61,6 +61,13 @@ def days_in(text: str, today: date) -> Iterator[NamedDay]:
             ahead = (_WEEKDAYS.index(word) - today.weekday()) % 7
             offset = ahead - 7 if found[1] else ahead or 7
         yield NamedDay(found[0], today + timedelta(offset), True)
+
+
+def with_days(request: str, tools: Sequence[ToolSpec], today: date) -> str:
+    """The model has no calendar, so code says which day "tomorrow" is."""
+    dated = [tool for tool in tools if takes_a_date(tool)]
+    notes = day_notes(request, today, any(tool.side_effects for tool in dated)) if dated else []
+    return f"{request} ({'; '.join(notes)})" if notes else request
 
 
 def day_notes(text: str, today: date, may_book: bool) -> list[str]:

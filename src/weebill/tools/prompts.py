@@ -115,10 +115,20 @@ def as_text(text: str) -> str:
 def _declaration(tool: ToolSpec) -> dict[str, Any]:
     parameters = schema_of(tool)
     del parameters["additionalProperties"]
+    for name in parameters["properties"].keys() - parameters["required"]:
+        parameters["properties"][name] = _without_null(parameters["properties"][name])
     return {
         "type": "function",
         "function": {"name": tool.name, "description": tool.description, "parameters": parameters},
     }
+
+
+def _without_null(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+    """To leave an argument out says the same as null, and the plainer schema is read faster and better."""
+    others = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    if len(others) != 1 or not isinstance(others[0], Mapping):
+        return schema
+    return {**others[0], **{key: value for key, value in schema.items() if key != "anyOf"}}
 
 
 def _inlined(schema: Any, definitions: Mapping[str, Any], depth: int = _DEEPEST) -> Any:

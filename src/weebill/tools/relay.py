@@ -13,7 +13,7 @@ from weebill.tools.approval import failure
 from weebill.tools.caller import ToolCaller, unrun_calls
 from weebill.tools.prompts import turns_of
 from weebill.tools.schemas import SchemaArguments, tool_names
-from weebill.tools.strategy import Sourced
+from weebill.tools.sourcing import Sourced
 
 Mode = Literal["auto", "required", "none"]
 

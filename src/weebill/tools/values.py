@@ -64,17 +64,6 @@ def made_up(action: Action, tool: ToolSpec, facts: Facts) -> list[str]:
     ]
 
 
-def named_ids(task: str, tool: ToolSpec) -> dict[str, str]:
-    """The optional IDs that the task gives by their name, as "customer C-7" gives `customer_id`."""
-    named = {}
-    for name in (each.name for each in tool.parameters if not each.required and names_an_id(each.name)):
-        kind = re.escape(name[:-2].rstrip("_"))
-        found = set(re.findall(rf"\b{kind}(?:[ _]?id)?:? #?([^\W_]*-?\d+\w*)\b(?![-.:/]\w)", task, re.I))
-        if kind and len(found) == 1:
-            named[name] = found.pop()
-    return named
-
-
 def question_for(held: Step, tools: Sequence[ToolSpec], facts: Facts) -> str:
     """What to ask the user about a call that was held back."""
     assert held.action is not None

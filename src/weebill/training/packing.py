@@ -33,7 +33,9 @@ def packs(sequences: Iterable[Sequence]) -> Iterator[list[Sequence]]:
     pack: list[Sequence] = []
     for sequence in sequences:
         shared = len(commonprefix([each.tokens for each in (*pack, sequence)]))  # noqa: RUF071
-        if pack and sum(len(each.tokens) - shared for each in (*pack, sequence)) > _PASS_TOKENS:
+        # A long opening is worth a larger pass, since a second pass would compute it again.
+        room = _PASS_TOKENS + min(shared, _PASS_TOKENS)
+        if pack and sum(len(each.tokens) - shared for each in (*pack, sequence)) > room:
             yield pack
             pack = []
         pack.append(sequence)
