@@ -4,13 +4,14 @@ import ast
 import json
 import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Literal
 
 from typing_extensions import TypedDict
 
+from caller.goals import Goal
 from weebill import Action, Step, tool
 from weebill.kernel.tool_results import NOTHING_FOUND
 from weebill.tools.facts import Facts, Origin
@@ -23,15 +24,6 @@ FOLDER = Path(__file__).with_name("lessons")
 _TOOL = re.compile(r"(look|do) ([\w.]+)\((.*?)\) \| (.*)")
 _CALL = re.compile(r"(& )?([\w.]+)(\(.*?\))(?: -> (.*))?")
 _JSON_NAMES = {"true": True, "false": False, "null": None}
-
-
-@dataclass
-class Goal:
-    words: str
-    """What the user says."""
-    turns: list = field(default_factory=list)
-    """The steps of each of the model's turns."""
-    reply: str | None = None
 
 
 @dataclass
@@ -70,7 +62,7 @@ def _dialogue(text):
     goals, thought = [], None
     for line in text.strip().splitlines():
         if line.startswith("> "):
-            goals.append(Goal(line[2:]))
+            goals.append(Goal(line[2:], reply=None))
         elif line.startswith("< "):
             goals[-1].reply = line[2:]
         elif line.startswith("~ "):

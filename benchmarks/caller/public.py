@@ -5,7 +5,7 @@ import lzma
 import random
 import re
 
-from caller.lessons import Goal, Lesson
+from caller.goals import Goal
 from weebill import Action, Step
 from weebill.kernel.toolset import ToolSpec
 from weebill.models.encoders import Embedder
@@ -14,7 +14,7 @@ from weebill.tools.schemas import SchemaArguments
 # Tools that are more alike than this may well do the same, and then declining would be wrong.
 SAME_TOOL = 0.6
 LONGEST_ITEM = 1000
-DECLINED = "I'm sorry, but I don't have a tool to do that."
+DECLINED = "I'm sorry, but I don't have a tool for that."
 _PLAIN_NAME = re.compile(r"[a-z]+(?:[_A-Z][a-z]+)*")
 
 
@@ -52,7 +52,7 @@ def items(folder, name):
             yield spec, Goal(request["content"], [steps], None)
 
 
-def lessons(folder):
+def pairs(folder):
     """A tool, a request that it meets, and the nearest request that it does not. Long turns come first."""
     chance = random.Random(0)
     own = list(items(folder, "toolrl"))
@@ -62,5 +62,4 @@ def lessons(folder):
     requests = embed([goal.words for _, goal in pool])
     for index in sorted(range(len(own)), key=lambda index: chance.random() / len(own[index][1].turns[0])):
         nearness = requests @ tools[index] * (tools @ tools[index] < SAME_TOOL)
-        (tool, met), unmet = own[index], Goal(pool[int(nearness.argmax())][1].words, [], DECLINED)
-        yield Lesson(f"toolrl/{index}", [tool], [[met], [unmet]])
+        yield own[index][0], own[index][1], Goal(pool[int(nearness.argmax())][1].words, [], DECLINED)

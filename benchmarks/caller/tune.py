@@ -2,59 +2,52 @@
 
 import argparse
 import logging
-from itertools import islice
 from pathlib import Path
 
-from caller import public
-from caller.lessons import FOLDER, TODAY, lessons_in
-from weebill import Message, Request, load_model
-from weebill.kernel.budget import Conversation
-from weebill.models.tuned import Manner
-from weebill.tools import prompts
-from weebill.tools.dates import with_days
-from weebill.training.dataset import Dataset, Target, TrainingExample
-from weebill.training.tuning import Plan, tune
+from accelerate import Accelerator
+from peft import load_peft_weights, set_peft_model_state_dict
+
+from caller.examples import first_stage, second_stage
+from weebill import load_model
+from weebill.kernel.spec import PROMPT_FORMAT
+from weebill.models.tuned import Manner, Tuning
+from weebill.training.export import write_model
+from weebill.training.student import load_student
+from weebill.training.trainer import Schedule, Trainer
 
 BASE = "ibm-granite/granite-4.0-350m"
-PUBLIC_LESSONS = 30
+RANK = 8
 
 
-def targets(system, tools, goals):
-    """What the model should write at each of its turns."""
-    history = []
-    for goal in goals:
-        steps, request = [], with_days(goal.words, tools, TODAY)
-        for turn in [*goal.turns, []]:
-            exchanges = tuple(prompts.exchanges(steps))
-            messages = Conversation(system, request, exchanges, (), tuple(history)).messages()
-            text = prompts.written(turn[0].thought, [step.action for step in turn]) if turn else goal.reply
-            if text:
-                yield Target(Request(messages, 1), text)
-            steps += turn
-        history.append((*messages[1 + sum(map(len, history)) :], Message("assistant", goal.reply or "")))
-
-
-def example(lesson, frame):
-    system = prompts.system_text(lesson.tools, frame)
-    made = (each for goals in lesson.dialogues for each in targets(system, lesson.tools, goals))
-    return TrainingExample("caller", lesson.name, None, tuple(made))
-
-
-def dataset(data):
-    written = [lesson for file in sorted(FOLDER.glob("*.txt")) for lesson in lessons_in(file)]
-    lessons = [*written, *islice(public.lessons(data), PUBLIC_LESSONS)]
-    frame = load_model(BASE).tool_frame
-    return Dataset("caller", "caller", Manner(strategy="guided"), [example(each, frame) for each in lessons])
+def teach(student, examples, learning_rate, folder):
+    """One pass. A stage that was cut short goes on from its checkpoint."""
+    folder.mkdir(parents=True, exist_ok=True)
+    schedule = Schedule(10**6, 1, learning_rate, batch_tokens=512, longest=4096, seed=0)
+    trainer = Trainer(student, list(examples), schedule, Accelerator(cpu=True), folder)
+    if trainer.share < 1:
+        trainer.run(lambda: None)
+    progress = trainer.progress
+    return {"learning_rate": learning_rate, "examples": progress.lessons, "steps": progress.steps}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with toolrl.jsonl.xz and sealtools.jsonl.xz")
     parser.add_argument("out", type=Path)
+    parser.add_argument("--start", help="an adapter that takes the place of the first stage")
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("weebill").setLevel(logging.INFO)
-    tune([dataset(options.data)], Plan(240, BASE, lora=8, learning_rate=4e-4, epochs=1), options.out)
+    frame, student, stages = load_model(BASE).tool_frame, load_student(BASE, None, RANK, 0), {}
+    if options.start:
+        set_peft_model_state_dict(student.network, load_peft_weights(options.start))
+    else:
+        examples = first_stage(options.data, frame, student.encoder)
+        stages["first_stage"] = teach(student, examples, 6e-4, options.out / "first")
+    examples = second_stage(frame, student.encoder)
+    stages["second_stage"] = teach(student, examples, 2.5e-4, options.out / "second")
+    tuning = Tuning(prompt_format=PROMPT_FORMAT, base=BASE, manner=Manner(strategy="guided"), training=stages)
+    write_model(student, tuning, options.out / "model")
 
 
 if __name__ == "__main__":

@@ -231,6 +231,30 @@ def test_an_optional_parameter_is_shown_without_its_null():
     assert '"properties": {"sender_id": {"type": "string"}}, "required": []' in model.prompts[0]
 
 
+def test_a_tools_own_verb_is_no_report_when_nothing_ran():
+    episode, _, _ = play("Collect P-71.", "I have collected P-71.")
+    assert episode.answer.startswith("Nothing was carried out")
+    booked, _, _ = play("Collect on 2031-03-04.", call("collect", day="2031-03-04"), "Done.")
+    assert play("When?", "It is collected on 2031-03-04.", history=[booked])[0].draft is None
+
+
+@pytest.mark.parametrize(("day", "runs"), [("2019-04-01", True), ("2023-10-15", False)])
+def test_a_look_up_may_work_out_a_day_but_not_make_up_its_year(day, runs):
+    def posted(since: date) -> list:
+        return PARCELS
+
+    episode, _, _ = play("What was posted since Q2 2019?", call("posted", since=day), "Two.", tools=[posted])
+    assert (episode.steps[0].error is None) == runs
+
+
+@pytest.mark.parametrize("name", ["phone", "phoneNumber", "email", "to_email"])
+def test_a_persons_name_is_not_their_number_or_address(name):
+    schema = {"type": "object", "properties": {name: {"type": "string"}}, "required": [name]}
+    ping = tool(lambda **_: "sent", schema=schema, name="ping", side_effects=True)
+    episode, asked, _ = play("Ping mum.", call("ping", **{name: "mum"}), "Done.", tools=[ping])
+    assert (asked, episode.end) == ([], "needs_input")
+
+
 def test_a_model_that_keeps_guessing_is_not_asked_a_third_time():
     episode, _, _ = play("Where is my parcel?", call("track", parcel_id="1"), call("track", parcel_id="2"))
     assert (episode.end, episode.answer) == ("needs_input", "Which parcel id should I use for track?")

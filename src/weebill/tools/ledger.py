@@ -99,7 +99,10 @@ def is_in_doubt(run: Run, answer: str) -> bool:
     results = " ".join(step.observation or "" for step in episode.steps if _is_call(step) and not step.error)
     claims = claims_in(answer, results)
     if amiss or not effects:
-        return "done" in claims and not episode.supported
+        earlier = " ".join(f"{step.action} {step.observation}" for step in _earlier_results(run))
+        may_tell = episode.end == "finished" and "not_done" not in claims
+        tells = may_tell and _tells_of_another(run, answer, f"{results} {earlier}")
+        return ("done" in claims or tells) and not episode.supported
     if _tells_of_another(run, answer, results):
         return True
     return "not_done" in claims and not any(step.effect == "failed" and step.approved for step in effects)
@@ -114,6 +117,11 @@ def _tells_of_another(run: Run, answer: str, results: str) -> bool:
     verbs = (re.match(r"[A-Z]?[a-z]{3,}", tool.name) for tool in tools if tool.name not in done)
     stems = {verb[0].lower().removesuffix("e") for verb in verbs if verb}
     return any(stem not in known and re.search(rf"\b{stem}\w?ed\b", answer, re.I) for stem in stems)
+
+
+def _earlier_results(run: Run) -> list[Step]:
+    steps = (step for turn in run.history for step in turn.steps)
+    return [step for step in steps if _is_call(step) and not step.error and step.effect in (None, "done")]
 
 
 def _is_call(step: Step) -> bool:

@@ -19,6 +19,7 @@ NO_SOURCE = "not in your request or in any result"
 _MOMENT = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ]?)?(?P<time>\d\d?:\d\d(?::\d\d)?)?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 )
+_DAY = re.compile(r"(\d{4})-\d\d-\d\d")
 _LARGEST_AMOUNT = 1e15
 """Past this a float drops digits, so a number is compared as text."""
 _WHOLE_DAY = (0, 24 * 60 - 1)
@@ -32,6 +33,7 @@ _COLOUR = re.compile(r"#(?=\d*[A-Fa-f])[\dA-Fa-f]{6}")
 _MOMENT_PART = re.compile(r"(?:^|_)(year|month|day|hour|minute)$", re.I)
 _IN_CENTS = re.compile(r"(?<![A-Za-z])[Cc]ents\b|[a-z]Cents\b")
 _STREET = re.compile(r"address|street", re.I)
+_FORMS = {r"phone(?:_?n(?:umber|o))?$": r"\d", r"(?:^|to_?|recipient_?)e_?mail(?:_?address)?$": "@"}
 
 
 def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | None]:
@@ -48,9 +50,11 @@ def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | 
 
 
 def made_up(action: Action, tool: ToolSpec, facts: Facts) -> list[str]:
-    """The arguments that keep a call from running. A look-up may use what the model knows, but for IDs."""
+    """The arguments that keep a call from running. A look-up may use what the model knows."""
     checked = {
-        name: value for name, value in action.arguments.items() if tool.side_effects or names_an_id(name)
+        name: value
+        for name, value in action.arguments.items()
+        if tool.side_effects or names_an_id(name) or _is_of_an_unknown_year(value, facts)
     }
     sources = sources_of(Action(tool=action.tool, arguments=checked), tool, facts)
     # A description may list the few IDs that there are. Its example is too weak a source for a side effect.
@@ -62,6 +66,13 @@ def made_up(action: Action, tool: ToolSpec, facts: Facts) -> list[str]:
         for name in sources
         if not sources[name] and (tool.side_effects or str(checked[name]) not in listed.get(name, ()))
     ]
+
+
+def _is_of_an_unknown_year(value: object, facts: Facts) -> bool:
+    """The model has no calendar. It can work out the first day of a year or a quarter, but not the year."""
+    if not (isinstance(value, str) and (found := _DAY.match(value))):
+        return False
+    return not any(found[1] in each.text for each in facts.origins) and int(found[1]) != facts.today.year
 
 
 def question_for(held: Step, tools: Sequence[ToolSpec], facts: Facts) -> str:
@@ -111,7 +122,12 @@ def _number_source(described: str, value: float, facts: Facts) -> str | None:
 
 
 def _text_sources(name: str, value: str, facts: Facts) -> Iterator[str | None]:
-    if found := facts.text(value):
+    # A person's name is in the request, but it is not their number.
+    if value and any(
+        re.search(kind, name, re.I) and not re.search(form, value) for kind, form in _FORMS.items()
+    ):
+        yield None
+    elif found := facts.text(value):
         yield found
     elif value and (moment := _MOMENT.fullmatch(value)):
         days = [facts.day(each.day) for each in days_in(value, facts.today)]
