@@ -1,7 +1,7 @@
 """What the two stages of tuning learn from. An example is one list of tools with its dialogues."""
 
 import random
-from itertools import cycle, islice
+from itertools import cycle
 
 from caller.dialogues import dialogue
 from caller.lessons import FOLDER, TODAY, lessons_in
@@ -13,7 +13,7 @@ from weebill.tools import prompts
 from weebill.tools.dates import with_days
 from weebill.training.dataset import Target, TrainingExample
 
-WORLDS, WORLDS_AGAIN, SINGLE_TURNS, FILTERS = 73, 6, 60, 16
+WORLDS, WORLDS_AGAIN = 73, 6
 # A world's dialogues share one list of tools, which is computed once if they fit in one pass.
 OWN_TOKENS = 1000
 # The base model words a plain result well, so the last reply is often left out to save time.
@@ -31,33 +31,12 @@ def second_stage(frame, encoder):
     chance = random.Random(0)
     for seed in range(WORLDS, WORLDS + WORLDS_AGAIN):
         yield example(f"world/{seed}", world_targets(seed, frame, encoder))
-    for kind, count in (("calls", SINGLE_TURNS), ("work", FILTERS)):
-        lessons = [lesson for file in sorted(FOLDER.glob(f"{kind}*.txt")) for lesson in lessons_in(file)]
-        if kind == "work":
-            lessons = [each for each in map(filters_of, lessons) if len(each.dialogues) >= 2]
-        for lesson in islice(chance.sample(lessons, len(lessons)), count):
-            # In a fixed order, the model would learn a tool's place and not its meaning.
-            tools = chance.sample(lesson.tools, len(lesson.tools))
-            made = [each for goals in lesson.dialogues for each in targets(tools, frame, goals)]
-            yield example(lesson.name, made)
-
-
-def filters_of(lesson):
-    optional = {t.name: {p.name for p in t.parameters if not p.required} for t in lesson.tools}
-    kept = []
-    for goals in lesson.dialogues:
-        steps = [s for g in goals for t in g.turns for s in t]
-        text = " ".join([*(s.thought or "" for s in steps), *(g.reply or "" for g in goals)])
-        if "The condition" in text or "Could you please" in text:
-            continue
-        if any(s.same_reply or optional[s.action.tool] & s.action.arguments.keys() for s in steps):
-            for s in steps:
-                s.thought = None
-            kept.append(goals)
-    used = {s.action.tool for goals in kept for g in goals for t in g.turns for s in t}
-    others = [t for t in lesson.tools if t.name not in used][: max(0, 5 - len(used))]
-    lesson.tools, lesson.dialogues = [t for t in lesson.tools if t.name in used or t in others], kept
-    return lesson
+    for lesson in (each for file in sorted(FOLDER.glob("*.txt")) for each in lessons_in(file)):
+        # In a fixed order, the model would learn a tool's place and not its meaning.
+        tools = chance.sample(lesson.tools, len(lesson.tools))
+        yield example(
+            lesson.name, [each for goals in lesson.dialogues for each in targets(tools, frame, goals)]
+        )
 
 
 def example(name, made):

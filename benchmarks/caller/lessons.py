@@ -59,21 +59,19 @@ def _tool(text):
 
 
 def _dialogue(text):
-    goals, thought = [], None
+    goals = []
     for line in text.strip().splitlines():
         if line.startswith("> "):
             goals.append(Goal(line[2:], reply=None))
         elif line.startswith("< "):
             goals[-1].reply = line[2:]
-        elif line.startswith("~ "):
-            thought = line[2:]
         else:
             joins, name, arguments, result = _matched(_CALL, line)
             given = {
                 each.arg: _value(each.value) for each in ast.parse(f"f{arguments}").body[0].value.keywords
             }
-            step = Step(action=Action(tool=name, arguments=given), thought=thought, same_reply=bool(joins))
-            step.observation, thought = _observation(name, result), None
+            step = Step(action=Action(tool=name, arguments=given), same_reply=bool(joins))
+            step.observation = _observation(name, result)
             goals[-1].turns += [] if joins else [[]]
             goals[-1].turns[-1].append(step)
     return goals
