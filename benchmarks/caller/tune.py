@@ -44,8 +44,14 @@ def main():
     else:
         examples = first_stage(options.data, frame, student.encoder)
         stages["first_stage"] = teach(student, examples, 6e-4, options.out / "first")
+    first = {
+        name: each.detach().clone() for name, each in student.network.named_parameters() if each.requires_grad
+    }
     examples = second_stage(frame, student.encoder)
     stages["second_stage"] = teach(student, examples, 2.5e-4, options.out / "second")
+    # Halfway back keeps more of the first stage's skills than the second stage's few worlds do.
+    for name, weight in first.items():
+        student.network.get_parameter(name).data.lerp_(weight, 0.5)
     tuning = Tuning(prompt_format=PROMPT_FORMAT, base=BASE, manner=Manner(strategy="guided"), training=stages)
     write_model(student, tuning, options.out / "model")
 

@@ -255,6 +255,29 @@ def test_a_persons_name_is_not_their_number_or_address(name):
     assert (asked, episode.end) == ([], "needs_input")
 
 
+@pytest.mark.parametrize(
+    ("task", "looks", "key", "is_held"),
+    [
+        ("Empty the lost crate.", call("parcels"), "P-71", True),
+        ("Empty crate P-71.", call("parcels"), "P-71", False),
+        ("Empty the crate called Bertha.", call("parcels"), "Bertha", True),
+        ("Empty the crate called Bertha.", call("list_crates"), "Bertha", False),
+        ("Empty the lost crate.", call("list_crates"), "C-4", False),
+    ],
+)
+def test_an_id_of_another_kind_is_held_back(task, looks, key, is_held):
+    def list_crates() -> list:
+        return [{"id": "C-4"}]
+
+    @tool(side_effects=True)
+    def empty(crate_id: str) -> str:
+        return "emptied"
+
+    tools = [parcels, track, list_crates, empty]
+    episode, asked, _ = play(task, looks, call("empty", crate_id=key), "Done.", tools=tools)
+    assert (asked == [], episode.answer == "Which crate id should I use for empty?") == (is_held, is_held)
+
+
 def test_a_model_that_keeps_guessing_is_not_asked_a_third_time():
     episode, _, _ = play("Where is my parcel?", call("track", parcel_id="1"), call("track", parcel_id="2"))
     assert (episode.end, episode.answer) == ("needs_input", "Which parcel id should I use for track?")

@@ -7,7 +7,6 @@ from weebill.kernel.run import Run
 from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools.backing import unbacked
 from weebill.tools.claims import sentences_of
-from weebill.tools.facts import facts_of
 from weebill.tools.failures import is_fruitless, is_only_an_error, is_unsourced_message
 from weebill.tools.ledger import account_of, brief_call, clipped
 from weebill.tools.prompts import turns_of
@@ -20,7 +19,7 @@ _LONGEST_RESULT = 1500
 
 def check_answer(run: Run, tools: Sequence[ToolSpec]) -> None:
     """A question ends the episode as `needs_input`. A replaced answer is kept as the draft."""
-    episode, facts = run.episode, facts_of(run)
+    episode = run.episode
     calls = [step for step in run.steps if step.action and step.action.tool != FINISH]
     # What rests on a search alone is checked by its citations.
     calls = [
@@ -53,7 +52,7 @@ def check_answer(run: Run, tools: Sequence[ToolSpec]) -> None:
         run.stop("needs_input", answer)
     elif held_change:
         episode.draft = answer
-        run.stop("needs_input", question_for(held_change, tools, facts))
+        run.stop("needs_input", question_for(held_change))
     elif any(step.effect not in (None, "done") for step in last):
         return  # The ledger tells of this.
     # An answer that a limit forced may pass off half of the work as all of it.

@@ -7,8 +7,9 @@ from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import finish_with
 from weebill.kernel.run import Policy, Run
 from weebill.kernel.toolset import ToolSpec
-from weebill.tools.facts import Facts, facts_of
+from weebill.tools.facts import facts_of
 from weebill.tools.failures import is_unsourced_message
+from weebill.tools.kinds import of_another_kind
 from weebill.tools.values import made_up, question_for, unsourced_message
 
 # After so many calls were held back, or two in a row, code asks the user.
@@ -22,10 +23,10 @@ class Sourced:
 
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         if held := _hopeless_call(run.steps):
-            return Step(action=finish_with(question_for(held, self.tools, facts_of(run))))
+            return Step(action=finish_with(question_for(held)))
         step = self.policy.choose(run, valid)
         if tool := next((each for each in self.tools if step.action and each.name == step.action.tool), None):
-            _check(step, tool, facts_of(run))
+            _check(step, tool, self.tools, run)
         return step
 
     def conclude(self, run: Run, finish: ToolSpec) -> Step:
@@ -43,9 +44,14 @@ def _hopeless_call(steps: Sequence[Step]) -> Step | None:
     return held[-1] if len(held) == _MOST_HELD else None
 
 
-def _check(step: Step, tool: ToolSpec, facts: Facts) -> None:
+def _check(step: Step, tool: ToolSpec, tools: Sequence[ToolSpec], run: Run) -> None:
     assert step.action is not None
-    if not (names := made_up(step.action, tool, facts)):
+    facts = facts_of(run)
+    names = made_up(step.action, tool, facts)
+    if tool.side_effects and not names:
+        earlier = [*(each for turn in run.history for each in turn.steps), *run.episode.steps]
+        names = of_another_kind(step.action, tools, earlier, facts)
+    if not names:
         return
     if tool.side_effects or any(each.required for each in tool.parameters if each.name in names):
         step.error = unsourced_message(step.action, names)

@@ -75,12 +75,11 @@ def _is_of_an_unknown_year(value: object, facts: Facts) -> bool:
     return not any(found[1] in each.text for each in facts.origins) and int(found[1]) != facts.today.year
 
 
-def question_for(held: Step, tools: Sequence[ToolSpec], facts: Facts) -> str:
+def question_for(held: Step) -> str:
     """What to ask the user about a call that was held back."""
-    assert held.action is not None
-    tool = next(each for each in tools if each.name == held.action.tool)
-    names = made_up(held.action, tool, facts) or list(held.action.arguments)
-    return f"Which {' and '.join(name.replace('_', ' ') for name in names)} should I use for {tool.name}?"
+    assert held.action is not None and held.error is not None
+    names = held.error.partition(": its ")[2].removesuffix(f" {MADE_UP}")
+    return f"Which {names.replace('_', ' ')} should I use for {held.action.tool}?"
 
 
 def unsourced_message(action: Action, names: Sequence[str]) -> str:

@@ -1,0 +1,66 @@
+"""An ID can have a source and still be of the wrong kind, as a bill's is where an event's is needed.
+
+A kind is a word that names both a parameter and a look-up, as "job" does with `job_id` and `list_jobs`.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from weebill.kernel.episode import Action, Step
+from weebill.kernel.schemas import is_plain_text
+from weebill.kernel.toolset import FINISH, ToolSpec
+from weebill.tools.facts import Facts
+from weebill.tools.tallies import names_an_id, parsed
+
+_WORD = re.compile(r"[A-Z]?[a-z]+")
+
+
+def of_another_kind(
+    action: Action, tools: Sequence[ToolSpec], earlier: Sequence[Step], facts: Facts
+) -> list[str]:
+    """The arguments of a side effect that can't be what their parameter asks for."""
+    finders = [tool.name for tool in tools if not tool.side_effects and tool.name != FINISH]
+    named = {word for name in finders for word in _words(name)}
+    kinds = {each.name: _kind(each.name) for tool in tools for each in tool.parameters}
+    kinds = {name: kind for name, kind in kinds.items() if kind in named}
+    calls = [(step.action.tool, step) for step in earlier if step.action and not step.error]
+    fields = [field for _, step in calls for field in _fields(parsed(step.observation or ""))]
+    asked = Facts([each for each in facts.origins if not each.is_result], facts.today)
+
+    def is_amiss(name: str, value: str) -> bool:
+        if holders := {key for key, held in fields if held == value}:
+            return all(kinds.get(key, kinds[name]) != kinds[name] for key in holders) and not asked.text(
+                value
+            )
+        # The user's word for a thing is seldom its ID, so it is looked up first.
+        is_looked_up = any(kinds[name] in _words(tool) for tool, _ in calls)
+        return (
+            names_an_id(name)
+            and not is_looked_up
+            and value.replace(" ", "").isalpha()
+            and not value.isupper()
+        )
+
+    (tool,) = (each for each in tools if each.name == action.tool)
+    keys = (each.name for each in tool.parameters if names_an_id(each.name) or is_plain_text(each.schema))
+    given = ((name, action.arguments.get(name)) for name in keys if name in kinds)
+    return [name for name, value in given if value is not None and is_amiss(name, str(value))]
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower().removesuffix("s") for word in _WORD.findall(name)]
+
+
+def _kind(name: str) -> str:
+    return " ".join(word for word in _words(name) if word != "id")
+
+
+def _fields(result: Any) -> Iterator[tuple[str, str]]:
+    waiting = [result]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, dict):
+            yield from ((key, str(value)) for key, value in each.items() if isinstance(value, str | int))
+        if isinstance(each, dict | list):
+            waiting += each.values() if isinstance(each, dict) else each
