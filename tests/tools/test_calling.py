@@ -278,6 +278,15 @@ def test_an_id_of_another_kind_is_held_back(task, looks, key, is_held):
     assert (asked == [], episode.answer == "Which crate id should I use for empty?") == (is_held, is_held)
 
 
+def test_a_word_from_nowhere_names_no_thing_that_a_look_up_knows():
+    @tool(side_effects=True)
+    def block(sender: str) -> str:
+        return "blocked"
+
+    assert play("Block her.", call("block", sender="someone"), "Done.", tools=[sender, block])[1] == []
+    assert play("Block Ona.", call("block", sender="Ona"), "Done.", tools=[sender, block])[1]
+
+
 def test_a_model_that_keeps_guessing_is_not_asked_a_third_time():
     episode, _, _ = play("Where is my parcel?", call("track", parcel_id="1"), call("track", parcel_id="2"))
     assert (episode.end, episode.answer) == ("needs_input", "Which parcel id should I use for track?")

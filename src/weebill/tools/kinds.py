@@ -33,6 +33,8 @@ def of_another_kind(
             return all(kinds.get(key, kinds[name]) != kinds[name] for key in holders) and not asked.text(
                 value
             )
+        if " " not in value and not facts.text(value):  # One word that names a thing is no composed text.
+            return True
         # The user's word for a thing is seldom its ID, so it is looked up first.
         is_looked_up = any(kinds[name] in _words(tool) for tool, _ in calls)
         return (
