@@ -56,7 +56,7 @@ class Querying:
     def _answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None], is_closed: bool) -> None:
         database, question = self._database, self._question
         mentions, row = question.mentions(database), self._row_of(hits, quoted)
-        table = row and self._table_of(row)
+        table = self._table_of(row) if row else None
 
         def rests_on_prose() -> bool:
             reply = None if all(map(self._table_of, hits)) else quoted()
