@@ -25,7 +25,7 @@ def questions(name, split):
             for at, each in enumerate(rows)
         ]
     items = records(DATA / name / f"{split}.jsonl")
-    return [each | {"answers": [each["answer"]]} if "answer" in each else each for each in items]
+    return [{"answers": [each.pop("answer")]} | each if "answer" in each else each for each in items]
 
 
 def remember(file):
