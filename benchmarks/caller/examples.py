@@ -1,4 +1,4 @@
-"""What the two stages of tuning learn from. An example is one list of tools with its dialogues."""
+"""What the stages of tuning learn from. An example is one list of tools with its dialogues."""
 
 import random
 from itertools import cycle
@@ -28,10 +28,19 @@ def first_stage(data, frame, encoder):
 
 def second_stage(frame, encoder):
     """Optional arguments, several calls at once and near misses. New worlds keep the first stage's skills."""
-    chance = random.Random(0)
     for seed in range(WORLDS, WORLDS + WORLDS_AGAIN):
         yield example(f"world/{seed}", world_targets(seed, frame, encoder))
-    for lesson in (each for file in sorted(FOLDER.glob("*.txt")) for each in lessons_in(file)):
+    yield from written(frame, "filters_and_lists", "one_turn")
+
+
+def third_stage(frame):
+    """After so many near misses, the model declines a question that shares no word with its tool."""
+    return written(frame, "indirect")
+
+
+def written(frame, *names):
+    chance = random.Random(0)
+    for lesson in (each for name in names for each in lessons_in(FOLDER / f"{name}.txt")):
         # In a fixed order, the model would learn a tool's place and not its meaning.
         tools = chance.sample(lesson.tools, len(lesson.tools))
         yield example(

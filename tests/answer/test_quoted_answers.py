@@ -164,6 +164,13 @@ def test_a_follow_up_is_rewritten_and_another_question_is_left_alone(handbook):
     assert (after.answer, after.confidence) == (alone.answer, alone.confidence)
 
 
+def test_a_follow_up_takes_the_name_from_a_short_answer_and_not_its_sentence(folder):
+    notes = {"heron.md": "# Project Heron\n\nIt is led by Ona Kask.", "ona.md": "Ona Kask works in Tartu."}
+    with Agent(QUOTER, docs=folder(notes), embed=False) as agent:
+        first = agent.run("Who leads Project Heron?")
+        assert agent.run("Where does she work?", [first]).value == "Tartu"
+
+
 def test_a_question_that_shares_no_word_with_its_answer_is_answered(folder):
     with Agent(QUOTER, docs=folder({"a.txt": "Staff get 25 days of annual leave."})) as agent:
         assert agent.run("How long is my vacation?").value == "25 days"

@@ -33,6 +33,15 @@ def public_server(module, *arguments):
     return shlex.join([sys.executable, "-m", module, *map(str, arguments)])
 
 
+@pytest.mark.parametrize("task", ["How many bolts are left?", "Do we have any bolts?"])
+def test_a_question_that_shares_no_word_with_its_tool_is_not_declined(caller, task):
+    def stock(item: str) -> int:
+        """Units of an item in the warehouse."""
+        return 40
+
+    assert "40" in Agent(caller, tools=[stock]).run(task).answer
+
+
 def test_the_time_server_converts_a_time(caller):
     with Agent(caller, mcp=public_server("mcp_server_time"), allow="convert_time") as agent:
         *events, episode = agent.stream("Convert 14:00 from Asia/Tokyo to Asia/Kolkata.")

@@ -123,5 +123,7 @@ def _gist(question: str) -> str:
 
 def _new_names(turn: Turn) -> list[str]:
     answer, known = turn.answer or "", set(content_terms(turn.question))
-    names = [answer.rstrip(".")] if 0 < len(answer.split()) <= _SHORT_ANSWER_WORDS else names_in(answer)
+    # A short answer may be a bare value, or a sentence such as "It is led by Ona Kask."
+    is_bare = 0 < len(answer.split()) <= _SHORT_ANSWER_WORDS
+    names = names_in(answer) or ([answer.rstrip(".")] if is_bare else [])
     return [each for each in names if _gist(each) and not known.issuperset(content_terms(each))]
