@@ -95,7 +95,7 @@ def write_files(folder: Path) -> Path:
     return folder
 
 
-def _sums(pairs) -> dict:
+def sums_by_name(pairs) -> dict:
     sums = defaultdict(float)
     for name, figure in pairs:
         sums[name] += figure
@@ -120,12 +120,12 @@ def questions() -> list[tuple[str, list]]:
          [sum(t.vet == "Dr Marsh" and t.procedure == "Vaccination" for t in ts)]),
         ("What did the fees come to in April?", [sum(t.fee for t in ts if t.day.month == 4)]),
         ("What's the average fee for an X-ray?", [fmean(t.fee for t in ts if t.procedure == "X-ray")]),
-        ("Which vet brought in the most in fees?", _top(_sums((t.vet, t.fee) for t in ts))),
+        ("Which vet brought in the most in fees?", _top(sums_by_name((t.vet, t.fee) for t in ts))),
         ("Which species do we see most often?", _top(Counter(t.species for t in ts))),
         ("How many treatments took place from 1 March to 15 May 2025?",
          [sum(date(2025, 3, 1) <= t.day <= date(2025, 5, 15) for t in ts)]),
         ("What's the highest fee we have charged for a dog?", [max(t.fee for t in ts if t.species == "Dog")]),
-        ("Total fees for each procedure, please.", _flat(_sums((t.procedure, t.fee) for t in ts))),
+        ("Total fees for each procedure, please.", _flat(sums_by_name((t.procedure, t.fee) for t in ts))),
         ("What was the fee for treatment T7093?", []),
         ("When is Kenji Mori's policy up for renewal?", [f"{ps[10].renewal:%d.%m.%Y}"]),
         ("Who holds policy PL-3328?", [ps[4].holder]),
@@ -155,13 +155,13 @@ def questions() -> list[tuple[str, list]]:
         ("What crop was harvest H-517?", [hs[17].crop]),
         ("How many tonnes came in during September?", [sum(h.tonnes for h in hs if h.day.month == 9)]),
         ("When was the first harvest of plums?", [str(min(h.day for h in hs if h.crop == "Plums"))]),
-        ("Which crop gave the most tonnes?", _top(_sums((h.crop, h.tonnes) for h in hs))),
+        ("Which crop gave the most tonnes?", _top(sums_by_name((h.crop, h.tonnes) for h in hs))),
         ("Which county is Deepdale in?", ["Herefordshire"]),
         ("How many hectares do our Kent growers farm between them?",
          [sum(f.hectares for f in FARMS if f.county == "Kent")]),
         ("How many tonnes did Broadmead deliver?", [sum(h.tonnes for h in hs if h.farm.name == "Broadmead")]),
         ("How many harvests came from growers in Somerset?", [sum(h.farm.county == "Somerset" for h in hs)]),
-        ("Which county produced the most tonnes?", _top(_sums((h.farm.county, h.tonnes) for h in hs))),
+        ("Which county produced the most tonnes?", _top(sums_by_name((h.farm.county, h.tonnes) for h in hs))),
         ("What is the name of the grower behind harvest H-530?", [hs[30].farm.name]),
         ("How many people applied for the welder vacancy?", [vs[4].applicants]),
         ("Who is recruiting for the paralegal?", [vs[8].recruiter]),

@@ -6,7 +6,7 @@ They are for measuring only. Python works out each answer from the rows. Four ha
 # isort: skip_file
 import csv
 import json
-from collections import Counter, defaultdict, namedtuple
+from collections import Counter, namedtuple
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
@@ -14,7 +14,7 @@ from statistics import fmean
 
 import openpyxl
 
-from benchmarks.queries.everyday import is_right
+from benchmarks.queries.everyday import is_right, sums_by_name
 
 __all__ = ["is_right", "questions", "write_files"]
 
@@ -98,13 +98,6 @@ def write_files(folder: Path) -> Path:
     names = ["load", "hotel", "linenType", "weightKg", "itemsRewashed"]
     (folder / "laundry loads.json").write_text(json.dumps([dict(zip(names, w, strict=True)) for w in LOADS]))
     return folder
-
-
-def _sums(pairs) -> dict:
-    sums = defaultdict(float)
-    for name, figure in pairs:
-        sums[name] += figure
-    return dict(sums)
 
 
 def _top(figures: dict, end=max) -> list:
@@ -191,15 +184,16 @@ def questions() -> list[tuple[str, list]]:
         ("What's the total hammer price of lots sold before April 2024?",
          [sum(a.price for a in ls if a.day < date(2024, 4, 1))]),
         # Groups
-        ("Which pontoon earned the most in mooring charges?", _top(_sums((s.pontoon, s.charge) for s in ss))),
-        ("Can I get the total nights by boat type?", _flat(_sums((s.boat, s.nights) for s in ss))),
+        ("Which pontoon earned the most in mooring charges?",
+         _top(sums_by_name((s.pontoon, s.charge) for s in ss))),
+        ("Can I get the total nights by boat type?", _flat(sums_by_name((s.boat, s.nights) for s in ss))),
         ("Which format has the lowest average weekly rate?",
          _top({f: fmean(p.rate for p in ps if p.format == f) for f in {p.format for p in ps}}, min)),
         ("Which category had the fewest lots?", _top(Counter(a.category for a in ls), min)),
         ("Which tutor teaches the most courses?", _top(Counter(c.tutor for c in cs))),
         ("Number of loads per hotel, please.", _flat(Counter(w.hotel for w in ws))),
         ("Which type of linen had the most items rewashed overall?",
-         _top(_sums((w.linen, w.rewashed) for w in ws))),
+         _top(sums_by_name((w.linen, w.rewashed) for w in ws))),
         # Joins
         ("What did Cora Mazzini's lots sell for in total?",
          [sum(a.price for a in ls if a.consignor.name == "Cora Mazzini")]),
@@ -207,7 +201,7 @@ def questions() -> list[tuple[str, list]]:
          [sum(a.consignor.town == "Hexham" for a in ls)]),
         ("What's the name of the person who consigned lot 341?", [_row(ls, 341).consignor.name]),
         ("Which town's consignors have the highest total hammer price?",
-         _top(_sums((a.consignor.town, a.price) for a in ls))),
+         _top(sums_by_name((a.consignor.town, a.price) for a in ls))),
         # No answer
         ("What was the mooring charge on booking MB2486?", []),
         ("Which advertiser has panel BB-835?", []),

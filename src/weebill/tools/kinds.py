@@ -17,12 +17,12 @@ _WORD = re.compile(r"[A-Z]?[a-z]+")
 
 
 def of_another_kind(
-    action: Action, tools: Sequence[ToolSpec], earlier: Sequence[Step], facts: Facts
+    action: Action, tool: ToolSpec, tools: Sequence[ToolSpec], earlier: Sequence[Step], facts: Facts
 ) -> list[str]:
     """The arguments of a side effect that can't be what their parameter asks for."""
-    finders = [tool.name for tool in tools if not tool.side_effects and tool.name != FINISH]
+    finders = [each.name for each in tools if not each.side_effects and each.name != FINISH]
     named = {word for name in finders for word in _words(name)}
-    kinds = {each.name: _kind(each.name) for tool in tools for each in tool.parameters}
+    kinds = {each.name: _kind(each.name) for other in tools for each in other.parameters}
     kinds = {name: kind for name, kind in kinds.items() if kind in named}
     calls = [(step.action.tool, step) for step in earlier if step.action and not step.error]
     fields = [field for _, step in calls for field in _fields(parsed(step.observation or ""))]
@@ -30,13 +30,12 @@ def of_another_kind(
 
     def is_amiss(name: str, value: str) -> bool:
         if holders := {key for key, held in fields if held == value}:
-            return all(kinds.get(key, kinds[name]) != kinds[name] for key in holders) and not asked.text(
-                value
-            )
+            is_of_others = all(kinds.get(key, kinds[name]) != kinds[name] for key in holders)
+            return is_of_others and not asked.text(value)
         if " " not in value and not facts.text(value):  # One word that names a thing is no composed text.
             return True
         # The user's word for a thing is seldom its ID, so it is looked up first.
-        is_looked_up = any(kinds[name] in _words(tool) for tool, _ in calls)
+        is_looked_up = any(kinds[name] in _words(called) for called, _ in calls)
         return (
             names_an_id(name)
             and not is_looked_up
@@ -44,7 +43,6 @@ def of_another_kind(
             and not value.isupper()
         )
 
-    (tool,) = (each for each in tools if each.name == action.tool)
     keys = (each.name for each in tool.parameters if names_an_id(each.name) or is_plain_text(each.schema))
     given = ((name, action.arguments.get(name)) for name in keys if name in kinds)
     return [name for name, value in given if value is not None and is_amiss(name, str(value))]

@@ -50,7 +50,7 @@ def _check(step: Step, tool: ToolSpec, tools: Sequence[ToolSpec], run: Run) -> N
     names = made_up(step.action, tool, facts)
     if tool.side_effects and not names:
         earlier = [*(each for turn in run.history for each in turn.steps), *run.episode.steps]
-        names = of_another_kind(step.action, tools, earlier, facts)
+        names = of_another_kind(step.action, tool, tools, earlier, facts)
     if not names:
         return
     if tool.side_effects or any(each.required for each in tool.parameters if each.name in names):
