@@ -10,7 +10,7 @@ from weebill.kernel.errors import InputError
 from weebill.kernel.run import Run
 from weebill.kernel.spec import AgentSpec
 from weebill.models.defaults import default_model, only_reads
-from weebill.models.quoter import ONLY_QUOTES, QUOTER
+from weebill.models.quoter import ONLY_QUOTES, is_quoter
 from weebill.models.tuned import manner_for, read_tuning
 from weebill.papers import strategy as papers
 from weebill.research.strategy import research
@@ -115,7 +115,7 @@ def resolve(spec: AgentSpec, environment: Environment | None = None) -> AgentSpe
         resolved = resolved.changed(max_steps=_STEPS_WITH_TOOLS)
     elif spec.task_type == "claim":
         resolved = resolved.changed(max_steps=min(resolved.max_steps, _STEPS_FOR_A_CLAIM))
-    elif getattr(spec.model, "name", spec.model) == QUOTER:
+    elif is_quoter(spec.model):
         resolved = resolved.changed(max_steps=_STEPS_OF_HOPS)
     if spec.output_type:
         resolved = resolved.changed(constrain=True)
@@ -129,9 +129,7 @@ def resolve(spec: AgentSpec, environment: Environment | None = None) -> AgentSpe
 def _check_fit(spec: AgentSpec, name: str, in_a_world: bool) -> None:
     strategy, in_a_workspace = STRATEGIES[name], spec.workspace is not None
     is_plain = spec.task_type == "question" and not spec.output_type
-    if getattr(spec.model, "name", spec.model) == QUOTER and not only_reads(
-        **spec.chosen | {"strategy": name}
-    ):
+    if is_quoter(spec.model) and not only_reads(**spec.chosen | {"strategy": name}):
         raise InputError(ONLY_QUOTES)
     if in_a_world and (spec.has_source or spec.has_tools):
         raise InputError("An environment brings its own actions: it takes no sources, tools or workspace.")

@@ -16,7 +16,7 @@ from weebill.kernel.policy import ModelPolicy
 from weebill.kernel.run import Policy, Run, loop
 from weebill.kernel.task_types import CLAIM
 from weebill.kernel.toolset import Toolset, ToolSpec
-from weebill.models.quoter import QUOTER
+from weebill.models.quoter import is_quoter
 from weebill.search.source import Source
 from weebill.tools import strategy as calling
 
@@ -24,7 +24,7 @@ SMALL_TALK = "Happy to help. Ask me a question, and I will look for the answer a
 
 
 def guided(run: Run, source: Source) -> None:
-    if run.task_type is CLAIM and run.episode.model == QUOTER:
+    if run.task_type is CLAIM and is_quoter(run.episode.model):
         check_claim(run, Evidence(source, with_context(run.task, run.history)))
         return
     if run.task_type is CLAIM or run.tools or run.spec.output_type:
@@ -42,7 +42,7 @@ def guided(run: Run, source: Source) -> None:
     _search(run, reading.evidence, reading, follows_a_name=asked.form in ("value", "yes_no"))
     with run.until_ended():
         reading.query_tables()
-    if run.episode.model != QUOTER:
+    if not is_quoter(run.episode.model):
         reading.writer = ModelPolicy(reading_format(run, reading.tools))
     elif trail := followed(run, reading.evidence, asked):
         reading.planned = best_reply(trail, reading.evidence, asked)

@@ -1,5 +1,6 @@
 """What is recorded in an `improve` folder: each round's model and its score."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -7,6 +8,8 @@ from pydantic import BaseModel, ValidationError
 from weebill.evaluation.episode_file import too_new
 from weebill.kernel.errors import InputError
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE
+
+PROGRESS_FILE = "progress.json"
 
 
 class Score(BaseModel):
@@ -25,11 +28,27 @@ class Round(BaseModel):
     score: Score
     n: int = 0
     promoted: bool = False
-    run: str
-    """The run that gave the score, relative to the folder."""
+    run: str = ""
+    """The run that gave the score, relative to the folder. Tasks that `improve` made itself have none."""
     temperature: float = 0.0
     episodes: int = 0
     """How many it was tuned on."""
+
+
+class Change(BaseModel):
+    """A held-out task that only one of the two models got right."""
+
+    task: str
+    before: str
+    after: str
+    is_better: bool
+
+
+class Progress(BaseModel):
+    stage: str
+    done: float
+    """From 0 to 1."""
+    seconds: float
 
 
 class _Versioned(BaseModel):
@@ -42,6 +61,17 @@ class Improvement(_Versioned):
     """A round."""
     rounds: list[Round] = []
     students: list[Round] = []
+    gain: Score | None = None
+    """On tasks that `improve` made itself: the new model's score less the old one's, task by task."""
+    changes: list[Change] = []
+    notes: list[str] = []
+    """Sentences on what was learnt, and on why it was not promoted."""
+
+
+def read_progress(folder: Path) -> Progress | None:
+    with suppress(OSError, ValidationError):
+        return Progress.model_validate_json((folder / PROGRESS_FILE).read_bytes())
+    return None
 
 
 def read_improvement(folder: Path) -> Improvement:

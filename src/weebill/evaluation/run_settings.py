@@ -113,7 +113,8 @@ def _local_model_hash(name: str) -> str | None:
         if path.exists():
             files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
             if path / TUNING_FILE in files:  # Its card may be given a score later.
-                files = [path / (ADAPTER_FILE if path / ADAPTER_FILE in files else GGUF_FILE)]
+                weights = [path / each for each in (ADAPTER_FILE, GGUF_FILE) if path / each in files]
+                files = weights[:1] or sorted(filter(Path.is_file, path.rglob("*")))
             return _hash([*map(_file_hash, files), name.removeprefix(spelling).upper()])
     return None
 

@@ -16,7 +16,8 @@ from weebill.evaluation.task_runner import TaskRunner
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.models.file_names import parts_of
 from weebill.models.locate import is_on_a_server, locate
-from weebill.models.quoter import QUOTER
+from weebill.models.quoter import QUOTER, is_quoter
+from weebill.models.tuned import best_model, path_of
 
 _PART_BYTES = 32 << 20
 _DOCS, _DATA, _MODEL = Path("docs"), Path("data"), Path("model")
@@ -42,7 +43,11 @@ def pack(runner: TaskRunner) -> Iterator[tuple[TaskRunner, Iterator[bytes]]]:
         runner.world = replace(world, data=_DATA / world.data.name)
     if spec.docs:
         runner.spec = runner.spec.changed(docs=_DOCS)
-    if isinstance(spec.model, str) and spec.model != QUOTER and not is_on_a_server(spec.model):
+    if is_quoter(spec.model):
+        if (taught := path_of(best_model(str(spec.model)))).is_dir():
+            files |= {_MODEL / each.relative_to(taught): each for each in taught.rglob("*") if each.is_file()}
+        runner.spec = replace(runner.spec, model=str(_MODEL) if taught.is_dir() else QUOTER)
+    elif isinstance(spec.model, str) and not is_on_a_server(spec.model):
         # From the hub too: workers then need no network, and all have the same weights.
         first = locate(spec.model, spec.revision)
         files |= {_MODEL / name: first.with_name(name) for name in parts_of(first.name)}

@@ -9,7 +9,7 @@ from weebill.kernel.model import Model
 from weebill.models.defaults import default_model
 from weebill.models.embedded import DEFAULT_CONTEXT_SIZE, EmbeddedModel
 from weebill.models.locate import is_on_a_server, locate
-from weebill.models.quoter import QUOTER, Quoter
+from weebill.models.quoter import Quoter, is_quoter
 from weebill.models.servers.address import read_address, refuse_shared_key
 
 __all__ = ["EmbeddedModel", "LoadedModel", "check_keys", "check_model_name", "load_model"]
@@ -52,8 +52,8 @@ def load_model(
     if context_size is not None and context_size < _SMALLEST_CONTEXT:
         raise InputError(f"The context size must be at least {_SMALLEST_CONTEXT} tokens.")
     name = default_model() if name is None else os.fspath(name)
-    if name == QUOTER:
-        return Quoter()
+    if is_quoter(name):
+        return Quoter(name)
     if is_on_a_server(name):
         if revision:
             raise InputError("A revision picks a commit on the hub, but this model is on a server.")

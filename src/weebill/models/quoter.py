@@ -1,7 +1,10 @@
 """The default for questions on sources: no language model writes. The encoders quote the answer."""
 
+from pathlib import Path
+
 from weebill.kernel.errors import InputError
 from weebill.kernel.model import Completion, Request
+from weebill.models.tuned import best_model, path_of, read_tuning
 
 QUOTER = "weebill:quoter"
 ONLY_QUOTES = (
@@ -11,10 +14,27 @@ ONLY_QUOTES = (
 )
 
 
+def is_quoter(model: object) -> bool:
+    """For what `--model` takes, or a loaded model. One that `improve` has taught counts too."""
+    name = str(model) if isinstance(model, Path) else getattr(model, "name", model)
+    if not isinstance(name, str):
+        return False
+    return best_model(name) == QUOTER or bool((tuning := read_tuning(name)) and tuning.base == QUOTER)
+
+
+def taught_part(model: str, name: str) -> Path | None:
+    """A file or folder that a taught quoter has of its own."""
+    part = path_of(best_model(model)) / name
+    return part if is_quoter(model) and model != QUOTER and part.exists() else None
+
+
 class Quoter:
     """It stands where a model would."""
 
-    name, context_size = QUOTER, 0
+    context_size = 0
+
+    def __init__(self, name: str = QUOTER) -> None:
+        self.name = name
 
     def generate(self, request: Request) -> Completion:
         raise InputError(ONLY_QUOTES)

@@ -10,7 +10,7 @@ from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import NOT_FOUND, finish_with, says_not_found
 from weebill.kernel.run import Run
 from weebill.kernel.toolset import Outcome, ToolSpec
-from weebill.models.quoter import QUOTER
+from weebill.models.quoter import is_quoter
 from weebill.research.examples import EXAMPLES
 from weebill.research.prompts import INSTRUCTIONS, Allowed, Notebook, ResearchPolicy, numbered
 from weebill.research.quoted import research_by_quoting
@@ -23,7 +23,7 @@ _REPEATED = "That search has been made."
 
 
 def research(run: Run, source: Source) -> None:
-    if run.episode.model == QUOTER:
+    if is_quoter(run.episode.model):
         research_by_quoting(run, source)
         return
     snippets = Snippets(source, with_context(run.task, run.history))

@@ -22,17 +22,20 @@ from weebill.training.division import Division, divide
 from weebill.training.plot import PLOT_FILE, plot
 from weebill.training.rounds import ANSWERED, Stages, metric_of
 from weebill.training.student import DEFAULT_STUDENT, load_encoder, require_extra
+from weebill.training.teaching import teach
 from weebill.training.tuning import Plan, digest_of
 from weebill.training.work_folder import PLAN_FILE, claimed
+
+_OF_TASKS = ("data", "split", "compact", "ray", "scorer", "judge")
 
 log = logging.getLogger("weebill")
 
 
 def improve(
-    tasks: Any,
+    tasks: Any = None,
     *,
     out: StrPath,
-    rounds: int,
+    rounds: int | None = None,
     model: StrPath | None = None,
     revision: str | None = None,
     teacher: StrPath | Model | None = None,
@@ -56,7 +59,8 @@ def improve(
     """Run the ReST loop, as `weebill improve` does. The same call carries on, also with more `rounds`.
 
     Args:
-        tasks: What `evaluate` takes. A benchmark's split is `train` unless another is named.
+        tasks: What `evaluate` takes. A benchmark's split is `train` unless another is named. Without any,
+            it makes its own from `docs` or the tools, and `minutes` covers the whole call.
         model: The model to improve.
         teacher: It grows the first round.
         ranker: It picks the best of each step's candidates.
@@ -70,14 +74,25 @@ def improve(
         checkpoints: How many models to verify from each tuning, and `temperatures`, at which.
         options: Any other argument of `evaluate`. `temperature` and `samples` apply to growing.
     """
-    require_extra()
     for name, count in (("rounds", rounds), ("trajectories", trajectories), ("keep", keep), ("limit", limit)):
         if count is not None and count < 1:
             raise InputError(f"{name} must be at least 1, not {count}.")
+    folder = Path(out).expanduser().resolve()
+    students, also = [*map(os.fspath, listed(students))], [*map(os.fspath, listed(also))]
+    if tasks is None:
+        _refuse_without_tasks(
+            rounds=rounds, ranker=ranker, students=students, holdout=holdout, lora=lora,
+            learning_rate=learning_rate, trajectories=trajectories != 2, keep=keep != 1, epochs=epochs != 3,
+            checkpoints=checkpoints != 1, temperatures=any(temperatures),
+            **{name: options.pop(name, None) for name in _OF_TASKS},
+        )  # fmt: skip
+        options |= {"model": model, "revision": revision}
+        return teach(folder, minutes, _found(teacher), also, limit, seed, options)
+    require_extra()
+    rounds = rounds or 1
     tried = sorted({AgentSpec().changed(temperature=each).temperature for each in temperatures}) or [0]
     start = best_model(os.fspath(DEFAULT_STUDENT if model is None else model))
     plan = Plan(minutes, start, revision, lora, learning_rate, epochs, seed, checkpoints)
-    folder = Path(out).expanduser().resolve()
     begun_in = stored_prompt_format(folder / "round-0" / "verify")
     options["prompt_format"] = options.get("prompt_format", begun_in)
     options = {name: value for name, value in options.items() if value is not None}
@@ -90,7 +105,6 @@ def improve(
     # A slip in a name must not show only after hours, in a folder that then refuses the right one.
     check_keys(teacher, ranker, options.get("judge"))
     teaching, ranking = _found(teacher), _found(ranker)
-    students, also = [*map(os.fspath, listed(students))], [*map(os.fspath, listed(also))]
     for each, commit in ((start, revision), *((student, None) for student in students)):
         load_encoder(each, commit)
 
@@ -118,6 +132,11 @@ def improve(
     }
     with claimed(folder, settings):
         return _run(stages, rounds, teaching, students)
+
+
+def _refuse_without_tasks(**given: object) -> None:
+    if names := [name for name, value in given.items() if value]:
+        raise InputError(f"{', '.join(names)} can be set only when there are TASKS.")
 
 
 def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Sequence[str]) -> Improvement:

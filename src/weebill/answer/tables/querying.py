@@ -23,7 +23,7 @@ from weebill.answer.tables.wording import in_words, reply_to, value_of
 from weebill.kernel.episode import Action, Citation, Step
 from weebill.kernel.finish import finish_with
 from weebill.kernel.run import Run
-from weebill.models.quoter import QUOTER
+from weebill.models.quoter import is_quoter
 from weebill.search.source import Passage
 from weebill.search.tables.database import Database, StoredTable, TooSlowError
 from weebill.search.tables.dates import YEAR
@@ -128,7 +128,7 @@ class Querying:
     def _is_for_the_model(self, choice: Choice, hits: Sequence[Passage]) -> bool:
         """The user's own model words a plain look-up."""
         query, database = choice.query, self._database
-        if self._run.episode.model == QUOTER or query.head.operation != "show" or choice.result.matched != 1:
+        if is_quoter(self._run.episode.model) or query.head.operation != "show" or choice.result.matched != 1:
             return False
         text = " ".join(each.quote for each in query.cite(database, query.used(database, choice.result, 1)))
         return bool(choice.result.rows) and any(text in each.text for each in hits)

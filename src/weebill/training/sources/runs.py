@@ -15,7 +15,7 @@ from weebill.kernel.episode import Episode, Step
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.toolset import FINISH
-from weebill.models.quoter import QUOTER
+from weebill.models.quoter import is_quoter
 from weebill.training.dataset import Dataset
 from weebill.training.sources.options import manner_of
 from weebill.training.sources.quoted import as_written
@@ -84,7 +84,7 @@ def read_run(folder: Path, keep_all: bool, limit: int | None) -> Dataset:
         if cause := _why_left_out(episode, mark, keep_all):
             dataset.left_out[cause] += 1
         else:
-            written = as_written(episode, spec) if episode.model == QUOTER else episode
+            written = as_written(episode, spec) if is_quoter(episode.model) else episode
             add_marked(dataset, written, mark or Marks())
     return dataset
 

@@ -96,13 +96,17 @@ def train(
 class RoundOptions:
     """Each field is the `improve` argument of the same name."""
 
-    teacher: Annotated[str | None, Option(metavar="MODEL", help="It grows the first round.")] = None
+    teacher: Annotated[str | None, Option(metavar="MODEL", help="It grows round 1, or writes the tasks.")] = (
+        None
+    )
     ranker: Annotated[str | None, Option(metavar="MODEL", help="It picks each step's best candidate.")] = None
     limit: Annotated[int | None, Option(metavar="N", help="Learn from N tasks.")] = None
     trajectories: Annotated[int, Option(metavar="K", help="Episodes for each task in each round.")] = 2
     keep: Annotated[int, Option(metavar="N", help="Learn from the best N of each task.")] = 1
     labels: Annotated[bool, Option(help="Let scores decide what is learnt.")] = True
-    minutes: Annotated[float, Option(metavar="N", help="For each round's tuning.")] = 10
+    minutes: Annotated[
+        float, Option(metavar="N", help="For each round's tuning. With no TASKS, for all.")
+    ] = 10
     epochs: Annotated[int, Option(metavar="N", help="End each tuning after N passes.")] = 3
     checkpoints: Annotated[int, Option(metavar="N", help="Verify N models from each tuning.")] = 1
     split: Annotated[str | None, Option(help="A benchmark's split. [default: train]")] = None
@@ -116,9 +120,14 @@ class RoundOptions:
 
 
 def improve(
-    tasks: Annotated[str, Argument(metavar="TASKS", help="What `eval` takes.")],
     out: Out,
-    rounds: Annotated[int, Option(metavar="N", help="How often to grow, tune and verify.")],
+    tasks: Annotated[
+        str | None,
+        Argument(metavar="[TASKS]", help="What `eval` takes. [default: made from the documents or tools]"),
+    ] = None,
+    rounds: Annotated[
+        int | None, Option(metavar="N", help="How often to grow, tune and verify. [default: 1]")
+    ] = None,
     data: Data = None,
     holdout: Annotated[
         str | None,
@@ -139,17 +148,20 @@ def improve(
     spec: ToolsSpec,
     as_json: Json = False,
 ) -> None:
-    """Improve a model (by default SmolLM2-135M-Instruct) from its own trajectories, in rounds."""
+    """Teach the agent your documents or tools, or improve a model on TASKS from its own trajectories."""
     import sys
     from contextlib import redirect_stdout, suppress
 
     from weebill.training.improve import improve as run_rounds
+    from weebill.ui.cli.terminal import Activity
     from weebill.ui.cli.training_report import show_improvement
 
     held: float | str | None = holdout
     with suppress(ValueError):
         held = None if holdout is None else float(holdout)
     arguments = asdict(each_round) | asdict(tuning) | spec.chosen
+    if tasks is None and spec.has_tools:
+        arguments.setdefault("approve", Activity().ask_approval)
     with redirect_stdout(sys.stderr):
         record = run_rounds(
             tasks,

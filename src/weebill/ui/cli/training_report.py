@@ -1,8 +1,10 @@
 """What `train` and `improve` made, at the terminal."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from textwrap import shorten
 
-from weebill.evaluation.improvement import Improvement
+from weebill.evaluation.improvement import Improvement, Score
 from weebill.models.tuned import read_tuning
 from weebill.training.plot import PLOT_FILE, size_of
 from weebill.ui.cli.run_report import show_table
@@ -30,6 +32,9 @@ def show_improvement(record: Improvement, folder: Path, as_json: bool) -> None:
     if as_json:
         print_json(record.model_dump(mode="json"))
         return
+    if record.gain:
+        results.print(plain("\n".join(_taught(record, record.gain, folder))))
+        return
     notes = [
         "best" if each.round == record.best else "promoted" * (each.promoted and each.round > 0)
         for each in record.rounds
@@ -52,3 +57,19 @@ def show_improvement(record: Improvement, folder: Path, as_json: bool) -> None:
     show_table(("model", "size", "episodes", record.metric, "95% interval", "n", ""), rows)
     advice = f"Use the best with --model {folder}." if record.best else "No round did better than the start."
     results.print(plain(f"{advice} The plot is {folder / PLOT_FILE}."))
+
+
+def _taught(record: Improvement, gain: Score, folder: Path) -> Iterator[str]:
+    before, after = record.rounds
+    yield (
+        f"It learnt from {after.episodes:,} tasks of its own making, and was tested on {after.n:,} others.\n"
+        f"It got {before.score.mean:.0%} of those right before, and {after.score.mean:.0%} after: "
+        f"{100 * gain.mean:+.0f} points (95% interval {100 * gain.low:.0f} to {100 * gain.high:.0f}). "
+        "The gain on tasks in your own words is likely to be smaller."
+    )
+    yield from record.notes
+    for change in record.changes:
+        yield f"\n{'Now right' if change.is_better else 'Now wrong'}: {change.task}"
+        yield f"  before: {shorten(change.before, 160)}\n  after:  {shorten(change.after, 160)}"
+    yield f"\nUse it with --model {folder}." if record.best else "\nThe agent stays as it was."
+    yield f"{folder} holds traces of your private text, so only you can read it."
