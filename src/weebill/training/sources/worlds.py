@@ -17,6 +17,7 @@ from weebill.training.sources.demonstrator import Demonstrator
 from weebill.training.sources.options import DataOptions, manner_of
 from weebill.worlds.alfworld.achievements import achieved_goals
 from weebill.worlds.alfworld.demos import RecordedGames, log_of, shortened, with_thoughts
+from weebill.worlds.alfworld.drills import Drills
 from weebill.worlds.alfworld.experts import Log, expert_episodes
 from weebill.worlds.alfworld.wording import task_type
 from weebill.worlds.webshop import WebShop
@@ -41,13 +42,16 @@ def read_webshop(options: DataOptions) -> Dataset:
 
 
 def read_alfworld(data: Path, options: DataOptions) -> Dataset:
-    """Experts' episodes. A limit takes as many of each task type."""
+    """Experts' episodes. A limit takes as many of each task type. With no grammar, they become drills."""
     if options.agent.get("list_actions"):
         raise InputError("Expert episodes hold no valid actions to list. Use --no-list-actions.")
     experts = expert_episodes(data)
     chance = random.Random(options.seed)
     shuffled = chance.sample(sorted(experts), len(experts))
     chosen = _by_turns(shuffled, lambda task: task_type(experts[task].goal))[: options.limit]
+    if options.agent.get("constrain") is False:
+        drills = Drills(experts.values())
+        return _replayed(data.name, [(task, drills.like(experts[task], chance)) for task in chosen], options)
     return _replayed(data.name, shortened([(task, experts[task]) for task in chosen], [], chance), options)
 
 
@@ -72,7 +76,7 @@ def _replayed(name: str, logs: Sequence[tuple[str, Log]], options: DataOptions) 
     with _playing_in(world, options) as (model, agent, manner):
         dataset = Dataset(name, "alfworld", manner)
         for number, (task, log) in enumerate(logs):
-            model.show(with_thoughts([command for command, _ in world.moves(log)], agent.spec.thoughts))
+            model.show(with_thoughts(world.moves(log), agent.spec.thoughts))
             episode = agent.run(str(number))
             episode.id = task
             if episode.scores.get("success"):

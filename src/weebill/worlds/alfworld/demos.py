@@ -10,6 +10,7 @@ from weebill.kernel.episode import Episode
 from weebill.worlds.alfworld import AlfWorld
 from weebill.worlds.alfworld.achievements import achieved_goals, greatest
 from weebill.worlds.alfworld.experts import Log
+from weebill.worlds.alfworld.refusals import REFUSED
 from weebill.worlds.alfworld.routes import Habits, Room, route
 from weebill.worlds.alfworld.wording import in_grammar, instructions, shown, shown_verb
 from weebill.worlds.commands import COMMAND
@@ -43,11 +44,12 @@ def log_of(episode: Episode) -> Log:
     return Log(episode.task, episode.briefing or "", tuple(moves))
 
 
-def with_thoughts(commands: Sequence[str], thoughts: str) -> Iterator[Move]:
+def with_thoughts(moves: Sequence[tuple[str, str]], thoughts: str) -> Iterator[Move]:
     """A log has no thoughts. Each of ours names the next thing to achieve, but not where it lies."""
     said = None
-    for number, command in enumerate(commands):
-        aim = next(filter(None, map(_aim, commands[number:])), None)
+    aims = [None if result.startswith(REFUSED) else _aim(command) for command, result in moves]
+    for number, (command, _) in enumerate(moves):
+        aim = next(filter(None, aims[number:]), None)
         if thoughts == "sparse" and aim and aim != said:
             yield aim, ""
         said = aim
@@ -92,9 +94,7 @@ class RecordedGames:
     def step(self, action: str) -> Feedback:
         _, observation = self._left.pop(0)
         done = not self._left
-        return Feedback(
-            shown(observation, self._compact), float(done), done, observation == "Nothing happens."
-        )
+        return Feedback(shown(observation, self._compact), float(done), done, observation.startswith(REFUSED))
 
     def state(self) -> int:
         return len(self._left)

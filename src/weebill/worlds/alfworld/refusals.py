@@ -6,6 +6,11 @@ from collections.abc import Collection
 from weebill.worlds.alfworld.engine import View
 from weebill.worlds.alfworld.wording import NAME
 
+REFUSED = "Nothing happens."
+NO_PLACE, NOT_AT = "The room has no place called {}.", "You are not at the {}."
+NOT_HERE, CLOSED = "There is no {} here.", "The {} is closed."
+ALREADY_AT = "You are already at the {0}. To see it: examine {0}."
+
 _THING, _PLACE = f"(?P<thing>{NAME})", f"(?P<place>{NAME})"
 _FORMS = {
     "go": f"go to {_PLACE}",
@@ -35,17 +40,17 @@ def why_not(command: str, view: View, places: Collection[str], placing_verb: str
     if place is None:
         return _without_place(verb, parts["thing"], view, places)
     if place not in places:
-        return f"The room has no place called {place}."
+        return NO_PLACE.format(place)
     if f"examine {place}" not in view.commands:
-        return f"You are not at the {place}."
+        return NOT_AT.format(place)
     if thing is None:
         return _at_place(verb, place, view)
     if verb in ("take", "put", "move") and f"open {place}" in view.commands:
-        return f"The {place} is closed."
+        return CLOSED.format(place)
     if verb == "take" and view.held:
         return f"You are already carrying the {view.held}."
     if verb == "take" and f"examine {thing}" not in view.commands:
-        return f"There is no {thing} here."
+        return NOT_HERE.format(thing)
     if verb != "take" and thing != view.held:
         return f"You are not carrying the {thing}."
     return f"You can't {command}."
@@ -54,12 +59,12 @@ def why_not(command: str, view: View, places: Collection[str], placing_verb: str
 def _without_place(verb: str, thing: str, view: View, places: Collection[str]) -> str:
     if f"examine {thing}" in view.commands:
         return f"You can't {verb} the {thing}."
-    return f"You are not at the {thing}." if thing in places else f"There is no {thing} here."
+    return NOT_AT.format(thing) if thing in places else NOT_HERE.format(thing)
 
 
 def _at_place(verb: str, place: str, view: View) -> str:
     if verb == "go":
-        return f"You are already at the {place}. To see it: examine {place}."
+        return ALREADY_AT.format(place)
     if verb == "open" and f"close {place}" in view.commands:
         return f"The {place} is already open."
     if verb == "close" and f"open {place}" in view.commands:

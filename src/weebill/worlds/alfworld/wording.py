@@ -56,12 +56,20 @@ def kind_of(name: str) -> str:
 
 def contents(place: str, things: list[str], has_door: bool) -> str:
     """As the engine tells them."""
-    ordered = sorted(things, key=lambda name: (kind_of(name), -int(name.split()[-1])))
-    *others, last = [f"a {name}" for name in ordered] or ["nothing"]
-    listed = f"{', '.join(others)}, and {last}" if others else last
+    listed = _listed(things)
     return (
         f"The {place} is open. In it, you see {listed}." if has_door else f"On the {place}, you see {listed}."
     )
+
+
+def room_with(places: list[str]) -> str:
+    return f"You are in the middle of a room. Looking quickly around you, you see {_listed(places)}."
+
+
+def _listed(names: list[str]) -> str:
+    ordered = sorted(names, key=lambda name: (kind_of(name), -int(name.split()[-1])))
+    *others, last = [f"a {name}" for name in ordered] or ["nothing"]
+    return f"{', '.join(others)}, and {last}" if others else last
 
 
 def shown_verb(verb: str, compact: bool) -> str:

@@ -13,7 +13,7 @@ from weebill.kernel.errors import InputError
 from weebill.worlds.alfworld.engine import GameEngine, View, versions
 from weebill.worlds.alfworld.examples import examples
 from weebill.worlds.alfworld.games import Game, locate, shared_games
-from weebill.worlds.alfworld.refusals import why_not
+from weebill.worlds.alfworld.refusals import REFUSED, why_not
 from weebill.worlds.alfworld.wording import in_grammar, instructions, shown, shown_verb, task_type
 
 # Raise it when observations, commands or examples change, so that no run is resumed across that.
@@ -87,7 +87,7 @@ class AlfWorld:
         command = in_grammar(" ".join(action.lower().split()).lstrip("> ").rstrip(". "), play.verb)
         if command not in play.view.commands:
             reason = why_not(command, play.view, play.places, play.verb)
-            return Feedback(f"Nothing happens. {reason}", invalid=True)
+            return Feedback(f"{REFUSED} {reason}", invalid=True)
         play.view = play.engine.step(command)
         return Feedback(shown(play.view.text, self._compact), float(play.view.won), done=play.view.won)
 
