@@ -1,5 +1,7 @@
 import json
+import random
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 from common import ROOT
@@ -11,6 +13,7 @@ from weebill.training.sources import DataOptions, read_datasets
 from weebill.training.tuning import Plan
 from weebill.worlds.alfworld import AlfWorld
 from weebill.worlds.alfworld.achievements import achieved_goals, greatest
+from weebill.worlds.alfworld.drills import Drills
 from weebill.worlds.alfworld.experts import Log, expert_episodes
 from weebill.worlds.alfworld.routes import Habits, Room, route
 
@@ -130,3 +133,25 @@ def test_a_round_learns_a_lost_game_as_what_it_goal(tmp_path, thinks):
     assert played.endswith(unheated[-1]) and "heat" not in played
     assert ("think: I need to find and take a apple." in played) == thinks
     assert +dataset.left_out == {"lost games that achieved nothing": 1}
+
+
+def test_a_drill_meets_its_goal_and_takes_only_what_it_has_seen():
+    experts, chance, slips = expert_episodes(GAMES), random.Random(0), 0
+    drills = Drills(experts.values())
+    for log in [*experts.values()] * 20:
+        drill = drills.like(log, chance)
+        assert any(log.goal in each.goals for each in achieved_goals(drill))
+        done = [each for each in drill.moves if not each[1].startswith("Nothing happens")]
+        slips += len(drill.moves) - len(done)
+        for (_, sight), (command, _) in pairwise(done):
+            name = " ".join(command.split()[-2:] if command.startswith("go") else command.split()[1:3])
+            if command.startswith(("go", "take")):
+                assert f"a {name}" in (drill.room if command.startswith("go") else sight)
+    assert slips
+
+
+def test_without_a_grammar_a_slip_is_shown_but_not_learnt(monkeypatch):
+    monkeypatch.setattr("weebill.worlds.alfworld.drills._SLIPS", 0.3)
+    (dataset,) = read_datasets([GAMES], DataOptions(agent={"constrain": False, "early_stop": False}))
+    slips = sum(game_of(each)[1].count("Nothing happens") for each in dataset.examples)
+    assert dataset.left_out["invalid or refused steps"] == slips > 0
