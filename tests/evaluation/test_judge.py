@@ -1,6 +1,6 @@
 import pytest
 
-from weebill import Episode, InputError, OutageError
+from weebill import Episode, InputError, OutageError, evaluate
 from weebill.evaluation.judge import Judge, spread
 from weebill.evaluation.tasks import Item
 from weebill.kernel.grammar import Choice
@@ -88,3 +88,18 @@ def test_bad_settings_are_refused():
 def test_spread_is_over_repeats():
     assert spread([[True, True, False], [True, False, False], []]) == (0.5, 0.5)
     assert spread([[True], [False]]) == (0.5, 0.0)
+
+
+@pytest.mark.model
+def test_the_default_judge_passes_other_words_but_not_another_answer(tmp_path):
+    question = "In which year was the harbour at Vik finished?"
+    cases = [
+        ("1874", "The harbour was finished in the spring of 1874.", 1),
+        ("1874", "The harbour at Vik was finished in 1847.", 0),
+        ("1874", "Vik has a harbour, which fishing boats use.", 0),
+        ("yes", "No, it was never finished.", 0),
+    ]
+    model = ScriptedModel([f"Answer: {answer}" for _, answer, _ in cases])
+    tasks = [{"id": str(at), "question": question, "answer": each[0]} for at, each in enumerate(cases)]
+    run = evaluate(tasks, out=tmp_path, model=model, strategy="standard", judge="weebill:judge")
+    assert [each.scores["judged"] for each in run.episodes] == [right for _, _, right in cases]

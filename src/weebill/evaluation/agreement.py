@@ -117,7 +117,9 @@ def measure_agreement(
     if failures and not any(each.answer for each in rated):
         raise OutageError(failures[0])
     if not rated:
-        raise InputError("The runs hold no verdicts on these items. Name a judge with --judge MODEL.")
+        raise InputError(
+            "The runs hold no verdicts on these items. Add --judge weebill:judge, or --judge MODEL."
+        )
     if not (pairs := list(_pairs(rated))):
         raise InputError(
             "The runs have no exact match to set the judge against. Give --labels FILE, or mark episodes."

@@ -10,7 +10,7 @@ from typing import Any
 
 from weebill.evaluation import run_settings
 from weebill.evaluation.cluster import Cluster
-from weebill.evaluation.judge import Judge
+from weebill.evaluation.judge import DEFAULT_JUDGE, Judge
 from weebill.evaluation.judging import add_verdicts
 from weebill.evaluation.metrics import predicted_label
 from weebill.evaluation.resuming import claim, merged, score_again, stored_prompt_format
@@ -78,7 +78,7 @@ def evaluate(
         ray: The address of a Ray cluster, or `local`.
         scorer: A function or a Python file that scores an episode.
         rescore: Score the stored episodes again, so that the scorer may change.
-        judge: What `--model` takes, or a `Model`, which is left for its owner to close.
+        judge: `weebill:judge`, what `--model` takes, or a `Model`, which is left for its owner to close.
         on_progress: Called with a line of text for each episode. Without it, the `weebill` logger gets some.
         agent_options: Those of `Agent`, such as `model`, `docs` and `tools`.
 
@@ -138,7 +138,9 @@ def evaluate(
         judging = None
         if judge is not None and (to_play or writer.tally.without_verdict):
             shared = judge == chosen and not spec.revision
-            judge_model = playing if playing and shared else loaded(judge, jobs, resources)
+            judge_model = None
+            if judge != DEFAULT_JUDGE:
+                judge_model = playing if playing and shared else loaded(judge, jobs, resources)
             judging = Judge(judge_model, judge_repeats, runner.spec.seed)
         with cluster.started() if cluster and to_play else nullcontext():
             to_play = claim(writer, wanted, items, rescore)

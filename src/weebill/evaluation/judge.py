@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+from weebill.evaluation.fitted_judge import is_right
 from weebill.evaluation.metrics import bare_answer
 from weebill.evaluation.tasks import Item
 from weebill.kernel.episode import Episode
@@ -14,6 +15,8 @@ from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.grammar import Choice
 from weebill.kernel.model import Message, Model, Request
 from weebill.kernel.parsing.noise import said_aloud, tags_of
+
+DEFAULT_JUDGE = "weebill:judge"
 
 _INSTRUCTIONS = "Say whether the answer to the question implies the reference answer. Reply yes or no."
 # One each of: more words, a near miss, another form, a hedge, and more precision.
@@ -39,9 +42,9 @@ class Spread(NamedTuple):
 
 
 class Judge:
-    """Asks a model for `repeats` verdicts on each answer. It may be used from several threads."""
+    """Asks a model, or else the default judge, for `repeats` verdicts an answer. Threads may share it."""
 
-    def __init__(self, model: Model, repeats: int = 1, seed: int = 0) -> None:
+    def __init__(self, model: Model | None, repeats: int = 1, seed: int = 0) -> None:
         if repeats < 1:
             raise InputError("The judge needs at least 1 repeat.")
         self.model, self.repeats, self.seed = model, repeats, seed
@@ -59,23 +62,25 @@ class Judge:
             return []
         if not (answer and answer.strip()):
             return [False] * self.repeats
-        messages = (*self._opening, Message("user", self._fitted(item, answer)))
+        if (model := self.model) is None:
+            return [is_right(item.question, item.answers, _shortened(answer, _LONGEST_TEXT))] * self.repeats
+        messages = (*self._opening, Message("user", self._fitted(model, item, answer)))
         # Seeds differ by item too: one draw shared by all would make a whole repeat lenient or strict.
         first_seed = zlib.crc32(json.dumps([self.seed, item.id]).encode()) >> 2
-        return [self._ask(messages, first_seed + repeat) for repeat in range(self.repeats)]
+        return [self._ask(model, messages, first_seed + repeat) for repeat in range(self.repeats)]
 
-    def _fitted(self, item: Item, answer: str) -> str:
-        used = sum(self.model.count_tokens(each.content) + _TEMPLATE_TOKENS_A_TURN for each in self._opening)
-        room = self.model.context_size - used - 2 * _TEMPLATE_TOKENS_A_TURN - _REPLY_TOKENS
+    def _fitted(self, model: Model, item: Item, answer: str) -> str:
+        used = sum(model.count_tokens(each.content) + _TEMPLATE_TOKENS_A_TURN for each in self._opening)
+        room = model.context_size - used - 2 * _TEMPLATE_TOKENS_A_TURN - _REPLY_TOKENS
         limit = _LONGEST_TEXT
         while limit >= _SHORTEST_TEXT:
             case = _case(item.question, item.answers, answer, limit)
-            if self.model.count_tokens(case) <= room:
+            if model.count_tokens(case) <= room:
                 return case
             limit //= 2
-        raise InputError(f"Item {item.id} does not fit the judge's {self.model.context_size}-token window.")
+        raise InputError(f"Item {item.id} does not fit the judge's {model.context_size}-token window.")
 
-    def _ask(self, messages: tuple[Message, ...], seed: int) -> bool:
+    def _ask(self, model: Model, messages: tuple[Message, ...], seed: int) -> bool:
         request = Request(
             messages,
             constant=len(self._opening),
@@ -84,9 +89,9 @@ class Judge:
             temperature=_TEMPERATURE if self.repeats > 1 else 0.0,
             seed=seed,
         )
-        reply = self.model.generate(request).text
-        if not (found := _VERDICT.match(said_aloud(reply, tags_of(self.model)))):
-            raise OutageError(f"The judge {self.model.name} said neither yes nor no: {reply[:80]!r}")
+        reply = model.generate(request).text
+        if not (found := _VERDICT.match(said_aloud(reply, tags_of(model)))):
+            raise OutageError(f"The judge {model.name} said neither yes nor no: {reply[:80]!r}")
         return bool(found[1])
 
 

@@ -53,7 +53,11 @@ def agreement(
         ),
     ] = None,
     judge: Annotated[
-        str | None, Option(metavar="MODEL", help="Judge afresh. [default: the runs' stored verdicts]")
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="Judge afresh, such as by weebill:judge. [default: the runs' stored verdicts]",
+        ),
     ] = None,
     judge_repeats: Annotated[int, Option(min=1, help="Verdicts that --judge gives on each answer.")] = 1,
     seed: Annotated[int, Option(help="Makes the repeats repeatable.")] = 0,
@@ -63,7 +67,7 @@ def agreement(
     from contextlib import ExitStack, closing
 
     from weebill.evaluation.agreement import measure_agreement
-    from weebill.evaluation.judge import Judge
+    from weebill.evaluation.judge import DEFAULT_JUDGE, Judge
     from weebill.kernel.errors import InputError
     from weebill.ui.cli.comparison_report import agreement_parts
     from weebill.ui.cli.tables import print_report
@@ -76,7 +80,8 @@ def agreement(
         def load_judge() -> Judge:
             from weebill.models import load_model
 
-            return Judge(loaded.enter_context(closing(load_model(judge))), judge_repeats, seed)
+            model = None if judge == DEFAULT_JUDGE else loaded.enter_context(closing(load_model(judge)))
+            return Judge(model, judge_repeats, seed)
 
         found = measure_agreement(runs, labels, load_judge if judge else None)
     if as_json:

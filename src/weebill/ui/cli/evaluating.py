@@ -33,7 +33,8 @@ def eval_(
         bool, Option("--rescore", help="Apply a changed scorer to the stored episodes.")
     ] = False,
     judge: Annotated[
-        str | None, Option(metavar="MODEL", help="Ask this model whether each answer implies the reference.")
+        str | None,
+        Option(metavar="MODEL", help="Ask weebill:judge, or a model, whether each answer is right."),
     ] = None,
     judge_repeats: Annotated[int, Option(metavar="N", help="The judge's verdicts on each answer.")] = 1,
     *,

@@ -1,0 +1,1 @@
+"""The default judge's labelled answers, and the script that fits and scores it."""
