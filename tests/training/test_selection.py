@@ -39,6 +39,18 @@ def test_without_rewards_the_commonest_answer_is_kept():
     assert chosen(rows) == [1]
 
 
+def test_the_checker_weighs_the_votes_and_an_unlikely_winner_is_not_learnt():
+    doubtful = [("a", None, 1, "x", 0.3)] * 2
+    assert (chosen([*doubtful, ("a", None, 1, "y", 0.7)], keep=3), chosen(doubtful)) == ([2], [])
+    assert chosen([*doubtful * 2, ("a", None, 1, "y", 0.7)]) == []
+
+
+def test_a_trajectory_that_cannot_teach_still_votes():
+    assert chosen([("a", None, 1, "x", 0.9, False), ("a", None, 1, "x", 0.6), ("a", None, 1, "y", 0.8)]) == [
+        1
+    ]
+
+
 def test_no_source_brings_a_held_out_task_into_training(tmp_path):
     evaluate(Signals, out=tmp_path, model=Signalman())
     division = divide(Signals, "any/model", 6, None, True, 0, {})

@@ -41,7 +41,7 @@ def fetch(entry: Entry, repo: str, revision: str | None, quantisation: str | Non
         if any(name.endswith(".safetensors") for name in names):
             _check_quantisation(quantisation)
             config = Path(hf_hub_download(repo, "config.json", revision=commit))
-            with _conversion_errors(repo):  # Before gigabytes are downloaded in vain.
+            with conversion_errors(repo):  # Before gigabytes are downloaded in vain.
                 Architecture.of(json.loads(config.read_bytes()))
             # The weights come last, so that a download which was cut short can't pass for a whole model.
             for name in sorted(filter(_NEEDED.fullmatch, names), key=lambda name: name.startswith("model")):
@@ -74,7 +74,7 @@ def safetensors_folder(name: str, revision: str | None) -> Path:
             f"Only safetensors weights can be tuned or adapted, and {name} is neither a Hugging Face id "
             "nor a folder of a whole model's."
         )
-    with _conversion_errors(name):
+    with conversion_errors(name):
         Architecture.of(json.loads((folder / "config.json").read_bytes()))
     return folder
 
@@ -82,7 +82,7 @@ def safetensors_folder(name: str, revision: str | None) -> Path:
 def merge_adapter(entry: Entry, folder: Path, source: str, version: str, quantisation: str | None) -> Path:
     """Fetch an adapter's base model, and convert the two into one."""
     _check_quantisation(quantisation)
-    with _conversion_errors(source):
+    with conversion_errors(source):
         adapter = Adapter.read(folder)
     base = safetensors_folder(adapter.base, adapter.revision)
     return convert_folder(entry, base, source, version, quantisation, adapter)
@@ -98,7 +98,7 @@ def convert_folder(
 ) -> Path:
     """Convert safetensors into the cache, unless another process has just done so."""
     _check_quantisation(quantisation)
-    with _conversion_errors(source), entry.building() as scratch:
+    with conversion_errors(source), entry.building() as scratch:
         default = default_quantisation(folder)
         quantisation = quantisation or default
         if made_meanwhile := entry.find(quantisation, version):
@@ -167,7 +167,7 @@ def _check_quantisation(quantisation: str | None) -> None:
 
 
 @contextmanager
-def _conversion_errors(source: str) -> Iterator[None]:
+def conversion_errors(source: str) -> Iterator[None]:
     try:
         yield
     except UnconvertibleError as error:

@@ -17,8 +17,10 @@ from weebill.kernel.model import Model
 from weebill.kernel.spec import AgentSpec, StrPath, listed
 from weebill.models import check_keys, check_model_name
 from weebill.models.locate import is_on_a_server, locate
+from weebill.models.quoter import is_quoter
 from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash
 from weebill.training.division import Division, divide
+from weebill.training.planning import planner_of
 from weebill.training.plot import PLOT_FILE, plot
 from weebill.training.rounds import ANSWERED, Stages, metric_of
 from weebill.training.student import DEFAULT_STUDENT, load_encoder, require_extra
@@ -61,7 +63,7 @@ def improve(
     Args:
         tasks: What `evaluate` takes. A benchmark's split is `train` unless another is named. Without any,
             it makes its own from `docs` or the tools, and `minutes` covers the whole call.
-        model: The model to improve.
+        model: The model to improve. With `weebill:quoter`, it is the planner that is tuned.
         teacher: It grows the first round.
         ranker: It picks the best of each step's candidates.
         students: Models to distil the final data into.
@@ -80,7 +82,8 @@ def improve(
     folder = Path(out).expanduser().resolve()
     students, also = [*map(os.fspath, listed(students))], [*map(os.fspath, listed(also))]
     if tasks is None:
-        _refuse_without_tasks(
+        _refuse(
+            "can be set only when there are TASKS",
             rounds=rounds, ranker=ranker, students=students, holdout=holdout, lora=lora,
             learning_rate=learning_rate, trajectories=trajectories != 2, keep=keep != 1, epochs=epochs != 3,
             checkpoints=checkpoints != 1, temperatures=any(temperatures),
@@ -93,6 +96,17 @@ def improve(
     tried = sorted({AgentSpec().changed(temperature=each).temperature for each in temperatures}) or [0]
     start = best_model(os.fspath(DEFAULT_STUDENT if model is None else model))
     plan = Plan(minutes, start, revision, lora, learning_rate, epochs, seed, checkpoints)
+    if is_quoter(start):
+        why = "can't be set for a quoter, whose planner learns only from its own plans"
+        _refuse(
+            why,
+            teacher=teacher,
+            ranker=ranker,
+            students=students,
+            also=also,
+            lora=lora is not None,
+            checkpoints=checkpoints != 1,
+        )
     begun_in = stored_prompt_format(folder / "round-0" / "verify")
     options["prompt_format"] = options.get("prompt_format", begun_in)
     options = {name: value for name, value in options.items() if value is not None}
@@ -106,7 +120,7 @@ def improve(
     check_keys(teacher, ranker, options.get("judge"))
     teaching, ranking = _found(teacher), _found(ranker)
     for each, commit in ((start, revision), *((student, None) for student in students)):
-        load_encoder(each, commit)
+        load_encoder(planner_of(each) if each == start and is_quoter(each) else each, commit)
 
     if not (folder / PLAN_FILE).exists():
         _try_out(teaching, ranking, division)
@@ -134,9 +148,9 @@ def improve(
         return _run(stages, rounds, teaching, students)
 
 
-def _refuse_without_tasks(**given: object) -> None:
+def _refuse(why: str, **given: object) -> None:
     if names := [name for name, value in given.items() if value]:
-        raise InputError(f"{', '.join(names)} can be set only when there are TASKS.")
+        raise InputError(f"{', '.join(names)} {why}.")
 
 
 def _run(stages: Stages, rounds: int, teacher: str | Model | None, students: Sequence[str]) -> Improvement:

@@ -16,9 +16,11 @@ from weebill.evaluation.statistics import interval
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Model
+from weebill.models.quoter import is_quoter
 from weebill.models.tuned import read_tuning
 from weebill.training.dataset import Dataset
 from weebill.training.export import write_description
+from weebill.training.planning import tune_planner
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
 from weebill.training.sources import worlds
@@ -87,7 +89,7 @@ class Stages:
     def tune_and_verify(self, number: int, place: Path, model: str, datasets: Sequence[Dataset]) -> Round:
         """The best checkpoint at its best temperature. Later and cooler win ties."""
         plan, out = replace(self.plan, **self._named(model)), place / "model"
-        parameters = tune(datasets, plan, out).training["parameters"]
+        parameters = (tune_planner if is_quoter(model) else tune)(datasets, plan, out).training["parameters"]
         results = []
         for checkpoint in reversed(checkpoint_folders(out, plan)):
             for temperature in self.temperatures:

@@ -1,16 +1,19 @@
 """Which of the trajectories that were grown are worth learning from."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from weebill.evaluation.metrics import bare_answer
 from weebill.kernel.answers import normalise
 from weebill.kernel.episode import Episode
+from weebill.models.quoter import is_quoter
+from weebill.training.planning import is_planned
 from weebill.training.sources.runs import is_answered, reward_in
 
 # The share of rewarded tasks that the threshold rises towards, halving the distance in each round.
 _HIGHEST_QUANTILE = 0.6
+_AS_LIKELY_AS_NOT = 0.5
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,22 @@ class Trajectory:
     length: int
     answer: str | None
     """Normalised. None unless it was given, and no source speaks against it."""
+    confidence: float = 1.0
+    """The checker's, where there is one."""
+    can_teach: bool = True
+    """If not, it only votes."""
 
     @classmethod
     def of(cls, run: int, episode: Episode, labels: bool) -> "Trajectory":
+        answer = episode.value or bare_answer(episode)
         return cls(
             run,
             episode.id,
             reward_in(episode) if labels else None,
             len(episode.steps),
-            normalise(bare_answer(episode) or "") if is_answered(episode) else None,
+            normalise(answer or "") if is_answered(episode) else None,
+            1.0 if episode.confidence is None else episode.confidence,
+            not is_quoter(episode.model) or is_planned(episode),
         )
 
 
@@ -49,22 +59,33 @@ def threshold(trajectories: Sequence[Trajectory], round_number: int) -> float | 
     return above[int(quantile * len(above))] if above else None
 
 
-def select(trajectories: Sequence[Trajectory], round_number: int, keep: int) -> list[Trajectory]:
-    """The best `keep` of each task: by reward, then the shorter, then the newer.
+def ranked(trajectories: Sequence[Trajectory]) -> list[Trajectory]:
+    """The best first: by reward, then the surer, the shorter and the newer.
 
-    Without rewards, those whose answer most of the task's trajectories share come first.
+    Without a reward, each of a task's trajectories votes for its answer, with the checker's confidence.
     """
+    votes: defaultdict[tuple[str, str | None], float] = defaultdict(float)
+    for each in trajectories:
+        votes[each.task, each.answer] += each.confidence * (each.answer is not None)
+
+    def merit(each: Trajectory) -> tuple[float, ...]:
+        first = votes[each.task, each.answer] if each.reward is None else each.reward
+        return first, each.confidence, -each.length, each.run
+
+    return sorted(trajectories, key=merit, reverse=True)
+
+
+def select(trajectories: Sequence[Trajectory], round_number: int, keep: int) -> list[Trajectory]:
+    """The best `keep` of each task. Without rewards, only likely ones with the answer that won the vote."""
     least = threshold(trajectories, round_number)
-    votes = Counter((each.task, each.answer) for each in trajectories)
-    kept: dict[str, list[Trajectory]] = {}
-    for each in sorted(trajectories, key=lambda each: _merit(each, votes), reverse=True):
-        is_good = (
-            each.answer is not None if each.reward is None else least is not None and each.reward >= least
-        )
-        if is_good and len(kept.setdefault(each.task, [])) < keep:
+    kept: defaultdict[str, list[Trajectory]] = defaultdict(list)
+    elected: dict[str, str | None] = {}
+    for each in ranked(trajectories):
+        if each.reward is None:
+            has_won = each.answer is not None and elected.setdefault(each.task, each.answer) == each.answer
+            is_good = has_won and each.confidence >= _AS_LIKELY_AS_NOT
+        else:
+            is_good = least is not None and each.reward >= least
+        if is_good and each.can_teach and len(kept[each.task]) < keep:
             kept[each.task].append(each)
     return [each for task in sorted(kept) for each in kept[task]]
-
-
-def _merit(each: Trajectory, votes: Mapping[tuple[str, str | None], int]) -> tuple[float, int, int]:
-    return votes[each.task, each.answer] if each.reward is None else each.reward, -each.length, each.run

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from weebill.kernel.errors import InputError
+from weebill.models.adapters import Adapter
 from weebill.models.cores import sleeping_threads, usable_cores
-from weebill.models.fetch import safetensors_folder
+from weebill.models.fetch import conversion_errors, safetensors_folder
+from weebill.models.tuned import ADAPTER_FILE, path_of
 from weebill.training.sequences import Encoder
 
 DEFAULT_STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -36,9 +38,18 @@ class Student:
         return 1e-3 if self.lora_rank else min(3e-4, 3e-4 * (135e6 / self.parameters) ** 0.5)
 
 
+def _whole_weights(name: str, revision: str | None) -> Path:
+    """For an adapter, those of its base."""
+    if (path_of(name) / ADAPTER_FILE).is_file():
+        with conversion_errors(name):
+            adapter = Adapter.read(path_of(name))
+        name, revision = adapter.base, adapter.revision
+    return safetensors_folder(name, revision)
+
+
 def load_encoder(name: str, revision: str | None) -> Encoder:
     """Raises InputError for a model that can't be a student."""
-    folder = safetensors_folder(name, revision)
+    folder = _whole_weights(name, revision)
     with sleeping_threads():
         # The model's own class may split text by a rule of its own, and the engine goes by tokenizer.json.
         tokenizers = import_module("transformers").PreTrainedTokenizerFast
@@ -46,8 +57,11 @@ def load_encoder(name: str, revision: str | None) -> Encoder:
 
 
 def load_student(name: str, revision: str | None, lora_rank: int | None, seed: int) -> Student:
-    """A rank of 0 tunes all weights but the embeddings, and None chooses by the model's size."""
-    folder: Path = safetensors_folder(name, revision)
+    """A rank of 0 tunes all weights but the embeddings, and None chooses by the model's size.
+
+    An adapter is tuned further, at its own rank.
+    """
+    folder = _whole_weights(name, revision)
     with sleeping_threads():
         torch, transformers = import_module("torch"), import_module("transformers")
     if cores := usable_cores():
@@ -62,6 +76,11 @@ def load_student(name: str, revision: str | None, lora_rank: int | None, seed: i
         folder, dtype=fastest_type(), attn_implementation=ATTENTION
     )
     parameters = network.num_parameters()
+    if (path_of(name) / ADAPTER_FILE).is_file():
+        network = import_module("peft").PeftModel.from_pretrained(network, path_of(name), is_trainable=True)
+        if lora_rank not in (None, rank := network.peft_config["default"].r):
+            raise InputError(f"{name} is an adapter of rank {rank}, so lora can't be {lora_rank}.")
+        return Student(network, encoder, parameters, rank)
     if lora_rank is None:
         lora_rank = _DEFAULT_RANK if parameters > _LARGEST_FULLY_TUNED else 0
     if lora_rank:

@@ -2,9 +2,11 @@
 
 import re
 import threading
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from string import ascii_uppercase, digits
 
 from weebill.answer.fitted import head
@@ -20,9 +22,12 @@ from weebill.kernel.model import Model
 from weebill.kernel.prompts import whole_prompt
 from weebill.kernel.run import Run
 from weebill.models import load_model
+from weebill.models.quoter import taught_part
 from weebill.models.tuned import PLANNER
 
 MOST_FACTS = 6
+OWN_PLANNER = "planner"
+"""The folder in which a quoter that `improve` has tuned keeps its own."""
 _LONGEST_QUESTION, _LINE_TOKENS, _WINDOW = 600, 64, 2048
 # A needless plan costs a second or two, but a missed one costs the answer.
 _WORTH_PLANNING = 1 / 3
@@ -39,15 +44,21 @@ def may_take_several(question: str) -> bool:
     return head("hop_gate").chances(describe(question)[1])["several"] > _WORTH_PLANNING
 
 
-def planner() -> Model:
+def planner(quoter: str) -> Model:
     """Like the encoders, it is fetched at its first use and shared by the whole process."""
     with _LOADING:
-        return _load()
+        own = taught_part(quoter, OWN_PLANNER)
+        return _load_own(own.resolve(), own.stat().st_mtime_ns) if own else _load()
 
 
 @cache
 def _load() -> Model:
     return load_model(PLANNER, context_size=_WINDOW)
+
+
+@lru_cache(maxsize=2)
+def _load_own(folder: Path, _version: int) -> Model:
+    return load_model(folder, context_size=_WINDOW)
 
 
 def next_line(run: Run, question: str, lines: Sequence[Line]) -> tuple[Line, Step]:
@@ -59,11 +70,13 @@ def next_line(run: Run, question: str, lines: Sequence[Line]) -> tuple[Line, Ste
     request = t.request(question, lines, run.spec.reiterate)
     step.prompt = whole_prompt(request.messages, request.constant, request.prefill)
     facts = sum(each.move != t.AGAIN for each in lines) - (t.AGAIN in moves)
-    completion = tracing.traced(planner()).generate(
+    completion = tracing.traced(planner(run.episode.model)).generate(
         replace(
             request,
             grammar=Choice(tuple(_rule(move, t.shown(question), facts) for move in moves)),
             max_tokens=_LINE_TOKENS,
+            temperature=run.spec.temperature,
+            seed=zlib.crc32(ascii((run.spec.seed, question, len(lines))).encode()) >> 1,
             timeout=max(run.seconds_left(), 0.001),
         )
     )

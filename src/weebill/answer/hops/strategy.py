@@ -22,7 +22,7 @@ def followed(
     if asked.form not in ("value", "yes_no") or not may_take_several(asked.text):
         return None
     try:
-        planner()
+        planner(run.episode.model)
     except (InputError, OutageError):  # Offline, the models that are there still answer what they can.
         run.episode.notices.append("The planner could not be loaded, so the question got only one step.")
         return None
