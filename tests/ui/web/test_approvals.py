@@ -1,16 +1,20 @@
 """Actions on the page: a decision counts once, lasts through a restart, and can be undone in a workspace."""
 
-from ui.web.served import GUEST, holders, serving, wait_for_load
+import shutil
+
+from ui.web.served import GUEST, holders, serving, wait_for_load, wait_until
 
 from weebill.io import cache_root
 from weebill.testing import ScriptedModel
 from weebill.ui.web import live_turn
 from weebill.workspace.undo import undo
 
+WRITE = 'Action: write(path="{0}.txt", content="{0}")'
+
 
 def writing(*texts):
     """A model that makes one new file for each task."""
-    calls = (f'Action: write(path="{text}.txt", content="{text}")' for text in texts)
+    calls = map(WRITE.format, texts)
     return ScriptedModel([reply for call in calls for reply in (call, "Action: finish[Written.]")])
 
 
@@ -51,20 +55,36 @@ def test_an_approved_action_that_never_got_its_turn_still_waits(model):
         assert (client.settled(turn)["episode"]["end"], model.orders) == ("paused", [])
 
 
-def test_in_a_workspace_an_approval_shows_its_diff_and_its_limit_and_expires(tmp_path, monkeypatch):
-    with serving(writing("one", "two", "three"), workspace=tmp_path) as client:
+def test_in_a_workspace_an_approval_expires_only_while_another_request_waits(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_turn, "APPROVAL_SECONDS", 0)
+    replies = [WRITE.format("one"), "Action: finish[Written.]", WRITE.format("two"), WRITE.format("three")]
+    with serving(ScriptedModel(replies), workspace=tmp_path, jobs=1) as client:
         approval = (turn := client.ask("Write one."))["approval"]
-        assert "+one" in approval["preview"] and 0 < approval["seconds"] <= 300
+        assert "+one" in approval["preview"] and approval["seconds"] is None
+        assert client.get("/api/conversations").json()[0]["is_waiting"]
         assert client.decide(turn, approved=False)["episode"]["pieces"] == ["Nothing was carried out."]
-        monkeypatch.setattr(live_turn, "APPROVAL_SECONDS", 0)
-        turn = client.begin("Write two.")
+        second, third = client.ask("Write two."), client.ask("Write three.")
+        expired = client.settled(second)
+        assert expired["episode"]["end"] == "stopped" and "Nobody decided on write" in expired["notes"][0]
+        client.change("stop", third)
         wait_for_load(client, running=0, waiting=0)
-        assert "Nobody decided on write" in client.settled(turn)["notes"][0]
-        monkeypatch.undo()
-        client.change("stop", turn := client.ask("Write three."))
-        wait_for_load(client, running=0, waiting=0)
-        assert client.settled(turn)["episode"]["pieces"] == ["Stopped."]
+        assert client.settled(third)["episode"]["pieces"] == ["Stopped."]
     assert not list(tmp_path.iterdir())
+
+
+def test_after_a_kill_a_workspaces_approval_is_told_as_not_run_and_the_rest_can_be_undone(tmp_path):
+    (work := tmp_path / "work").mkdir()
+    model = ScriptedModel([WRITE.format("one"), WRITE.format("two")])
+    with serving(model, workspace=work, data=tmp_path / "data") as client:
+        turn = client.ask("Write both.")
+        client.change("decision", turn, approval=turn["approval"]["id"], approved=True)
+        wait_until(lambda: "+two" in str(client.settled(turn)["approval"]))
+        as_a_kill_leaves_it = shutil.copytree(client.data, tmp_path / "killed")
+    with serving(model, workspace=work, data=as_a_kill_leaves_it) as client:
+        turn = client.settled(turn)
+        assert [each["outcome"] for each in turn["episode"]["ran"]] == ["done", "refused"]
+        assert turn["notes"] == [live_turn.SHUT_DOWN]
+        assert client.change("undo", turn).json()["undone"]["removed"] == ["one.txt"]
 
 
 def test_undo_takes_back_the_turn_that_it_stands_under_and_no_other(tmp_path):

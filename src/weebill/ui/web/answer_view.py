@@ -28,7 +28,7 @@ _SURENESS = (
 
 def answer_view(episode: Episode) -> dict[str, Any]:
     is_cut_short = episode.end in ("stopped", "paused")
-    chain = _chain(episode)
+    chain = _chain(episode) or _bridge(episode)
     linked = [citation for link in chain for citation in link["citations"]]
     sources = _sources(episode.closest or episode.citations, episode.steps)
     return {
@@ -36,7 +36,10 @@ def answer_view(episode: Episode) -> dict[str, Any]:
         "sureness": _sureness(episode.confidence),
         "caveats": [] if is_cut_short else doubts_of(episode),
         "advice": searches_of(episode) if episode.closest else None,
-        "notices": [each for each in episode.notices if not each.startswith(_SKIPPED)],
+        "notices": [
+            *_look_ups(episode),
+            *(each for each in episode.notices if not each.startswith(_SKIPPED)),
+        ],
         "skipped": [each for each in episode.notices if each.startswith(_SKIPPED)],
         "ran": [_effect(step) for step in episode.steps if step.effect],
         "chain": chain,
@@ -46,14 +49,23 @@ def answer_view(episode: Episode) -> dict[str, Any]:
 
 def _result(episode: Episode) -> str:
     """Without the ledger's lines, which the page lists by themselves."""
-    lines, told = result_of(episode).split("\n"), account(episode.steps)
+    result = result_of(episode)
     if episode.answer is None:
-        return "Stopped." if episode.end == "stopped" else lines[0] or NO_ANSWER
-    rest = [line for line in lines if line not in told]
-    if len(rest) < len(lines):
-        is_refused = all(each.outcome == "refused" for each in episode.effects)
-        rest.insert(0, "Nothing was carried out." if is_refused else "This is what happened.")
-    return "\n".join(rest)
+        return "Stopped." if episode.end == "stopped" else result.partition("\n")[0] or NO_ANSWER
+    if not _is_the_ledgers(episode):
+        return result
+    is_refused = all(each.outcome == "refused" for each in episode.effects)
+    return "Nothing was carried out." if is_refused else "This is what happened."
+
+
+def _is_the_ledgers(episode: Episode) -> bool:
+    return not set(account(episode.steps)).isdisjoint((episode.answer or "").split("\n"))
+
+
+def _look_ups(episode: Episode) -> list[str]:
+    """What the ledger's account says besides the side effects."""
+    lines = (episode.answer or "").split("\n") if _is_the_ledgers(episode) else []
+    return [line for line in lines if line not in account(episode.steps)]
 
 
 def _pieces(episode: Episode) -> Iterator[str | int]:
@@ -89,6 +101,21 @@ def _chain(episode: Episode) -> list[dict[str, Any]]:
         if step.action and step.action.tool in (SEARCH.name, _COMPUTE) and step.thought
     ]
     return links if len(links) > 1 else []
+
+
+def _bridge(episode: Episode) -> list[dict[str, Any]]:
+    """Two hops without a plan: one quote gave a name, and the search for that name gave the answer."""
+    if len(episode.citations) != 2 or not episode.value:
+        return []
+    last, first = episode.citations
+    for step in episode.steps[1:]:
+        name = step.action and step.action.tool == SEARCH.name and str(step.action.arguments.get("query"))
+        if name and name in first.quote and last in step.evidence and episode.value in last.quote:
+            return [
+                {"question": "The question led to", "found": name, "citations": [first]},
+                {"question": f"Looking up {name} gave", "found": episode.value, "citations": [last]},
+            ]
+    return []
 
 
 def _link(step: Step, action: Action) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class Asking:
             raise too_late
         self.check_setup(turn)  # Another file's tool of the same name may do something else.
         self._queue.check_room()
-        going_on = _with(turn, end="running", pending=None, history=[], steps=paused.steps[:-1])
+        going_on = turn.with_episode(end="running", pending=None, history=[], steps=paused.steps[:-1])
         if not store.update(going_on, if_ending="paused"):
             raise too_late
         self._begin(store, going_on, partial(self._queue.agent.resume, paused, approved), turn)
@@ -89,7 +89,13 @@ class Asking:
             *steps, last = turn.episode.steps
             refusal = {"approved": False, "effect": "refused", "observation": "It was not approved."}
             steps.append(last.model_copy(update=refusal))
-            store.update(_with(turn, end="stopped", pending=None, history=[], steps=steps), "paused")
+            store.update(turn.with_episode(end="stopped", pending=None, history=[], steps=steps), "paused")
+
+    def listed(self, search: str, limit: int) -> list[Conversation]:
+        """The owner's. Any thread may call it."""
+        held = {live.turn.conversation for live in list(self.live.values()) if live.approval}
+        found = self.data.conversations.listed(search, limit)
+        return [each.model_copy(update={"is_waiting": True}) if each.id in held else each for each in found]
 
     def check_setup(self, turn: Turn) -> None:
         if turn.setup != self.setup:
@@ -116,14 +122,14 @@ class Asking:
         if live := self.live.get(turn.episode.id):
             return live.turn
         if turn.episode.end == "running":
-            return _with(turn, end="stopped").model_copy(update={"notes": [*turn.notes, SHUT_DOWN]})
+            return turn.with_episode(end="stopped").model_copy(update={"notes": [*turn.notes, SHUT_DOWN]})
         return turn
 
     def _corrected(self, turn: Turn) -> Episode:
         """A follow-up must not build on an answer that was marked wrong."""
         marks = self.data.corrections.marks(turn.setup).get(turn.episode.id)
-        return _with(turn, answer=marks.answer).episode if marks and marks.verdict == "bad" else turn.episode
-
-
-def _with(turn: Turn, **changes: object) -> Turn:
-    return turn.model_copy(update={"episode": turn.episode.model_copy(update=changes)})
+        return (
+            turn.with_episode(answer=marks.answer).episode
+            if marks and marks.verdict == "bad"
+            else turn.episode
+        )

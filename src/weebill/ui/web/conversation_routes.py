@@ -28,7 +28,7 @@ def conversation_routes(asking: Asking, owner: Owner) -> APIRouter:
     @routes.get("/conversations")
     def listed(request: Request, q: str = "", limit: Annotated[int, Query(ge=1, le=10**6)] = 100) -> Response:
         owner.check(request)
-        return JsonReply(asking.data.conversations.listed(q, limit))
+        return JsonReply(asking.listed(q, limit))
 
     @routes.get("/conversation")
     async def opened(conversation: Id, request: Request) -> Response:
@@ -55,13 +55,13 @@ def conversation_routes(asking: Asking, owner: Owner) -> APIRouter:
     @routes.delete("/conversation")
     async def delete(conversation: Id, request: Request) -> Response:
         store, _ = asking.conversation(conversation, owner.sent(request))
-        episodes = [turn.episode for turn in store.turns(conversation)]
-        ids = [each.id for each in episodes]
+        turns = store.turns(conversation)
+        ids = [turn.episode.id for turn in turns]
         for live in filter(None, map(asking.live.get, ids)):
-            live.ticket.cancel()
+            await live.stopped()  # A run that is at work in a workspace would write its task again.
         # The other copies go first: once the conversation is gone, nothing says which were its own.
         await run_in_threadpool(asking.data.corrections.erase, ids)
-        if tasks := {each.task for each in episodes if each.undoable}:
+        if tasks := {turn.episode.task for turn in turns if turn.episode.undoable or turn.kept_run}:
             await run_in_threadpool(erase_tasks, tasks)
         await run_in_threadpool(store.delete, conversation)
         return JsonReply({})

@@ -25,6 +25,12 @@ class DocumentList:
         self._closing = threading.Event()
         self._work = BackgroundWork(self._take_in)
 
+    def searched(self) -> int:
+        """How many files there are to answer from. The index counts the empty ones too."""
+        report = self.index.report
+        skipped = {each.source for each in report.skipped}
+        return report.files - sum(not each.size and each.source not in skipped for each in self._read)
+
     def catch_up(self) -> None:
         self._work.start()
 

@@ -18,20 +18,21 @@ from weebill.tools.streaming import Token
 from weebill.ui.web.errors import ApiError, as_api_error, failure_of_run
 from weebill.ui.web.kept.conversations import Conversations, Turn
 from weebill.ui.web.queue import KEEP_ALIVE_SECONDS, TaskQueue, step_without_paths
-from weebill.ui.web.undoing import run_to_undo
+from weebill.ui.web.undoing import working_run
 
 APPROVAL_SECONDS = 300
 SHUT_DOWN = "The server shut down before this was finished."
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _STOPPING_SECONDS = 0.05, 5
 
 
-@dataclass(frozen=True)
-class TimedApproval:
-    """An action in a workspace. Its episode can't be paused, and holds up all others while it waits."""
+@dataclass
+class HeldApproval:
+    """An action in a workspace. Its episode can't be paused, so it keeps its place while it waits."""
 
     action: Proposal
-    expires: float
+    expires: float | None = None
+    """Only while another request waits for that place."""
     id: str = field(default_factory=lambda: secrets.token_urlsafe(8))
     decision: Future[bool] = field(default_factory=Future)
 
@@ -52,7 +53,7 @@ class LiveTurn:
     ) -> None:
         """`begin` takes the options of `Agent.run`. Nothing runs before the event loop's next round."""
         self.turn, self.text, self.is_over = turn, "", False
-        self.approval: TimedApproval | None = None
+        self.approval: HeldApproval | None = None
         self._store, self._queue, self._begin = store, queue, begin
         self._steps = list(turn.episode.steps)
         self._edition, self._changed = 0, asyncio.Event()
@@ -75,6 +76,14 @@ class LiveTurn:
             turn.notes = [*turn.notes, f"This was not kept. {as_api_error(error)}"]
         self.turn, self.approval, self.is_over = turn, None, True
         self._wake(is_only_text=False)
+
+    async def stopped(self) -> None:
+        """Stop it, and wait for its end unless it is stuck in a slow call."""
+        self.ticket.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_STOPPING_SECONDS):
+                async for _ in self.changes():
+                    pass
 
     async def changes(self) -> AsyncIterator[Literal["turn", "text"]]:
         """What there is to show anew, until the turn is over. A slow reader skips to the latest."""
@@ -104,12 +113,14 @@ class LiveTurn:
         except Exception as error:
             episode = getattr(error, "episode", self.turn.episode)
             episode = episode.model_copy(update={"end": "error", "error": str(failure_of_run(error))})
-        if episode.undoable and spec.workspace is not None:
-            self.turn.kept_run = run_to_undo(spec.workspace, episode.task)
+        if not episode.undoable:
+            self.turn.kept_run = None
         return episode.model_copy(update={"id": self.turn.episode.id})
 
     def _on_step(self, step: Step) -> None:
         self._steps.append(step_without_paths(step))
+        if (workspace := self._queue.agent.spec.workspace) is not None and not self.turn.kept_run:
+            self.turn.kept_run = working_run(workspace, self.turn.episode.task)
         self._keep(self._steps)
 
     def _before_effect(self, action: Action) -> None:
@@ -120,20 +131,33 @@ class LiveTurn:
         self._announce(is_only_text=True)
 
     def _wait_for_approval(self, action: Proposal) -> bool:
-        self.approval = approval = TimedApproval(action, time.monotonic() + APPROVAL_SECONDS)
+        # What the conversation says if the server is killed meanwhile.
+        refused = Step(action=Action(tool=action.tool, arguments=action.arguments), effect="refused")
+        self._store.update(self.turn.with_episode(steps=[*self._steps, refused]))
+        self.approval = approval = HeldApproval(action)
         self._announce()
         while not (approval.decision.done() or self.ticket.stop.wait(_POLL_SECONDS)):
-            if time.monotonic() >= approval.expires and approval.decide(False):
-                limit = f"{APPROVAL_SECONDS / 60:.0f} minutes"
-                self.turn.notes.append(f"Nobody decided on {action.tool} in {limit}, so it was refused.")
+            self._give_way_in_time(approval)
         approval.decide(False)
         self.approval = None
         self._announce()
         return approval.decision.result()
 
+    def _give_way_in_time(self, approval: HeldApproval) -> None:
+        """It stops the episode. After a mere refusal, the model could hold the place with another action."""
+        is_in_the_way = bool(self._queue.load()["waiting"])
+        if is_in_the_way != (approval.expires is not None):
+            approval.expires = time.monotonic() + APPROVAL_SECONDS if is_in_the_way else None
+            self._announce()
+        if approval.expires is not None and time.monotonic() >= approval.expires and approval.decide(False):
+            limit = f"{APPROVAL_SECONDS / 60:.0f} minutes"
+            self.turn.notes.append(
+                f"Nobody decided on {approval.action.tool} while another request waited {limit}."
+            )
+            self.ticket.stop.set()
+
     def _keep(self, steps: list[Step]) -> None:
-        episode = self.turn.episode.model_copy(update={"steps": list(steps)})
-        self.turn = self.turn.model_copy(update={"episode": episode})
+        self.turn = self.turn.with_episode(steps=list(steps))
         self._store.update(self.turn)
         self._announce()
 

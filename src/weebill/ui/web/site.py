@@ -36,7 +36,7 @@ class ServedAgent:
             "model": self.queue.agent.model.name.partition("@http")[0],
             "sources": [*(_name_of(each) for each in spec.docs if each != own), *online],
             "tools": [*map(_name_of, paths), *["MCP"] * bool(spec.mcp), *["OpenAPI"] * bool(spec.openapi)],
-            "files": documents and documents.index.report.files,
+            "files": documents and documents.searched(),
             "upload_limits": limits if own else None,
             "is_owner": self.owner.sent(request),
         }

@@ -66,8 +66,9 @@ def _view(asking: Asking, turn: Turn, marks: Marks) -> dict[str, Any]:
 
 
 def _approval(turn: Turn, live: LiveTurn | None) -> dict[str, Any] | None:
-    if live and (timed := live.approval):
-        return _proposal(timed.action) | {"id": timed.id, "seconds": timed.expires - time.monotonic()}
+    if live and (held := live.approval):
+        seconds = None if (expires := held.expires) is None else expires - time.monotonic()
+        return _proposal(held.action) | {"id": held.id, "is_held": True, "seconds": seconds}
     if pending := turn.episode.pending:
         return _proposal(pending) | {"id": str(len(turn.episode.steps))}
     return None

@@ -13,14 +13,16 @@ from weebill.workspace.undo import undo
 from weebill.workspace.undo.store import KeptRun, Store, UndoRecord, is_working, kept_runs
 
 
-def run_to_undo(workspace: StrPath, task: str) -> str | None:
-    """A name for the run that is next to be undone, if it had this task. It holds until that run changes."""
-    return next((each.copies for each in _undoable(workspace)[-1:] if each.task == task), None)
+def working_run(workspace: StrPath, task: str) -> str | None:
+    """The id of the run that is at work on this task, once it has changed something."""
+    folders = filter(is_working, Store(real_folder(workspace)).runs())
+    records = (KeptRun.open(folder).record for folder in folders)
+    return next((each.id for each in records if each.task == task and each.changes), None)
 
 
 def undone(turn: Turn, workspace: StrPath, force: bool) -> Turn:
     """Take back the turn's changes. The copy that is returned says what was done."""
-    runs = [each.copies for each in _undoable(workspace)]
+    runs = [each.id for each in _undoable(workspace)]
     if turn.kept_run not in runs:
         raise InputError("These changes have been undone already, or their old files are no longer kept.")
     if turn.kept_run != runs[-1]:
@@ -28,8 +30,7 @@ def undone(turn: Turn, workspace: StrPath, force: bool) -> Turn:
     result = undo(workspace, force=force)
     if turn.undone:
         result.replaced_in = result.replaced_in or turn.undone.replaced_in
-    rest = None if result.complete else run_to_undo(workspace, turn.episode.task)
-    return turn.model_copy(update={"undone": result, "kept_run": rest})
+    return turn.model_copy(update={"undone": result, "kept_run": None if result.complete else turn.kept_run})
 
 
 def erase_tasks(tasks: Collection[str]) -> None:

@@ -9,6 +9,7 @@ from weebill.evaluation.marks import Marks
 from weebill.evaluation.summary import EpisodeRow, result_by
 from weebill.kernel.episode import Episode
 from weebill.kernel.prompts import prompts_of
+from weebill.tools.ledger import brief_call
 from weebill.ui.web.answer_view import answer_view
 from weebill.ui.web.formatting import folded, parts_of
 
@@ -43,7 +44,9 @@ class Filter:
 def episode_view(episode: Episode) -> dict[str, Any]:
     view = episode.model_dump(mode="json", exclude={"history"})
     for shown, step, prompt in zip(view["steps"], episode.steps, prompts_of(episode), strict=True):
-        shown |= {"parts": list(parts_of(step)), "prompt": prompt}
+        parts = list(parts_of(step))
+        call = brief_call(step.action) if step.action and any(x.kind == "action" for x in parts) else None
+        shown |= {"parts": parts, "call": call, "prompt": prompt}
     return view | answer_view(episode)
 
 

@@ -45,6 +45,11 @@ class UndoRecord:
     closed: bool = False
     format: int = FORMAT
 
+    @property
+    def id(self) -> str:
+        """It lasts while the copies are rewritten. A folder's number is used again after an undo."""
+        return self.copies.partition(".")[0]
+
 
 class KeptRun:
     """Changed only by whoever holds the workspace's `Store.locked`."""
@@ -94,7 +99,10 @@ class KeptRun:
         old = self.record
         if not (old.changes or self.replaced.exists()):
             return shutil.rmtree(self.folder)
-        slim = KeptRun(self.folder, UndoRecord(old.workspace, old.task, old.changes, closed=True))
+        record = UndoRecord(
+            old.workspace, old.task, old.changes, copies=f"{old.id}.{uuid4().hex}", closed=True
+        )
+        slim = KeptRun(self.folder, record)
         befores = (before for changes in old.changes.values() for before, _ in changes)
         for digest in {before.content for before in befores if before and before.kind == "file"}:
             slim._append(self.content(digest))

@@ -63,6 +63,8 @@ def test_from_nothing_to_answers_that_can_be_checked_and_corrected(page, tmp_pat
         )
 
         assert "Optics Group" in check(TWO_HOPS, "Banksia House", "instruments.md", "mark")[0]
+        expect(answer.locator(".chain b")).to_have_text(["Optics Group", "Banksia House"])
+        expect(page.get_by_label("Uploads")).to_be_hidden()
         expect(answer.locator(".sureness")).to_have_text(re.compile(r"[A-Z][a-z ,]+ \d\d%"))
         assert (
             len(check("How many staff are there in total across the groups?", "26", "Staff", ".cited")) == 4
@@ -163,11 +165,15 @@ def test_an_approval_says_when_it_is_a_repeat(page):
 
 def test_a_diff_is_approved_and_undone(page, tmp_path):
     replies = ['Action: write(path="a.txt", content="milk")', "Action: finish[Written.]"]
-    with serving(ScriptedModel(replies), workspace=tmp_path) as client:
+    with serving(ScriptedModel(replies), workspace=tmp_path, jobs=1) as client:
         page.goto(client.link)
         ask(page, "Write milk.")
         expect(page.locator(".changes .good")).to_have_text(["+milk"])
+        page.reload()
+        other = client.begin("Wait behind it.")
         expect(page.get_by_role("timer")).to_have_text(re.compile(r"[45]:\d\d"))
+        client.change("stop", other)
+        expect(page.get_by_label("Approval")).to_contain_text("It waits for you while the server runs.")
         button(page, "Approve").click()
         button(page, "Undo the changes to files").click()
         expect(page.locator(".undo")).to_contain_text("Undone. Removed a.txt.")

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, Field
 
@@ -57,6 +58,9 @@ class Turn(BaseModel):
     kept_run: str | None = None
     """Which run of its workspace would take back its changes."""
     undone: Undone | None = None
+
+    def with_episode(self, **changes: object) -> Self:
+        return self.model_copy(update={"episode": self.episode.model_copy(update=changes)})
 
 
 class Conversation(BaseModel):

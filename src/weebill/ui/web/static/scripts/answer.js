@@ -3,6 +3,7 @@ import { h } from "./dom.js";
 import { counted, dotted, spelledOut } from "./format.js";
 import { icon } from "./icons.js";
 import { marked, showPlace } from "./place.js";
+import { path } from "./widgets.js";
 
 const OUTCOMES = {
   done: ["good", "check"],
@@ -31,7 +32,7 @@ export function answerCard(episode, ...more) {
     h(`p.result.${kind}`, { dir: "auto" }, result),
     sureness && h(`p.sureness.${sureness.tone}`, sureness.words, h("span", ` ${sureness.percent}%`)),
     episode.caveats.map((caveat) => h("p.caveat", caveat)),
-    episode.advice && h("p.notice", episode.advice),
+    episode.advice && h("p.notice.advice", episode.advice),
     notices.map((notice) => h("p.notice", notice)),
     episode.ran.length > 0 && h("ul.ran", { "aria-label": "Actions" }, episode.ran.map(effect)),
     episode.chain.length > 0 && chain(episode),
@@ -79,6 +80,7 @@ function sourceButton(episode, source, value, shows = "") {
   const { citations, query, numbers } = source;
   const [first] = citations;
   const isMany = query && citations.length > 1;
+  const where = isMany ? counted(citations.length, "row") : first.location;
   const quotes = citations
     .map(({ quote }) => quote)
     .filter((quote) => !squashed(shows).includes(squashed(quote)));
@@ -89,7 +91,7 @@ function sourceButton(episode, source, value, shows = "") {
     h(
       "span.place",
       icon(query ? "table" : "file"),
-      h("span", dotted(first.source, isMany ? counted(citations.length, "row") : first.location)),
+      h("span", path(first.source), where && [" · ", h("span.whole", where)]),
       h("span.muted", dotted(first.heading, isNumbered && `[${numbers.join(", ")}]`)),
     ),
     query && h("span.query", `Query: ${query}`),

@@ -5,7 +5,7 @@ import { fill, h } from "./dom.js";
 import { count, counted, dotted, folded, size } from "./format.js";
 import { iconButton } from "./icons.js";
 import { limitsLine, uploadButtons, uploadTray } from "./uploads.js";
-import { empty, searchBox, table, toggle, unlockButton } from "./widgets.js";
+import { empty, path, searchBox, table, toggle, unlockButton } from "./widgets.js";
 
 const STATES = {
   reading: ["running", "reading"],
@@ -105,7 +105,7 @@ export async function documentsView({ signal, about: { agent } }) {
 }
 
 const columns = (remove) => [
-  ["Name", "", ({ name, reasons }) => [name, reasons.map((reason) => h("span.sub", reason))]],
+  ["Name", "", ({ name, reasons }) => [path(name), reasons.map((reason) => h("span.sub", reason))]],
   ["State", "tight", ({ state }) => h(`span.badge.${STATES[state][0]}`, STATES[state][1])],
   ["Size", "wide.figure.tight", (file) => file.size !== null && h("span.muted", size(file.size))],
   [

@@ -34,17 +34,17 @@ export async function showPlace(episode, { citations, query }) {
   const [{ source, location, heading, url, title, quote }] = citations;
   const body = h("div", h("p.muted.pulse", "Opening…"));
   const isOnTheWeb = /^https?:\/\//i.test(url ?? "");
+  const section = heading ?? (!source.toLowerCase().includes(title?.toLowerCase()) && title);
+  const where = h("p.muted.small", dotted(!query && location, section));
   showSheet(
     isOnTheWeb ? (title ?? source) : source,
-    h(
-      "p.muted.small",
-      dotted(!query && location, heading ?? (!source.toLowerCase().includes(title?.toLowerCase()) && title)),
-    ),
+    where,
     isOnTheWeb && h("p.small", h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, url)),
     query && h("p.query", "Query: ", h("b", query)),
     body,
   );
   const { text, table, pages = [] } = await post("place", { citations }).catch(() => ({}));
+  if (pages.length) fill(where, section); // Each picture has its page's number.
   const quotes = citations.map((each) => each.quote);
   // The documents may not be at hand, but the episode has what was shown of them.
   const observed = episode.steps.map((step) => step.observation).find((each) => each?.includes(quote));

@@ -13,6 +13,9 @@ const NO_UPLOADS = "This server takes no uploads. Start it with --uploads.";
 export const uploadTray = h("div.card.tray", { role: "status", "aria-label": "Uploads" });
 let batches = Promise.resolve();
 
+/** A report that has been read makes room for the conversation. */
+export const dismissReport = () => uploadTray.querySelector("[aria-label=Dismiss]")?.click();
+
 export const limitsLine = ({ file, total, files }) =>
   h("p.muted.small", `Up to ${size(file)} a file, and ${count(files)} files or ${size(total)} in all.`);
 

@@ -11,6 +11,9 @@ export function empty(title, text, ...more) {
   return h("div.empty", bird, h("h1", title), h("p", text), more);
 }
 
+/** A long path breaks after a slash before it breaks anywhere. */
+export const path = (name) => name.split(/(?<=\/)/).map((part) => [part, h("wbr")]);
+
 export const badge = (name) => h(`span.badge.${name}`, words(name));
 
 export const toggle = (tag, isOn, attributes, ...children) =>

@@ -8,16 +8,14 @@ export function activity({ steps, task, chain, pending }, isOpen) {
   const isInTheAnswer = (step) =>
     step.effect || step.action.arguments.query === task || (step.evidence.length && step !== steps[0]);
   const shown = (pending ? steps.slice(0, -1) : steps).filter(
-    (step) => callOf(step) && (isOpen || !isInTheAnswer(step)),
+    (step) => step.call && (isOpen || !isInTheAnswer(step)),
   );
   return h("ul.activity", shown.map(line));
 }
-
-const callOf = ({ parts }) => parts.find(({ kind }) => kind === "action")?.text;
 
 function line(step) {
   const { query } = step.action.arguments;
   if (query && step.evidence.length) return h("li", icon("search"), h("span", query));
   const result = step.observation ?? "running…";
-  return h("li", icon("tool"), h("code", callOf(step)), h("span", { title: result }, `→ ${result}`));
+  return h("li", icon("tool"), h("code", step.call), h("span", { title: result }, `→ ${result}`));
 }

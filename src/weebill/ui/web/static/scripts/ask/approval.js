@@ -7,11 +7,15 @@ const OTHER_SETUP =
   "It was asked for with other tools. To decide, start the server with those. Stop drops it.";
 
 /** Without `decide`, this server can't go on with it. */
-export function approvalCard({ tool, values, preview, earlier, seconds }, decide) {
+export function approvalCard({ id, tool, values, preview, earlier, is_held: isHeld, seconds }, decide) {
   // The second click of a double one could land on the next approval.
   const button = (tag, text, approved) =>
-    h(tag, { onclick: ({ detail }) => detail < 2 && decide(approved) }, text);
-  const limit = seconds === undefined ? "It waits for you, even through a restart." : countdown(seconds);
+    h(tag, { onclick: ({ detail }) => detail < 2 && decide(approved), "data-focus": `${text} ${id}` }, text);
+  const limit = !isHeld
+    ? "It waits for you, even through a restart."
+    : seconds === null
+      ? "It waits for you while the server runs."
+      : countdown(seconds);
   return h(
     "div.card.approval",
     { role: "group", "aria-label": "Approval" },
@@ -63,5 +67,5 @@ function countdown(seconds) {
     setTimeout(() => clock.isConnected && tick(), 1000);
   }
   tick();
-  return ["Without a decision, it is refused in ", clock, "."];
+  return ["Another request is waiting. Without a decision, this one stops in ", clock, "."];
 }

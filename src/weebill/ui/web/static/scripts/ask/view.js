@@ -4,7 +4,7 @@ import { guarded } from "../dialogs.js";
 import { fill, h, link, replaceAddress } from "../dom.js";
 import { counted, lastName } from "../format.js";
 import { iconButton } from "../icons.js";
-import { limitsLine, uploadButtons, uploadTray } from "../uploads.js";
+import { dismissReport, limitsLine, uploadButtons, uploadTray } from "../uploads.js";
 import { empty, unlockButton } from "../widgets.js";
 import { Composer } from "./composer.js";
 import { conversationBar, conversationList } from "./conversations.js";
@@ -34,6 +34,7 @@ export async function askView({ query, signal, about: { agent } }) {
       replaceAddress(link("ask", { id: found.id }));
       drawBar();
     }
+    dismissReport();
     add(first);
     update();
     scrollTo(0, document.body.scrollHeight);
