@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from copy import copy
 from functools import partial
 from inspect import Parameter, Signature
 from pathlib import Path
@@ -54,7 +55,8 @@ class Agent:
     )
 
     def __init__(self, model: StrPath | Model | None = None, **options: Any) -> None:
-        given = AgentSpec().changed(model=model, **options)
+        self.options = given = AgentSpec().changed(model=model, **options)
+        """As they were given. `spec` has the defaults too."""
         with ExitStack() as resources:
             self._worlds = None if given.environment is None else WorldPool(given.environment)
             if self._worlds:
@@ -98,6 +100,18 @@ class Agent:
         """`resume` for async code."""
         task = reopened(episode).task
         return await Stream(partial(self.resume, episode, approved), task, self.spec, options).episode()
+
+    def with_model(self, model: StrPath | Model) -> Self:
+        """The same agent with another model. It borrows this one's open tools and sources, and their state.
+
+        Closing it frees only its model.
+        """
+        other = copy(self)
+        other.options = AgentSpec().changed(**self.options.chosen | {"model": model, "revision": None})
+        other.spec = resolve(other.options, self._worlds.first if self._worlds else None)
+        other._strategy, other._resources = STRATEGIES[other.spec.strategy_name], ExitStack()
+        other.model = other._open_model(other._resources)
+        return other
 
     def close(self) -> None:
         """Free all that this agent opened. A model or an environment that was handed in stays open."""

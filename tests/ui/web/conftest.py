@@ -1,4 +1,6 @@
 import json
+import sys
+from pathlib import Path
 
 import pytest
 from common import HANDBOOK
@@ -7,6 +9,7 @@ from ui.web.served import HOSTILE, Echo, serving
 
 from weebill import evaluate
 from weebill.testing import ScriptedModel
+from weebill.ui.web.teaching import process
 
 
 @pytest.fixture
@@ -18,6 +21,15 @@ def model():
 def client(model):
     with serving(model) as found:
         yield found
+
+
+@pytest.fixture
+def gate(tmp_path, monkeypatch):
+    """Teaching runs `stand_in_course.py`, which waits halfway until this file says how to end."""
+    gate = tmp_path / "gate"
+    course = Path(__file__).with_name("stand_in_course.py")
+    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-P", str(course), str(gate)])
+    return gate
 
 
 @pytest.fixture

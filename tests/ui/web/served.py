@@ -89,6 +89,17 @@ class Client(httpx.Client):
     def upload(self, name, content=b"Cats purr.", headers=None, **query):
         return self.put("/api/upload", params={"name": name, **query}, content=content, headers=headers)
 
+    def teach(self, route, headers=None, **body):
+        return self.post(f"/api/teaching/{route}", json=body, headers=headers)
+
+    def lessons(self):
+        return self.get("/api/teaching").json()["lessons"]
+
+    def lesson(self, **wanted):
+        """The latest, once it has these values."""
+        wait_until(lambda: wanted.items() <= self.lessons()[0].items())
+        return self.lessons()[0]
+
     def documents(self):
         """By name, once all have been read."""
         wait_until(lambda: not self.get("/api/documents").json()["is_reading"])

@@ -22,6 +22,7 @@ from weebill.ui.web.guards import Access, Guards, is_typed_address
 from weebill.ui.web.replies import JsonReply
 from weebill.ui.web.run_routes import run_routes
 from weebill.ui.web.site import Site
+from weebill.ui.web.teaching.routes import teaching_routes
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -66,9 +67,10 @@ def create_app(site: Site, access: Access) -> ASGIApp:
     if served:
         app.include_router(api_routes(served.queue))
         app.include_router(ask_routes(served.asking, served.owner))
-        app.include_router(conversation_routes(served.asking, served.owner))
+        app.include_router(conversation_routes(served.asking, served.classroom, served.owner))
+        app.include_router(teaching_routes(served.classroom, served.owner))
         if served.documents:
-            app.include_router(document_routes(served.documents, served.owner))
+            app.include_router(document_routes(served.documents, served.classroom, served.owner))
     if site.catalog:
         app.include_router(run_routes(site.catalog))
     app.mount("/static", StaticFiles(directory=_STATIC))

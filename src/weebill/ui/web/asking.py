@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from uuid import uuid4
 
 from weebill.agent import checked_task
+from weebill.evaluation.marks import Mark
 from weebill.kernel.episode import Episode
 from weebill.ui.web.chat_format import REMEMBERED_TURNS
 from weebill.ui.web.errors import ApiError
@@ -31,6 +33,7 @@ class Asking:
         self.may_load_models = self.spec.has_source
         """The encoders are loaded by the first question that needs them."""
         self._queue, self._guests = queue, Conversations()
+        self._original = queue.agent.model.name
         self._finishing: set[asyncio.Task[None]] = set()
 
     def conversation(self, conversation: str, is_owner: bool) -> tuple[Conversations, Conversation]:
@@ -96,6 +99,15 @@ class Asking:
         held = {live.turn.conversation for live in list(self.live.values()) if live.approval}
         found = self.data.conversations.listed(search, limit)
         return [each.model_copy(update={"is_waiting": True}) if each.id in held else each for each in found]
+
+    def is_taught(self, episode: Episode) -> bool:
+        """Whether a model from the Teach view gave it."""
+        return Path(episode.model).is_relative_to(self.data.lessons.folder)
+
+    def mark(self, episode: Episode, mark: Mark) -> None:
+        # Training goes by the kind of model that answered, and a taught one may be erased.
+        kept = episode.model_copy(update={"model": self._original}) if self.is_taught(episode) else episode
+        self.data.corrections.mark(self.spec, kept, mark)
 
     def check_setup(self, turn: Turn) -> None:
         if turn.setup != self.setup:

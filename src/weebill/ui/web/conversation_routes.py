@@ -12,6 +12,7 @@ from weebill.ui.web.errors import read_body
 from weebill.ui.web.guards import Owner
 from weebill.ui.web.kept.conversations import LONGEST_TITLE
 from weebill.ui.web.replies import JsonReply
+from weebill.ui.web.teaching.classroom import Classroom
 from weebill.ui.web.turn_views import as_markdown, as_record, turn_views, with_marks
 from weebill.ui.web.undoing import erase_tasks
 
@@ -22,7 +23,7 @@ class _Title(BaseModel):
     title: str
 
 
-def conversation_routes(asking: Asking, owner: Owner) -> APIRouter:
+def conversation_routes(asking: Asking, classroom: Classroom, owner: Owner) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
     @routes.get("/conversations")
@@ -52,14 +53,23 @@ def conversation_routes(asking: Asking, owner: Owner) -> APIRouter:
         asking.conversation(conversation, owner.sent(request))[0].rename(conversation, title)
         return JsonReply({"title": title})
 
+    @routes.get("/conversation/taught")
+    async def taught(conversation: Id, request: Request) -> Response:
+        """How many taught models hold some of it."""
+        store, _ = asking.conversation(conversation, owner.sent(request))
+        ids = [turn.episode.id for turn in store.turns(conversation)]
+        return JsonReply(len(classroom.holders(answers=ids)) if store.file else 0)
+
     @routes.delete("/conversation")
-    async def delete(conversation: Id, request: Request) -> Response:
+    async def delete(conversation: Id, request: Request, keep_taught: bool = False) -> Response:
         store, _ = asking.conversation(conversation, owner.sent(request))
         turns = store.turns(conversation)
         ids = [turn.episode.id for turn in turns]
         for live in filter(None, map(asking.live.get, ids)):
             await live.stopped()  # A run that is at work in a workspace would write its task again.
         # The other copies go first: once the conversation is gone, nothing says which were its own.
+        if store.file and not keep_taught:
+            await classroom.erase(classroom.holders(answers=ids))
         await run_in_threadpool(asking.data.corrections.erase, ids)
         if tasks := {turn.episode.task for turn in turns if turn.episode.undoable or turn.kept_run}:
             await run_in_threadpool(erase_tasks, tasks)

@@ -4,29 +4,32 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 from starlette.requests import ClientDisconnect
 
 from weebill.kernel.episode import Citation
 from weebill.ui.web.document_list import DocumentList
 from weebill.ui.web.errors import ApiError, read_body
 from weebill.ui.web.guards import UPLOAD_ROUTE, Owner, chunks_of
+from weebill.ui.web.kept.lessons import Lesson
 from weebill.ui.web.kept.uploads import TakenError, Uploads
 from weebill.ui.web.places import place_of
 from weebill.ui.web.replies import JsonReply
+from weebill.ui.web.teaching.classroom import Classroom
 
 _YEAR_2200 = 7_258_118_400
 
 
 class _Names(BaseModel):
     names: list[str]
+    keep_taught: StrictBool = False
 
 
 class _Quotes(BaseModel):
     citations: list[Citation] = Field(min_length=1, max_length=100)
 
 
-def document_routes(listed: DocumentList, owner: Owner) -> APIRouter:
+def document_routes(listed: DocumentList, classroom: Classroom, owner: Owner) -> APIRouter:
     routes = APIRouter()
 
     def uploads(request: Request) -> Uploads:
@@ -60,9 +63,22 @@ def document_routes(listed: DocumentList, owner: Owner) -> APIRouter:
             raise ApiError(400, "cut_short", "The upload was cut short.") from None
         return JsonReply({})
 
+    async def holders(request: Request, names: list[str]) -> list[Lesson]:
+        files = await run_in_threadpool(uploads(request).files, names)
+        return classroom.holders(files) if files else []
+
+    @routes.post("/api/documents/taught")
+    async def taught(request: Request) -> Response:
+        """The taught models that hold some of these."""
+        names = (await read_body(request, _Names)).names
+        return JsonReply([each.id for each in await holders(request, names)])
+
     @routes.post("/api/remove")
     async def remove(request: Request) -> Response:
-        await run_in_threadpool(uploads(request).remove, (await read_body(request, _Names)).names)
+        asked = await read_body(request, _Names)
+        if not asked.keep_taught:
+            await classroom.erase(await holders(request, asked.names))
+        await run_in_threadpool(uploads(request).remove, asked.names)
         listed.catch_up()  # This erases their text from the index.
         return JsonReply({})
 

@@ -129,6 +129,11 @@ class TaskQueue:
         ticket.work.add_done_callback(retire)
         return ticket
 
+    async def drained(self) -> None:
+        """Wait for the requests that have been admitted so far."""
+        if admitted := [each.work for each in self.tickets.values() if each.work]:
+            await asyncio.wait(admitted)
+
     def close(self) -> None:
         """Stop every episode. A client whose episode is stuck in a slow call is answered without it."""
         self.is_closed = True

@@ -14,6 +14,7 @@ from weebill.ui.web.kept import uploads
 from weebill.ui.web.kept.folder import DataFolder
 from weebill.ui.web.queue import TaskQueue
 from weebill.ui.web.run_catalog import RunCatalog
+from weebill.ui.web.teaching.classroom import Classroom
 
 
 class ServedAgent:
@@ -22,6 +23,7 @@ class ServedAgent:
     def __init__(self, agent: Agent, data: DataFolder, jobs: int, places: int) -> None:
         self.queue, self.owner = TaskQueue(agent, jobs, places), Owner(data.code)
         self.asking = Asking(self.queue, data)
+        self.classroom = Classroom(self.queue, data)
         own = data.uploads if str(data.uploads.folder) in agent.spec.docs else None
         self.documents = DocumentList(agent.documents, own) if agent.documents else None
 
@@ -33,7 +35,11 @@ class ServedAgent:
         paths = [*spec.tools, *([] if spec.workspace is None else [spec.workspace])]
         limits = {"file": uploads.LARGEST_FILE, "total": uploads.LARGEST_TOTAL, "files": uploads.MOST_FILES}
         return {
-            "model": self.queue.agent.model.name.partition("@http")[0],
+            "model": self.classroom.original.model.name.partition("@http")[0],
+            "is_taught": self.classroom.in_use is not None,
+            "teaches": self.classroom.subject,
+            "has_lessons": any(self.classroom.data.lessons.folder.glob("*")),
+            "is_teaching": self.classroom.running is not None,
             "sources": [*(_name_of(each) for each in spec.docs if each != own), *online],
             "tools": [*map(_name_of, paths), *["MCP"] * bool(spec.mcp), *["OpenAPI"] * bool(spec.openapi)],
             "files": documents and documents.searched(),
@@ -43,6 +49,7 @@ class ServedAgent:
 
     def close(self) -> None:
         self.queue.close()
+        self.classroom.close()
         if self.documents:
             self.documents.close()
 

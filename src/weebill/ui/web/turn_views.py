@@ -61,6 +61,7 @@ def _view(asking: Asking, turn: Turn, marks: Marks) -> dict[str, Any]:
         "approval": _approval(turn, live),
         "marks": marks,
         "is_this_setup": turn.setup == asking.setup,
+        "is_taught": asking.is_taught(turn.episode),
         "can_undo": turn.kept_run is not None,
     }
 

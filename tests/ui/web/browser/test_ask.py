@@ -77,7 +77,7 @@ def test_from_nothing_to_answers_that_can_be_checked_and_corrected(page, tmp_pat
 
         button(page, "Wrong").click()
         enter(page, "The right answer", "The Sky Group")
-        expect(answer).to_contain_text("kept for training")
+        expect(answer).to_contain_text("kept for teaching")
         (run,) = (client.data / "corrections").glob("uploads-*")
         assert read_run(run, False, None).examples[0].targets[0].text.endswith("The Sky Group")
 

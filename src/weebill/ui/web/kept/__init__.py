@@ -1,1 +1,1 @@
-"""What the page keeps in the user's data folder: conversations, uploads and corrections."""
+"""What the page keeps in the user's data folder: conversations, uploads, corrections and taught models."""

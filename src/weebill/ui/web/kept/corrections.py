@@ -56,6 +56,12 @@ class Corrections:
                 append_line(stored, json.dumps(episode.model_dump(mode="json")).encode())
         return marks or Marks()
 
+    def copy(self, setup: str, to: Path) -> None:
+        """Nothing, if no answer is marked."""
+        if (run := self._folder / setup).exists():
+            with self._writing():
+                shutil.copytree(run, to)
+
     def erase(self, episode_ids: Collection[str]) -> None:
         if self._folder.exists():
             with self._writing():

@@ -12,6 +12,7 @@ from weebill.kernel.spec import AgentSpec
 from weebill.search.discovery import absolute_path
 from weebill.ui.web.kept.conversations import Conversations
 from weebill.ui.web.kept.corrections import Corrections
+from weebill.ui.web.kept.lessons import Lessons
 from weebill.ui.web.kept.uploads import Uploads
 
 _DATABASE = "conversations.db"
@@ -31,6 +32,7 @@ class DataFolder:
             remove_drafts(self.path)
             self.uploads = Uploads(self.path / "uploads")
             self.corrections = Corrections(self.path / "corrections")
+            self.lessons = Lessons(self.path / "teaching")
             self.code = _code_in(self.path / "code")
             """It shows that a caller is the owner. It lasts, so that an open page outlives a restart."""
         except OSError as error:

@@ -61,6 +61,10 @@ class Uploads:
             arrived.unlink(missing_ok=True)
         self._sizes[name] = size
 
+    def files(self, names: Iterable[str]) -> list[Path]:
+        """Of the names that are uploads."""
+        return [self.folder / name for name in self.sizes().keys() & set(names)]
+
     def remove(self, names: Iterable[str]) -> None:
         for name in self.sizes().keys() & set(names):
             (file := self.folder / name).unlink(missing_ok=True)

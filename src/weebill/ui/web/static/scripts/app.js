@@ -9,6 +9,7 @@ import { improveView } from "./improve.js";
 import "./keys.js";
 import { runView } from "./run.js";
 import { runsView } from "./runs.js";
+import { followInTab, teachView } from "./teach.js";
 import { tradeoffView } from "./tradeoff.js";
 import { empty } from "./widgets.js";
 
@@ -16,6 +17,7 @@ const VIEWS = new Map(
   Object.entries({
     ask: askView,
     documents: documentsView,
+    teach: teachView,
     runs: runsView,
     run: runView,
     episode: episodeView,
@@ -36,6 +38,15 @@ const SECTIONS = {
     title: "Documents",
     isOffered: ({ agent }) => agent && agent.files !== null,
     lacking: ["No documents", "To add documents here, let the server take them.", "weebill serve --uploads"],
+  },
+  teach: {
+    title: "Teach",
+    isOffered: ({ agent }) => agent && (agent.teaches || agent.has_lessons),
+    lacking: [
+      "Nothing to teach",
+      "Teaching takes either documents or tools, and a model on this machine.",
+      "weebill serve",
+    ],
   },
   runs: {
     title: "Runs",
@@ -73,6 +84,7 @@ async function show({ top, focus } = places.get(location.hash) ?? {}) {
 
 async function build(path, query, signal) {
   const about = await get("about", {}, signal);
+  if (about.agent?.is_owner && about.agent.is_teaching) followInTab();
   const name = path || (about.agent ? "ask" : "runs");
   const section = SECTIONS[Object.hasOwn(SECTIONS, name) ? name : "runs"];
   for (const tab of document.querySelectorAll("[data-section]")) {

@@ -24,7 +24,7 @@ export const showDialog = (title, ...content) => open("dialog", title, content);
 export const showSheet = (title, ...content) => open("dialog.sheet", title, content);
 
 /** Resolves to whether the form was submitted. */
-function asked(title, text, field, submit) {
+function asked(title, text, field, submit, choice) {
   function onsubmit(event) {
     event.preventDefault();
     dialog.close("submitted");
@@ -34,7 +34,7 @@ function asked(title, text, field, submit) {
   const dialog = open(
     "dialog.question",
     title,
-    h("form", { onsubmit }, text && h("p", text), field, buttons),
+    h("form", { onsubmit }, text && h("p", text), field, choice, buttons),
   );
   field?.select();
   return new Promise((resolve) =>
@@ -42,7 +42,8 @@ function asked(title, text, field, submit) {
   );
 }
 
-export const confirmed = (title, text, verb) => asked(title, text, null, h("button.primary.bad", verb));
+export const confirmed = (title, text, verb, choice) =>
+  asked(title, text, null, h("button.primary.bad", verb), choice);
 
 /** What the user typed, or null. */
 export async function prompted(title, text, label, verb, attributes) {

@@ -1,7 +1,8 @@
 // The documents that answers come from: which are read, which were left out and why.
 import { get, live, post } from "./api.js";
-import { confirmed, guarded } from "./dialogs.js";
+import { guarded } from "./dialogs.js";
 import { fill, h } from "./dom.js";
+import { confirmedErasing } from "./erasing.js";
 import { count, counted, dotted, folded, size } from "./format.js";
 import { iconButton } from "./icons.js";
 import { limitsLine, uploadButtons, uploadTray } from "./uploads.js";
@@ -28,9 +29,12 @@ export async function documentsView({ signal, about: { agent } }) {
   const remove = guarded(async (files) => {
     const what = files.length > 1 ? counted(files.length, "file") : files[0].name;
     const text = "The server's copy is erased, with its text in the index. Conversations keep their quotes.";
-    if (!(await confirmed(`Remove ${what}?`, text, "Remove"))) return;
-    const names = files.map(({ upload }) => upload);
-    while (names.length) await post("remove", { names: names.splice(0, REMOVED_AT_ONCE) });
+    const [all, batches, taught] = [files.map(({ upload }) => upload), [], []];
+    while (all.length) batches.push(all.splice(0, REMOVED_AT_ONCE));
+    for (const names of batches) taught.push(...(await post("documents/taught", { names })));
+    const choice = await confirmedErasing(`Remove ${what}?`, text, "Remove", new Set(taught).size);
+    if (!choice) return;
+    for (const names of batches) await post("remove", { names, ...choice });
     fill(uploadTray);
     await refresh();
     search.focus();

@@ -14,6 +14,7 @@ export const lastName = (path) =>
     .filter(Boolean)
     .at(-1) ?? "";
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+export const listed = (names) => new Intl.ListFormat("en").format(names);
 export const compact = (number) => number.toLocaleString("en", { notation: "compact" });
 
 export function size(bytes) {

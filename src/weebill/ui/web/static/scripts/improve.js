@@ -3,6 +3,7 @@ import { get, live } from "./api.js";
 import { intervalBar, plot, scoreCell } from "./charts.js";
 import { fill, h, link, setTitle } from "./dom.js";
 import { compact, count, dotted, score } from "./format.js";
+import { gainReport } from "./gain.js";
 import { crumbs, opener, table } from "./widgets.js";
 
 // Students of one round stand a little to its right, so that the intervals don't hide each other.
@@ -26,7 +27,7 @@ export async function improveView({ query, signal }) {
             "p.muted",
             `Round ${best.round} is the best: ${metric} ${score(best.score.mean)}, from ${score(first.score?.mean)} at the start.`,
           ),
-        curveByRound(found, best),
+        found.gain ? h("div.card", gainReport(found)) : curveByRound(found, best),
         table(columns(metric, best), rounds, { ifEmpty: "The first round has not been scored yet." }),
         students.length > 0 && [h("h2", "Students"), table(columns(metric), students)],
       );

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 
 const HELP = [
   ["/", "Go to the question or search box"],
-  ["a, d, r", "Ask, Documents, Runs. In Ask, letters go to the box"],
+  ["a, d, t, r", "Ask, Documents, Teach, Runs. In Ask, letters go to the box"],
   ["j, k", "Next or previous row, or episode"],
   ["g, b", "Mark the episode good or bad"],
   ["c", "Correct the answer"],

@@ -1,7 +1,8 @@
 // The list of conversations, and what can be done with the one that is open.
 import { call, get, live, post } from "../api.js";
-import { confirmed, guarded, prompted, showDialog, showToast } from "../dialogs.js";
+import { guarded, prompted, showDialog, showToast } from "../dialogs.js";
 import { fill, h, link, redraw } from "../dom.js";
+import { confirmedErasing } from "../erasing.js";
 import { icon, iconButton } from "../icons.js";
 import { searchBox, unlockButton } from "../widgets.js";
 
@@ -86,8 +87,10 @@ export function conversationBar({ id, title, is_kept: isKept }, onRename) {
 
   async function remove() {
     const text = "Its questions, answers and corrections are erased from the disk. This can't be undone.";
-    if (!(await confirmed("Delete this conversation?", text, "Delete"))) return;
-    await call("conversation", { method: "DELETE", query: { id } });
+    const taught = await get("conversation/taught", { id });
+    const choice = await confirmedErasing("Delete this conversation?", text, "Delete", taught);
+    if (!choice) return;
+    await call("conversation", { method: "DELETE", query: { id, ...choice } });
     sessionStorage.removeItem(`draft ${id}`);
     redraw(link("ask"));
     showToast("The conversation was deleted.");

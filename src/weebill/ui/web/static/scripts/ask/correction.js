@@ -1,6 +1,6 @@
 // Marking an answer right or wrong, and correcting it where it stands.
 import { guarded } from "../dialogs.js";
-import { fill, h } from "../dom.js";
+import { fill, h, link } from "../dom.js";
 import { icon } from "../icons.js";
 import { toggle } from "../widgets.js";
 
@@ -8,6 +8,8 @@ export class Correction {
   /** `save` stores a verdict, and an answer if it is given one. */
   constructor(save) {
     this.save = save;
+    const canTeach = !document.querySelector("[data-section=teach]").hidden;
+    this.use = canTeach ? h("a", { href: link("teach") }, "teaching") : "training";
     this.element = h("div.correction");
   }
 
@@ -15,7 +17,7 @@ export class Correction {
     this.marks = marks;
     card.classList.toggle("overruled", marks.verdict === "bad");
     card.querySelector(".result").after(this.element);
-    this.show();
+    if (!this.isEditing) this.show();
   }
 
   /** Pressing one again takes the mark back. */
@@ -26,7 +28,10 @@ export class Correction {
         // Without an `answer`, a correction from another tab stays.
         const change =
           own === "bad" && !isOn ? { verdict: own } : { verdict: isOn ? null : own, answer: null };
-        if ((await this.save(change)) && change.verdict === "bad" && !this.marks.answer) this.edit();
+        // At once, or what is typed before the server replies would go to the question box.
+        this.isEditing = change.verdict === "bad" && !this.marks.answer;
+        if (this.isEditing) this.edit();
+        await this.save(change);
       });
       return toggle(
         `button.quiet.${own}`,
@@ -40,19 +45,26 @@ export class Correction {
   }
 
   show() {
+    this.isEditing = false;
     const { verdict, answer } = this.marks;
     const edit = h("button.link", { onclick: () => this.edit() }, answer ? "Edit" : "Give the right answer");
     fill(
       this.element,
       answer && h("p.corrected-to", { dir: "auto" }, answer),
       verdict === "bad" &&
-        h("p.muted.small", answer ? "Your correction, kept for training. " : "Marked wrong. ", edit),
+        h("p.muted.small", answer ? ["Your correction, kept for ", this.use, ". "] : "Marked wrong. ", edit),
     );
   }
 
   edit() {
+    this.isEditing = true;
     const label = "The right answer";
-    const field = h("input.grow", { value: this.marks.answer, placeholder: label, "aria-label": label });
+    const field = h("input.grow", {
+      value: this.marks.answer,
+      placeholder: label,
+      "aria-label": label,
+      "data-focus": label,
+    });
     const leave = () => (this.show(), this.element.querySelector("button")?.focus());
     const onsubmit = guarded(async (event) => {
       event.preventDefault();

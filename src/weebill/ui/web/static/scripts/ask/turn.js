@@ -121,7 +121,11 @@ export class Turn {
       undoPanel(state, (force) => this.send("undo", { force })),
     );
     this.correction.addTo(card, state.marks);
-    const cost = dotted(counted(episode.steps.length, "step"), duration(episode.usage.seconds));
+    const cost = dotted(
+      counted(episode.steps.length, "step"),
+      duration(episode.usage.seconds),
+      state.is_taught && "taught",
+    );
     const inspect = () =>
       showSheet("Every step", h("p.muted.small", tokens(episode.usage)), stepList(episode));
     const copy = guarded(async () => {

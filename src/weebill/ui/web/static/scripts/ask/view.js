@@ -2,7 +2,7 @@
 import { get, post } from "../api.js";
 import { guarded } from "../dialogs.js";
 import { fill, h, link, replaceAddress } from "../dom.js";
-import { counted, lastName } from "../format.js";
+import { counted, dotted, lastName, listed } from "../format.js";
 import { iconButton } from "../icons.js";
 import { dismissReport, limitsLine, uploadButtons, uploadTray } from "../uploads.js";
 import { empty, unlockButton } from "../widgets.js";
@@ -18,10 +18,12 @@ export async function askView({ query, signal, about: { agent } }) {
   const composer = new Composer({
     draft: () => `draft ${found?.id ?? ""}`,
     takesUploads: Boolean(agent.upload_limits),
-    note:
+    note: dotted(
       agent.model === "weebill:quoter"
-        ? "Answers are quoted from the sources."
+        ? "Answers are quoted from the sources"
         : `Model: ${lastName(agent.model)}`,
+      agent.is_taught && "the taught model is in use",
+    ),
     ask,
     stop: () => turns.at(-1).stop(),
   });
@@ -91,7 +93,6 @@ function greeting({ sources, tools, files, upload_limits: limits }) {
     const text = "PDFs, Word files, spreadsheets, slides, mail and more. They stay on this server.";
     return h("div.dropzone", empty("Drop your documents here", text, uploadButtons(), limitsLine(limits)));
   }
-  const listed = (names) => new Intl.ListFormat("en").format(names);
   const from = limits && !sources.length ? (files ? [`your ${counted(files, "document")}`] : []) : sources;
   const abilities = [
     from.length && `Answers come from ${listed(from)}, with the quotes that back them.`,
