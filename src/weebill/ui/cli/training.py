@@ -28,6 +28,8 @@ class DemonstrationOptions:
     ] = None
     thoughts: Annotated[Literal["dense", "sparse", "none"] | None, Option(help="Thoughts in them.")] = None
     reiterate: Annotated[bool | None, Option(help="Restate the task at each step.")] = None
+    constrain: Annotated[bool | None, Option(help="The model will decode under a grammar.")] = None
+    early_stop: Annotated[bool | None, Option(help="It will be stopped from repeating an action.")] = None
     terse: Annotated[bool | None, Option(help="In an environment, the shortest prompt. [default: on]")] = None
     compact: Annotated[bool, Option(help="In an environment, the shorter observations.")] = True
     max_steps: Annotated[int | None, Option(help="Steps in an episode.")] = None
