@@ -13,6 +13,7 @@ from weebill.evaluation.improvement import Round, Score
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.run_folder import StoredRun, load_run
 from weebill.evaluation.statistics import interval
+from weebill.evaluation.task_sets import read_task_set
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Model
@@ -23,6 +24,7 @@ from weebill.training.export import write_description
 from weebill.training.planning import tune_planner
 from weebill.training.ranking import Ranker
 from weebill.training.selection import Trajectory, select
+from weebill.training.shortening import Shortener
 from weebill.training.sources import worlds
 from weebill.training.sources.options import options_in
 from weebill.training.sources.runs import add_marked, dataset_for, is_answered, reward_name
@@ -137,9 +139,21 @@ class Stages:
             ranker = self.ranker and Ranker(
                 partial(loaded, self.ranker, 1, resources), self.folder / "rankings.jsonl", self.plan.seed
             )
-            for each, episode in zip(chosen, _episodes(runs, chosen), strict=True):
-                run = self._name(runs[each.run].folder)
+            shortener = self._shortener(dataset, resources)
+            for each, played in zip(chosen, _episodes(runs, chosen), strict=True):
+                run, episode = self._name(runs[each.run].folder), played
+                if shortener and each.reward and not chosen[each].steps:  # A mark names its step by number.
+                    episode = shortener.shortened(played, runs[each.run].folder)
                 add_marked(dataset, episode, chosen[each], ranker.winners(run, episode) if ranker else {})
+
+    def _shortener(self, dataset: Dataset, resources: ExitStack) -> Shortener | None:
+        """A replay can't judge what the user's scorer wants, nor write the prompts of the user's strategy."""
+        is_own = self.growing.get("scorer") or self.growing.get("strategy") != dataset.manner.strategy
+        if is_own or not dataset.manner.in_environment:
+            return None
+        tasks, data, split = map(self.growing.get, ("tasks", "data", "split"))
+        world = read_task_set(tasks, data, split, compact=dataset.manner.compact)[1]
+        return world and Shortener(world, dataset.manner, resources)
 
     def _named(self, model: str | Model) -> dict[str, Any]:
         return {"model": model, "revision": self.plan.revision if model == self.plan.model else None}

@@ -26,7 +26,7 @@ from weebill.worlds.webshop.demos import purchase
 
 def read_webshop(options: DataOptions) -> Dataset:
     shop = WebShop(options.data, "train", options.compact)
-    with _playing_in(shop, options) as (model, agent, manner):
+    with playing_in(shop, options) as (model, agent, manner):
         dataset = Dataset("webshop", "webshop", manner)
         # A few products have hundreds of goals.
         for task in _by_turns(shop.tasks(), lambda task: shop.goal(task).product.asin)[: options.limit]:
@@ -73,7 +73,7 @@ def reworked(name: str, wins: Iterable[Episode], losses: Iterable[Episode], opti
 def _replayed(name: str, logs: Sequence[tuple[str, Log]], options: DataOptions) -> Dataset:
     """Each log comes with the id of its game."""
     world = RecordedGames([log for _, log in logs], options.compact)
-    with _playing_in(world, options) as (model, agent, manner):
+    with playing_in(world, options) as (model, agent, manner):
         dataset = Dataset(name, "alfworld", manner)
         for number, (task, log) in enumerate(logs):
             model.show(with_thoughts(world.moves(log), agent.spec.thoughts))
@@ -87,7 +87,7 @@ def _replayed(name: str, logs: Sequence[tuple[str, Log]], options: DataOptions) 
 
 
 @contextmanager
-def _playing_in(world: Environment, options: DataOptions) -> Iterator[tuple[Demonstrator, Agent, Manner]]:
+def playing_in(world: Environment, options: DataOptions) -> Iterator[tuple[Demonstrator, Agent, Manner]]:
     """With the shortest prompts, since the time to train is the tokens to read."""
     model, strategy = Demonstrator(), options.strategy or "guided"
     shortest: dict[str, Any] = {"terse": True, "list_actions": False, "reiterate": False, "examples": False}
