@@ -149,3 +149,9 @@ def test_a_newer_or_damaged_file_is_named_and_left_as_it_is(tmp_path):
         with pytest.raises(WeebillError, match=words):
             Conversations(tmp_path / name)
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_marked_answers_are_not_shown_among_the_runs_around_the_data_folder(model, tmp_path):
+    with serving(model, data=tmp_path / "data", runs=tmp_path) as client:
+        client.change("correction", client.ask("Who is Quillfeather"), verdict="good").raise_for_status()
+        assert client.get("/api/runs", headers=GUEST).json()["runs"] == []

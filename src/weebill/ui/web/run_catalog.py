@@ -25,6 +25,7 @@ from weebill.kernel.episode import Usage
 from weebill.kernel.errors import InputError
 from weebill.models.tuned import IMPROVEMENT_FILE
 from weebill.ui.web.formatting import notes_on
+from weebill.ui.web.kept.folder import DATABASE
 
 _FILES = (SETTINGS_FILE, EPISODES_FILE, SUMMARY_FILE, MARKS_FILE, IMPROVEMENT_FILE)
 _DEEPEST = 5
@@ -59,6 +60,9 @@ class RunCatalog:
         """Each folder by its path below the root. Links to other folders are not followed."""
         found = {}
         for parent, folders, files in os.walk(self.root):
+            if DATABASE in files:  # A data folder's marked answers and lessons are its owner's alone.
+                folders.clear()
+                continue
             below = Path(parent).relative_to(self.root)
             if (SETTINGS_FILE in files or IMPROVEMENT_FILE in files) and self._is_inside(Path(parent)):
                 found[well_formed(below.as_posix())] = Path(parent)

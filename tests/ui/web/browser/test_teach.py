@@ -1,6 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from ui.web.browser.test_ask import ask, button, enter
+from ui.web.browser.test_ask import ask, button
 from ui.web.served import UPLOADS, holders, serving
 
 from weebill.training.sources.runs import read_run
@@ -16,7 +16,9 @@ def test_a_correction_is_taught_used_and_erased_with_its_conversation(page, gate
         page.goto(client.link)
         ask(page, "What is the cat called?")
         button(page, "Wrong").click()
-        enter(page, "The right answer", "Quillfeather")
+        page.keyboard.type("Quill")
+        expect(button(page, "Wrong")).to_have_attribute("aria-pressed", "true")
+        page.keyboard.type("feather\n")
         page.locator(".correction").get_by_role("link", name="teaching").click()
         expect(page.locator(".offer")).to_contain_text("1 document and 1 marked answer")
         button(page, "Teach").click()

@@ -15,7 +15,7 @@ from weebill.ui.web.kept.corrections import Corrections
 from weebill.ui.web.kept.lessons import Lessons
 from weebill.ui.web.kept.uploads import Uploads
 
-_DATABASE = "conversations.db"
+DATABASE = "conversations.db"
 _ELSEWHERE = "--data-dir chooses another place."
 
 
@@ -25,10 +25,10 @@ class DataFolder:
         self._refuse_if_readable_by(spec)
         try:
             # The page deletes what it finds here, so the folder must not be one of the user's own.
-            if self.path.exists() and any(self.path.iterdir()) and not (self.path / _DATABASE).exists():
+            if self.path.exists() and any(self.path.iterdir()) and not (self.path / DATABASE).exists():
                 raise InputError(f"{self.path} is not empty, and is not weebill's data folder. {_ELSEWHERE}")
             make_private(self.path)
-            self.conversations = Conversations(self.path / _DATABASE)
+            self.conversations = Conversations(self.path / DATABASE)
             remove_drafts(self.path)
             self.uploads = Uploads(self.path / "uploads")
             self.corrections = Corrections(self.path / "corrections")

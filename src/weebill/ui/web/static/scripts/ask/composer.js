@@ -28,6 +28,7 @@ export class Composer {
       },
       sessionStorage.getItem(draft()),
     );
+    requestAnimationFrame(() => this.box.value && this.fit());
     const onclick = () => (stop(), this.focus());
     this.send = h("button.primary", "Ask");
     this.stop = h("button", { type: "button", "aria-keyshortcuts": "Escape", onclick }, "Stop");
@@ -48,6 +49,13 @@ export class Composer {
     this.box.placeholder = PLACEHOLDERS[end] ?? "Ask a follow-up…";
   }
 
+  /** Not every browser can grow a box with its text. */
+  fit() {
+    if (CSS.supports("field-sizing", "content")) return;
+    this.box.style.height = "";
+    this.box.style.height = `${this.box.scrollHeight}px`;
+  }
+
   focus() {
     if (hasKeyboard()) this.box.focus({ preventScroll: true });
   }
@@ -59,6 +67,7 @@ export class Composer {
 
   write(text) {
     if (this.box.value !== text) this.box.value = text;
+    this.fit();
     if (text) sessionStorage.setItem(this.draft(), text);
     else sessionStorage.removeItem(this.draft());
   }

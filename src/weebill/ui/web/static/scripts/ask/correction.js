@@ -16,6 +16,9 @@ export class Correction {
   addTo(card, marks) {
     this.marks = marks;
     card.classList.toggle("overruled", marks.verdict === "bad");
+    // Moving the form takes the focus from it, and the card is on the page only a moment later.
+    const focused = this.element.contains(document.activeElement) && document.activeElement;
+    if (focused) queueMicrotask(() => focused.focus({ preventScroll: true }));
     card.querySelector(".result").after(this.element);
     if (!this.isEditing) this.show();
   }
@@ -59,12 +62,7 @@ export class Correction {
   edit() {
     this.isEditing = true;
     const label = "The right answer";
-    const field = h("input.grow", {
-      value: this.marks.answer,
-      placeholder: label,
-      "aria-label": label,
-      "data-focus": label,
-    });
+    const field = h("input.grow", { value: this.marks.answer, placeholder: label, "aria-label": label });
     const leave = () => (this.show(), this.element.querySelector("button")?.focus());
     const onsubmit = guarded(async (event) => {
       event.preventDefault();
