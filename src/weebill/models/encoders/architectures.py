@@ -1,24 +1,42 @@
-"""The graphs of BERT, RoBERTa and T5. Each reads one text at a time, so nothing is padded or masked."""
+"""Reads a model's folder, and writes its graph. It reads one text at a time, so nothing is padded."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from onnx import TensorProto
 from safetensors import safe_open
 
-from weebill.models.encoders.graph import Graph, Weights
+from weebill.models.encoders.graph import Config, Graph, Read, Weights
+from weebill.models.encoders.t5 import T5
 
-Config = Mapping[str, Any]
-Read = Callable[[str], Weights]
-
-_IDS = (TensorProto.INT64, 2)
+_IDS, _STATES = (TensorProto.INT64, 2), (TensorProto.FLOAT, 3)
 
 
 def write_graph(folder: Path, file: Path) -> None:
+    with _opened(folder, file) as (graph, config, read):
+        if config["model_type"] == "t5":
+            inputs = dict.fromkeys(("ids", "buckets", "written", "written_buckets"), _IDS)
+            graph.save(file, inputs, [T5(graph, config, read).scoring()])
+        else:
+            inputs = dict.fromkeys(("ids", "places", "segments"), _IDS)
+            graph.save(file, inputs, _Bert(graph, config, read).outputs())
+
+
+def write_halves(folder: Path, reading: Path, writing: Path) -> None:
+    """A T5 that writes reads its prompt once, and then takes a step for each token."""
+    with _opened(folder, reading) as (graph, config, read):
+        graph.save(reading, {"ids": _IDS, "buckets": _IDS}, [T5(graph, config, read).reading()])
+    with _opened(folder, writing) as (graph, config, read):
+        inputs = {"written": _IDS, "written_buckets": _IDS, "prompt": _STATES, "past": _STATES}
+        graph.save(writing, inputs, T5(graph, config, read).writing())
+
+
+@contextmanager
+def _opened(folder: Path, file: Path) -> Iterator[tuple[Graph, Config, Read]]:
     """The matrices are written beside `file`, with the extension `.data`."""
     config = json.loads((folder / "config.json").read_bytes())
     if config["model_type"] not in ("bert", "roberta", "xlm-roberta", "t5"):
@@ -32,13 +50,7 @@ def write_graph(folder: Path, file: Path) -> None:
         def read(name: str) -> Weights:
             return np.asarray(stored.get_tensor(names[name]), dtype=np.float32)
 
-        graph = Graph(data)
-        if config["model_type"] == "t5":
-            inputs = dict.fromkeys(("ids", "buckets", "written", "written_buckets"), _IDS)
-            graph.save(file, inputs, [_T5(graph, config, read).log_probabilities()])
-        else:
-            inputs = dict.fromkeys(("ids", "places", "segments"), _IDS)
-            graph.save(file, inputs, _Bert(graph, config, read).outputs())
+        yield Graph(data), config, read
 
 
 class _Bert:
@@ -99,63 +111,4 @@ class _Bert:
         summed = self._graph.op("Add", states, added)
         return self._graph.op(
             "LayerNormalization", summed, scale, shift, epsilon=self._config["layer_norm_eps"]
-        )
-
-
-class _T5:
-    """It scores replies and writes none. Several replies are joined end to end, and kept apart by a mask."""
-
-    def __init__(self, graph: Graph, config: Config, read: Read) -> None:
-        self._graph, self._config, self._read = graph, config, read
-
-    def log_probabilities(self) -> str:
-        """Of each token that could follow each written one."""
-        graph = self._graph
-        both = graph.rows(self._read("shared.weight"), graph.op("Concat", "ids", "written", axis=1))
-        length = graph.op("Shape", "ids", start=1)
-        source = self._stack("encoder", graph.op("Slice", both, [0], length, [1]), "buckets", None)
-        written = graph.op("Slice", both, length, [1 << 30], [1])
-        states = self._stack("decoder", written, "written_buckets", source)
-        return graph.op("LogSoftmax", graph.linear(states, self._read("lm_head.weight")))
-
-    def _stack(self, side: str, states: str, buckets: str, source: str | None) -> str:
-        graph = self._graph
-        table = self._read(f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias.weight")
-        masked = np.vstack([table, np.full_like(table[:1], -1e9)])  # Bucket -1 can't be seen.
-        bias = graph.op("Unsqueeze", graph.op("Gather", masked.T, buckets, axis=1), [0])
-        for number in range(self._config["num_decoder_layers" if source else "num_layers"]):
-            block = f"{side}.block.{number}.layer"
-            normed = self._normed(f"{block}.0.layer_norm", states)
-            states = graph.op(
-                "Add", states, self._attention(f"{block}.0.SelfAttention", normed, normed, bias)
-            )
-            if source:
-                normed = self._normed(f"{block}.1.layer_norm", states)
-                states = graph.op(
-                    "Add", states, self._attention(f"{block}.1.EncDecAttention", normed, source, "")
-                )
-            last = f"{block}.{2 if source else 1}"
-            normed = self._normed(f"{last}.layer_norm", states)
-            gate, up = (self._linear(f"{last}.DenseReluDense.wi_{part}", normed) for part in (0, 1))
-            widened = graph.op("Mul", graph.fused("FastGelu", gate), up)
-            states = graph.op("Add", states, self._linear(f"{last}.DenseReluDense.wo", widened))
-        return self._normed(f"{side}.final_layer_norm", states)
-
-    def _attention(self, name: str, states: str, over: str, bias: str) -> str:
-        parts = (
-            self._linear(f"{name}.q", states),
-            self._linear(f"{name}.k", over),
-            self._linear(f"{name}.v", over),
-        )
-        heads = self._config["num_heads"]
-        attended = self._graph.fused("MultiHeadAttention", *parts, "", "", bias, num_heads=heads, scale=1.0)
-        return self._linear(f"{name}.o", attended)
-
-    def _linear(self, name: str, states: str) -> str:
-        return self._graph.linear(states, self._read(f"{name}.weight"))
-
-    def _normed(self, name: str, states: str) -> str:
-        epsilon = self._config["layer_norm_epsilon"]
-        return self._graph.op(
-            "SimplifiedLayerNormalization", states, self._read(f"{name}.weight"), epsilon=epsilon
         )

@@ -1,6 +1,6 @@
 """Writes a model's safetensors as an ONNX graph with 8-bit weights, which needs no PyTorch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 Weights = NDArray[np.float32]
+Config = Mapping[str, Any]
+Read = Callable[[str], Weights]
 
 _RUNTIME = "com.microsoft"
 _PAGE = 1 << 16

@@ -4,17 +4,20 @@ import logging
 import os
 import shutil
 import threading
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from weebill.kernel.errors import InputError, OutageError
 from weebill.models.store import Entry, ModelRecord
 
 if TYPE_CHECKING:
-    from weebill.models.encoders.network import Network
+    from weebill.models.encoders.network import Network, Writer
 
-_GRAPH, _TOKENIZER = "int8.onnx", "tokenizer.json"
+Loaded = TypeVar("Loaded")
+
+_GRAPH, _READING, _TOKENIZER = "int8.onnx", "reading.onnx", "tokenizer.json"
 # A lock for each, since one may be fetched in the background while a question needs another.
 _LOADING: dict[str, threading.Lock] = {}
 
@@ -25,21 +28,33 @@ def loaded(name: str) -> "Network":
         return _load(name)
 
 
+def loaded_writer(name: str) -> "Writer":
+    """Nothing keeps it, since only teaching needs it."""
+    from weebill.models.encoders.network import Writer
+
+    return _opened(name, Writer, _READING, _GRAPH)
+
+
 @cache
 def _load(name: str) -> "Network":
     from weebill.models.encoders.network import Network  # The runtime is slow to import.
 
+    return _opened(name, Network, _GRAPH)
+
+
+def _opened(name: str, kind: Callable[..., Loaded], *graphs: str) -> Loaded:
     own = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on "~$x")
     version = _fingerprint(own) if own.is_dir() else None
-    entry = Entry.of(str(own.resolve()) if version else name)
+    label = (str(own.resolve()) if version else name) + " (writing)" * (_READING in graphs)
+    entry = Entry.of(label)
     if not _is_converted(entry, version):
         with entry.building() as scratch:
             if not _is_converted(entry, version):  # Another process may just have done it.
                 folder = own if version else _fetched(name)
-                made = _convert(name, folder, scratch)
-                entry.publish_all(made, ModelRecord(source=name, version=version or folder.name))
+                made = _convert(name, folder, scratch, graphs)
+                entry.publish_all(made, ModelRecord(source=label, version=version or folder.name))
     try:
-        return Network(entry.folder / _GRAPH, entry.folder / _TOKENIZER)
+        return kind(*(entry.folder / each for each in (*graphs, _TOKENIZER)))
     except Exception as error:  # The tokenizer and the runtime raise plain exceptions.
         entry.remove()
         raise OutageError(f"The cached copy of {name} was damaged, and is removed. Try again.") from error
@@ -61,11 +76,14 @@ def _fetched(name: str) -> Path:
     return fetch_encoder(name)
 
 
-def _convert(name: str, folder: Path, scratch: Path) -> list[Path]:
-    from weebill.models.encoders.architectures import write_graph
+def _convert(name: str, folder: Path, scratch: Path, graphs: Sequence[str]) -> list[Path]:
+    from weebill.models.encoders.architectures import write_graph, write_halves
 
     try:
-        write_graph(folder, scratch / _GRAPH)
+        if _READING in graphs:
+            write_halves(folder, scratch / _READING, scratch / _GRAPH)
+        else:
+            write_graph(folder, scratch / _GRAPH)
         shutil.copyfile(folder / _TOKENIZER, scratch / _TOKENIZER)
     except Exception as error:  # The weights' reader raises plain exceptions.
         if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):

@@ -16,18 +16,14 @@ Matrix = NDArray[np.float32]
 
 _LONGEST_TOKENS = 384
 _BUCKETS, _FARTHEST = 32, 128  # T5's relative positions
+_LONGEST_REPLY_TOKENS, _TOP_K, _END = 20, 10, 1
 
 
 class Network:
     """Texts are read one at a time, so that no score depends on what else was asked."""
 
     def __init__(self, graph: Path, tokenizer: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = usable_cores() or 0
-        # Spinning threads burn the time that a busy machine's other work needs.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False  # It is kept for each length of text.
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = _session(graph)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a document is text.
         self._tokenizer.no_padding()
@@ -48,10 +44,9 @@ class Network:
         owners = np.repeat(range(len(wanted)), [len(each) for each in wanted])
         earlier = _distances(len(owners))
         seen = (earlier >= 0) & (owners[:, None] == owners)
-        around = _distances(len(ids))
         (table,) = self._run(
             ids=[ids],
-            buckets=_bucket(np.abs(around), _BUCKETS // 2) + (around < 0) * _BUCKETS // 2,
+            buckets=_prompt_buckets(len(ids)),
             written=[[token for each in wanted for token in (0, *each[:-1])]],
             written_buckets=np.where(seen, _bucket(np.abs(earlier), _BUCKETS), -1),
         )
@@ -62,6 +57,50 @@ class Network:
         stopping.check()
         arrays = {name: np.asarray(value, dtype=np.int64) for name, value in inputs.items()}
         return [result[0] for result in self._session.run(None, arrays)]
+
+
+class Writer(Network):
+    """A T5 that writes several short replies at once, for little more than the cost of one."""
+
+    def __init__(self, reading: Path, writing: Path, tokenizer: Path) -> None:
+        super().__init__(writing, tokenizer)
+        self._reading = _session(reading)
+
+    def sample(self, prompt: str, count: int, seed: int) -> list[str]:
+        """Those that do not end in time are left out."""
+        ids, random = self.encode(prompt).ids, np.random.default_rng(seed)
+        (keyed,) = self._reading.run(None, {"ids": np.array([ids]), "buckets": _prompt_buckets(len(ids))})
+        replies = [[0] for _ in range(count)]
+        past, owners, places = keyed[:, :0], np.arange(0), np.arange(0)
+        going = np.arange(count)
+        for place in range(_LONGEST_REPLY_TOKENS):
+            stopping.check()
+            owners, places = np.append(owners, going), np.append(places, [place] * len(going))
+            buckets = np.where(going[:, None] == owners, _bucket(place - places, _BUCKETS), -1)
+            written = np.array([[replies[each][-1] for each in going]])
+            inputs = {"written": written, "written_buckets": buckets, "prompt": keyed, "past": past}
+            (scores,), fresh = self._session.run(None, inputs)
+            past = np.concatenate([past, fresh], axis=1)
+            for owner, row in zip(going, scores, strict=True):
+                likely = np.argpartition(row, -_TOP_K)[-_TOP_K:]
+                replies[owner].append(int(likely[np.argmax(row[likely] + random.gumbel(size=_TOP_K))]))
+            if not len(going := going[[replies[each][-1] != _END for each in going]]):
+                break
+        return [self._tokenizer.decode(each) for each in replies if each[-1] == _END]
+
+
+def _session(graph: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = usable_cores() or 0
+    # Spinning threads burn the time that a busy machine's other work needs.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # It is kept for each length of text.
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _prompt_buckets(length: int) -> NDArray[np.int64]:
+    around = _distances(length)
+    return _bucket(np.abs(around), _BUCKETS // 2) + (around < 0) * _BUCKETS // 2
 
 
 def _distances(length: int) -> NDArray[np.int64]:
