@@ -60,3 +60,11 @@ def test_a_statement_follows_from_its_paraphrase_and_not_from_its_opposite():
 def test_a_folder_that_holds_no_encoder_is_refused(tmp_path):
     with pytest.raises(InputError, match="no BERT model"):
         encoders.Embedder(str(tmp_path))(TEXTS)
+
+
+def test_the_writer_keeps_its_replies_apart_and_repeats_them_for_a_seed():
+    writer = encoders.question_writer()
+    prompt = f"{TEXTS[0]} {TEXTS[1]}\nWhere are cars parked?"
+    replies = writer.sample(prompt, 6, seed=1)
+    assert sum("behind the canteen" in each.lower() for each in replies) >= 4
+    assert replies == writer.sample(prompt, 6, seed=1)

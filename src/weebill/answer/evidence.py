@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from weebill.answer.excerpts import Excerpt, labelled
+from weebill.answer.memory import Recall
 from weebill.models.encoders import rate
 from weebill.models.language import is_english
 from weebill.search.names import names_in
@@ -35,8 +36,8 @@ class Lead:
 class Evidence:
     """What has been found for one question."""
 
-    def __init__(self, source: Source, question: str) -> None:
-        self.source, self.question = source, question
+    def __init__(self, source: Source, question: str, recall: Recall | None = None) -> None:
+        self.source, self.question, self.recall = source, question, recall or Recall()
         self.by_words: Source = getattr(source, "by_keywords", source)
         self.rarity = dict(source.rarity(["", *sorted(set(content_terms(question)))]))
         absent = self.rarity.pop("")  # No passage holds the empty term.
@@ -77,7 +78,12 @@ class Evidence:
         for each in self._windows(query):
             if (each.subject, each.text) not in seen:
                 fresh.setdefault((each.subject, each.text), each)
-        return _best_first(self._leads(query, [(each,) for each in islice(fresh.values(), count)]))
+        leads = self._leads(query, [(each,) for each in islice(fresh.values(), count)])
+        if query == self.question and (weight := self.recall.learnt.ranking):
+            nearness = self.recall.nearness([each.excerpt.passage for each in leads])
+            pairs = zip(leads, nearness, strict=True)
+            leads = [Lead(each.parts, each.rating + weight * near) for each, near in pairs]
+        return _best_first(leads)
 
     def within(self, passages: Iterable[Passage]) -> list[Lead]:
         """The best excerpts of these passages alone."""
@@ -133,7 +139,12 @@ class Evidence:
     def _windows(self, query: str) -> Iterator[Excerpt]:
         """Of each hit the closest by words, then by meaning, and then all the rest of the first hits."""
         hits = self.source.search(query, _HITS + len(self.leads))
-        self.ranks = {hit.id: rank for rank, hit in enumerate(hits)} | self.ranks
+        found = [hit.id for hit in hits]
+        recalled = self.recall.passages(self.source) if query == self.question else []
+        recalled = [each for each in recalled if each.id not in found]
+        found += [each.id for each in recalled]
+        self.ranks = {each: rank for rank, each in enumerate(found)} | self.ranks
+        hits = [*hits[:_WHOLLY_RATED_HITS], *recalled, *hits[_WHOLLY_RATED_HITS:]]
         windows = [self._by_coverage(hit) for hit in hits]
         if not self.leads:
             self.is_foreign = self._is_foreign([each for own in windows for each in own[:1]])

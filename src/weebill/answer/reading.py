@@ -7,7 +7,7 @@ from functools import cached_property
 from weebill.answer import checker
 from weebill.answer.evidence import Evidence
 from weebill.answer.forms import Asked
-from weebill.answer.replies import Reply, quoted_reply
+from weebill.answer.replies import Reply, is_rejected, quoted_reply
 from weebill.answer.search_tools import ExcerptSearch
 from weebill.answer.written import check_written
 from weebill.kernel.answering import LONGEST_ANSWER
@@ -30,8 +30,8 @@ class Reading:
         self.evidence, self._run, self._asked = evidence, run, asked
         self.writer: Policy | None = None
         """A language model. Without one, the answer is quoted."""
-        self.planned: Reply | None = None
-        """The answer to a question that took several hops."""
+        self.settled: Reply | None = None
+        """The answer to a question that took several hops, or that a person has corrected."""
         self._whole = run.toolset(ExcerptSearch(evidence))
         self._least = min(run.spec.min_confidence, 1 - run.spec.decline_above)
         self._proposed: Action | None = None
@@ -99,8 +99,9 @@ class Reading:
     def _propose(self, kind: str, write: Callable[[Policy], Step]) -> Step:
         step = Step(kind=kind, action=self._run.giving_up)
         if not self.writer:
-            reply = self.planned or self._quotation
-            if reply and reply.confidence >= self._least:
+            reply = self.settled or self._quotation
+            is_barred = reply and is_rejected(self.evidence, self._asked, reply.text)
+            if reply and reply.confidence >= self._least and not is_barred:
                 self._quoted, step.action = reply, finish_with(reply.text)
         elif not checker.is_hopeless(self.evidence, self._least):
             step = write(self.writer)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from weebill.answer import checker, shapes, versions
@@ -14,6 +14,7 @@ from weebill.answer.excerpts import Excerpt
 from weebill.answer.fitted import head
 from weebill.answer.forms import Asked
 from weebill.models.encoders import rate
+from weebill.models.tuned import task_hash
 from weebill.search.source import Passage
 from weebill.search.words import content_terms, terms
 
@@ -45,8 +46,11 @@ def quoted_reply(evidence: Evidence, asked: Asked, least: float) -> Reply | None
         return None
     if asked.form == "files":
         return _files(evidence, asked)
-    if asked.form == "value":
-        return _value(evidence, least)
+    reply = _value(evidence, least) if asked.form == "value" else _passage(evidence, asked)
+    return replace(reply, confidence=evidence.recall.confidence(reply.confidence, reply.grounds[0].passage))
+
+
+def _passage(evidence: Evidence, asked: Asked) -> Reply:
     lead = checker.best_lead(evidence)
     key = checker.key_sentence(evidence, lead)
     if asked.form == "yes_no":
@@ -54,6 +58,20 @@ def quoted_reply(evidence: Evidence, asked: Asked, least: float) -> Reply | None
     grounds = shapes.passage_around(evidence, key)
     confidence = head("passage").chance(checker.bearing(evidence, lead, key))
     return Reply("\n".join(each.text for each in grounds), [*grounds, *lead.parts[:-1]], confidence)
+
+
+def corrected_reply(evidence: Evidence, asked: Asked) -> Reply | None:
+    """A person's answer to this very question, for as long as its grounds stand in the documents."""
+    correction = evidence.recall.learnt.corrections.get(task_hash(asked.text))
+    if not correction or is_rejected(evidence, asked, correction.answer):
+        return None
+    grounds = [each.within(evidence.source) for each in correction.grounds]
+    return Reply(correction.answer, [*filter(None, grounds)], 1) if all(grounds) else None
+
+
+def is_rejected(evidence: Evidence, asked: Asked, answer: str) -> bool:
+    """Whether a person marked this very answer to this very question as wrong."""
+    return task_hash(answer) in evidence.recall.learnt.rejections.get(task_hash(asked.text), ())
 
 
 def foreign_reply(evidence: Evidence) -> Reply:

@@ -7,8 +7,10 @@ from weebill.answer.claims import check_claim
 from weebill.answer.evidence import Evidence
 from weebill.answer.follow_ups import standing_alone, with_context
 from weebill.answer.hops.strategy import best_reply, followed
+from weebill.answer.memory import recall_of
 from weebill.answer.prompts import reading_format
 from weebill.answer.reading import Reading
+from weebill.answer.replies import corrected_reply
 from weebill.answer.search_tools import ClaimSearch, ExcerptSearch, PassageSearch, search
 from weebill.kernel.episode import Step
 from weebill.kernel.finish import finish_with
@@ -38,14 +40,18 @@ def guided(run: Run, source: Source) -> None:
     if asked.leaning == "alone":  # Earlier turns could only mislead a model.
         run.history = ()
     query = getattr(source, "respelled", str)(asked.query)
-    reading = Reading(run, Evidence(source, query), asked)
+    reading = Reading(run, Evidence(source, query, recall_of(run.episode.model, query)), asked)
     _search(run, reading.evidence, reading, follows_a_name=asked.form in ("value", "yes_no"))
+    if corrected := corrected_reply(reading.evidence, asked):
+        reading.settled = corrected
+        loop(run, reading, reading)
+        return
     with run.until_ended():
         reading.query_tables()
     if not is_quoter(run.episode.model):
         reading.writer = ModelPolicy(reading_format(run, reading.tools))
     elif trail := followed(run, reading.evidence, asked):
-        reading.planned = best_reply(trail, reading.evidence, asked)
+        reading.settled = best_reply(trail, reading.evidence, asked)
     loop(run, reading, reading)
     if run.episode.answer is None:
         run.episode.closest = reading.closest()

@@ -10,6 +10,7 @@ from weebill.answer.forms import Asked
 from weebill.answer.hops.choosing import VERDICTS, candidates, checked
 from weebill.answer.hops.strategy import followed
 from weebill.answer.hops.trail import Trail
+from weebill.answer.memory import recall_of
 from weebill.answer.replies import Reply, quoted_reply
 from weebill.answer.search_tools import ExcerptSearch, search
 from weebill.kernel.answers import without_citations, without_markers
@@ -22,7 +23,8 @@ from weebill.search.source import Source
 
 def research_by_quoting(run: Run, source: Source) -> None:
     asked = standing_alone(run.task, run.history, source)
-    evidence = Evidence(source, getattr(source, "respelled", str)(asked.query))
+    query = getattr(source, "respelled", str)(asked.query)
+    evidence = Evidence(source, query, recall_of(run.episode.model, query))
     run.act(search(evidence.question), ExcerptSearch(evidence))
     if asked.form in ("value", "yes_no") and not run.has_ended() and (name := evidence.next_name()):
         run.act(search(name), ExcerptSearch(evidence))

@@ -35,6 +35,13 @@ class MergedSource:
         found = (each.neighbours(passage) for each in self._sources if hasattr(each, "neighbours"))
         return next(found, [passage])
 
+    def with_meaning_keys(self, keys: Sequence[int], limit: int) -> list[Passage]:
+        indexes = (getattr(each, "by_keywords", each) for each in self._sources)
+        found = (
+            each.with_meaning_keys(keys, limit) for each in indexes if hasattr(each, "with_meaning_keys")
+        )
+        return next(found, [])
+
     @property
     def unread(self) -> list[str]:
         return [line for source in self._sources for line in getattr(source, "unread", ())]

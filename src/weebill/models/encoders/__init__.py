@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from weebill.models.encoders.loading import loaded
+from weebill.models.encoders.loading import loaded, loaded_writer
 
 if TYPE_CHECKING:
-    from weebill.models.encoders.network import Matrix, Network
+    from weebill.models.encoders.network import Matrix, Network, Writer
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -124,6 +124,11 @@ def score_replies(prompt: str, replies: Sequence[str]) -> list[list[float]]:
     """The verifier's log probability for each token of each reply, and for its ending there."""
     network = loaded(os.environ.get("WEEBILL_VERIFIER") or DEFAULT_VERIFIER)
     return [each.tolist() for each in network.score(prompt, replies)]
+
+
+def question_writer() -> "Writer":
+    """The verifier, in a form that can write."""
+    return loaded_writer(os.environ.get("WEEBILL_VERIFIER") or DEFAULT_VERIFIER)
 
 
 class Inference(NamedTuple):

@@ -14,6 +14,8 @@ from weebill.training.teaching.course import Course
 TAUGHT_MODEL = "round-1/model"
 """Where in the folder the new model lies."""
 
+NO_GAIN = "It got no more of the held-out tasks right."
+
 _GAINS_SHOWN, _LOSSES_SHOWN = 4, 2
 
 
@@ -34,11 +36,15 @@ def conclude(
     tasks_learnt: int,
     objection: str | None = None,
     notes: Sequence[str] = (),
+    follows_marks: bool = False,
 ) -> Improvement:
-    """`objection` is a sentence on why the new model must not be used, whatever its score."""
+    """`objection` is a sentence on why the new model must not be used, whatever its score.
+
+    One that `follows_marks` is better for that alone, so it need only do as well on the held-out tasks.
+    """
     scores = [[float(each.is_right) for each in attempts] for attempts in (before, after)]
     gain = paired_difference(*scores)
-    objection = objection or (None if gain.mean > 0 else "It got no more of the held-out tasks right.")
+    objection = objection or (None if gain.mean > 0 or (follows_marks and gain.mean == 0) else NO_GAIN)
     rounds = [
         Round(round=number, model=model, score=Score(**interval(own)._asdict()), n=len(own), promoted=True)
         for number, (model, own) in enumerate(zip((start, TAUGHT_MODEL), scores, strict=True))

@@ -1,0 +1,159 @@
+"""What `improve` taught a quoter of some documents: the questions that each passage answers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, ValidationError
+
+from weebill.answer.excerpts import Excerpt
+from weebill.io import atomic_file, atomic_write
+from weebill.kernel.errors import InputError
+from weebill.models.encoders import Embedder
+from weebill.models.quoter import taught_part
+from weebill.search.schema import meaning_key
+from weebill.search.source import Passage, Source
+
+if TYPE_CHECKING:
+    from weebill.models.encoders.network import Matrix
+
+FORMAT = 1
+MEMORY_FILE, VECTORS_FILE = "memory.json", "questions.npy"
+
+_RECALLED = 2
+_SUREST = 1 - 1e-6
+
+
+class Place(BaseModel, frozen=True):
+    """Some sentences of a passage. It lapses when the passage is edited or removed."""
+
+    passage: int
+    start: int
+    stop: int
+
+    @classmethod
+    def of(cls, excerpt: Excerpt) -> "Place":
+        sentences = excerpt.positions
+        return cls(passage=meaning_key(excerpt.passage), start=sentences.start, stop=sentences.stop)
+
+    def within(self, source: Source) -> Excerpt | None:
+        index = getattr(source, "by_keywords", source)
+        found = index.with_meaning_keys([self.passage], 1) if hasattr(index, "with_meaning_keys") else []
+        return Excerpt(found[0], range(self.start, self.stop)) if found else None
+
+
+class Correction(BaseModel):
+    """A person's answer to one question."""
+
+    answer: str
+    grounds: list[Place]
+
+
+class Learnt(BaseModel):
+    """memory.json."""
+
+    format: int = FORMAT
+    embedder: str
+    places: list[Place] = []
+    """Where each question is answered, in the order of their vectors."""
+    ranking: float = 0
+    """What nearness to a passage's questions adds to its rating."""
+    confidence: dict[str, float] = {}
+    """What each of a reply's signs adds to its log odds, and then `shift`."""
+    shift: float = 0
+    corrections: dict[str, Correction] = {}
+    """By the question's hash."""
+    rejections: dict[str, list[str]] = {}
+    """By the question's hash, the hashes of the replies that were marked wrong."""
+
+
+@dataclass
+class Memory:
+    learnt: Learnt
+    vectors: "Matrix"
+
+    @classmethod
+    def read(cls, folder: Path) -> "Memory":
+        import numpy as np  # It is slow to import.
+
+        try:
+            learnt = Learnt.model_validate_json((folder / MEMORY_FILE).read_bytes())
+            vectors = np.load(folder / VECTORS_FILE).astype(np.float32)
+        except (OSError, EOFError, ValueError, ValidationError) as error:
+            raise InputError(f"What was taught in {folder} is damaged: {error}") from None
+        if learnt.format > FORMAT:
+            raise InputError(f"{folder} is from a newer version of weebill. Upgrade to use it.")
+        if learnt.embedder != Embedder().name:
+            raise InputError(f"{folder} was taught with {learnt.embedder}. Set WEEBILL_EMBEDDER to that.")
+        return cls(learnt, vectors)
+
+    def write(self, folder: Path) -> None:
+        import numpy as np
+
+        with atomic_file(folder / VECTORS_FILE) as file:
+            np.save(file, self.vectors.astype(np.float16))
+        atomic_write(folder / MEMORY_FILE, self.learnt.model_dump_json())
+
+    def recall(self, question: str, without: int | None = None) -> "Recall":
+        """`without` is the key of a passage to leave out."""
+        places, nearest = self.learnt.places, dict[int, tuple[float, Place]]()
+        if places:
+            cosines = self.vectors @ Embedder()([question])[0]
+            for at in cosines.argsort()[::-1].tolist():
+                if places[at].passage != without and places[at].passage not in nearest:
+                    nearest[places[at].passage] = float(cosines[at]), places[at]
+        return Recall(self.learnt, nearest)
+
+
+@dataclass(frozen=True)
+class Recall:
+    """The memory's view of one question. A passage that it was not taught is neither helped nor harmed."""
+
+    learnt: Learnt = field(default_factory=lambda: Learnt(embedder=""))
+    nearest: dict[int, tuple[float, Place]] = field(default_factory=dict)
+    """For each passage, its nearest question's cosine and place. The nearest come first."""
+
+    def passages(self, source: Source) -> list[Passage]:
+        """Those whose questions are most like this one."""
+        found = (place.within(source) for _, place in list(self.nearest.values())[:_RECALLED])
+        return [replace(each.passage, closest=each.positions) for each in found if each]
+
+    def nearness(self, passages: Sequence[Passage]) -> list[float]:
+        """Of each, less the mean of these."""
+        known = {key: self.nearest[key][0] for key in map(meaning_key, passages) if key in self.nearest}
+        mean = fmean(known.values()) if known else 0
+        return [known.get(meaning_key(each), mean) - mean for each in passages]
+
+    def signs(self, passage: Passage) -> dict[str, float] | None:
+        """Of whether a reply from this passage is right."""
+        if (key := meaning_key(passage)) not in self.nearest:
+            return None
+        own = self.nearest[key][0]
+        rival = next((cosine for other, (cosine, _) in self.nearest.items() if other != key), own)
+        return {"nearness": own, "lead": own - rival}
+
+    def confidence(self, untaught: float, passage: Passage) -> float:
+        if (signs := self.signs(passage)) is None:
+            return untaught
+        added = sum(weight * signs[name] for name, weight in self.learnt.confidence.items())
+        return 1 / (1 + math.exp(-log_odds(untaught) - added - self.learnt.shift))
+
+
+def log_odds(chance: float) -> float:
+    bounded = max(1 - _SUREST, min(chance, _SUREST))
+    return math.log(bounded / (1 - bounded))
+
+
+def recall_of(model: str, question: str) -> Recall:
+    """An empty one unless the model is a quoter that was taught documents."""
+    file = taught_part(model, MEMORY_FILE)
+    return _read(file, file.stat().st_mtime_ns).recall(question) if file else Recall()
+
+
+@lru_cache(maxsize=2)
+def _read(file: Path, _changed: int) -> Memory:
+    return Memory.read(file.parent)

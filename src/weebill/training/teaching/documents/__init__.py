@@ -1,0 +1,173 @@
+"""Teaches the quoter the user's documents, from questions of its own making."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from weebill.answer.memory import MEMORY_FILE, Learnt, Memory
+from weebill.evaluation.improvement import Improvement
+from weebill.io import atomic_write, make_private
+from weebill.kernel.errors import InputError
+from weebill.kernel.spec import AgentSpec
+from weebill.models.encoders import Embedder
+from weebill.models.quoter import QUOTER, is_quoter, taught_part
+from weebill.models.tuned import TUNING_FILE, Manner, Tuning, best_model
+from weebill.search.documents import Documents
+from weebill.search.schema import meaning_key
+from weebill.search.source import Source
+from weebill.training.teaching.course import Course
+from weebill.training.teaching.documents.fitting import added_weights, confidence_of
+from weebill.training.teaching.documents.marked import Marked, read_marked
+from weebill.training.teaching.documents.questions import Question, written_questions
+from weebill.training.teaching.documents.trials import Result, Trial, searched, trials_of, tried
+from weebill.training.teaching.verdict import NO_GAIN, TAUGHT_MODEL, Attempt, conclude
+
+# The share of the time by which each stage ends.
+_WRITTEN, _RANKED, _CALIBRATED, _VERIFIED = 0.5, 0.58, 0.78, 0.98
+# Each of the three later stages has a tenth of the questions, within these limits.
+_FEWEST, _MOST = 4, 600
+_NO_REPLY = "(not found)"
+
+
+def fingerprint(spec: AgentSpec) -> str:
+    if spec.model is not None and not is_quoter(spec.model):
+        raise InputError(
+            f"With documents and no tasks, improve teaches {QUOTER}. To have another model write its "
+            "questions, name that one with --teacher."
+        )
+    with closing(Documents(spec.docs, embed=False)) as documents:
+        return hashlib.sha256(str(sorted(map(meaning_key, documents.index.passages()))).encode()).hexdigest()
+
+
+def teach(course: Course) -> Improvement:
+    spec = course.spec
+    start = best_model(str(getattr(spec.model, "name", spec.model or QUOTER)))
+    course.stage("Reading the documents")
+    with closing(Documents(spec.docs, spec.embed)) as documents:
+        source, passages = documents.source, documents.index.passages()
+        marked = read_marked(course.also, source)  # A slip in a name must show at once.
+        questions = written_questions(course, passages, _WRITTEN, fewest=4 * _FEWEST)
+        if len(questions) < 4 * _FEWEST:
+            raise InputError(
+                f"These documents gave only {len(questions)} good questions, and teaching needs "
+                f"{4 * _FEWEST}. It learns from English prose, and not from tables."
+            )
+        size = max(_FEWEST, min(len(questions) // 10, _MOST))
+        for_ranking, for_confidence, held_out = (questions[at * size :][:size] for at in range(3))
+        course.stage("Remembering the questions")
+        documents.prepare()
+        memory = _memory_of([*questions[3 * size :], *marked.questions])
+        _fit_ranking(course, memory, source, for_ranking)
+        _fit_confidence(course, memory, source, for_confidence)
+        before, after, objection = _verify(course, _memory_in(start), memory, source, held_out)
+    is_mended = bool(marked.corrections or any(marked.rejections.values()))
+    if objection and is_mended:
+        # What people said is kept, whatever became of its own questions.
+        memory, after = _memory_in(start) or _memory_of([]), before
+    _store(memory, marked, start, course.folder / TAUGHT_MODEL)
+    covered = len({each.passage for each in memory.learnt.places})
+    notes = [f"It knows questions for {covered:,} of the {len(passages):,} passages.", *_notes_on(marked)]
+    return conclude(
+        course, start, before, after, len(memory.vectors), None if is_mended else objection, notes, is_mended
+    )
+
+
+def _memory_of(questions: Sequence[Question]) -> Memory:
+    embed = Embedder()
+    vectors = embed([each.text for each in questions]) if questions else np.zeros((0, 0), np.float32)
+    return Memory(Learnt(embedder=embed.name, places=[each.place for each in questions]), vectors)
+
+
+def _memory_in(model: str) -> Memory | None:
+    file = taught_part(model, MEMORY_FILE)
+    return Memory.read(file.parent) if file else None
+
+
+def _fit_ranking(course: Course, memory: Memory, source: Source, questions: Sequence[Question]) -> None:
+    def choice(question: Question) -> Any:
+        evidence = searched(Trial(question, is_near_miss=False), source, memory)
+        passages = [each.excerpt.passage for each in evidence.rated]
+        options = zip(
+            (each.rating for each in evidence.rated), evidence.recall.nearness(passages), strict=True
+        )
+        return [*options], [meaning_key(each) == question.place.passage for each in passages]
+
+    choices = course.worked("ranking", "Learning to choose passages", questions, choice, _RANKED, _FEWEST)
+    (memory.learnt.ranking,) = added_weights(choices) or [0]
+
+
+def _fit_confidence(course: Course, memory: Memory, source: Source, questions: Sequence[Question]) -> None:
+    least = course.spec.min_confidence
+    results = course.worked(
+        "confidence",
+        "Learning when to answer",
+        trials_of(questions),
+        lambda trial: tried(trial, source, memory, least),
+        _CALIBRATED,
+        _FEWEST,
+    )
+    memory.learnt.confidence, memory.learnt.shift = confidence_of([Result(*each) for each in results], least)
+
+
+def _verify(
+    course: Course, old: Memory | None, new: Memory, source: Source, questions: Sequence[Question]
+) -> tuple[list[Attempt], list[Attempt], str | None]:
+    """What each made of the questions that have answers, and any objection to the new one."""
+    least, trials = course.spec.min_confidence, trials_of(questions)
+    pairs = course.worked(
+        "verification",
+        "Testing it on held-out questions",
+        trials,
+        lambda trial: [tried(trial, source, each, least) for each in (old, new)],
+        _VERIFIED,
+        _FEWEST,
+    )
+    attempts, trust = [], []
+    for stored in zip(*pairs, strict=True):
+        given = [each if each.confidence >= least else None for each in (Result(*each) for each in stored)]
+        trust.append(sum(each.is_right for each in given if each) / (sum(map(bool, given)) or 1))
+        attempts.append(
+            [
+                Attempt(trial.question.text, each.reply if each else _NO_REPLY, bool(each and each.is_right))
+                for trial, each in zip(trials, given, strict=False)
+                if not trial.is_near_miss
+            ]
+        )
+    before, after = attempts
+    objection = None
+    if trust[1] < trust[0]:
+        objection = f"Of the answers that it gave, {trust[1]:.0%} were right, against {trust[0]:.0%} before."
+    elif sum(each.is_right for each in after) <= sum(each.is_right for each in before):
+        objection = NO_GAIN
+    return before, after, objection
+
+
+def _store(memory: Memory, marked: Marked, start: str, folder: Path) -> None:
+    """Whatever else the quoter had been taught stays with it."""
+    make_private(folder)
+    if start != QUOTER:
+        shutil.copytree(Path(start).expanduser(), folder, dirs_exist_ok=True)
+    earlier = old.learnt if (old := _memory_in(start)) else memory.learnt
+    said = {
+        "corrections": earlier.corrections | marked.corrections,
+        "rejections": earlier.rejections | marked.rejections,
+    }
+    replace(memory, learnt=memory.learnt.model_copy(update=said)).write(folder)
+    if not (folder / TUNING_FILE).exists():
+        tuning = Tuning(base=QUOTER, manner=Manner(strategy="guided"))
+        atomic_write(folder / TUNING_FILE, tuning.model_dump_json(indent=1))
+
+
+def _notes_on(marked: Marked) -> list[str]:
+    count = sum(bool(rejected) or name in marked.corrections for name, rejected in marked.rejections.items())
+    notes = [f"It follows your marks on {count:,} {'question' if count == 1 else 'questions'}."] * bool(count)
+    return notes + [
+        f"The documents don't bear out your correction to {each!r}, so it only gave up the wrong answer."
+        for each in marked.unfounded
+    ]

@@ -1,0 +1,154 @@
+"""`improve` on documents alone, with the real encoders."""
+
+import json
+import random
+import shutil
+
+import numpy as np
+import pytest
+from common import ROOT
+
+from weebill import Agent, InputError, improve
+from weebill.answer.memory import Memory
+from weebill.evaluation.marks import Mark
+from weebill.kernel.errors import OutageError
+from weebill.kernel.model import Completion
+from weebill.testing import ScriptedModel
+from weebill.training.teaching.documents.fitting import added_weights, confidence_of
+from weebill.training.teaching.documents.trials import Result
+from weebill.ui.web.kept.corrections import Corrections, setup_name
+
+QUOTER = "weebill:quoter"
+STORED = ROOT / "tests" / "fixtures" / "taught-documents-1"
+ROOMS = ("Fjord", "Tundra", "Glacier", "Harbour", "Meadow", "Summit")
+DOCUMENTS = {f"{each}.md": f"To book the {each} room, write to the front desk." for each in ROOMS} | {
+    "wheels.md": "The Blue Shed is where all of the staff keep their bicycles.",
+    "cars.md": "Vehicles are left in the North Yard.",
+}
+RIDE, DESK, PETS = "Where do I leave my vehicle?", "Who books the Fjord room?", "Where are vehicles left?"
+
+
+class Teacher(ScriptedModel):
+    """It writes three questions on a room, and one that its text does not answer."""
+
+    def __init__(self, fails_after=None):
+        super().__init__([])
+        self.fails_after = fails_after
+
+    def generate(self, request):
+        if len(self.requests) == self.fails_after:
+            raise OutageError("The server is down.")
+        self.requests.append(request)
+        room = next((each for each in ROOMS if each in request.messages[0].content), "Atlas")
+        openings = ("1. How do I book", "- How can we reserve", "How to get")
+        return Completion("".join(f"{each} the {room} room?\n" for each in openings) + "Why is snow white?")
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    """A course that met an outage and carried on, with three marks."""
+    root = tmp_path_factory.mktemp("taught")
+    (docs := root / "docs").mkdir()
+    for name, text in DOCUMENTS.items():
+        (docs / name).write_text(text, encoding="utf-8")
+    with Agent(QUOTER, docs=docs, decline_above=1) as agent:
+        for question, mark in (
+            (RIDE, {"verdict": "bad", "answer": "the Blue Shed"}),
+            (DESK, {"verdict": "bad", "answer": "the mayor of Oslo"}),
+        ):
+            episode = agent.run(question)
+            assert episode.answer and "Blue" not in episode.answer
+            Corrections(root).mark(agent.spec, episode, Mark(id=episode.id, **mark))
+        options = {"docs": docs, "out": root / "out", "also": root / setup_name(agent.spec)}
+    with pytest.raises(OutageError):
+        improve(teacher=Teacher(fails_after=5), **options)
+    record = improve(teacher=(teacher := Teacher()), **options)
+    return docs, root / "out", record, teacher
+
+
+@pytest.mark.model
+def test_it_carries_on_and_keeps_only_questions_that_their_text_answers(taught):
+    _, out, record, teacher = taught
+    assert len(teacher.requests) == 2 * len(DOCUMENTS) - 5
+    written = (out / "questions.jsonl").read_text()
+    assert "How do I book the Fjord room?" in written and "snow" not in written and "Atlas" not in written
+    assert record.best == 1 and record.gain.mean >= 0
+    assert out.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.model
+def test_a_correction_is_given_with_its_source_until_that_is_edited(taught, tmp_path):
+    docs, out, record, _ = taught
+    with Agent(out, docs=(docs := shutil.copytree(docs, tmp_path / "moved")), decline_above=1) as agent:
+        corrected = agent.run(RIDE.lower())
+        assert (corrected.answer, corrected.citations[0].source) == ("the Blue Shed", "wheels.md")
+        assert "North Yard" in agent.run(PETS).answer
+        # The documents don't name the mayor, so only the answer that was marked wrong is gone.
+        assert agent.run(DESK).answer is None
+        assert any(DESK in each for each in record.notes)
+        (docs / "wheels.md").write_text("Bicycles are not allowed on the site.")
+        assert "Blue" not in agent.run(RIDE).answer
+
+
+@pytest.mark.model
+def test_documents_that_it_was_not_taught_get_the_same_answer(taught, folder):
+    docs = folder({"leave.md": "Staff get 25 days of annual leave."})
+    with Agent(taught[1], docs=docs) as new, Agent(QUOTER, docs=docs) as old:
+        first, second = (each.run("How much leave do staff get?") for each in (new, old))
+    assert first.answer and (first.answer, first.confidence) == (second.answer, second.confidence)
+
+
+@pytest.mark.model
+def test_format_1_opens_and_a_newer_or_damaged_one_is_refused(folder, tmp_path):
+    with Agent(STORED, docs=folder(DOCUMENTS)) as agent:
+        assert agent.run(RIDE).answer == "the Blue Shed"
+    file = shutil.copytree(STORED, tmp_path / "model") / "memory.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format": 2}))
+    with pytest.raises(InputError, match="newer version"):
+        Memory.read(file.parent)
+    file.write_text("{")
+    with pytest.raises(InputError, match="damaged"):
+        Memory.read(file.parent)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"docs": ()}, "Give one of the two"),
+        ({"tools": ROOT / "examples" / "warehouse.py"}, "Give one of the two"),
+        ({"model": "HuggingFaceTB/SmolLM2-135M-Instruct"}, "--teacher"),
+        ({"rounds": 3}, "only when there are TASKS"),
+        ({"minutes": 0}, "above 0"),
+        ({}, "only 0 good questions"),
+    ],
+)
+def test_what_cannot_be_taught_is_refused_with_its_cause(folder, tmp_path, options, message):
+    docs = folder({"rooms.csv": "Room,Floor\nFjord,1\nTundra,2\n"})
+    with pytest.raises(InputError, match=message):
+        improve(**{"docs": docs, "out": tmp_path / "out", "embed": False} | options)
+
+
+def test_the_fit_finds_a_features_worth_and_gives_noise_none():
+    draw = np.random.default_rng(0)
+    options = draw.normal(size=(600, 5, 3))
+    best = (options @ [2, 1, 0] + draw.gumbel(size=(600, 5))).argmax(axis=1)
+    choices = [(each, np.arange(5) == at) for each, at in zip(options, best, strict=True)]
+    assert added_weights(choices) == pytest.approx([0.5, 0], abs=0.08)
+    assert added_weights([(options[0], [False] * 5)]) is None
+
+
+def test_a_telling_sign_buys_right_answers_and_no_wrong_ones():
+    draw, results = random.Random(0), []
+    for is_right in [True, False] * 200:
+        confidence = 1 / (1 + np.exp(-draw.gauss(is_right - 0.5, 1)))
+        results.append(Result("", confidence, is_right, {"nearness": draw.gauss(2 * is_right, 1)}))
+    weights, shift = confidence_of(results, 0.5)
+
+    def odds(each):
+        return np.log(each.confidence / (1 - each.confidence))
+
+    old = [each.is_right for each in results if odds(each) >= 0]
+    new = [
+        e.is_right for e in results if odds(e) + weights["nearness"] * e.signs["nearness"] + shift >= -1e-9
+    ]
+    assert new.count(True) > old.count(True) + 30 and new.count(False) <= old.count(False)
