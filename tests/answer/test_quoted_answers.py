@@ -43,6 +43,10 @@ Alcohol is never refunded. Taxis are refunded up to $45. Contractors are not all
     "printer.md": "- **tray**: Where the paper comes from. Default: 2.\n- **copies**: How many. Default: 1.",
     "signals.rst": "Signals\n=======\n\n``SIGHUP``\n  Reloads it.\n\n``SIGUSR2``\n  Reopens the logs.",
     "router.md": "# Router\n\nTo reset the router:\n\n1. Unplug it.\n2. Hold the button.\n\nGreen is on.",
+    "tv.md": "# Expert settings\n\nOpen Settings, then Picture, to configure any of these.\n\n"
+    + "".join(
+        f"{each} can be made stronger or weaker.\n\n" for each in ("Colour", "Tint", "Sharpness", "Gamma")
+    ),
     "lab.txt": "Dogs are not allowed in the laboratory.",
     "travel-old.md": "Hotels are refunded up to $120 a night. Mileage is paid at 40 cents a kilometre.",
     "travel-new.md": "Hotels are refunded up to $150 a night. Mileage is paid at 40 cents a kilometre.",
@@ -227,3 +231,9 @@ A locker is 1\.5 metres **high**\.
     with Agent(QUOTER, docs=folder({"quotas.md": limits}), embed=False) as agent:
         assert agent.run("What is the maximum number of reading rooms?").value == "7"
         assert agent.run("How high is a locker?").answer == "A locker is 1.5 metres high."
+
+
+def test_a_sections_opening_comes_first_when_it_says_where_to_begin(everyday):
+    episode = everyday("How do I configure gamma?")
+    assert episode.answer.startswith("Open Settings") and "Gamma" in episode.answer
+    assert "Tint" not in episode.answer

@@ -137,18 +137,17 @@ def test_the_fit_finds_a_features_worth_and_gives_noise_none():
     assert added_weights([(options[0], [False] * 5)]) is None
 
 
-def test_a_telling_sign_buys_right_answers_and_no_wrong_ones():
+def test_a_telling_lead_buys_right_answers_and_no_wrong_ones():
     draw, results = random.Random(0), []
     for is_right in [True, False] * 200:
         confidence = 1 / (1 + np.exp(-draw.gauss(is_right - 0.5, 1)))
-        results.append(Result("", confidence, is_right, {"nearness": draw.gauss(2 * is_right, 1)}))
-    weights, shift = confidence_of(results, 0.5)
+        results.append(Result("", confidence, is_right, draw.gauss(2 * is_right, 1)))
+    weight, shift = confidence_of(results, 0.5)
 
     def odds(each):
         return np.log(each.confidence / (1 - each.confidence))
 
     old = [each.is_right for each in results if odds(each) >= 0]
-    new = [
-        e.is_right for e in results if odds(e) + weights["nearness"] * e.signs["nearness"] + shift >= -1e-9
-    ]
+    new = [e.is_right for e in results if odds(e) + weight * e.lead + shift >= -1e-9]
+    assert confidence_of([each for each in results if each.is_right], 0.5) == (0, 0)
     assert new.count(True) > old.count(True) + 30 and new.count(False) <= old.count(False)

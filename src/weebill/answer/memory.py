@@ -62,8 +62,8 @@ class Learnt(BaseModel):
     """Where each question is answered, in the order of their vectors."""
     ranking: float = 0
     """What nearness to a passage's questions adds to its rating."""
-    confidence: dict[str, float] = {}
-    """What each of a reply's signs adds to its log odds, and then `shift`."""
+    confidence: float = 0
+    """What a passage's lead adds to the log odds of a reply from it, and then `shift`."""
     shift: float = 0
     corrections: dict[str, Correction] = {}
     """By the question's hash."""
@@ -128,19 +128,17 @@ class Recall:
         mean = fmean(known.values()) if known else 0
         return [known.get(meaning_key(each), mean) - mean for each in passages]
 
-    def signs(self, passage: Passage) -> dict[str, float] | None:
-        """Of whether a reply from this passage is right."""
-        if (key := meaning_key(passage)) not in self.nearest:
+    def lead(self, grounds: Sequence[Excerpt]) -> float | None:
+        """How much nearer their passages' questions are than those of any other."""
+        if not (keys := {meaning_key(each.passage) for each in grounds} & self.nearest.keys()):
             return None
-        own = self.nearest[key][0]
-        rival = next((cosine for other, (cosine, _) in self.nearest.items() if other != key), own)
-        return {"nearness": own, "lead": own - rival}
+        own = max(self.nearest[key][0] for key in keys)
+        return own - next((cosine for other, (cosine, _) in self.nearest.items() if other not in keys), own)
 
-    def confidence(self, untaught: float, passage: Passage) -> float:
-        if (signs := self.signs(passage)) is None:
+    def confidence(self, untaught: float, grounds: Sequence[Excerpt]) -> float:
+        if (lead := self.lead(grounds)) is None:
             return untaught
-        added = sum(weight * signs[name] for name, weight in self.learnt.confidence.items())
-        return 1 / (1 + math.exp(-log_odds(untaught) - added - self.learnt.shift))
+        return 1 / (1 + math.exp(-log_odds(untaught) - self.learnt.confidence * lead - self.learnt.shift))
 
 
 def log_odds(chance: float) -> float:

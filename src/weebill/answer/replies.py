@@ -47,7 +47,7 @@ def quoted_reply(evidence: Evidence, asked: Asked, least: float) -> Reply | None
     if asked.form == "files":
         return _files(evidence, asked)
     reply = _value(evidence, least) if asked.form == "value" else _passage(evidence, asked)
-    return replace(reply, confidence=evidence.recall.confidence(reply.confidence, reply.grounds[0].passage))
+    return replace(reply, confidence=evidence.recall.confidence(reply.confidence, reply.grounds))
 
 
 def _passage(evidence: Evidence, asked: Asked) -> Reply:
@@ -55,7 +55,7 @@ def _passage(evidence: Evidence, asked: Asked) -> Reply:
     key = checker.key_sentence(evidence, lead)
     if asked.form == "yes_no":
         return verdict(evidence, lead, key)
-    grounds = shapes.passage_around(evidence, key)
+    grounds = shapes.with_opening(evidence, shapes.passage_around(evidence, key))
     confidence = head("passage").chance(checker.bearing(evidence, lead, key))
     return Reply("\n".join(each.text for each in grounds), [*grounds, *lead.parts[:-1]], confidence)
 
@@ -88,7 +88,7 @@ def verdict(evidence: Evidence, lead: Lead, key: Excerpt) -> Reply:
     features = checker.affirmation(evidence, lead, key)
     yes = head("affirmation").chance(features)
     chance, word = max((yes, "Yes"), (1 - yes, "No"))
-    grounds = shapes.passage_around(evidence, key, leads_up=False)
+    grounds = shapes.with_opening(evidence, shapes.passage_around(evidence, key, leads_up=False))
     text = "\n".join(each.text for each in grounds)
     confidence = head("settlement").chance(features) * chance
     return Reply(f"{word}. {text}", [*grounds, *lead.parts[:-1]], confidence, word.lower())

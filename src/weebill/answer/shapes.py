@@ -111,6 +111,16 @@ def passage_around(evidence: Evidence, key: Excerpt, leads_up: bool = True) -> l
     return joined(section[first + (section[first].asks and end > first + 1) : end])
 
 
+def with_opening(evidence: Evidence, grounds: list[Excerpt]) -> list[Excerpt]:
+    """After its section's first sentence, which may say where all this applies, if that answers better."""
+    first = grounds[0]
+    section, at = _section(evidence, first)
+    if not at or first.is_row or section[0].is_row:
+        return grounds
+    both = f"{section[0].labelled} {first.text}"
+    return [section[0], *grounds] if evidence.rating(both) > evidence.rating(first.labelled) else grounds
+
+
 def _section(evidence: Evidence, sentence: Excerpt) -> tuple[list[Excerpt], int]:
     """All the sentences under the same heading, and where this one is among them."""
     passage = sentence.passage

@@ -33,22 +33,20 @@ def added_weights(choices: Sequence[Choice]) -> list[float] | None:
     return [each / first for each in rest] if first > 0 else None
 
 
-def confidence_of(results: Sequence[Result], least: float) -> tuple[dict[str, float], float]:
-    """The signs' weights, and the shift that gives most right answers with no more wrong ones."""
-    known = [(each, each.signs) for each in results if each.signs]
-    if not known:
-        return {}, 0
-    rows = np.array([[log_odds(each.confidence), *signs.values()] for each, signs in known])
-    right = np.array([each.is_right for each, _ in known])
-    centred = [[*row, 1] for row in (rows - rows.mean(axis=0)).tolist()]
-    choices = [([row, [0] * len(row)], [each, not each]) for row, each in zip(centred, right, strict=True)]
-    if (fitted := added_weights(choices)) is None:
-        return {}, 0
-    weights = fitted[:-1]  # The bias is left out: another passage often answers as well, but counts as wrong.
-    odds = rows @ [1, *weights]
+def confidence_of(results: Sequence[Result], least: float) -> tuple[float, float]:
+    """The weight of a passage's lead, and the shift that gives most right answers with no more wrong ones."""
+    if not (known := [each for each in results if each.lead is not None]):
+        return 0, 0
+    rows = np.array([[log_odds(each.confidence), each.lead] for each in known])
+    right = np.array([each.is_right for each in known])
+    pairs = zip((rows - rows.mean(axis=0)).tolist(), right, strict=True)
+    if not (fitted := added_weights([([[*row, 1], [0, 0, 0]], [each, not each]) for row, each in pairs])):
+        return 0, 0
+    # The bias is left out, since another passage often answers as well and yet counts as wrong.
+    odds = rows @ [1, weight := max(fitted[0], 0)]
     allowed = np.sum(~right & (rows[:, 0] >= log_odds(least)))
     order = np.argsort(-odds)
-    given = order[np.cumsum(~right[order]) <= allowed]
-    if not len(given):
-        return {}, 0
-    return dict(zip(known[0][1], weights, strict=True)), log_odds(least) - float(odds[given[-1]])
+    barred = order[np.cumsum(~right[order]) > allowed]
+    last_right = odds[right & ~np.isin(np.arange(len(odds)), barred)].min(initial=np.inf)
+    # With no wrong reply below it, nothing shows how low the threshold may safely go.
+    return (weight, log_odds(least) - float(last_right)) if len(barred) and last_right < np.inf else (0, 0)

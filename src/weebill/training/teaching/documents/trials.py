@@ -27,7 +27,7 @@ class Result(NamedTuple):
     reply: str
     confidence: float
     is_right: bool
-    signs: dict[str, float] | None
+    lead: float | None
 
 
 def trials_of(questions: Sequence[Question]) -> list[Trial]:
@@ -48,7 +48,7 @@ def tried(trial: Trial, source: Source, memory: Memory | None, least: float) -> 
     if reply is None:
         return Result("", 0, False, None)
     is_right = any(meaning_key(each.passage) == trial.question.place.passage for each in reply.grounds)
-    return Result(reply.text, reply.confidence, is_right, evidence.recall.signs(reply.grounds[0].passage))
+    return Result(reply.text, reply.confidence, is_right, evidence.recall.lead(reply.grounds))
 
 
 @dataclass(frozen=True)
