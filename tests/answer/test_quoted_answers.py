@@ -43,10 +43,6 @@ Alcohol is never refunded. Taxis are refunded up to $45. Contractors are not all
     "printer.md": "- **tray**: Where the paper comes from. Default: 2.\n- **copies**: How many. Default: 1.",
     "signals.rst": "Signals\n=======\n\n``SIGHUP``\n  Reloads it.\n\n``SIGUSR2``\n  Reopens the logs.",
     "router.md": "# Router\n\nTo reset the router:\n\n1. Unplug it.\n2. Hold the button.\n\nGreen is on.",
-    "tv.md": "# Expert settings\n\nOpen Settings, then Picture, to configure any of these.\n\n"
-    + "".join(
-        f"{each} can be made stronger or weaker.\n\n" for each in ("Colour", "Tint", "Sharpness", "Gamma")
-    ),
     "lab.txt": "Dogs are not allowed in the laboratory.",
     "travel-old.md": "Hotels are refunded up to $120 a night. Mileage is paid at 40 cents a kilometre.",
     "travel-new.md": "Hotels are refunded up to $150 a night. Mileage is paid at 40 cents a kilometre.",
@@ -233,7 +229,12 @@ A locker is 1\.5 metres **high**\.
         assert agent.run("How high is a locker?").answer == "A locker is 1.5 metres high."
 
 
-def test_a_sections_opening_comes_first_when_it_says_where_to_begin(everyday):
-    episode = everyday("How do I configure gamma?")
+def test_a_sections_opening_comes_first_when_it_says_where_to_begin(folder):
+    settings = [
+        f"{each} can be made stronger or weaker." for each in ("Colour", "Tint", "Sharpness", "Gamma")
+    ]
+    text = "\n\n".join(["# Expert settings", "Open Settings, then Picture, to configure these.", *settings])
+    with Agent(QUOTER, docs=folder({"tv.md": text}), decline_above=1) as agent:
+        episode = agent.run("How do I configure gamma?")
     assert episode.answer.startswith("Open Settings") and "Gamma" in episode.answer
     assert "Tint" not in episode.answer

@@ -20,7 +20,7 @@ from weebill.ui.web.kept.corrections import Corrections, setup_name
 
 QUOTER = "weebill:quoter"
 STORED = ROOT / "tests" / "fixtures" / "taught-documents-1"
-ROOMS = ("Fjord", "Tundra", "Glacier", "Harbour", "Meadow", "Summit")
+ROOMS = ("Fjord", "Tundra", "Glacier", "Harbour", "Meadow", "Summit", "Orchard", "Lagoon")
 DOCUMENTS = {f"{each}.md": f"To book the {each} room, write to the front desk." for each in ROOMS} | {
     "wheels.md": "The Blue Shed is where all of the staff keep their bicycles.",
     "cars.md": "Vehicles are left in the North Yard.",
@@ -87,7 +87,7 @@ def test_a_correction_is_given_with_its_source_until_that_is_edited(taught, tmp_
         assert agent.run(DESK).answer is None
         assert any(DESK in each for each in record.notes)
         (docs / "wheels.md").write_text("Bicycles are not allowed on the site.")
-        assert "Blue" not in agent.run(RIDE).answer
+        assert agent.run(RIDE).answer is None
 
 
 @pytest.mark.model

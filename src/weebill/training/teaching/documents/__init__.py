@@ -66,16 +66,14 @@ def teach(course: Course) -> Improvement:
         _fit_ranking(course, memory, source, for_ranking)
         _fit_confidence(course, memory, source, for_confidence)
         before, after, objection = _verify(course, _memory_in(start), memory, source, held_out)
-    is_mended = bool(marked.corrections or any(marked.rejections.values()))
-    if objection and is_mended:
-        # What people said is kept, whatever became of its own questions.
-        memory, after = _memory_in(start) or _memory_of([]), before
+    covered, tasks = len({each.passage for each in memory.learnt.places}), len(memory.vectors)
+    notes = [f"It wrote questions for {covered:,} of the {len(passages):,} passages.", *_notes_on(marked)]
+    follows_marks = bool(marked.corrections or any(marked.rejections.values()))
+    if objection and follows_marks:
+        notes.append(f"Its own questions did not help, so it keeps only your marks. {objection}")
+        memory, after, objection = _memory_in(start) or _memory_of([]), before, None
     _store(memory, marked, start, course.folder / TAUGHT_MODEL)
-    covered = len({each.passage for each in memory.learnt.places})
-    notes = [f"It knows questions for {covered:,} of the {len(passages):,} passages.", *_notes_on(marked)]
-    return conclude(
-        course, start, before, after, len(memory.vectors), None if is_mended else objection, notes, is_mended
-    )
+    return conclude(course, start, before, after, tasks, objection, notes, follows_marks)
 
 
 def _memory_of(questions: Sequence[Question]) -> Memory:

@@ -60,11 +60,11 @@ def written_questions(
             kept = [each for each in dict.fromkeys(drafts) if rate(each, [excerpt.labelled])[0] > 0]
             return [(each, place.model_dump()) for each in kept]
 
-        most = course.limit and -(-course.limit // _AT_ONCE)
+        most = course.limit and max(2 * course.limit // _AT_ONCE, fewest)  # About half are kept.
         results = course.worked("questions", "Writing questions", islice(visits, most), visit, until, fewest)
     questions = _specific([Question(text, Place(**place)) for each in results for text, place in each])
     shuffler.shuffle(questions)
-    return questions[: course.limit]
+    return questions[: course.limit and max(course.limit, fewest)]
 
 
 def _specific(questions: Sequence[Question]) -> list[Question]:
