@@ -11,6 +11,7 @@ from ui.web.served import GUEST, HOSTILE, events, holders, serving
 
 from weebill import Episode, WeebillError
 from weebill.evaluation.marks import Marks, read_marks
+from weebill.evaluation.run_folder import load_run
 from weebill.training.sources.runs import read_run
 from weebill.ui.web import queue
 from weebill.ui.web.kept.conversations import Conversations, Turn
@@ -155,3 +156,12 @@ def test_marked_answers_are_not_shown_among_the_runs_around_the_data_folder(mode
     with serving(model, data=tmp_path / "data", runs=tmp_path) as client:
         client.change("correction", client.ask("Who is Quillfeather"), verdict="good").raise_for_status()
         assert client.get("/api/runs", headers=GUEST).json()["runs"] == []
+
+
+def test_a_marked_follow_up_is_stored_with_what_it_followed(client):
+    first = client.ask("Who maintains Kestrel")
+    second = client.ask("And their extension", first["conversation"])
+    client.ask("Thanks", first["conversation"])
+    client.change("correction", second, verdict="bad", answer="4410")
+    (episode,) = load_run(next((client.data / "corrections").glob("*-*"))).episodes
+    assert [(each.task, each.answer) for each in episode.history] == [("Who maintains Kestrel", "Kestrel")]

@@ -91,7 +91,7 @@ def ask_routes(asking: Asking, owner: Owner) -> APIRouter:
         if not store.file or found.episode.end in ("running", "paused", "stopped", "error"):
             raise InputError("Only a finished answer in a conversation that is kept can be marked.")
         mark = Mark(id=turn, **judgement.model_dump(exclude_unset=True))
-        asking.mark(found.episode, mark)
+        asking.mark(found, mark)
         return JsonReply(view(found))
 
     @routes.post("/undo")

@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from uuid import uuid4
 
 from weebill.agent import checked_task
 from weebill.evaluation.marks import Mark
 from weebill.kernel.episode import Episode
+from weebill.kernel.history import read_history, stored_history
 from weebill.ui.web.chat_format import REMEMBERED_TURNS
 from weebill.ui.web.errors import ApiError
 from weebill.ui.web.kept.conversations import Conversation, Conversations, Turn
@@ -59,7 +61,7 @@ class Asking:
         agent = self._queue.agent
         episode = Episode(task=checked_task(task), strategy=self.spec.strategy_name, model=agent.model.name)
         turn = Turn(conversation=conversation or uuid4().hex, episode=episode, setup=self.setup)
-        history = [self._corrected(each) for each in earlier if each.episode.end not in ("error", "stopped")]
+        history = self._history(earlier)
         self._queue.check_room()
         store.add(turn)
         self._guests.keep_latest(_GUESTS_TURNS)
@@ -104,10 +106,14 @@ class Asking:
         """Whether a model from the Teach view gave it."""
         return Path(episode.model).is_relative_to(self.data.lessons.folder)
 
-    def mark(self, episode: Episode, mark: Mark) -> None:
+    def mark(self, turn: Turn, mark: Mark) -> None:
+        """It is stored with its history, without which a follow-up would teach nothing."""
+        turns = self.turns(self.data.conversations, turn.conversation)
+        earlier = list(takewhile(lambda each: each.episode.id != turn.episode.id, turns))
+        history = stored_history(read_history(self._history(earlier[-REMEMBERED_TURNS:])))
         # Training goes by the kind of model that answered, and a taught one may be erased.
-        kept = episode.model_copy(update={"model": self._original}) if self.is_taught(episode) else episode
-        self.data.corrections.mark(self.spec, kept, mark)
+        model = self._original if self.is_taught(turn.episode) else turn.episode.model
+        self.data.corrections.mark(self.spec, turn.with_episode(history=history, model=model).episode, mark)
 
     def check_setup(self, turn: Turn) -> None:
         if turn.setup != self.setup:
@@ -136,6 +142,9 @@ class Asking:
         if turn.episode.end == "running":
             return turn.with_episode(end="stopped").model_copy(update={"notes": [*turn.notes, SHUT_DOWN]})
         return turn
+
+    def _history(self, earlier: list[Turn]) -> list[Episode]:
+        return [self._corrected(each) for each in earlier if each.episode.end not in ("error", "stopped")]
 
     def _corrected(self, turn: Turn) -> Episode:
         """A follow-up must not build on an answer that was marked wrong."""

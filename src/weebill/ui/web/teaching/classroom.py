@@ -12,6 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from weebill.kernel.errors import InputError, WeebillError
 from weebill.kernel.spec import OPTIONS, AgentSpec
 from weebill.models.locate import is_on_a_server
+from weebill.models.quoter import is_quoter
 from weebill.ui.web.errors import ApiError
 from weebill.ui.web.kept.corrections import setup_name
 from weebill.ui.web.kept.folder import DataFolder
@@ -29,7 +30,9 @@ def subject_of(spec: AgentSpec) -> str | None:
     # Another process can be given only names and paths.
     if not isinstance(spec.model, str) or any(map(callable, (*spec.tools, spec.strategy))):
         return None
-    return None if is_on_a_server(spec.model) else "documents" if spec.docs else "tools"
+    if spec.docs:
+        return "documents" if is_quoter(spec.model) and spec.strategy_name == "guided" else None
+    return None if is_on_a_server(spec.model) else "tools"
 
 
 class Classroom:

@@ -2,7 +2,8 @@
 import { prompted } from "./dialogs.js";
 
 const POLL_MILLISECONDS = 2000,
-  RETRY_MILLISECONDS = 700;
+  RETRY_MILLISECONDS = 700,
+  MOST_RETRY_FACTOR = 5;
 const SECRET = { type: "password", pattern: "\\s*[!-~]+\\s*" };
 let askingForKey, reconnecting;
 
@@ -62,7 +63,11 @@ export async function isOwner() {
 export function reconnected() {
   async function wait() {
     const banner = document.getElementById("offline");
-    while (!(await pause(RETRY_MILLISECONDS).then(() => fetch("health").catch(() => null)))?.ok)
+    const answers = (tries) =>
+      pause(RETRY_MILLISECONDS * Math.min(tries, MOST_RETRY_FACTOR)).then(() =>
+        fetch("health").catch(() => null),
+      );
+    for (let tries = 1; !(await answers(tries))?.ok; tries++)
       banner.textContent ||= "The connection to the server is lost. The page carries on when it is back.";
     banner.replaceChildren();
     reconnecting = null;

@@ -44,7 +44,7 @@ const SECTIONS = {
     isOffered: ({ agent }) => agent && (agent.teaches || agent.has_lessons),
     lacking: [
       "Nothing to teach",
-      "Teaching takes either documents or tools, and a model on this machine.",
+      "Teaching takes either documents or tools, and their default model.",
       "weebill serve",
     ],
   },

@@ -7,26 +7,34 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 const points = (share) => String(Math.round(100 * share)).replace("-", "−");
 
 /** `noun` is what its tasks are called. */
-export function gainReport({ rounds: [before, after], gain, changes, notes }, noun = "task") {
-  const range = `${points(gain.low)} to ${points(gain.high)} points`;
-  const sureness =
-    gain.low > 0
-      ? `The gain is clear: the 95% interval is ${range}.`
-      : `The difference could be chance: the 95% interval is ${range}.`;
+export function gainReport({ rounds, gain, changes, notes }, noun = "task") {
+  const tasks = `${counted(rounds[1].n, noun)} that it wrote and did not learn from`;
   return h(
     "div.gain",
-    h("p", `Right answers to ${counted(after.n, noun)} that it wrote and did not learn from:`),
+    gain.mean === 0
+      ? h("p", `Of ${tasks}, it got ${percent(rounds[1].score.mean)} right, as it did before.`)
+      : [h("p", `Right answers to ${tasks}:`), comparison(rounds, gain)],
+    h(
+      "ul.notes",
+      notes.map((note) => h("li", note)),
+    ),
+    changes.length > 0 &&
+      h("details", h("summary", "Some answers that changed"), h("ul.changed", changes.map(change))),
+  );
+}
+
+function comparison([before, after], { low, high }) {
+  const verdict =
+    low > 0 ? "The gain is clear" : high < 0 ? "The loss is clear" : "The difference could be chance";
+  return [
     bar("Before", before.score.mean),
     bar("After", after.score.mean, after.promoted ? "good" : ""),
     h(
       "p.notice",
-      sureness,
-      after.promoted && " On what you ask in your own words, it is likely to be smaller.",
+      `${verdict}: its 95% interval is ${points(low)} to ${points(high)} points.`,
+      after.promoted && " On what you ask in your own words, the gain is likely to be smaller.",
     ),
-    notes.map((note) => h("p.notice", note)),
-    changes.length > 0 &&
-      h("details", h("summary", "Some answers that changed"), h("ul.changed", changes.map(change))),
-  );
+  ];
 }
 
 function bar(label, share, tone = "") {

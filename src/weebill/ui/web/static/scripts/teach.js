@@ -8,9 +8,9 @@ import { iconButton } from "./icons.js";
 import { empty, select, unlockButton } from "./widgets.js";
 
 const BUDGETS = [
-  ["10", "For 10 minutes"],
-  ["30", "For 30 minutes"],
-  ["120", "For 2 hours"],
+  ["10", "Up to 10 minutes"],
+  ["30", "Up to 30 minutes"],
+  ["120", "Up to 2 hours"],
 ];
 const TITLES = {
   running: "Teaching",
@@ -64,7 +64,7 @@ export async function teachView({ signal, about: { agent } }) {
     if (!noun)
       return h(
         "p.muted",
-        "This server can't be taught. That takes either documents or tools, and a model on this machine.",
+        "This server can't be taught. That takes either documents or tools, and their default model.",
       );
     if (agent.teaches === "documents" && !agent.files)
       return h(
@@ -105,6 +105,10 @@ export async function teachView({ signal, about: { agent } }) {
       return isInUse
         ? action("button", "Go back to the original", "use", () => ({ lesson: null }))
         : action("button.primary", "Use this model", "use", named);
+    if (state === "no_better")
+      return note(
+        "The original goes on answering. Your corrections teach it most: mark some answers, and teach anew.",
+      );
     if (!["stopped", "failed"].includes(state)) return null;
     if (lesson.new.files || lesson.gone.files)
       return note("The documents have changed, so it can't carry on.");
@@ -172,7 +176,7 @@ export async function teachView({ signal, about: { agent } }) {
 
 function progress({ state, stage, done, seconds, minutes }) {
   const left = Math.ceil(minutes - seconds / 60);
-  const time = left > 0 ? `about ${counted(left, "minute")} left` : "taking longer than planned";
+  const time = left > 0 ? `up to ${counted(left, "minute")} left` : "taking longer than planned";
   return [
     h("progress", { value: done, "aria-label": "Progress" }),
     h(
