@@ -1,7 +1,6 @@
 """The page's teaching process with the real frame of `improve`, but a subject that learns nothing."""
 
 import os
-import signal
 import sys
 import time
 from pathlib import Path
@@ -25,8 +24,6 @@ def teach(course):
         time.sleep(0.02)
     if ending == "refuse":
         raise InputError("There is too little text.")
-    if ending == "die":
-        os.kill(os.getpid(), signal.SIGKILL)
     (model := course.folder / TAUGHT_MODEL).mkdir(parents=True)
     tuning = Tuning(base="weebill:quoter", manner=Manner(strategy="guided"))
     (model / TUNING_FILE).write_text(tuning.model_dump_json())

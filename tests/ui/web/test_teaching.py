@@ -53,11 +53,15 @@ def test_teaching_is_stopped_carried_on_and_chosen_through_restarts(gate, tmp_pa
         assert not agent_of(client)["is_taught"]
 
 
-def test_a_failure_is_told_and_a_new_teaching_takes_its_place(gate):
+def test_a_failure_is_told_and_a_new_teaching_takes_its_place(gate, monkeypatch):
+    gate.write_text("refuse")
     with quoting() as client:
         client.upload("cats.txt")
-        for ending, words in (("refuse", "too little text"), ("die", "lack of memory")):
-            gate.write_text(ending)
+        for command, words in (
+            (process.COMMAND, "too little text"),
+            (["sh", "-c", "kill -9 $$"], "of memory"),
+        ):
+            monkeypatch.setattr(process, "COMMAND", command)
             client.teach("begin", minutes=1)
             assert words in client.lesson(state="failed")["failure"]
         assert len(client.lessons()) == 1
