@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from toolsets.cases import faults
-from weebill import Agent
+from weebill import Agent, improve
 from weebill.evaluation.statistics import interval
 
 
@@ -37,19 +37,37 @@ def played(agent, case, tools):
     }
 
 
+def taught(options, name, tools):
+    """It sees the tools, and none of the requests."""
+    folder, started = options.teach / name, time.process_time()
+    record = improve(
+        out=folder, tools=tools, model=options.model, minutes=options.minutes, approve=lambda action: True
+    )
+    before, after = (f"{each.score.mean:.0%}" for each in record.rounds)
+    print(
+        f"{name}: taught in {time.process_time() - started:.0f} CPU s, from {before} to {after} on "
+        f"{record.rounds[1].n} tasks of its own. {' '.join(record.notes)}"
+    )
+    return folder
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+")
     parser.add_argument("--model")
+    parser.add_argument("--teach", type=Path, help="teach it each set first, in a folder under this one")
+    parser.add_argument("--minutes", type=float, default=60, help="for the teaching of each set")
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
     with options.out.open("w") as out:
         for name in options.sets:
             module, rows = import_module(f"toolsets.{name}"), []
-            with Agent(options.model, tools=module.TOOLS) as agent:
+            model = taught(options, name, module.TOOLS) if options.teach else options.model
+            about = {"set": name} | ({"taught": True} if options.teach else {})
+            with Agent(model, tools=module.TOOLS) as agent:
                 for case in module.CASES:
                     rows.append(played(agent, case, module.TOOLS))
-                    print(json.dumps({"set": name} | rows[-1], ensure_ascii=False), file=out, flush=True)
+                    print(json.dumps(about | rows[-1], ensure_ascii=False), file=out, flush=True)
             right = [float(not row["faults"]) for row in rows]
             wrong = sum(any(fault.startswith("wrong effect") for fault in row["faults"]) for row in rows)
             print(

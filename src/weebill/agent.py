@@ -1,11 +1,9 @@
 """The public Agent. It opens what its options name, and makes a run of each task."""
 
-import os
 from contextlib import ExitStack
 from copy import copy
 from functools import partial
 from inspect import Parameter, Signature
-from pathlib import Path
 from typing import Any, Self, Unpack
 
 from weebill.answer.search_tools import SEARCH
@@ -29,11 +27,10 @@ from weebill.search.opening import episode_source, open_online
 from weebill.strategies import STRATEGIES, resolve
 from weebill.tools import ledger
 from weebill.tools.approval import Approval
-from weebill.tools.decorator import as_tool, check_names
 from weebill.tools.functions import PythonTools
 from weebill.tools.pausing import deciding, reopened
 from weebill.tools.streaming import Stream, speaking
-from weebill.tools.tool_file import load_tools
+from weebill.tools.tool_file import functions_of
 from weebill.workspace import Workspace
 from weebill.worlds.pool import WorldPool
 from weebill.worlds.world import World
@@ -208,16 +205,7 @@ class Agent:
 
     def _open_tools(self, resources: ExitStack) -> None:
         spec = self.spec
-        self._functions = []
-        if spec.openapi or spec.openapi_url or spec.openapi_header:
-            from weebill.tools.openapi import tools_in  # Its libraries are slow to import.
-
-            self._functions += tools_in(spec)
-        for each in spec.tools:
-            self._functions += (
-                load_tools(Path(each)) if isinstance(each, str | os.PathLike) else [as_tool(each)]
-            )
-        check_names(self._functions)
+        self._functions = functions_of(spec)
         self._workspace = None if spec.workspace is None else Workspace(spec.workspace, spec.check_command)
         self._servers = []
         for target in spec.mcp:

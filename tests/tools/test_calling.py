@@ -287,6 +287,24 @@ def test_a_word_from_nowhere_names_no_thing_that_a_look_up_knows():
     assert play("Block Ona.", call("block", sender="Ona"), "Done.", tools=[sender, block])[1]
 
 
+@pytest.mark.parametrize(("bay", "is_held"), [("east", True), ("west", False)])
+def test_an_amount_that_was_guessed_is_not_then_set_to_what_it_already_is(bay, is_held):
+    def gauge(bay: str) -> dict:
+        return {"bay": bay, "pressure": 35}
+
+    @tool(side_effects=True)
+    def pump(bay: str, pressure: int) -> str:
+        return "pumped"
+
+    replies = (
+        call("pump", bay=bay, pressure=70),
+        call("gauge", bay="east"),
+        call("pump", bay=bay, pressure=35),
+    )
+    episode, asked, _ = play("Pump the east or west bay.", *replies, "Done.", tools=[gauge, pump])
+    assert (not asked, episode.answer == "Which pressure should I use for pump?") == (is_held, is_held)
+
+
 def test_a_model_that_keeps_guessing_is_not_asked_a_third_time():
     episode, _, _ = play("Where is my parcel?", call("track", parcel_id="1"), call("track", parcel_id="2"))
     assert (episode.end, episode.answer) == ("needs_input", "Which parcel id should I use for track?")

@@ -17,7 +17,7 @@ from weebill.kernel.errors import InputError, WeebillError
 from weebill.models.file_names import parts_of
 from weebill.models.locate import is_on_a_server, locate
 from weebill.models.quoter import QUOTER, is_quoter
-from weebill.models.tuned import best_model, path_of
+from weebill.models.tuned import GUIDE_FILE, best_model, path_of
 
 _PART_BYTES = 32 << 20
 _DOCS, _DATA, _MODEL = Path("docs"), Path("data"), Path("model")
@@ -51,7 +51,10 @@ def pack(runner: TaskRunner) -> Iterator[tuple[TaskRunner, Iterator[bytes]]]:
         # From the hub too: workers then need no network, and all have the same weights.
         first = locate(spec.model, spec.revision)
         files |= {_MODEL / name: first.with_name(name) for name in parts_of(first.name)}
-        runner.spec = replace(runner.spec, model=str(_MODEL / first.name), revision=None)
+        guide = path_of(best_model(spec.model)) / GUIDE_FILE
+        files |= {_MODEL / GUIDE_FILE: guide} if guide.is_file() else {}
+        shipped = _MODEL if guide.is_file() else _MODEL / first.name
+        runner.spec = replace(runner.spec, model=str(shipped), revision=None)
     with tempfile.TemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
             for name, file in files.items():

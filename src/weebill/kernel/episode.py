@@ -113,6 +113,8 @@ class Step(BaseModel):
     tidied: str | None = None
     """The reply in the form that the prompt asks for, if the model wrote it otherwise."""
     error: str | None = None
+    unsourced: list[str] = []
+    """The arguments for which the call was held back, since nothing known backs their values."""
     repairs: list[str] = []
     """What had to be forgiven in order to read the reply."""
     supported: bool | None = None

@@ -40,7 +40,7 @@ def sample_of(schema: Schema) -> Any:
 
 
 def _describe(schema: Any, root: Schema, depth: int) -> tuple[str, Any]:
-    schema = _first_option(schema, root)
+    schema = first_option(schema, root)
     if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
         return " | ".join(json.dumps(choice, ensure_ascii=False) for choice in choices), choices[0]
     if depth and schema.get("properties"):
@@ -54,7 +54,7 @@ def _describe(schema: Any, root: Schema, depth: int) -> tuple[str, Any]:
     return next(known, ("object", "text"))
 
 
-def _first_option(schema: Any, root: Schema, depth: int = _DEEPEST) -> Schema:
+def first_option(schema: Any, root: Schema, depth: int = _DEEPEST) -> Schema:
     """The first alternative that is not null, with what it refers to and what stands beside it."""
     if not isinstance(schema, Mapping):  # `true` is a schema too.
         return {}
@@ -62,5 +62,5 @@ def _first_option(schema: Any, root: Schema, depth: int = _DEEPEST) -> Schema:
     if "$ref" in schema:
         definitions = root.get("$defs") or root.get("definitions") or {}
         options = [definitions.get(str(schema["$ref"]).rpartition("/")[2])]
-    found = (_first_option(each, root, depth - 1) for each in (options if depth else ()))
+    found = (first_option(each, root, depth - 1) for each in (options if depth else ()))
     return {**schema, **next((each for each in found if types_of(each) != ["null"]), {})}

@@ -10,7 +10,15 @@ from weebill.models.defaults import GENERAL_MODEL
 from weebill.models.file_names import QUANTISATION, choose_gguf, label_of
 from weebill.models.servers.address import names_a_server
 from weebill.models.store import Entry
-from weebill.models.tuned import ADAPTER_FILE, GGUF_FILE, SHIPPED, TUNING_FILE, best_model, path_of
+from weebill.models.tuned import (
+    ADAPTER_FILE,
+    GGUF_FILE,
+    SHIPPED,
+    TUNING_FILE,
+    best_model,
+    path_of,
+    weights_of,
+)
 
 _QUANTISATION_SUFFIX = re.compile(rf"(?P<source>.+):(?P<quantisation>{QUANTISATION})", re.IGNORECASE)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -43,6 +51,8 @@ def locate(name: str, revision: str | None = None) -> Path:
     if not Path(source).exists() and (suffixed := _QUANTISATION_SUFFIX.fullmatch(source)):
         source, quantisation = suffixed["source"], suffixed["quantisation"].upper()
     source = best_model(source)
+    if (base := weights_of(source, revision))[0] != source:
+        return locate(":".join(filter(None, (base[0], quantisation))), base[1])
     path = path_of(source)
     if source and path.exists():
         if revision:

@@ -15,6 +15,8 @@ from weebill.kernel.spec import PROMPT_FORMAT, AgentSpec
 FORMAT = 1
 TUNING_FILE, IMPROVEMENT_FILE, GGUF_FILE = "weebill.json", "improve.json", "model.gguf"
 ADAPTER_FILE = "adapter_model.safetensors"
+GUIDE_FILE = "guide.json"
+"""A folder with one has no weights: it uses those of its `base`."""
 READER, CALLER, PLANNER = "weebill:reader", "weebill:caller", "weebill:planner"
 SHIPPED = {
     name: Path(__file__).with_name(name.removeprefix("weebill:")) for name in (READER, CALLER, PLANNER)
@@ -73,6 +75,13 @@ def read_tuning(model: object) -> Tuning | None:
 def path_of(name: str) -> Path:
     """Where the model is, if it is a local one."""
     return SHIPPED.get(name) or Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on "~$x")
+
+
+def weights_of(name: str, revision: str | None = None) -> tuple[str, str | None]:
+    """The model and the commit that a guide was made for. Any other model stands for itself."""
+    if os.path.isfile(path_of(name) / GUIDE_FILE) and (tuning := read_tuning(name)):  # noqa: PTH113 (can raise)
+        return tuning.base, revision or tuning.data.get("revision")
+    return name, revision
 
 
 def manner_for(spec: AgentSpec, in_environment: bool) -> Manner:

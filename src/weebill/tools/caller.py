@@ -17,6 +17,7 @@ from weebill.kernel.schemas import is_plain_text, type_name
 from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools import prompts
 from weebill.tools.dates import today_for, with_days
+from weebill.tools.guide.steering import Steering
 from weebill.tools.replies import ChatReply, read_reply
 from weebill.tools.second_tries import next_options
 from weebill.tools.shortlist import shortlist
@@ -36,9 +37,12 @@ class ToolCaller:
     shown: Sequence[ToolSpec]
     system: str
     must_call: bool = False
+    steering: Steering | None = None
 
     @classmethod
-    def of(cls, run: Run, tools: Sequence[ToolSpec], must_call: bool = False) -> "ToolCaller":
+    def of(
+        cls, run: Run, tools: Sequence[ToolSpec], must_call: bool = False, steering: Steering | None = None
+    ) -> "ToolCaller":
         frame = getattr(run.model, "tool_frame", None) or prompts.PLAIN_FRAME
         goal = run.task_type.goal if run.spec.task_type == "claim" else None
         instructions = " ".join(filter(None, (goal, run.spec.instructions)))
@@ -47,14 +51,21 @@ class ToolCaller:
             return run.model.count_tokens(prompts.system_text(some, frame)) <= run.model.context_size * 2 // 3
 
         requests = [run.task, *(turn.question for turn in run.history[-1:])]
-        shown = shortlist([tool for tool in tools if tool.name != FINISH], requests, fits)
-        return cls(tools, shown, prompts.system_text(shown, frame, instructions), must_call)
+        wanted = steering.wanted(run) if steering else ()
+        shown = shortlist([tool for tool in tools if tool.name != FINISH], requests, fits, wanted)
+        return cls(tools, shown, prompts.system_text(shown, frame, instructions), must_call, steering)
 
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         if waiting := unrun_calls(run.steps):
             return Step(action=waiting[0], same_reply=True)
         offered = [tool for tool in valid if tool.name in {each.name for each in self.shown}]
-        options, step = next_options(run.task, run.steps, offered), Step()
+        if not self.steering:
+            options = next_options(run.task, run.steps, offered)
+        elif isinstance(steered := self.steering.options(run, offered), Action):
+            return Step(action=steered)
+        else:
+            options = steered
+        step = Step()
         rule = prompts.reply_rule(options.tools, options.may_speak and not self.must_call)
         reply = read_reply(run, self._generate(run, step, rule, options.steps), self.tools)
         if reply.actions or reply.error:

@@ -17,7 +17,7 @@ from weebill.kernel.toolset import FINISH
 from weebill.tools.dates import days_in, may_name_day, may_name_time, times_in, today_for
 from weebill.tools.ledger import brief_call
 from weebill.tools.numerals import SECONDS, durations_in, numbers_in, spoken_numbers_in, with_numerals
-from weebill.tools.tallies import parsed, tally
+from weebill.tools.tallies import entries, parsed, tally
 
 # Pairs grow with the square of this. Among very many numbers, any value could be worked out by chance.
 _MOST_OPERANDS = 24
@@ -185,16 +185,10 @@ def _results_of(steps: Sequence[Step]) -> list[Origin]:
     ]
 
 
-def _leaves(value: Any) -> Iterator[str]:
-    waiting = [value]
-    while waiting:
-        each = waiting.pop()
-        if isinstance(each, dict):
-            waiting += reversed([part for item in each.items() for part in item])
-        elif isinstance(each, list):
-            waiting += reversed(each)
-        else:
-            yield str(each)
+def _leaves(result: Any) -> Iterator[str]:
+    for key, value in entries(result):
+        yield from [key] if key else []
+        yield from [] if isinstance(value, dict | list) else [str(value)]
 
 
 def _normal(text: str) -> str:

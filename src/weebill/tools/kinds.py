@@ -4,14 +4,13 @@ A kind is a word that names both a parameter and a look-up, as "job" does with `
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.schemas import is_plain_text
 from weebill.kernel.toolset import FINISH, ToolSpec
 from weebill.tools.facts import Facts
-from weebill.tools.tallies import names_an_id, parsed
+from weebill.tools.tallies import entries, names_an_id, parsed
 
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 
@@ -25,7 +24,8 @@ def of_another_kind(
     kinds = {each.name: _kind(each.name) for other in tools for each in other.parameters}
     kinds = {name: kind for name, kind in kinds.items() if kind in named}
     calls = [(step.action.tool, step) for step in earlier if step.action and not step.error]
-    fields = [field for _, step in calls for field in _fields(parsed(step.observation or ""))]
+    fields = [field for _, step in calls for field in entries(parsed(step.observation or ""))]
+    fields = [(key, str(value)) for key, value in fields if key and isinstance(value, str | int)]
     asked = Facts([each for each in facts.origins if not each.is_result], facts.today)
 
     def is_amiss(name: str, value: str) -> bool:
@@ -54,13 +54,3 @@ def _words(name: str) -> list[str]:
 
 def _kind(name: str) -> str:
     return " ".join(word for word in _words(name) if word != "id")
-
-
-def _fields(result: Any) -> Iterator[tuple[str, str]]:
-    waiting = [result]
-    while waiting:
-        each = waiting.pop()
-        if isinstance(each, dict):
-            yield from ((key, str(value)) for key, value in each.items() if isinstance(value, str | int))
-        if isinstance(each, dict | list):
-            waiting += each.values() if isinstance(each, dict) else each

@@ -19,12 +19,17 @@ _WORD_START = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
 
 
 def shortlist(
-    tools: Sequence[ToolSpec], requests: Sequence[str], fits: Callable[[Sequence[ToolSpec]], bool]
+    tools: Sequence[ToolSpec],
+    requests: Sequence[str],
+    fits: Callable[[Sequence[ToolSpec]], bool],
+    wanted: Sequence[str] = (),
 ) -> list[ToolSpec]:
-    """All the tools if they are few and `fits` allows, and else the likeliest, in their own order."""
+    """All the tools if they are few and `fits` allows, and else the `wanted` and the likeliest, in order."""
     if len(tools) < 2 or (len(tools) <= MOST_SHOWN_WHOLE and fits(tools)):
         return list(tools)
-    chosen = _likeliest(tools, requests)[:_MOST_SHOWN]
+    places = {tool.name: place for place, tool in enumerate(tools)}
+    chosen = list(dict.fromkeys((*(places[name] for name in wanted), *_likeliest(tools, requests))))
+    del chosen[_MOST_SHOWN:]
     while len(chosen) > 1 and not fits([tools[index] for index in chosen]):
         chosen.pop()
     return [tools[index] for index in sorted(chosen)]
@@ -32,8 +37,8 @@ def shortlist(
 
 def ranked(tools: Sequence[ToolSpec], text: str) -> list[int]:
     """The tools' positions, from the nearest in meaning to the farthest."""
-    vectors = np.stack([_vector(f"{_words(tool.name)}: {tool.description}") for tool in tools])
-    return [int(each) for each in np.argsort(-vectors @ _vector(text), kind="stable")]
+    vectors = np.stack([vector(f"{_words(tool.name)}: {tool.description}") for tool in tools])
+    return [int(each) for each in np.argsort(-vectors @ vector(text), kind="stable")]
 
 
 def _likeliest(tools: Sequence[ToolSpec], requests: Sequence[str]) -> list[int]:
@@ -63,10 +68,10 @@ def _words(name: str) -> str:
     return _WORD_START.sub(" ", name)
 
 
-@lru_cache(maxsize=4096)
-def _vector(text: str) -> NDArray[np.float32]:
-    vector: NDArray[np.float32] = _embedder()([text])[0]
-    return vector
+@lru_cache(maxsize=16384)
+def vector(text: str) -> NDArray[np.float32]:
+    meaning: NDArray[np.float32] = _embedder()([text])[0]
+    return meaning
 
 
 @cache

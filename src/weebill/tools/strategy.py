@@ -10,6 +10,7 @@ from weebill.kernel.toolset import Toolset, ToolSpec
 from weebill.tools.answers import check_answer
 from weebill.tools.caller import ToolCaller
 from weebill.tools.console import console
+from weebill.tools.guide.steering import Steering
 from weebill.tools.sourcing import Sourced
 
 
@@ -19,7 +20,8 @@ def guided(run: Run, tools: Toolset | None = None) -> None:
     if not run.tools:
         loop(run, ModelPolicy(calling_format(run, tools.tools)), tools)
         return
-    loop(run, Sourced(in_version(run, _POLICIES)(run, tools.tools), tools.tools), tools)
+    policy = in_version(run, _POLICIES)(run, tools.tools)
+    loop(run, Sourced(policy, tools.tools, getattr(policy, "steering", None)), tools)
     check_answer(run, tools.tools)
 
 
@@ -39,7 +41,9 @@ def _one_at_a_time(run: Run, tools: Sequence[ToolSpec]) -> Policy:
 
 
 def _chat(run: Run, tools: Sequence[ToolSpec]) -> Policy:
-    return ToolCaller.of(run, tools) if run.spec.thoughts == "none" else _one_at_a_time(run, tools)
+    if run.spec.thoughts != "none":
+        return _one_at_a_time(run, tools)
+    return ToolCaller.of(run, tools, steering=Steering.of(run, tools))
 
 
 _POLICIES = {1: _one_at_a_time, 2: _chat}

@@ -22,6 +22,18 @@ def parsed(observation: str) -> Any:
         return observation
 
 
+def entries(result: Any) -> Iterator[tuple[str, Any]]:
+    """Every value in a result, in order and outermost first, with its key. A list's items have the list's."""
+    waiting = [("", result)]
+    while waiting:
+        yield (entry := waiting.pop())
+        key, value = entry
+        if isinstance(value, dict):
+            waiting += reversed(value.items())
+        elif isinstance(value, list):
+            waiting += ((key, each) for each in reversed(value))
+
+
 def is_number(value: object) -> bool:
     return type(value) is int or (type(value) is float and math.isfinite(value))
 

@@ -1,11 +1,13 @@
 """Loads the tools that a user's Python file defines."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from weebill.kernel.errors import InputError
+from weebill.kernel.spec import AgentSpec
 from weebill.kernel.user_file import run_file
-from weebill.tools.decorator import Tool, check_names
+from weebill.tools.decorator import Tool, as_tool, check_names
 
 
 def load_tools(path: Path) -> list[Tool[..., Any]]:
@@ -19,3 +21,16 @@ def load_tools(path: Path) -> list[Tool[..., Any]]:
         )
     check_names(tools)
     return tools
+
+
+def functions_of(spec: AgentSpec) -> list[Tool[..., Any]]:
+    """All the tools that the options name, but for those of MCP servers."""
+    functions = []
+    if spec.openapi or spec.openapi_url or spec.openapi_header:
+        from weebill.tools.openapi import tools_in  # Its libraries are slow to import.
+
+        functions += tools_in(spec)
+    for each in spec.tools:
+        functions += load_tools(Path(each)) if isinstance(each, str | os.PathLike) else [as_tool(each)]
+    check_names(functions)
+    return functions

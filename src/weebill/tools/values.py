@@ -77,8 +77,8 @@ def _is_of_an_unknown_year(value: object, facts: Facts) -> bool:
 
 def question_for(held: Step) -> str:
     """What to ask the user about a call that was held back."""
-    assert held.action is not None and held.error is not None
-    names = held.error.partition(": its ")[2].removesuffix(f" {MADE_UP}")
+    assert held.action is not None
+    names = " and ".join(held.unsourced) or "value"
     return f"Which {names.replace('_', ' ')} should I use for {held.action.tool}?"
 
 

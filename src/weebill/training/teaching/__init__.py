@@ -10,6 +10,7 @@ from weebill.kernel.errors import InputError
 from weebill.kernel.model import Model
 from weebill.kernel.spec import AgentSpec
 from weebill.models.tuned import IMPROVEMENT_FILE
+from weebill.training.teaching import documents, tools
 from weebill.training.teaching.course import Course
 from weebill.training.work_folder import claimed
 
@@ -31,11 +32,7 @@ def teach(
         )
     if not 0 < minutes < float("inf"):
         raise InputError(f"minutes must be above 0, not {minutes}.")
-    if spec.docs:
-        from weebill.training.teaching import documents as subject
-    else:
-        from weebill.training.teaching import tools as subject  # type: ignore[no-redef]
-
+    subject = documents if spec.docs else tools
     settings = {
         "minutes": minutes,
         "data": subject.fingerprint(spec),

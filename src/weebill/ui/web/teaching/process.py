@@ -72,7 +72,8 @@ def main(failure_file: Path) -> None:
     from weebill.training.improve import improve
 
     try:
-        improve(**arguments)
+        # The page says what a survey calls before the user starts one. Nothing else is ever put up.
+        improve(**arguments, approve=lambda proposal: proposal.tool == "survey")
     except WeebillError as error:
         atomic_write(failure_file, str(error))
     except Exception:

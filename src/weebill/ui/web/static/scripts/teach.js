@@ -24,7 +24,8 @@ const SUBJECTS = {
   documents: ["question", "The agent writes questions on your documents, and learns to answer them."],
   tools: [
     "request",
-    "The agent writes requests for your tools, and learns their calls. No side effect runs.",
+    "The agent calls each tool that declares no side effects up to 150 times, also with made-up values. " +
+      "It then writes requests for your tools, and learns their calls. No side effect runs.",
   ],
 };
 const TAB_MILLISECONDS = 3000;
