@@ -159,9 +159,9 @@ def made_up(kind, chance):
     return str(chance.choice(values.get(kind) or NAMES.get(kind) or ("American", "France", "writer", "rock")))
 
 
-def hotpotqa(data, chance):
+def hotpotqa(data, chance, file="hotpotqa_steps.jsonl"):
     items = {each["id"]: each for each in records(data / "hotpotqa/train.jsonl")}
-    for label in records(HERE / "hotpotqa_steps.jsonl"):
+    for label in records(HERE / file):
         item = items[label["id"]]
         if "compute" in label:
             asked = [label["ask"].replace("_", name) for name in label["of"]]

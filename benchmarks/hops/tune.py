@@ -5,7 +5,7 @@ import logging
 import random
 from pathlib import Path
 
-from hops.trajectories import trajectories
+from hops import second_stage, trajectories
 from weebill.answer.hops.transcript import request
 from weebill.models.tuned import Manner
 from weebill.training.dataset import Dataset, Target, TrainingExample
@@ -16,9 +16,9 @@ BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SHARE_RESTATED = 0.08
 
 
-def dataset(data):
+def dataset(taught):
     chance, examples = random.Random(0), []
-    for name, key, question, lines in trajectories(data):
+    for name, key, question, lines in taught:
         restates = chance.random() < SHARE_RESTATED
         targets = [
             Target(request(question, lines[:at], restates), each.written) for at, each in enumerate(lines)
@@ -32,11 +32,13 @@ def main():
     parser.add_argument("data", type=Path, help="the folder with the question sets")
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--after", metavar="ADAPTER", help="tune this further, on the second stage's data")
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("weebill").setLevel(logging.INFO)
-    plan = Plan(options.minutes, BASE, lora=12, learning_rate=1.2e-3, epochs=1, checkpoints=3)
-    tune([dataset(options.data)], plan, options.out)
+    stage, rate = (second_stage, 7e-4) if options.after else (trajectories, 1.2e-3)
+    plan = Plan(options.minutes, options.after or BASE, lora=12, learning_rate=rate, epochs=1)
+    tune([dataset(stage.trajectories(options.data))], plan, options.out)
 
 
 if __name__ == "__main__":
