@@ -8,21 +8,12 @@ from typing import Any
 
 from weebill.answer.checker import affirmation_odds
 from weebill.answer.follow_ups import with_context
-from weebill.kernel.answers import LABELS, NOT_ENOUGH_INFO
+from weebill.answer.forms import understand
+from weebill.kernel.answers import LABELS, NOT_ENOUGH_INFO, normalise
 from weebill.kernel.episode import Citation, in_context
 from weebill.kernel.run import Run
-from weebill.research.claims import (
-    CONCLUDING,
-    FILLER,
-    comparable,
-    contradicts,
-    declines,
-    denies,
-    name_terms,
-    numbers_in,
-    numbers_quoted,
-)
-from weebill.research.question import Question, wants_yes_or_no
+from weebill.research.claims import comparable, declines, inferred, name_terms, numbers_in, numbers_quoted
+from weebill.research.question import Question
 from weebill.search.names import names_in
 from weebill.search.sentences import split_sentences
 from weebill.search.source import Source
@@ -90,9 +81,9 @@ class CitationFinder:
             # No sentence holds a yes or a no. It rests on those that speak of what was asked.
             cited = self._with_links([], tied=False)
             return cited if self._question.covered_by(self._terms(cited)) >= _VERDICT_COVERAGE else []
-        claims = (_STEP_NUMBER.sub("", sentence) for sentence in split_sentences(answer))
+        claims = [_STEP_NUMBER.sub("", sentence) for sentence in split_sentences(answer)]
         backings = [self._backing_of_list(claim) or self._backing(claim) for claim in claims]
-        if not backings or not all(backings):
+        if not backings or not all(backings) or any(map(_is_denied, claims, backings)):
             return []
         return self._with_links(
             list(dict.fromkeys(each for backing in backings for each in backing)), tied=True
@@ -103,11 +94,10 @@ class CitationFinder:
         if not self._held:
             return []
         backing = self._backing(claim)
-        if not backing and self._is_verdict(claim):
+        is_verdict = not backing and self._is_verdict(claim)
+        if is_verdict:
             backing = self.of("yes")
-            if any(contradicts(each.quote, claim) for each in backing):
-                return []
-        elif denies(claim, backing) or not all(self._are_joined(*pair) for pair in pairwise(backing)):
+        elif not all(self._are_joined(*pair) for pair in pairwise(backing)):
             return []
         # The question's own names may be a false premise, so they too must be in the quotes.
         linked = self._with_links(backing, tied=True) if backing else []
@@ -116,6 +106,9 @@ class CitationFinder:
         for quotes in (backing, linked) if backing else ():
             held = frozenset().union(*(self._comparable[each] for each in quotes))
             if name_terms(claim) <= held and numbers_in(claim) <= numbers_quoted(quotes):
+                # The entailment model can't compare, so a verdict need only not be denied.
+                if _is_denied(claim, quotes) if is_verdict else _is_unentailed(claim, quotes):
+                    continue
                 return quotes
         return []
 
@@ -130,24 +123,26 @@ class CitationFinder:
 
     def _is_verdict(self, claim: str) -> bool:
         """Whether it is a yes, a no, or a conclusion in the words of a question that offers a choice."""
-        said = comparable(set(content_terms(claim)) - FILLER - CONCLUDING)
-        is_closed = wants_yes_or_no(self._question.text) or " or " in self._question.text
-        return is_closed and said <= self._asked and bool(said or {"yes", "no"}.intersection(terms(claim)))
+        opening, _, rest = claim.partition(" ")  # Its first word may only lead in, as "Therefore" does.
+        said, question = comparable(content_terms(rest)), self._question.text
+        if not said <= self._asked or not (said or normalise(opening) in _VERDICTS):
+            return False
+        return " or " in question or understand(question).form == "yes_no"
 
     def _backing(self, text: str) -> list[Citation]:
         """The one or two sentences that hold a claim. `2.1` has the words of `1.2`, but is another number."""
-        backing = self._by_words(text)
+        backing = self._by_words(text) or self._by_meaning(text)
         return (
             backing if numbers_in(text) - numbers_in(self._question.text) <= numbers_quoted(backing) else []
         )
 
     def _by_words(self, text: str) -> list[Citation]:
-        claim = comparable(set(content_terms(text)) - FILLER or terms(text))
+        claim = comparable(content_terms(text) or terms(text))
         # Repeating the question's words proves nothing.
         news = claim - self._asked or claim
         best = self._best_for(claim)
         rest = news - self._comparable[best]
-        if not news or contradicts(best.quote, text):
+        if not news:
             return []
         if not rest:
             return [best]
@@ -158,6 +153,14 @@ class CitationFinder:
         if any(term[0].isdigit() for term in missing) or len(missing) > (1 - _PARAPHRASE_SHARE) * len(news):
             return []
         return [best] if missing == rest else [best, second]
+
+    def _by_meaning(self, text: str) -> list[Citation]:
+        """The sentence that has its names and some of its news, if the rest follows from that."""
+        claim = comparable(content_terms(text))
+        held = self._comparable[best := self._best_for(claim)]
+        if not (held & claim - self._asked and name_terms(text) - self._asked <= held):
+            return []
+        return [best] if (inference := inferred(text, [best])) and inference.entailment > 0 else []
 
     def _backing_of_list(self, text: str) -> list[Citation]:
         backings = [self._backing(item) for item in _ITEM_GAP.split(text)]
@@ -200,6 +203,16 @@ class CitationFinder:
 
     def _terms(self, cited: Sequence[Citation]) -> frozenset[str]:
         return frozenset().union(*(self._held[each] for each in cited))
+
+
+def _is_denied(claim: str, quotes: Sequence[Citation]) -> bool:
+    inference = inferred(claim, quotes)
+    return inference is not None and inference.contradiction > 0
+
+
+def _is_unentailed(claim: str, quotes: Sequence[Citation]) -> bool:
+    inference = inferred(claim, quotes)
+    return inference is not None and inference.entailment <= 0
 
 
 def _place(citation: Citation) -> tuple[str, str | None]:

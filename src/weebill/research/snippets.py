@@ -19,7 +19,6 @@ _SETTLED = 0.75
 _MOST_NAMES, _MOST_WORDS = 16, 12
 _MARKS = '?!.,;:"()'
 _YEAR = re.compile(r"\b\d{4}\b")
-_SPEAKS_OF_A_TIME = re.compile(r"(?<!what )(?<!which )\b(?:year|day|time)\b| (?:when|during|while) ", re.I)
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,8 @@ class Snippets:
         quotes = " ".join(
             quoted.quote for each in self.shown if each.number in useful for quoted in each.quotes
         )
-        new = [name for name in self._names(quotes) if set(content_terms(name)) - weights.keys()]
+        names = dict.fromkeys(name for sentence in split_sentences(quotes) for name in names_in(sentence))
+        new = [name for name in (*names, *_YEAR.findall(note)) if set(content_terms(name)) - weights.keys()]
         new = [name for name in new if set(terms(note)).issuperset(content_terms(name))] or new
         # A comparison names its second subject itself.
         stands_alone = not new or any(
@@ -80,9 +80,3 @@ class Snippets:
 
     def _terms(self, numbers: Collection[int]) -> set[str]:
         return {term for each in self.shown if each.number in numbers for term in terms(each.text)}
-
-    def _names(self, text: str) -> list[str]:
-        """A year leads on only where the question speaks of a time."""
-        names = [name for sentence in split_sentences(text) for name in names_in(sentence)]
-        years = _YEAR.findall(text) if _SPEAKS_OF_A_TIME.search(self.question.text) else []
-        return list(dict.fromkeys(names + years))

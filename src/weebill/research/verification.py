@@ -50,13 +50,11 @@ def verify(answer: str, snippets: Sequence[Snippet], question: Question) -> Veri
             result.repairs += (
                 [] if set(quotes) & set(named) else [WRONG_CITATION if numbers else "missing citation"]
             )
-        # "The results do not say where…" shares its words with them, but is no fact.
-        if declines(claim) and not any(declines(each.quote) for each in quotes):
-            quotes = []
         if not quotes:
             result.removed.append(claim)
-            source = None if declines(claim) else CitationFinder(question, named).instead_of(claim)
-            if source is None or source in result.citations:
+            source = CitationFinder(question, named).instead_of(claim)
+            # "The results do not say where…" shares its words with them, but is no fact.
+            if source is None or source in result.citations or declines(claim):
                 continue
             claim, quotes = brackets.reveal(without_markers(brackets.hide(source.quote))), [source]
             result.repairs.append(REPLACED)
