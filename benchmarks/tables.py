@@ -75,6 +75,7 @@ def main() -> None:
             out=folders[row],
             data=data / options.tasks,
             docs=[data / corpus / "corpus.jsonl.gz" for corpus in CORPORA[options.tasks]],
+            embed=False,
             model=model,
             judge=judge,
             limit=limit,

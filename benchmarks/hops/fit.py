@@ -1,18 +1,20 @@
 """Fits the small models around the planner on train splits: `python -m hops.fit CACHE_FILE [PART ...]`.
 
 The parts are `gate`, `hop`, `choice` and `claims`. Questions go through the real planner, search and readers.
-The planner was not tuned on any of them. Some are asked again with a page hidden, and then have no answer.
+The planner was tuned on none but a few on families. A third are asked again with a page hidden.
 """
 
 import random
 import sys
 import zlib
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from answers.fitting import DATA, fit, records, save
 from sklearn.metrics import roc_auc_score
 
+from hops.second_stage import NEAR_KIN, queried
 from hops.sets import DOCUMENTS, questions, remember
 from hops.trajectories import HERE, workplace
 from weebill.answer import claims
@@ -20,6 +22,7 @@ from weebill.answer.evidence import Evidence
 from weebill.answer.fitted import Head
 from weebill.answer.forms import describe, understand
 from weebill.answer.hops import choosing
+from weebill.answer.hops.policy import may_take_several
 from weebill.answer.hops.strategy import followed
 from weebill.answer.hops.trail import Trail
 from weebill.evaluation.metrics import f1, matches
@@ -27,11 +30,14 @@ from weebill.kernel.answers import contains
 from weebill.kernel.episode import Episode
 from weebill.kernel.run import Run
 from weebill.kernel.spec import AgentSpec
-from weebill.models.quoter import Quoter
+from weebill.models.quoter import QUOTER, Quoter
 from weebill.search.documents import Documents
 
-COUNTS = {"hotpotqa": 90, "musique": 65, "2wiki": 45}
-HIDDEN_EVERY, CLAIMS = 6, 240
+COUNTS = {"hotpotqa": 45, "musique": 65, "2wiki": 22}
+FAMILIES, SIMPLE, HIDDEN_EVERY, CLAIMS = 16, 16, 3, 240
+# These sets always hold the answer, and a user's documents often lack a link.
+HIDDEN_WEIGHT = 2
+SIMPLE_SETS = ("nq_open", "squad2", "sleepqa", "boolq", "emanual")
 
 
 def fit_head(name, rows, strength):
@@ -51,18 +57,15 @@ def fit_head(name, rows, strength):
 
 
 def gate():
-    several = [each["question"] for each in records(DATA / "musique/train_steps.jsonl")[:300]]
-    several += [
-        each["question"]
-        for name, count in (("hotpotqa", 220), ("2wiki", 100))
-        for each in questions(name, "train")[-count:]
-    ]
+    """Length must not be what tells them apart, so short ones of one kind and long of the other are added."""
+    nested = [each["question"] for each in records(DATA / "musique/train_steps.jsonl")]
+    several = nested[:200] + sorted(nested[200:], key=len)[:450]
+    several += _asked("hotpotqa")[-170:] + sorted(_asked("hotpotqa")[200:-170], key=len)[:80]
+    several += _asked("2wiki")[-100:]
     several += [question for _, _, question, _ in workplace(random.Random(1), nested=90)][:160]
-    one = [
-        each["question"]
-        for name in ("nq_open", "squad2", "sleepqa", "boolq", "emanual")
-        for each in questions(name, "train")[:120]
-    ]
+    several += [question for question, _ in queried(random.Random(1))]
+    one = [each for name in SIMPLE_SETS for each in _asked(name)[:120]]
+    one += sorted(_asked("squad2")[120:1000], key=len)[-150:]
     own = sorted((HERE.parent / "reader/questions").glob("*.jsonl"))
     one += [each["question"] for file in own for each in records(file)[:35]]
     # The parts of a question are about the same things as the whole, so only their form tells them apart.
@@ -73,7 +76,11 @@ def gate():
         for label, own in (("several", several), ("one", one))
         for each in own
     ]
-    fit_head("hop_gate", rows, strength=0.01)
+    return rows, fit_head("hop_gate", rows, strength=0.01)
+
+
+def _asked(name):
+    return [each["question"] for each in questions(name, "train")]
 
 
 class Hiding:
@@ -114,30 +121,42 @@ class Case:
         )
 
 
+def items():
+    """Of each set in turn, so that any first part is a fair sample."""
+    wiki, squad = questions("2wiki", "train"), questions("squad2", "train")[1000:]
+    # Its train split has few questions on families, which are the hard ones.
+    on_families = [each for each in wiki[COUNTS["2wiki"] :] if each["triples"][0][1] in NEAR_KIN]
+    unanswerable = [each for each in squad if not each["answers"]]
+    # A simple question that passes the gate must not come out surer than it deserves.
+    simple = (each for pair in zip(unanswerable, squad, strict=False) for each in pair)
+    sets = {name: questions(name, "train")[:count] for name, count in COUNTS.items()}
+    sets["2wiki"] += on_families[:FAMILIES]
+    sets["squad2"] = list(islice((each for each in simple if may_take_several(each["question"])), SIMPLE))
+    placed = [(at / len(own), at, name, each) for name, own in sets.items() for at, each in enumerate(own)]
+    return [each[1:] for each in sorted(placed, key=lambda each: each[0])]
+
+
 def cases():
-    spec = AgentSpec().changed(early_stop=True, max_steps=16)
-    sources = {name: Documents(DOCUMENTS[name], embed=False).source for name in COUNTS}
-    items = [
-        (at, name, each)
-        for name in COUNTS
-        for at, each in enumerate(questions(name, "train")[: COUNTS[name]])
-    ]
-    for number, name, item in sorted(items, key=lambda each: each[0] / COUNTS[each[1]]):
-        whole, question = sources[name], item["question"]
-        hidden = [] if (number + 1) % HIDDEN_EVERY else [Hiding(whole, item["supporting_titles"][-1])]
+    spec = AgentSpec().changed(early_stop=True, max_steps=16, max_seconds=3600)
+    corpora = DOCUMENTS | {"squad2": [DATA / "squad2/train_corpus.jsonl.gz"]}
+    sources = {name: Documents(corpora[name], embed=False).source for name in (*COUNTS, "squad2")}
+    for number, name, item in items():
+        whole, question, titles = sources[name], item["question"], item.get("supporting_titles")
+        is_hidden = titles and not number % HIDDEN_EVERY
+        hidden = [Hiding(whole, titles[number // HIDDEN_EVERY % len(titles)])] if is_hidden else []
         for source in (whole, *hidden):
-            evidence = Evidence(source, question)
+            evidence, asked = Evidence(source, question), understand(question)
             evidence.search(question)
             if next_name := evidence.next_name():
                 evidence.search(next_name)
-            run = Run(Episode(task=question, strategy="guided", model=Quoter.name), spec, Quoter())
-            trail = followed(run, evidence, understand(question))
-            yield Case(name if source is whole else "hidden", item, evidence, trail)
+            run = Run(Episode(task=question, strategy="guided", model=QUOTER), spec, Quoter())
+            yield Case(name if source is whole else "hidden", item, evidence, followed(run, evidence, asked))
 
 
 def fit_hop(taken):
     # HotpotQA does not label the facts that a comparison rests on.
     known = [each for each in taken if each.trail and not (each.trail.sides and "type" in each.item)]
+    known = [each for each in known if each.set != "squad2"]
     rows = [
         (case.question, fact.features, bool(case.is_found(fact)))
         for case in known
@@ -155,7 +174,7 @@ def fit_choice(taken):
         if case.trail
     ]
     rows = [
-        (case.question, each.features, max(f1(each.text, answer) for answer in case.item["answers"]) >= 0.8)
+        (case.question, each.features, any(f1(each.text, answer) >= 0.8 for answer in case.item["answers"]))
         for case, own in ranked
         for each in own
     ]
@@ -167,10 +186,13 @@ def fit_choice(taken):
         chosen = max(own, key=lambda each: each.chance)
         reply = choosing.reply_of(chosen, case.trail)
         is_right = any(matches(reply.text, each) for each in case.item["answers"])
-        rows.append((case.question, choosing.assurance(own, chosen, reply, case.trail), is_right))
+        is_hidden = case.set == "hidden"
+        is_right &= not (is_hidden and case.trail.sides)  # Without one side's page, that is only luck.
+        row = (case.question, choosing.assurance(chosen, reply, case.trail), is_right)
+        rows += [row] * (HIDDEN_WEIGHT if is_hidden else 1)
         right.setdefault(case.set, []).append(is_right)
     print({name: f"{sum(each)} right of {len(each)}" for name, each in right.items()})
-    fit_head("hop_answer", rows, strength=0.1)
+    fit_head("hop_answer", rows, strength=0.2)
 
 
 def fit_claims():

@@ -14,9 +14,9 @@ from hops.sets import DOCUMENTS, questions, remember
 
 # The set, how many items are skipped, how many are then taken, and the agent's options.
 RUNS = {
-    "hotpotqa": ("hotpotqa", 300, 100, {}),
-    "musique": ("musique", 0, 100, {}),
-    "2wiki": ("2wiki", 100, 100, {}),
+    "hotpotqa": ("hotpotqa", 300, 60, {}),
+    "musique": ("musique", 0, 60, {}),
+    "2wiki": ("2wiki", 180, 60, {}),
     "bamboogle": ("bamboogle", 0, 125, {}),
     "fever": ("fever", 100, 200, {}),
     "research": ("bamboogle", 0, 125, {"strategy": "research"}),
@@ -26,8 +26,8 @@ RUNS = {
         125,
         {"strategy": "research", "relevance_check": False, "grounding_check": False},
     ),
-    "restating": ("musique", 0, 100, {"reiterate": True}),
-    "looping": ("musique", 0, 100, {"early_stop": False}),
+    "restating": ("musique", 0, 60, {"reiterate": True}),
+    "looping": ("musique", 0, 60, {"early_stop": False}),
 }
 
 

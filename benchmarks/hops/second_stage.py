@@ -1,4 +1,4 @@
-"""What the policy learns after its first pass: the kinds of question that it got wrong, among some of the rest."""
+"""The policy's second stage: the kinds of question that it got wrong, among some that it has seen."""
 
 import random
 import tomllib
@@ -21,7 +21,9 @@ def of(role, name, chance):
 def families(data, chance):
     """The names are those of 2Wiki's train triples, and the facts are made up."""
     triples = [each for item in records(data / "2wiki/train.jsonl")[KEPT_2WIKI:] for each in item["triples"]]
-    people = sorted({each[0] for each in triples if each[1] in (*NEAR_KIN, "date of birth", "place of birth")})
+    people = sorted(
+        {each[0] for each in triples if each[1] in (*NEAR_KIN, "date of birth", "place of birth")}
+    )
     works = [each for each in triples if each[1] in ("director", "composer", "performer")]
     for kin, (near, far) in [*WORDINGS["kin"].items()] * 5:
         name, *found = chance.sample(people, 3)
@@ -44,7 +46,10 @@ def queried(chance):
     for kind, phrases in [*WORDINGS["queried"].items()] * 2:
         for phrase, asked in phrases:
             outer = chance.choice(first.WORDINGS["kinds"][kind]["questions"])
-            hops = [(asked, made_up(kind, chance)), (outer.replace("_", "#1"), made_up(sought(outer), chance))]
+            hops = [
+                (asked, made_up(kind, chance)),
+                (outer.replace("_", "#1"), made_up(sought(outer), chance)),
+            ]
             yield outer.replace("_", phrase), chain(hops)
 
 
@@ -58,3 +63,12 @@ def trajectories(data, seed=1):
     yield from first.hotpotqa(data, chance, "hotpotqa_comparisons.jsonl")
     for number, (question, lines) in enumerate([*families(data, chance), *queried(chance)]):
         yield "templates", str(number), question, lines
+
+
+def refresher(data):
+    """After so many comparisons of two hops, the policy takes those of four in two. This sets that right."""
+    chance = random.Random(2)
+    long = [each for each in first.two_wiki(data) if len(each[3]) == 5]
+    by_date = [each for each in long if each[3][-1].sought != "same"]
+    yield from by_date + [each for each in long if each not in by_date][:12]
+    yield from chance.sample([*trajectories(data)], 85)

@@ -14,6 +14,12 @@ from weebill.training.tuning import Plan, tune
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # Enough for `--reiterate` to be understood. More would cost a third more tokens for each.
 SHARE_RESTATED = 0.08
+# Each one's data and learning rate.
+STAGES = {
+    "first": (trajectories.trajectories, 1.2e-3),
+    "second": (second_stage.trajectories, 7e-4),
+    "refresher": (second_stage.refresher, 4e-4),
+}
 
 
 def dataset(taught):
@@ -32,13 +38,14 @@ def main():
     parser.add_argument("data", type=Path, help="the folder with the question sets")
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=60)
-    parser.add_argument("--after", metavar="ADAPTER", help="tune this further, on the second stage's data")
+    parser.add_argument("--stage", choices=STAGES, default="first")
+    parser.add_argument("--after", metavar="ADAPTER", default=BASE, help="what the stage before it left")
     options = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("weebill").setLevel(logging.INFO)
-    stage, rate = (second_stage, 7e-4) if options.after else (trajectories, 1.2e-3)
-    plan = Plan(options.minutes, options.after or BASE, lora=12, learning_rate=rate, epochs=1)
-    tune([dataset(stage.trajectories(options.data))], plan, options.out)
+    taught, rate = STAGES[options.stage]
+    plan = Plan(options.minutes, options.after, lora=12, learning_rate=rate, epochs=1)
+    tune([dataset(taught(options.data))], plan, options.out)
 
 
 if __name__ == "__main__":

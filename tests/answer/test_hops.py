@@ -6,6 +6,8 @@ from common import HANDBOOK
 from weebill import Agent, OutageError
 from weebill.answer.fitted import head
 from weebill.answer.hops import policy
+from weebill.answer.hops.facts import mean_the_same
+from weebill.models.encoders import find_span
 from weebill.testing import ScriptedModel
 
 pytestmark = pytest.mark.model
@@ -64,9 +66,37 @@ def test_a_chain_with_a_missing_link_gives_no_answer(docs):
     assert hops_of(episode)[0].observation.startswith("Mia Kask")
 
 
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("Who manages the depot with the most vans?", "Piotr Zielak"),
+        ("What is the rent of the depot that Hana Mori manages?", "5200"),
+    ],
+)
+def test_a_hop_can_be_a_query_on_a_table(folder, question, value):
+    files = {
+        "depots.csv": "Depot,Vans,Rent\nNorthgate,12,4100\nSaltmarsh,31,2900\nKingsway,7,5200",
+        "notes.md": "# Depot notes\n\nThe Northgate depot is managed by Ruth Adeyemi.\n\n"
+        "The Saltmarsh depot is managed by Piotr Zielak.\n\nThe Kingsway depot is managed by Hana Mori.",
+    }
+    episode = ask(folder(files), question, decline_above=1)
+    assert (episode.value, len(hops_of(episode))) == (value, 2)
+    assert {each.source for each in episode.citations} == files.keys()
+
+
+def test_two_wordings_may_mean_the_same():
+    assert mean_the_same("Dutch", "Netherlands")
+    assert not mean_the_same("American", "Canadian")
+
+
+def test_a_full_stop_is_no_answer():
+    span = find_span("Who painted it?", "It rained. Then.", within=[range(9, 16)])
+    assert "Then" in "It rained. Then."[span.start : span.end]
+
+
 def test_a_weaker_hop_lowers_the_confidence():
     sure = dict.fromkeys(head("hop_answer").inputs, 0.9)
-    assert head("hop_answer").chance(sure | {"weakest": 0.2}) < head("hop_answer").chance(sure) - 0.02
+    assert head("hop_answer").chance(sure | {"weakest": 0.2}) < head("hop_answer").chance(sure) - 0.2
 
 
 def test_a_simple_question_does_not_load_the_planner(monkeypatch):

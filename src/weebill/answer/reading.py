@@ -32,6 +32,8 @@ class Reading:
         """A language model. Without one, the answer is quoted."""
         self.settled: Reply | None = None
         """The answer to a question that took several hops, or that a person has corrected."""
+        self.needs_hops = False
+        """A table has answered only a part of the question."""
         self._whole = run.toolset(ExcerptSearch(evidence))
         self._least = min(run.spec.min_confidence, 1 - run.spec.decline_above)
         self._proposed: Action | None = None
@@ -70,8 +72,8 @@ class Reading:
         episode.citations = list(dict.fromkeys(each.cite() for each in reply.grounds))
         return outcome
 
-    def query_tables(self) -> None:
-        """It ends the attempt if the question is one for a table."""
+    def query_tables(self, can_hop: bool = False) -> None:
+        """It ends the attempt if the question is one for a table, unless it `can_hop` on from there."""
         evidence, run, question = self.evidence, self._run, self._asked.text
         tables = getattr(evidence.source, "tables", None)
         if not tables or run.user_strategy or run.has_ended():
@@ -86,8 +88,21 @@ class Reading:
         is_whole = self._asked.query == question
         hits = [each.excerpt.passage for each in evidence.best] if is_whole else []
         respelled = evidence.question if is_whole else question
-        querying = Querying(run, Database(files, run.seconds_left()), respelled, self._least)
+        is_a_part = self._goes_on_in_the_text if can_hop else lambda *_: False
+        querying = Querying(run, Database(files, run.seconds_left()), respelled, self._least, is_a_part)
         querying.answer(hits, lambda: self._quotation, self._asked.form == "yes_no")
+
+    def _goes_on_in_the_text(self, result: str, known: str) -> bool:
+        """A sentence has the result and a word of the question that the table lacks, such as "manages"."""
+        evidence = self.evidence
+        rest = evidence.rarity.keys() - content_terms(known)
+        found = (each for lead in (*evidence.leads, *evidence.rated) for each in lead.excerpt.sentences)
+        self.needs_hops = any(map(str.isalpha, result)) and any(
+            checker.places(each.text, result) and rest.intersection(content_terms(each.text))
+            for each in found
+            if not each.is_row
+        )
+        return self.needs_hops
 
     @cached_property
     def _quotation(self) -> Reply | None:

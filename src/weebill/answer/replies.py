@@ -118,10 +118,10 @@ def value_reply(evidence: Evidence, value: Value) -> Reply:
         rows = rows[: shapes.MOST_ROWS]
         return Reply("\n".join([*(each.text for each in rows), *more]), rows, confidence)
     sentence, text = shapes.sentence_of(evidence, value)
-    return Reply(text, [sentence, *others], confidence, _bare(value))
+    return Reply(text, [sentence, *others], confidence, bare_text(value))
 
 
-def _bare(value: Value) -> str:
+def bare_text(value: Value) -> str:
     """Without the name of its column."""
     text = value.text.strip(" \n,;:")
     return text.partition(": ")[2] if value.sentence.is_row and ": " in text and "; " not in text else text

@@ -47,10 +47,10 @@ def guided(run: Run, source: Source) -> None:
         loop(run, reading, reading)
         return
     with run.until_ended():
-        reading.query_tables()
+        reading.query_tables(can_hop=is_quoter(run.episode.model))
     if not is_quoter(run.episode.model):
         reading.writer = ModelPolicy(reading_format(run, reading.tools))
-    elif trail := followed(run, reading.evidence, asked):
+    elif trail := followed(run, reading.evidence, asked, is_needed=reading.needs_hops):
         reading.settled = best_reply(trail, reading.evidence, asked)
     loop(run, reading, reading)
     if run.episode.answer is None:

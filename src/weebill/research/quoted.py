@@ -48,7 +48,8 @@ def _take_note(run: Run, trail: Trail, step: Step) -> None:
     if step.evidence:
         fact, number = trail.hops[-1][0], len(trail.hops)
         is_useful = not (step.observation or "").startswith("Nothing")
-        note = f"[{number}] says that {without_markers(fact.sentence.text)}" if is_useful else NOTHING_USEFUL
+        said = without_markers(fact.wording or fact.sentence.text)
+        note = f"[{number}] says that {said}" if is_useful else NOTHING_USEFUL
         with run.past_limits():
             run.act(
                 Step(
@@ -67,7 +68,7 @@ def _versions(run: Run, trail: Trail | None, evidence: Evidence, asked: Asked) -
         return [_paragraph(reply)] if reply else []
     planned = next((each for each in ranked if each.features["is_planned"]), ranked[0])
     chosen = [planned] if planned is ranked[0] or not run.spec.relevance_check else [planned, ranked[0]]
-    return [_paragraph(checked(ranked, each, trail)) for each in chosen]
+    return [_paragraph(checked(each, trail)) for each in chosen]
 
 
 def _checked(run: Run, versions: Sequence[Reply]) -> Reply | None:

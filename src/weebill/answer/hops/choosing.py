@@ -11,13 +11,14 @@ from weebill.answer.evidence import Evidence, Lead
 from weebill.answer.excerpts import Excerpt, labelled
 from weebill.answer.fitted import head
 from weebill.answer.hops.computing import CHOICES
-from weebill.answer.hops.facts import bare, log_odds
+from weebill.answer.hops.facts import bare, is_wrong_kind, log_odds
+from weebill.answer.hops.policy import chance_of_several
 from weebill.answer.hops.trail import Trail
 from weebill.answer.relevance import Features
 from weebill.answer.replies import Reply, value_reply
 from weebill.kernel.answers import contains, normalise
 from weebill.models.encoders import score_replies
-from weebill.search.names import names_in
+from weebill.search.names import names_in, without_qualifier
 from weebill.search.words import content_terms, terms
 
 VERDICTS = ("yes", "no")
@@ -29,7 +30,7 @@ _READ_AT_ONCE, _FARTHEST_LOG = 5, 15
 class Candidate:
     text: str
     reading: tuple[Evidence, Value] | None = None
-    """Where it was first read. None for a yes, a no or what was computed."""
+    """Where it was first read. None for a yes, a no, and what was computed or queried."""
     backing: dict[str, float] = field(default_factory=dict)
     """For each of `_SIGNS` that points to it, how surely."""
     features: Features = field(default_factory=dict)
@@ -42,29 +43,35 @@ class Candidate:
 
 def candidates(trail: Trail, evidence: Evidence, is_yes_no: bool) -> list[Candidate]:
     """The likeliest first. `evidence` is that of the search for the whole question."""
-    found = _gathered(trail, evidence, is_yes_no)
-    if not found:
+    if not (found := _gathered(trail, evidence, is_yes_no)):
         return []
-    read = [each.sentence for each in trail.facts] + [
-        part for lead in evidence.best[:1] for part in lead.parts
-    ]
+    read = [each.sentence for each in trail.facts]
+    read += [part for lead in evidence.best[:1] for part in lead.parts]
     read += [each.reading[1].sentence for each in found if each.reading]
-    prompt = f"{labelled(_distinct(read)[:_READ_AT_ONCE])}\n\nAnswer this question: {evidence.question}"
+    shown = [labelled(_distinct(read)[:_READ_AT_ONCE]), *(each.wording for each in trail.facts if each.rows)]
+    prompt = "\n".join([*shown, "", f"Answer this question: {evidence.question}"])
     scores = score_replies(prompt, [each.text for each in found])
     wholes, asked = [max(sum(each), -_FARTHEST_LOG) for each in scores], set(terms(evidence.question))
     dropped = 1 - evidence.covered(set(terms(" ".join(each.argument for each in trail.lines))))
+    is_chain = trail.is_whole and not trail.sides
+    bridges = trail.facts[:-1] if is_chain else []
     for each, score, whole in zip(found, scores, wholes, strict=True):
         said = set(content_terms(each.text))
         each.features = {name: each.backing.get(name, 0.0) for name in _SIGNS} | {
             "is_planned": float(bool(each.backing.keys() & {"hop", "computed"})),
             "chain": _weakest(trail) * ("hop" in each.backing),
+            "passed": _weakest(trail) * (trail.is_whole and "bridge" in each.backing),
             "dropped": dropped * ("hop" in each.backing),
             "second": whole,
             "second_behind": whole - max(wholes),
             "second_opening": max(score[0], -_FARTHEST_LOG),
             "is_verdict": float(each.text in VERDICTS),
             "echo": len(said & asked) / (len(said) or 1) * (not trail.sides),
-            "is_no_side": float(bool(trail.result) and "computed" not in each.backing),
+            "wrong_kind": float(is_chain and is_wrong_kind(each.text, trail.sought)),
+            # An answer from the page of the first hop's subject has often stopped one hop short.
+            "page": _page_of(each, bridges[-1].text) if bridges else 0.0,
+            "first_page": _page_of(each, bridges[0].evidence.question) if bridges else 0.0,
+            "overruled": _weakest(trail) * (is_chain and "hop" not in each.backing),
             "overlap": sum(
                 max(other.backing.values(), default=0)
                 for other in found
@@ -78,42 +85,44 @@ def candidates(trail: Trail, evidence: Evidence, is_yes_no: bool) -> list[Candid
 
 def reply_of(chosen: Candidate, trail: Trail) -> Reply:
     """It cites the answer's own sentence, then each hop's. Its confidence is the checker's, if it has one."""
-    hops = [each.sentence for each in trail.facts] if chosen.is_from_hops else []
+    facts = trail.facts if chosen.is_from_hops else []
+    hops = [part for each in facts for part in each.grounds]
     if chosen.reading:
         reply = value_reply(*chosen.reading)
         return replace(reply, grounds=_distinct([*reply.grounds, *hops]))
     text = f"{chosen.text.capitalize()}." if chosen.text in VERDICTS else chosen.text
     sides = sorted(trail.sides, key=lambda each: each.name != chosen.text)
+    if queried := next((each for each in facts if each.rows and each.text == chosen.text), None):
+        return Reply(queried.wording, _distinct(hops), queried.chance, chosen.text)
     if not sides:
         text = " ".join([text, *(each.text for each in hops[-1:])])
     elif sides[0].name != chosen.text:
         text += f" ({'; '.join(f'{each.name}: {each.text}' for each in sides)})"
-    elif (
-        trail.result and not sides[0].odds
-    ):  # The loser goes unnamed, so that no reader takes it for the answer.
+    elif trail.result and not sides[0].odds:
+        # The loser goes unnamed, so that no reader takes it for the answer.
         text += f" ({sides[0].text}, against {sides[1].text})"
     return Reply(text, _distinct(hops), 0.5, chosen.text)
 
 
-def assurance(ranked: Sequence[Candidate], chosen: Candidate, reply: Reply, trail: Trail) -> Features:
-    """What the confidence rests on. The weakest hop counts only for an answer that the hops led to."""
-    rival = max((each.chance for each in ranked if each is not chosen), default=0.0)
+def assurance(chosen: Candidate, reply: Reply, trail: Trail) -> Features:
+    """What the confidence rests on. Only the plan's own answer gains from its hops, as far as the weakest."""
     return {
         "choice": log_odds(chosen.chance),
-        "rival": rival,
-        "weakest": _weakest(trail) if chosen.is_from_hops else chosen.backing["direct"],
+        "weakest": _weakest(trail) * chosen.features["is_planned"],
         "checked": log_odds(reply.confidence),
-        "is_computed": float(not chosen.reading),
-        "hops": len(trail.hops),
+        "second": chosen.features["second"],
         "unsaid": _unsaid(trail, reply),
     }
 
 
-def checked(ranked: Sequence[Candidate], chosen: Candidate, trail: Trail) -> Reply:
+def checked(chosen: Candidate, trail: Trail) -> Reply:
     reply = reply_of(chosen, trail)
-    confidence = head("hop_answer").chance(assurance(ranked, chosen, reply, trail))
+    confidence = head("hop_answer").chance(assurance(chosen, reply, trail))
     if _is_unlinked(chosen, trail):  # The citations don't join up, so nothing makes up for a weak hop.
         confidence = min(confidence, _weakest(trail), *chosen.backing.values())
+    if "direct" in chosen.backing:  # As far as the question may be simple, the single hop's checker decides.
+        several, single = chance_of_several(trail.question), min(chosen.backing["direct"], reply.confidence)
+        confidence = several * confidence + (1 - several) * single
     return replace(reply, confidence=confidence)
 
 
@@ -155,6 +164,14 @@ def _gathered(trail: Trail, evidence: Evidence, is_yes_no: bool) -> list[Candida
 
 def _weakest(trail: Trail) -> float:
     return min((each[0].chance if each else 0.0 for each in trail.hops), default=0.0)
+
+
+def _page_of(candidate: Candidate, subject: str) -> float:
+    """How much of the title of the page that it was read on is in `subject`."""
+    if not candidate.reading:
+        return 0.0
+    title = set(content_terms(without_qualifier(candidate.reading[1].sentence.passage.title)))
+    return len(title.intersection(content_terms(subject))) / (len(title) or 1)
 
 
 def _is_unlinked(chosen: Candidate, trail: Trail) -> bool:

@@ -83,6 +83,8 @@ def _word(is_so: bool) -> str:
     return "yes" if is_so else "no"
 
 
+VERDICT_OPERATIONS = ("before", "after", "below", "above", "same", "both")
+"""Their result is a yes or a no."""
 CHOICES = ("earlier", "later", "less", "more", "which")
 """Their result is the name of one side."""
 OPERATIONS: dict[str, Callable[[Side, Side], str | None]] = {

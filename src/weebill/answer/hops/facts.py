@@ -8,8 +8,10 @@ from weebill.answer.checker import Value
 from weebill.answer.evidence import Evidence, Lead
 from weebill.answer.excerpts import Excerpt
 from weebill.answer.fitted import head
+from weebill.answer.hops.quantities import amounts_in, date_in
 from weebill.answer.relevance import Features
-from weebill.models.encoders import rate
+from weebill.answer.replies import bare_text
+from weebill.models.encoders import infer, rate
 from weebill.search.names import without_qualifier
 from weebill.search.source import Passage, Source
 from weebill.search.windows import windows_of
@@ -19,7 +21,9 @@ VERDICT = "verdict"
 # What a thought may say that it seeks, as the training data words it.
 _FIGURES, _NAMES = ("date", "year", "number"), ("person", "place")
 _HITS, _WHOLLY_RATED, _RATED, _READ = 7, 3, 11, 3
+_FARTHEST_BEHIND = 6  # In log odds. An excerpt that is rated so far below the best is not read.
 _SUREST = 1e-4
+_AS_READ = ("odds", "likelihood", "rating", "grounds_rating", "weakest_match", "name_missing")
 
 
 @dataclass(frozen=True)
@@ -31,18 +35,25 @@ class Fact:
     sentence: Excerpt
     chance: float
     value: Value | None = None
-    """None for a yes or a no, whose `odds` are those of a yes."""
+    """None for a query's result, and for a yes or a no, whose `odds` are those of a yes."""
     features: Features | None = None
     odds: float = 0.0
+    rows: tuple[Excerpt, ...] = ()
+    """Those that a query used. The first is its `sentence`."""
+    wording: str = ""
+    """A query's result, with what was asked of the table."""
+
+    @property
+    def grounds(self) -> tuple[Excerpt, ...]:
+        return self.rows or (self.sentence,)
 
 
 def log_odds(chance: float) -> float:
     return math.log(max(chance, _SUREST) / max(1 - chance, _SUREST))
 
 
-def find_facts(source: Source, question: str, sought: str) -> list[Fact]:
+def read_facts(evidence: Evidence, sought: str) -> list[Fact]:
     """The likeliest first."""
-    evidence = _searched(source, question)
     if not evidence.leads:
         return []
     if sought == VERDICT:
@@ -57,7 +68,7 @@ def find_facts(source: Source, question: str, sought: str) -> list[Fact]:
     return sorted(facts, key=lambda each: -each.chance)
 
 
-def _searched(source: Source, question: str) -> Evidence:
+def search_for_hop(source: Source, question: str) -> Evidence:
     """A hop names its subject, so it reads fewer pages than a whole question does, and more of the first."""
     evidence, hits = Evidence(source, question), source.search(question, _HITS)
     evidence.ranks = {hit.id: rank for rank, hit in enumerate(hits)}
@@ -67,7 +78,9 @@ def _searched(source: Source, question: str) -> Evidence:
     ratings = rate(question, [each.labelled for each in windows])
     leads = [Lead((each,), rating) for each, rating in zip(windows, ratings, strict=True)]
     evidence.rated = sorted(leads, key=lambda each: -each.rating)
-    evidence.leads = evidence.rated[:_READ]
+    evidence.leads = [
+        each for each in evidence.rated[:_READ] if max(ratings) - each.rating < _FARTHEST_BEHIND
+    ]
     return evidence
 
 
@@ -80,19 +93,22 @@ def _windows(evidence: Evidence, passage: Passage) -> list[Excerpt]:
 
 
 def bare(value: Value) -> str:
-    """On one line, and without the name of its column."""
-    text = " ".join(value.text.split()).strip(" ,;:")
-    return text.partition(": ")[2] if value.sentence.is_row and ": " in text and "; " not in text else text
+    """On one line."""
+    return " ".join(bare_text(value).split())
+
+
+def is_wrong_kind(text: str, sought: str) -> bool:
+    """Such as a date where a place is sought."""
+    if sought in _FIGURES:
+        return not (any(map(str.isdigit, text)) or amounts_in(text))
+    return sought in _NAMES and bool(date_in(text))
 
 
 def _features(evidence: Evidence, value: Value, all_read: list[Value], sought: str) -> Features:
     said, asked = set(content_terms(value.text)), set(terms(evidence.question))
     title = set(content_terms(without_qualifier(value.sentence.passage.title)))
-    has_digit = any(map(str.isdigit, value.text))
-    return {
+    return {name: value.features[name] for name in _AS_READ} | {
         "promise": log_odds(value.promise),
-        "odds": value.features["odds"],
-        "rating": value.lead.rating,
         "behind": value.lead.rating - evidence.leads[0].rating,
         "missing": 1 - evidence.covered(value.lead.excerpt.terms),
         "page_is_named": evidence.covered(title) * (title <= asked),
@@ -101,9 +117,18 @@ def _features(evidence: Evidence, value: Value, all_read: list[Value], sought: s
             bool(said & set(content_terms(each.text)) - asked) for each in all_read if each is not value
         ),
         "figure_wanted": float(sought in _FIGURES),
-        "wrong_kind": float(not has_digit if sought in _FIGURES else sought in _NAMES and has_digit),
+        "wrong_kind": float(is_wrong_kind(value.text, sought)),
+        "no_news": float(said <= asked),
         "length": math.log(len(value.text.split())),
     }
+
+
+def mean_the_same(one: str, other: str) -> bool:
+    """As `Dutch` and `Netherlands` do. The entailment model overlooks a digit, so figures never do."""
+    # As bare words, any two of a kind seem alike to it.
+    first, second = (f"It is from {each}." for each in (one, other))
+    has_digit = any(map(str.isdigit, one + other))
+    return not has_digit and infer(first, second).entailment + infer(second, first).entailment > 0
 
 
 def _verdict(evidence: Evidence) -> Fact:

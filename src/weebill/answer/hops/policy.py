@@ -10,9 +10,9 @@ from pathlib import Path
 from string import ascii_uppercase, digits
 
 from weebill.answer.fitted import head
-from weebill.answer.forms import describe
+from weebill.answer.forms import describe, understand
 from weebill.answer.hops import transcript as t
-from weebill.answer.hops.computing import OPERATIONS
+from weebill.answer.hops.computing import CHOICES, OPERATIONS, VERDICT_OPERATIONS
 from weebill.answer.hops.transcript import Line
 from weebill.kernel import tracing
 from weebill.kernel.asking import note_reply
@@ -31,17 +31,20 @@ OWN_PLANNER = "planner"
 _LONGEST_QUESTION, _LINE_TOKENS, _WINDOW = 600, 64, 2048
 # A needless plan costs a second or two, but a missed one costs the answer.
 _WORTH_PLANNING = 1 / 3
+_CLEARLY = 0.9
 _LINE = re.compile(
     rf"({'|'.join((t.FIRST, t.THEN, t.LAST, t.ONLY, t.ONE, t.OTHER, t.AGAIN, t.COMPUTE))}) ?(\w*): (.+)"
 )
 _LOADING = threading.Lock()
 
 
-def may_take_several(question: str) -> bool:
+def chance_of_several(question: str) -> float:
     """It weighs what the span reader has already made of the question, so it costs nothing."""
-    if len(question) > _LONGEST_QUESTION:
-        return False
-    return head("hop_gate").chances(describe(question)[1])["several"] > _WORTH_PLANNING
+    return head("hop_gate").chances(describe(question)[1])["several"]
+
+
+def may_take_several(question: str) -> bool:
+    return len(question) <= _LONGEST_QUESTION and chance_of_several(question) > _WORTH_PLANNING
 
 
 def planner(quoter: str) -> Model:
@@ -102,18 +105,28 @@ def _moves(lines: Sequence[Line]) -> list[str]:
     return [t.LAST] + [t.THEN] * (len(made) + 1 < MOST_FACTS)
 
 
+def _operations(question: str) -> tuple[str, ...]:
+    """Those whose result has the form that is clearly wanted. "Was A or B first?" may seem of either form."""
+    forms = understand(question).forms
+    return tuple(
+        each
+        for each in OPERATIONS
+        if each in CHOICES or forms["value" if each in VERDICT_OPERATIONS else "yes_no"] < _CLEARLY
+    )
+
+
 def _rule(move: str, question: str, facts: int) -> Rule:
     """A name or a number can only be copied whole from the question, and a fact only be referred to."""
     if move == t.SIMPLE:
         return move
-    copied = dict.fromkeys(word for word in re.findall(r"\w+", question) if not word.islower())
-    references = [f"#{number}" for number in range(1, facts + 1)]
+    copied = dict.fromkeys(re.findall(r"\w*[A-Z0-9]\w*", question))
+    references = [f"#{number}" for number in range(1, facts + 1) if move != t.COMPUTE]
     free = Text(1, without=f"\n#?|={ascii_uppercase}{digits}")
     words = Repeat(Choice((*copied, *references, " ", free)), "")
     if move == t.COMPUTE:
-        return Series((f"{move} ", Choice(tuple(OPERATIONS)), ": ", words, t.BETWEEN, words))
+        return Series((f"{move} ", Choice(_operations(question)), ": ", words, t.BETWEEN, words))
     opening = Choice(("", Text(1, without="\n#")))  # A question begins with a capital.
     # Without the latest fact, the last hop would not be about what was asked.
     asked = (Choice(("", words)), references[-1], Choice(("", words))) if move == t.LAST else (words,)
     sought = () if move == t.AGAIN else (" ", Text(20, without=f"\n :#.,'-{digits}"))
-    return Series((move, *sought, ": ", opening, *asked, "?"))
+    return Series((move, *sought, ": ", opening, *asked, Choice(("?", "."))))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from weebill.answer.hops import transcript as t
 from weebill.answer.hops.computing import Side, computed
-from weebill.answer.hops.facts import Fact, find_facts
+from weebill.answer.hops.facts import Fact, mean_the_same, read_facts, search_for_hop
 from weebill.answer.hops.policy import next_line
+from weebill.answer.hops.queries import queried_facts
 from weebill.answer.hops.transcript import Line
 from weebill.answer.search_tools import SEARCH, search
 from weebill.kernel.answers import normalise
@@ -26,6 +27,7 @@ _REFERENCE = re.compile(r"#(\d)")
 class Trail:
     """The hops of one question, and the toolset that takes them."""
 
+    run: Run
     source: Source
     question: str
     lines: list[Line] = field(default_factory=list)
@@ -42,9 +44,14 @@ class Trail:
     def facts(self) -> list[Fact]:
         return [each[0] for each in self.hops if each]
 
-    def follow(self, run: Run) -> Iterator[Step]:
+    @property
+    def sought(self) -> str:
+        """The kind of thing that the latest hop is for."""
+        return next(each.sought for each in reversed(self.lines) if each.sought)
+
+    def follow(self) -> Iterator[Step]:
         """Gives each step once it is taken. It ends with the plan, at a dead end, on a loop or at a limit."""
-        asked: set[str] = set()
+        run, asked = self.run, set[str]()
         with run.until_ended():
             while True:
                 line, step = next_line(run, self.question, self.lines)
@@ -77,20 +84,25 @@ class Trail:
 
     def step(self, action: Action) -> Outcome:
         if action.tool == COMPUTE.name:
-            self.result = computed(action.arguments["operation"], *self.sides)
+            operation, (one, other) = action.arguments["operation"], self.sides
+            self.result = computed(operation, one, other)
+            if (operation, self.result) == ("same", "no") and mean_the_same(one.text, other.text):
+                self.result = "yes"
             self.is_whole = self.result is not None
             return Outcome(self.result or "These can't be compared.")
-        sought = next(each.sought for each in reversed(self.lines) if each.sought)
-        found = find_facts(self.source, action.arguments["query"], sought)
+        evidence = search_for_hop(self.source, action.arguments["query"])
+        if (found := queried_facts(self.run, evidence)) is None:
+            found = read_facts(evidence, self.sought)
         earlier = self.hops.pop() if self.lines[-1].move == t.AGAIN else []
         self.hops.append(sorted([*earlier, *found], key=lambda each: -each.chance))
         if not found:
             return Outcome("Nothing was found.")
         fact = found[0]
         said = fact.text if fact.chance >= _NOTHING_BELOW else f"Nothing certain. Perhaps {fact.text}"
+        shown = fact.wording or labelled(fact.sentence.passage, fact.sentence.text)
         return Outcome(
-            f"{said} ({fact.chance:.0%} sure)\n{labelled(fact.sentence.passage, fact.sentence.text)}",
-            evidence=tuple(dict.fromkeys(each.sentence.cite() for each in found)),
+            f"{said} ({fact.chance:.0%} sure)\n{shown}",
+            evidence=tuple(dict.fromkeys(part.cite() for each in found for part in each.grounds)),
         )
 
     def _computation(self, line: Line) -> Action:

@@ -36,8 +36,14 @@ _UNSURE = "No query on the table fits the question surely enough."
 class Querying:
     """It ends the attempt if the question is one for a table. If not, it takes no step."""
 
-    def __init__(self, run: Run, database: Database, question: str, least: float) -> None:
-        """`least` is the confidence that counts as an answer."""
+    def __init__(
+        self, run: Run, database: Database, question: str, least: float, is_a_part: Callable[[str, str], bool]
+    ) -> None:
+        """`least` is the confidence that counts as an answer.
+
+        `is_a_part` is given a result and the table's words, and says whether the question goes on from there.
+        """
+        self._is_a_part = is_a_part
         self._run, self._database, self._question, self._least = run, database, Question(question), least
         self._sure = max(run.spec.min_confidence, 1 / 2)
 
@@ -162,6 +168,13 @@ class Querying:
         }
         given = [self._named(each) for each in choices if each in by_value.values()]
         replies = [reply_to(each.query, each.result) for each in given]
+        names = [
+            name
+            for table in best.query.view.tables
+            for name in (table.title, *(each.name for each in table.fields))
+        ]
+        if self._is_a_part(value_of(given[0].query, given[0].result), " ".join([*replies, *names])):
+            return None
         steps = [
             self._record(each.query.view.table, in_words(each.query), reply, self._cited(each))
             for each, reply in zip(given, replies, strict=True)

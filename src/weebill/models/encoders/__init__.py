@@ -87,7 +87,9 @@ def find_span(question: str, text: str, within: Sequence[range] | None = None) -
     pairs = scores[places, :1] + scores[places, 1]
     lengths = -np.subtract.outer(places, places)
     pairs[(lengths < 0) | (lengths >= _LONGEST_SPAN_TOKENS)] = -np.inf
-    allowed = np.where((owners[:, None] == owners) & (owners >= 0), pairs, -np.inf)
+    is_word = np.array([any(map(str.isalnum, text[slice(*offsets[at])])) for at in places])
+    has_word = is_word.cumsum() > (is_word.cumsum() - is_word)[:, None]  # A full stop alone is no answer.
+    allowed = np.where((owners[:, None] == owners) & (owners >= 0) & has_word, pairs, -np.inf)
     if (best := float(allowed.max(initial=-np.inf))) == -np.inf:  # All of it was cut off.
         return Span(ranges[0].start, ranges[0].stop, best, best, 0)
     first, last = divmod(int(allowed.argmax()), len(places))
