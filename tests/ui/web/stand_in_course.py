@@ -7,12 +7,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from weebill import InputError
+from weebill.kernel.episode import Proposal
 from weebill.models.tuned import TUNING_FILE, Manner, Tuning
 from weebill.training import teaching
 from weebill.training.teaching.verdict import TAUGHT_MODEL, Attempt, conclude
 from weebill.ui.web.teaching import process
 
-GATE, FAILURE = map(Path, sys.argv[1:])
+GATE, LESSON = map(Path, sys.argv[1:])
 
 
 def teach(course):
@@ -22,7 +23,8 @@ def teach(course):
     course.stage("Carrying on" if first["pid"] != os.getpid() else "Writing questions", 0.5)
     while not (GATE.exists() and (ending := GATE.read_text())):
         time.sleep(0.02)
-    if ending == "refuse":
+    if ending == "ask, then refuse":
+        assert course.spec.approve(Proposal(tool="survey", preview="It will call stock.")) is True
         raise InputError("There is too little text.")
     (model := course.folder / TAUGHT_MODEL).mkdir(parents=True)
     tuning = Tuning(base="weebill:quoter", manner=Manner(strategy="guided"))
@@ -34,4 +36,4 @@ def teach(course):
 
 teaching.documents = SimpleNamespace(fingerprint=lambda spec: "", teach=teach)
 os.nice = lambda by: 0  # On a busy machine the tests would wait for it.
-process.main(FAILURE)
+process.main(LESSON)

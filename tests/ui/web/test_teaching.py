@@ -53,17 +53,17 @@ def test_teaching_is_stopped_carried_on_and_chosen_through_restarts(gate, tmp_pa
         assert not agent_of(client)["is_taught"]
 
 
-def test_a_failure_is_told_and_a_new_teaching_takes_its_place(gate, monkeypatch):
-    gate.write_text("refuse")
-    with quoting() as client:
+def test_a_plan_is_approved_a_failure_is_told_and_a_new_teaching_takes_its_place(gate, monkeypatch):
+    gate.write_text("ask, then refuse")
+    with quoting(approve=lambda action: True) as client:
         client.upload("cats.txt")
-        for command, words in (
-            (process.COMMAND, "too little text"),
-            (["sh", "-c", "kill -9 $$"], "of memory"),
-        ):
-            monkeypatch.setattr(process, "COMMAND", command)
-            client.teach("begin", minutes=1)
-            assert words in client.lesson(state="failed")["failure"]
+        client.teach("begin", minutes=1)
+        asking = client.lesson(state="asking", plan="It will call stock.")
+        client.teach("resume", lesson=asking["id"], approved=asking["plan"])
+        assert client.lesson(state="failed")["failure"] == "There is too little text."
+        monkeypatch.setattr(process, "COMMAND", ["sh", "-c", "kill -9 $$"])
+        client.teach("begin", minutes=1)
+        assert "lack of memory" in client.lesson(state="failed")["failure"]
         assert len(client.lessons()) == 1
 
 
@@ -86,9 +86,9 @@ def test_removing_a_document_ends_and_erases_the_teaching_that_may_have_read_it(
 
 def test_the_process_ends_when_its_server_is_killed(gate, folder, tmp_path):
     arguments = {"out": str(tmp_path / "out"), "docs": [str(folder({"a.txt": "Cats purr."}))]}
-    command = [*process.COMMAND, tmp_path / "failure"]
+    command = [*process.COMMAND, tmp_path]
     assert subprocess.run(command, input=f"{json.dumps(arguments)}\n", text=True, timeout=60).returncode == 1
-    assert not (tmp_path / "failure").exists()
+    assert not (tmp_path / "failure.txt").exists()
 
 
 def test_format_1_opens_and_a_newer_one_can_only_be_erased(tmp_path):

@@ -38,6 +38,8 @@ class LessonRecord(BaseModel):
     """The size and time of each, by its path."""
     marked: list[str] = []
     """The ids of the answers whose marks it learns from."""
+    approved: str | None = None
+    """The plan for calling the tools that the owner has agreed to."""
     is_in_use: bool = False
 
 
@@ -50,6 +52,14 @@ class Lesson:
     def __post_init__(self) -> None:
         self.id, self.out = self.folder.name, self.folder / "improve"
         self.corrections, self.failure_file = self.folder / "corrections", self.folder / "failure.txt"
+        self.plan_file = self.folder / "to-approve.txt"
+
+    @classmethod
+    def at(cls, folder: Path) -> "Lesson":
+        try:
+            return cls(folder, LessonRecord.model_validate_json((folder / _RECORD).read_bytes()))
+        except (OSError, ValidationError):
+            return cls(folder, None)
 
     def change(self, **changes: object) -> None:
         assert self.record is not None
@@ -110,7 +120,7 @@ class Lessons:
 
     def listed(self) -> list[Lesson]:
         """The latest first."""
-        found = [Lesson(each, _record_in(each)) for each in self.folder.glob("*") if each.is_dir()]
+        found = [Lesson.at(each) for each in self.folder.glob("*") if each.is_dir()]
         return sorted(found, key=lambda each: -each.record.began if each.record else 0)
 
     def add(self, record: LessonRecord) -> Lesson:
@@ -120,12 +130,6 @@ class Lessons:
             make_private(lesson.folder)
         lesson.change()
         return lesson
-
-
-def _record_in(folder: Path) -> LessonRecord | None:
-    with suppress(OSError, ValidationError):
-        return LessonRecord.model_validate_json((folder / _RECORD).read_bytes())
-    return None
 
 
 @contextmanager

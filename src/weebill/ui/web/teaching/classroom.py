@@ -81,9 +81,13 @@ class Classroom:
             self.data.corrections.copy(self.setup, lesson.corrections)
             self._start(lesson)
 
-    async def resume(self, lesson_id: str) -> None:
+    async def resume(self, lesson_id: str, approved: str | None = None) -> None:
+        """`approved` is the plan as the owner read it, so that a stale page can't approve another."""
         async with self._ready_to_teach():
-            self._start(self._own(lesson_id))
+            lesson = self._own(lesson_id)
+            if approved is not None:
+                lesson.change(approved=approved)
+            self._start(lesson)
 
     async def stop(self) -> None:
         if self._process:
@@ -128,7 +132,7 @@ class Classroom:
 
     def _start(self, lesson: Lesson) -> None:
         assert lesson.record is not None
-        # Nobody watches, so nothing with side effects is allowed: neither by --yes nor by --allow.
+        # Nobody watches, so neither --yes nor --allow is passed on.
         given = self.original.options.chosen
         arguments: dict[str, Any] = {
             name: value

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from weebill.io import atomic_write
+from weebill.kernel.episode import Proposal
 from weebill.kernel.errors import WeebillError
 from weebill.ui.web.kept.lessons import Lesson
 
@@ -28,11 +30,12 @@ class TeachingProcess:
     def __init__(self, lesson: Lesson, arguments: dict[str, Any]) -> None:
         """`arguments` go through a pipe, since a header for a service may hold a secret."""
         self.lesson, self._is_stopped = lesson, False
-        lesson.failure_file.unlink(missing_ok=True)
+        for file in (lesson.failure_file, lesson.plan_file):
+            file.unlink(missing_ok=True)
         text = json.dumps(arguments, default=os.fspath)
         self._lock = lesson.lock()
         self._lock.acquire(_LOCK_SECONDS)
-        command = [*COMMAND, str(lesson.failure_file)]
+        command = [*COMMAND, str(lesson.folder)]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, bufsize=0)
         self._watcher = threading.Thread(target=self._watch, args=(text,), daemon=True)
         self._watcher.start()
@@ -63,7 +66,7 @@ class TeachingProcess:
             self._lock.release()
 
 
-def main(failure_file: Path) -> None:
+def main(folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)  # Questions come first.
@@ -71,14 +74,23 @@ def main(failure_file: Path) -> None:
     threading.Thread(target=_leave_with_the_server, daemon=True).start()
     from weebill.training.improve import improve
 
+    lesson = Lesson.at(folder)
     try:
-        # The page says what a survey calls before the user starts one. Nothing else is ever put up.
-        improve(**arguments, approve=lambda proposal: proposal.tool == "survey")
+        improve(**arguments, approve=partial(_if_approved, lesson))
     except WeebillError as error:
-        atomic_write(failure_file, str(error))
+        atomic_write(lesson.failure_file, str(error))
     except Exception:
         logging.getLogger("weebill").exception("The teaching failed.")
-        atomic_write(failure_file, "The teaching failed. The terminal of weebill serve says why.")
+        atomic_write(lesson.failure_file, "The teaching failed. The terminal of weebill serve says why.")
+
+
+def _if_approved(lesson: Lesson, plan: Proposal) -> bool:
+    """Any plan but the one that the owner has read is left for the page to show, and the process ends."""
+    text = plan.preview or str(plan)
+    if not (lesson.record and lesson.record.approved == text):
+        atomic_write(lesson.plan_file, text)
+        sys.exit(0)
+    return True
 
 
 def _leave_with_the_server() -> None:

@@ -27,6 +27,7 @@ class _Choice(BaseModel):
 
 class _Named(BaseModel):
     lesson: str
+    approved: str | None = None
 
 
 def teaching_routes(classroom: Classroom, owner: Owner) -> APIRouter:
@@ -53,7 +54,8 @@ def teaching_routes(classroom: Classroom, owner: Owner) -> APIRouter:
 
     @routes.post("/resume")
     async def resume(request: Request) -> Response:
-        await classroom.resume((await read_body(request, _Named)).lesson)
+        named = await read_body(request, _Named)
+        await classroom.resume(named.lesson, named.approved)
         return await standing()
 
     @routes.post("/use")
@@ -102,6 +104,8 @@ def _outcome(lesson: Lesson, classroom: Classroom) -> dict[str, Any]:
     try:
         if result := lesson.result():
             return {"state": "better" if result.best else "no_better", "result": result}
+        if lesson.plan_file.exists():
+            return {"state": "asking", "plan": lesson.plan_file.read_bytes().decode(errors="replace")}
         failure = lesson.failure_file.read_text("utf-8", "replace") if lesson.failure_file.exists() else None
     except InputError as error:
         failure = str(error)

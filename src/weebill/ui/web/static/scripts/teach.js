@@ -2,7 +2,7 @@
 import { get, live, pause, post } from "./api.js";
 import { confirmed, guarded, showToast } from "./dialogs.js";
 import { fill, h, link } from "./dom.js";
-import { counted, dotted, listed, size } from "./format.js";
+import { counted, dotted, listed, size, spelledOut } from "./format.js";
 import { gainReport } from "./gain.js";
 import { iconButton } from "./icons.js";
 import { empty, select, unlockButton } from "./widgets.js";
@@ -14,6 +14,7 @@ const BUDGETS = [
 ];
 const TITLES = {
   running: "Teaching",
+  asking: "May it call your tools?",
   stopped: "Stopped",
   failed: "The teaching could not finish",
   no_better: "No better than the original",
@@ -24,8 +25,7 @@ const SUBJECTS = {
   documents: ["question", "The agent writes questions on your documents, and learns to answer them."],
   tools: [
     "request",
-    "The agent calls each tool that declares no side effects up to 150 times, also with made-up values. " +
-      "It then writes requests for your tools, and learns their calls. No side effect runs.",
+    "The agent writes requests for your tools, and learns their calls. It asks before it tries any.",
   ],
 };
 const TAB_MILLISECONDS = 3000;
@@ -45,7 +45,7 @@ export async function teachView({ signal, about: { agent } }) {
       button.ariaDisabled = "true";
       await send(route, body()).finally(() => (button.ariaDisabled = null));
     });
-    return h(tag, { onclick, "data-focus": "action" }, text);
+    return h(tag, { onclick, "data-focus": text }, text);
   };
 
   async function send(route, body) {
@@ -102,6 +102,11 @@ export async function teachView({ signal, about: { agent } }) {
       return isElsewhere
         ? note("Another server is doing this, and can stop it.")
         : [action("button", "Stop", "stop", () => ({})), note("You can go on asking, or close this page.")];
+    if (state === "asking")
+      return [
+        action("button.primary", "Approve", "resume", () => ({ lesson: id, approved: lesson.plan })),
+        action("button", "Refuse", "erase", named),
+      ];
     if (state === "better")
       return isInUse
         ? action("button", "Go back to the original", "use", () => ({ lesson: null }))
@@ -130,6 +135,7 @@ export async function teachView({ signal, about: { agent } }) {
       ),
       h("p.muted.small", dotted(when, state !== "running" && size(lesson.size))),
       ["running", "stopped"].includes(state) && progress(lesson),
+      lesson.plan && h("p.plan", spelledOut(lesson.plan)),
       failure && h("p.caveat", failure),
       result && gainReport(result, noun),
       state !== "foreign" && sinceThen(lesson),
@@ -210,7 +216,8 @@ export async function followInTab() {
   const mark = document.querySelector("[data-section=teach] span");
   for (let now; (now = await get("teaching/progress").catch(() => null)); await pause(TAB_MILLISECONDS))
     mark.textContent = `${Math.floor(100 * now.done)}%`;
-  if (mark.textContent && !document.querySelector(".teach")) showToast("The teaching has ended. See Teach.");
+  if (mark.textContent && !document.querySelector(".teach"))
+    showToast("The teaching has ended, or needs you. See Teach.");
   mark.replaceChildren();
   isFollowing = false;
 }
