@@ -112,9 +112,7 @@ export async function teachView({ signal, about: { agent } }) {
         ? action("button", "Go back to the original", "use", () => ({ lesson: null }))
         : action("button.primary", "Use this model", "use", named);
     if (state === "no_better")
-      return note(
-        "The original goes on answering. Your corrections teach it most: mark some answers, and teach anew.",
-      );
+      return note("The original goes on answering. Mark some answers, or give it more time, and teach anew.");
     if (!["stopped", "failed"].includes(state)) return null;
     if (lesson.new.files || lesson.gone.files)
       return note("The documents have changed, so it can't carry on.");
@@ -145,7 +143,7 @@ export async function teachView({ signal, about: { agent } }) {
 
   /** Only what has changed is drawn again, so that an open list of answers stays open. */
   function draw(standing) {
-    const isRunning = standing.lessons.some(({ state }) => state === "running");
+    const isBegun = standing.lessons.some(({ state }) => ["running", "asking"].includes(state));
     const redrawn = (key, element, data, content) => {
       if (drawn.get(key)?.text !== JSON.stringify(data)) fill(element, content());
       drawn.set(key, { element, text: JSON.stringify(data) });
@@ -154,8 +152,8 @@ export async function teachView({ signal, about: { agent } }) {
     redrawn(
       "offer",
       start,
-      [isRunning, standing.marks, standing.lessons.length],
-      () => !isRunning && offer(standing),
+      [isBegun, standing.marks, standing.lessons.length],
+      () => !isBegun && offer(standing),
     );
     const all = standing.lessons.map((lesson) =>
       redrawn(lesson.id, drawn.get(lesson.id)?.element ?? h("section.card.lesson"), lesson, () =>
