@@ -8,14 +8,16 @@ from typing import Literal
 
 import pytest
 
-from weebill import Agent, Completion, InputError, improve, tool
+from weebill import Agent, Completion, InputError, evaluate, improve, tool
 from weebill.kernel.spec import AgentSpec
 from weebill.models.tuned import weights_of
 from weebill.testing import ScriptedModel
 from weebill.tools.guide import guide_of
+from weebill.tools.guide.offers import narrowed
 from weebill.tools.guide.ways import Situation
 from weebill.training.teaching.tools.bench import MOST_CALLS, Bench, opened
 from weebill.training.teaching.tools.charting import chart
+from weebill.training.teaching.tools.marked import marked_requests
 from weebill.training.teaching.tools.survey import survey
 
 pytestmark = pytest.mark.model
@@ -182,6 +184,35 @@ def test_a_key_of_another_kind_is_held_back(taught):
 def test_with_other_tools_the_model_is_on_its_own_and_the_user_is_told(taught):
     episode, _ = run(taught, "impound Ines Duarte's boat", "I can't.", tools=TOOLS[:-1])
     assert calls_of(episode) == [] and "learnt other tools" in episode.notices[0]
+
+
+def test_one_named_key_does_not_fill_two_parameters(taught):
+    @tool(side_effects=True)
+    def tow(boat_id: str, behind_boat_id: str) -> None: ...
+
+    atlas = guide_of(str(taught[0] / "round-1" / "model")).atlas
+    boats = atlas.takes["impound_boat"]["boat_id"]
+    atlas = atlas.model_copy(
+        update={"takes": atlas.takes | {"tow": dict.fromkeys(["boat_id", "behind_boat_id"], boats)}}
+    )
+    tools = [each.spec for each in TOOLS]
+    named = Situation(atlas, tools, "tow B-47 behind Ines Duarte's boat")
+    assert [each.tool for each in named.way_to(tow.spec).next] == ["find_sailor"]
+    assert narrowed(Situation(atlas, tools, "tow B-47"), tow.spec) == tow.spec
+
+
+def test_marked_requests_become_tasks_and_their_look_ups_seed_the_survey(tmp_path):
+    replies = [call("boat_details", boat_id="B-31"), call("impound_boat", boat_id="B-31"), "Done.", "No."]
+    tasks = [{"id": "a", "question": "clamp B-31"}, {"id": "b", "question": "unclamp B-31"}]
+    evaluate(tasks, model=ScriptedModel(replies), tools=TOOLS, approve=lambda action: True, out=tmp_path)
+    marks = [{"format": 1, "id": "a", "verdict": "good"}, {"format": 1, "id": "b", "verdict": "bad"}]
+    (tmp_path / "marks.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in marks))
+    ((task, seen),) = marked_requests([str(tmp_path)], [each.spec for each in TOOLS])
+    assert (task.request, task.goals) == ("clamp B-31", ["impound_boat"])
+    with opened(AgentSpec().changed(tools=[boat_details])) as toolset:
+        bench = Bench(toolset, tmp_path / "calls.jsonl")
+        assert survey(bench, {}, [], lambda: True) == []
+        assert "north quay" in survey(bench, {}, seen, lambda: True)[0].observation
 
 
 def test_the_survey_sees_through_polite_misses_generic_answers_and_numbered_rows(tmp_path):

@@ -19,7 +19,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _QUANTITY = re.compile(r"[\d.,:/-]+(?:[a-z]{1,3}|[T ]\d\d:[\d.:+Z-]+)?")
 MOST_WORDS = 5
 """A longer value is prose, which names nothing."""
-_SHORTEST_TELLING = 3
+_SHORTEST_TELLING, _LONGEST_NUMBER = 3, 40
 
 
 class Kind(BaseModel):
@@ -100,7 +100,7 @@ class Atlas(BaseModel):
         if is_one_token and is_code(words):
             alike = self._shaped.get(shape(words)) or self._shaped.get(_loose_shape(words)) or ()
             return words, frozenset(alike)
-        return (words, frozenset()) if is_one_token and words.isdecimal() else None
+        return (words, frozenset()) if words.isdecimal() and len(words) <= _LONGEST_NUMBER else None
 
     @cached_property
     def _known(self) -> dict[str, dict[int, str]]:

@@ -17,13 +17,14 @@ def narrowed(here: Situation, tool: ToolSpec) -> ToolSpec | None:
     parameters, is_new = [], not here.was_called(tool.name)
     for each in tool.parameters:
         kinds, known = here.kinds(tool, each), here.candidates(tool, each)
+        alike = [other for other in tool.parameters if other.required and here.kinds(tool, other) == kinds]
         if not tool.side_effects and _is_named_choice(here, each):
             parameters.append(replace(each, required=each.required or is_new))
         elif (
             choices_of(each) or not kinds or any(here.atlas.kinds[n].form in ("name", "word") for n in kinds)
         ):
             parameters.append(each)
-        elif not here.is_given(kinds):
+        elif not here.is_given(kinds) or len(known) < len(alike):
             # The request may name one in a way that code can't read. A guess is held back later.
             parameters += [each] if each.required or known else []
         elif tool.side_effects or len(tool.parameters) > 1:

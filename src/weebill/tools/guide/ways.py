@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -101,9 +101,14 @@ class Situation:
 
     def way_to(self, tool: ToolSpec) -> Way:
         way, spare, unmet = Way(), [each for each in self.mentions if each.kinds], []
+        met: Counter[tuple[int, ...]] = Counter()
         for parameter in (each for each in tool.parameters if self.kinds(tool, each)):
             direct = [each for each in self.mentions if each.kinds.intersection(self.kinds(tool, parameter))]
             way.used.update(direct)
+            # A transfer takes two accounts, and one that is named can't be both.
+            met[tuple(self.kinds(tool, parameter))] += 1
+            if parameter.required and 0 < len(direct) < met[tuple(self.kinds(tool, parameter))]:
+                direct = []
             # One value serves one parameter. Of two, either may lead to another parameter's.
             spare = [each for each in spare if [each] != direct]
             unmet += [] if direct else [parameter]
