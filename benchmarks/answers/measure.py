@@ -17,7 +17,7 @@ import weebill
 # How many items are skipped, and how many are then taken. The skipped ones are for reading failures.
 SETS = {
     "squad2": (200, 100),
-    "sleepqa": (100, 30),
+    "sleepqa": (100, 60),
     "boolq": (100, 50),
     "emanual": (40, 100),
     "mtrag_un": (60, 80),

@@ -16,19 +16,18 @@ THRESHOLD = AgentSpec().min_confidence
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
-def items(runs):
+def rows_of(runs, name):
     """The runs always guess, so that every threshold can be read from them."""
-    for name in SETS:
-        for episode in load_run(runs / name).episodes:
-            yield {
-                "set": name,
-                "id": episode.id,
-                "answerable": bool(episode.expected),
-                "confidence": episode.confidence if "trust" in episode.scores else None,
-                "replied": "trust" in episode.scores,
-                "matches": bool(episode.scores.get("right")),
-                "cpu_seconds": round(episode.scores["cpu_seconds"], 2),
-            }
+    for episode in load_run(runs / name).episodes:
+        yield {
+            "set": name,
+            "id": episode.id,
+            "answerable": bool(episode.expected),
+            "confidence": episode.confidence if "trust" in episode.scores else None,
+            "replied": "trust" in episode.scores,
+            "matches": bool(episode.scores.get("right")),
+            "cpu_seconds": round(episode.scores["cpu_seconds"], 2),
+        }
 
 
 def is_given(row, threshold):
@@ -100,7 +99,7 @@ def plot(file, lines, across, up, diagonal=False):
 
 
 def main():
-    rows = list(items(Path(sys.argv[1])))
+    rows = [row for name in SETS for row in rows_of(Path(sys.argv[1]), name)]
     lines = (json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
     (ROOT / "benchmarks/results/answers.jsonl").write_text("".join(lines))
     table(rows)
