@@ -13,6 +13,9 @@ from weebill.answer.memory import Memory
 from weebill.evaluation.marks import Mark
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Completion
+from weebill.models.encoders import rate
+from weebill.models.encoders.loading import loaded_from
+from weebill.models.store import stored_models
 from weebill.testing import ScriptedModel
 from weebill.training.teaching.documents.fitting import added_weights, confidence_of
 from weebill.training.teaching.documents.trials import Result
@@ -151,3 +154,12 @@ def test_a_telling_lead_buys_right_answers_and_no_wrong_ones():
     new = [e.is_right for e in results if odds(e) + weight * e.lead + shift >= -1e-9]
     assert confidence_of([each for each in results if each.is_right], 0.5) == (0, 0)
     assert new.count(True) > old.count(True) + 30 and new.count(False) <= old.count(False)
+
+
+@pytest.mark.model
+def test_the_tuned_reranker_has_changed_and_stays_in_the_private_folder(taught):
+    question, right, wrong = "How to get the Fjord room?", DOCUMENTS["Fjord.md"], DOCUMENTS["Tundra.md"]
+    tuned = loaded_from(taught[1] / "reranker" / "converted")
+    new = [tuned.read(tuned.encode(question, each))[0].item() for each in (right, wrong)]
+    assert new[0] > new[1] and new != pytest.approx(rate(question, [right, wrong]), abs=0.01)
+    assert not [each for each in stored_models() if each.record and str(taught[1]) in each.record.source]

@@ -75,14 +75,14 @@ class Evidence:
         """So many new excerpts, best first."""
         fresh: dict[tuple[str, str], Excerpt] = {}
         seen = {(lead.excerpt.subject, lead.excerpt.text) for lead in self.leads}
-        for each in self._windows(query):
+        for each in self.candidates(query):
             if (each.subject, each.text) not in seen:
                 fresh.setdefault((each.subject, each.text), each)
         leads = self._leads(query, [(each,) for each in islice(fresh.values(), count)])
-        if query == self.question and (weight := self.recall.learnt.ranking):
-            nearness = self.recall.nearness([each.excerpt.passage for each in leads])
-            pairs = zip(leads, nearness, strict=True)
-            leads = [Lead(each.parts, each.rating + weight * near) for each, near in pairs]
+        leads = _best_first(leads)
+        if query == self.question and self.recall.learnt.ranking:
+            added = self.recall.added_ratings([each.excerpt for each in leads], self.source)
+            leads = [Lead(each.parts, each.rating + more) for each, more in zip(leads, added, strict=True)]
         return _best_first(leads)
 
     def within(self, passages: Iterable[Passage]) -> list[Lead]:
@@ -136,7 +136,7 @@ class Evidence:
             found = found if row in found else [*found[:-1], row]
         return found
 
-    def _windows(self, query: str) -> Iterator[Excerpt]:
+    def candidates(self, query: str) -> Iterator[Excerpt]:
         """Of each hit the closest by words, then by meaning, and then all the rest of the first hits."""
         hits = self.source.search(query, _HITS + len(self.leads))
         found = [hit.id for hit in hits]

@@ -1,9 +1,11 @@
 """What `improve` taught a quoter of some documents: the questions that each passage answers."""
 
 import math
-from collections.abc import Sequence
+import shutil
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
+from operator import mul
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -14,17 +16,19 @@ from weebill.answer.excerpts import Excerpt
 from weebill.io import atomic_file, atomic_write
 from weebill.kernel.errors import InputError
 from weebill.models.encoders import Embedder
+from weebill.models.encoders.loading import loaded_from
 from weebill.models.quoter import taught_part
 from weebill.search.schema import meaning_key
 from weebill.search.source import Passage, Source
 
 if TYPE_CHECKING:
-    from weebill.models.encoders.network import Matrix
+    from weebill.models.encoders.network import Matrix, Network
 
 FORMAT = 1
-MEMORY_FILE, VECTORS_FILE = "memory.json", "questions.npy"
+MEMORY_FILE, VECTORS_FILE, RERANKER = "memory.json", "questions.npy", "reranker"
 
 _RECALLED = 2
+RERATED = 6
 _SUREST = 1 - 1e-6
 
 
@@ -60,8 +64,8 @@ class Learnt(BaseModel):
     embedder: str
     places: list[Place] = []
     """Where each question is answered, in the order of their vectors."""
-    ranking: float = 0
-    """What nearness to a passage's questions adds to its rating."""
+    ranking: list[float] = []
+    """What each of `Recall.signs` adds to an excerpt's rating."""
     confidence: float = 0
     """What a passage's lead adds to the log odds of a reply from it, and then `shift`."""
     shift: float = 0
@@ -75,6 +79,8 @@ class Learnt(BaseModel):
 class Memory:
     learnt: Learnt
     vectors: "Matrix"
+    reranker: Path | None = None
+    """A copy that was tuned on the questions. The checker keeps the one that it was fitted to."""
 
     @classmethod
     def read(cls, folder: Path) -> "Memory":
@@ -89,13 +95,15 @@ class Memory:
             raise InputError(f"{folder} is from a newer version of weebill. Upgrade to use it.")
         if learnt.embedder != Embedder().name:
             raise InputError(f"{folder} was taught with {learnt.embedder}. Set WEEBILL_EMBEDDER to that.")
-        return cls(learnt, vectors)
+        return cls(learnt, vectors, folder / RERANKER if (folder / RERANKER).is_dir() else None)
 
     def write(self, folder: Path) -> None:
         import numpy as np
 
         with atomic_file(folder / VECTORS_FILE) as file:
             np.save(file, self.vectors.astype(np.float16))
+        if self.reranker:
+            shutil.copytree(self.reranker, folder / RERANKER, dirs_exist_ok=True)
         atomic_write(folder / MEMORY_FILE, self.learnt.model_dump_json())
 
     def recall(self, question: str, without: int | None = None) -> "Recall":
@@ -106,27 +114,42 @@ class Memory:
             for at in cosines.argsort()[::-1].tolist():
                 if places[at].passage != without and places[at].passage not in nearest:
                     nearest[places[at].passage] = float(cosines[at]), places[at]
-        return Recall(self.learnt, nearest)
+        return Recall(self.learnt, nearest, partial(self._rate, question) if self.reranker else None)
+
+    @cached_property
+    def _network(self) -> "Network":
+        assert self.reranker
+        return loaded_from(self.reranker)
+
+    def _rate(self, question: str, text: str) -> float:
+        return float(self._network.read(self._network.encode(question, text))[0].item())
 
 
 @dataclass(frozen=True)
 class Recall:
-    """The memory's view of one question. A passage that it was not taught is neither helped nor harmed."""
+    """The memory's view of one question. It changes nothing for documents that it was not taught."""
 
     learnt: Learnt = field(default_factory=lambda: Learnt(embedder=""))
     nearest: dict[int, tuple[float, Place]] = field(default_factory=dict)
     """For each passage, its nearest question's cosine and place. The nearest come first."""
+    rerate: Callable[[str], float] | None = None
 
     def passages(self, source: Source) -> list[Passage]:
         """Those whose questions are most like this one."""
         found = (place.within(source) for _, place in list(self.nearest.values())[:_RECALLED])
         return [replace(each.passage, closest=each.positions) for each in found if each]
 
-    def nearness(self, passages: Sequence[Passage]) -> list[float]:
-        """Of each, less the mean of these."""
-        known = {key: self.nearest[key][0] for key in map(meaning_key, passages) if key in self.nearest}
-        mean = fmean(known.values()) if known else 0
-        return [known.get(meaning_key(each), mean) - mean for each in passages]
+    def signs(self, excerpts: Sequence[Excerpt], source: Source) -> list[tuple[float, float]]:
+        """How near each one's passage's questions are, and its tuned rating, less their means."""
+        nearness = [self.nearest.get(meaning_key(each.passage), (None,))[0] for each in excerpts]
+        rerate = self.rerate if self.passages(source) else None
+        ratings = [rerate(each.labelled) if rerate else None for each in excerpts]
+        return [*zip(_centred(nearness), _centred(ratings), strict=True)]
+
+    def added_ratings(self, excerpts: Sequence[Excerpt], source: Source) -> list[float]:
+        """They come best first. Only the first few are rated again, and the rest stay behind those."""
+        added = [sum(map(mul, self.learnt.ranking, each)) for each in self.signs(excerpts[:RERATED], source)]
+        return [*added, *[min(added, default=0)] * len(excerpts[RERATED:])]
 
     def lead(self, grounds: Sequence[Excerpt]) -> float | None:
         """How much nearer their passages' questions are than those of any other."""
@@ -139,6 +162,11 @@ class Recall:
         if (lead := self.lead(grounds)) is None:
             return untaught
         return 1 / (1 + math.exp(-log_odds(untaught) - self.learnt.confidence * lead - self.learnt.shift))
+
+
+def _centred(values: Sequence[float | None]) -> list[float]:
+    mean = fmean([each for each in values if each is not None] or [0])
+    return [0 if each is None else each - mean for each in values]
 
 
 def log_odds(chance: float) -> float:

@@ -35,6 +35,21 @@ def loaded_writer(name: str) -> "Writer":
     return _opened(name, Writer, _READING, _GRAPH)
 
 
+def convert_to(folder: Path, target: Path) -> None:
+    """For a model that was tuned on private text, of which the cache must keep no copy."""
+    _convert(str(folder), folder, target, [_GRAPH])
+
+
+def loaded_from(target: Path) -> "Network":
+    """What `convert_to` made."""
+    from weebill.models.encoders.network import Network
+
+    try:
+        return Network(target / _GRAPH, target / _TOKENIZER)
+    except Exception as error:  # The tokenizer and the runtime raise plain exceptions.
+        raise InputError(f"{target} is damaged: {error}") from None
+
+
 @cache
 def _load(name: str) -> "Network":
     from weebill.models.encoders.network import Network  # The runtime is slow to import.

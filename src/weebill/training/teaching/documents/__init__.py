@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from weebill.answer.memory import MEMORY_FILE, Learnt, Memory
+from weebill.answer.memory import MEMORY_FILE, RERANKER, RERATED, Learnt, Memory
 from weebill.evaluation.improvement import Improvement
 from weebill.io import atomic_write, make_private
 from weebill.kernel.errors import InputError
@@ -25,11 +25,12 @@ from weebill.training.teaching.course import Course
 from weebill.training.teaching.documents.fitting import added_weights, confidence_of
 from weebill.training.teaching.documents.marked import Marked, read_marked
 from weebill.training.teaching.documents.questions import Question, written_questions
+from weebill.training.teaching.documents.reranker import can_tune, tuned_reranker
 from weebill.training.teaching.documents.trials import Result, Trial, searched, trials_of, tried
 from weebill.training.teaching.verdict import NO_GAIN, TAUGHT_MODEL, Attempt, conclude
 
 # The share of the time by which each stage ends.
-_WRITTEN, _RANKED, _CALIBRATED, _VERIFIED = 0.5, 0.58, 0.78, 0.98
+_WRITTEN, _TUNED, _RANKED, _CALIBRATED, _VERIFIED = 0.35, 0.68, 0.76, 0.86, 0.98
 # Each of the three later stages has a tenth of the questions, within these limits.
 _FEWEST, _MOST = 4, 600
 _NO_REPLY = "(not found)"
@@ -62,12 +63,16 @@ def teach(course: Course) -> Improvement:
         for_ranking, for_confidence, held_out = (questions[at * size :][:size] for at in range(3))
         course.stage("Remembering the questions")
         documents.prepare()
-        memory = _memory_of([*questions[3 * size :], *marked.questions])
+        memory = _memory_of(learnt := [*marked.questions, *questions[3 * size :]])
+        if can_tune():
+            memory.reranker = tuned_reranker(course, source, learnt, _TUNED)
         _fit_ranking(course, memory, source, for_ranking)
         _fit_confidence(course, memory, source, for_confidence)
         before, after, objection = _verify(course, _memory_in(start), memory, source, held_out)
     covered, tasks = len({each.passage for each in memory.learnt.places}), len(memory.vectors)
     notes = [f"It wrote questions for {covered:,} of the {len(passages):,} passages.", *_notes_on(marked)]
+    if not memory.reranker:
+        notes.append("With `pip install 'weebill[train]'` it would tune the reranker too, which helps most.")
     follows_marks = bool(marked.corrections or any(marked.rejections.values()))
     if objection and follows_marks:
         notes.append(f"Its own questions did not help, so it keeps only your marks. {objection}")
@@ -90,14 +95,13 @@ def _memory_in(model: str) -> Memory | None:
 def _fit_ranking(course: Course, memory: Memory, source: Source, questions: Sequence[Question]) -> None:
     def choice(question: Question) -> Any:
         evidence = searched(Trial(question, is_near_miss=False), source, memory)
-        passages = [each.excerpt.passage for each in evidence.rated]
-        options = zip(
-            (each.rating for each in evidence.rated), evidence.recall.nearness(passages), strict=True
-        )
-        return [*options], [meaning_key(each) == question.place.passage for each in passages]
+        leads = evidence.rated[:RERATED]
+        signs = evidence.recall.signs([each.excerpt for each in leads], source)
+        options = [(lead.rating, *own) for lead, own in zip(leads, signs, strict=True)]
+        return options, [meaning_key(each.excerpt.passage) == question.place.passage for each in leads]
 
     choices = course.worked("ranking", "Learning to choose passages", questions, choice, _RANKED, _FEWEST)
-    (memory.learnt.ranking,) = added_weights(choices) or [0]
+    memory.learnt.ranking = [max(each, 0) for each in added_weights(choices) or ()]
 
 
 def _fit_confidence(course: Course, memory: Memory, source: Source, questions: Sequence[Question]) -> None:
@@ -150,7 +154,9 @@ def _store(memory: Memory, marked: Marked, start: str, folder: Path) -> None:
     """Whatever else the quoter had been taught stays with it."""
     make_private(folder)
     if start != QUOTER:
-        shutil.copytree(Path(start).expanduser(), folder, dirs_exist_ok=True)
+        shutil.copytree(
+            Path(start).expanduser(), folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(RERANKER)
+        )
     earlier = old.learnt if (old := _memory_in(start)) else memory.learnt
     said = {
         "corrections": earlier.corrections | marked.corrections,
