@@ -17,7 +17,7 @@ from weebill.training.teaching.verdict import TAUGHT_MODEL
 def compared(name, folder, out):
     """The new model is measured whether or not it was promoted."""
     (out / "taught").mkdir(exist_ok=True)
-    options = {"decline_above": 1, "embed": True}
+    options = {"decline_above": 1, "embed": name != "aws_docs"}
     measure(name, out / "taught", model=folder / TAUGHT_MODEL, **options)
     before, after = ([*rows_of(each, name)] for each in (out, out / "taught"))
     right = [[float(row["matches"] and is_given(row, THRESHOLD)) for row in rows] for rows in (before, after)]

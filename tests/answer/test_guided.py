@@ -90,7 +90,7 @@ def test_nothing_on_the_question_needs_no_model(strategy, max_steps):
         ("How many days of annual leave do I get?", "You get 25 days of annual leave."),
         ("Are flights booked in economy class?", "yes"),
         ("How do I close a dome by hand?", "1. Release the brake lever. 2. Turn the crank clockwise."),
-        ("How many nights in a row can I work?", "no more than four"),
+        ("How many nights in a row can I work?", "up to four nights"),
     ],
 )
 def test_an_answer_that_the_text_backs_is_cited(question, answer):

@@ -1,7 +1,6 @@
 """`improve` on documents alone, with the real encoders."""
 
 import json
-import random
 import shutil
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 from common import ROOT
 
 from weebill import Agent, InputError, improve
-from weebill.answer.memory import Memory
+from weebill.answer.memory import Memory, log_odds
 from weebill.evaluation.marks import Mark
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Completion
@@ -17,7 +16,7 @@ from weebill.models.encoders import rate
 from weebill.models.encoders.loading import loaded_from
 from weebill.models.store import stored_models
 from weebill.testing import ScriptedModel
-from weebill.training.teaching.documents.fitting import added_weights, confidence_of
+from weebill.training.teaching.documents.fitting import added_weights, shift_for
 from weebill.training.teaching.documents.trials import Result
 from weebill.ui.web.kept.corrections import Corrections, setup_name
 
@@ -140,20 +139,16 @@ def test_the_fit_finds_a_features_worth_and_gives_noise_none():
     assert added_weights([(options[0], [False] * 5)]) is None
 
 
-def test_a_telling_lead_buys_right_answers_and_no_wrong_ones():
-    draw, results = random.Random(0), []
-    for is_right in [True, False] * 200:
-        confidence = 1 / (1 + np.exp(-draw.gauss(is_right - 0.5, 1)))
-        results.append(Result("", confidence, is_right, draw.gauss(2 * is_right, 1)))
-    weight, shift = confidence_of(results, 0.5)
-
-    def odds(each):
-        return np.log(each.confidence / (1 - each.confidence))
-
-    old = [each.is_right for each in results if odds(each) >= 0]
-    new = [e.is_right for e in results if odds(e) + weight * e.lead + shift >= -1e-9]
-    assert confidence_of([each for each in results if each.is_right], 0.5) == (0, 0)
-    assert new.count(True) > old.count(True) + 30 and new.count(False) <= old.count(False)
+def test_the_threshold_moves_until_as_many_wrong_replies_are_given_as_before():
+    old = [Result("a", each, False) for each in (0.9, 0.6, 0.2)]
+    careful, rash = (
+        [Result("a", 0.1, True), *(Result("a", each, False) for each in own)]
+        for own in ((0.6, 0.4, 0.2, 0.1), (0.9, 0.8, 0.7, 0.6))
+    )
+    for new, sign in ((careful, 1), (rash, -1)):
+        assert sign * (shift := shift_for(old, new, 0.5)) > 0
+        assert sum(log_odds(each.confidence) + shift >= 0 for each in new if not each.is_right) == 2
+    assert shift_for(old, careful[:2], 0.5) == 0
 
 
 @pytest.mark.model

@@ -80,10 +80,12 @@ class Evidence:
                 fresh.setdefault((each.subject, each.text), each)
         leads = self._leads(query, [(each,) for each in islice(fresh.values(), count)])
         leads = _best_first(leads)
-        if query == self.question and self.recall.learnt.ranking:
-            added = self.recall.added_ratings([each.excerpt for each in leads], self.source)
-            leads = [Lead(each.parts, each.rating + more) for each, more in zip(leads, added, strict=True)]
-        return _best_first(leads)
+        if query != self.question:
+            return leads
+        ratings = self.recall.ratings(
+            [each.excerpt for each in leads], [each.rating for each in leads], self.source
+        )
+        return _best_first(Lead(each.parts, rating) for each, rating in zip(leads, ratings, strict=True))
 
     def within(self, passages: Iterable[Passage]) -> list[Lead]:
         """The best excerpts of these passages alone."""

@@ -66,9 +66,8 @@ class Learnt(BaseModel):
     """Where each question is answered, in the order of their vectors."""
     ranking: list[float] = []
     """What each of `Recall.signs` adds to an excerpt's rating."""
-    confidence: float = 0
-    """What a passage's lead adds to the log odds of a reply from it, and then `shift`."""
     shift: float = 0
+    """What is added to the log odds of a quoted reply."""
     corrections: dict[str, Correction] = {}
     """By the question's hash."""
     rejections: dict[str, list[str]] = {}
@@ -135,33 +134,33 @@ class Recall:
     rerate: Callable[[str], float] | None = None
 
     def passages(self, source: Source) -> list[Passage]:
-        """Those whose questions are most like this one."""
+        """Those whose questions are most like this one. Other documents have none."""
         found = (place.within(source) for _, place in list(self.nearest.values())[:_RECALLED])
         return [replace(each.passage, closest=each.positions) for each in found if each]
 
-    def signs(self, excerpts: Sequence[Excerpt], source: Source) -> list[tuple[float, float]]:
+    def signs(self, excerpts: Sequence[Excerpt]) -> list[tuple[float, float]]:
         """How near each one's passage's questions are, and its tuned rating, less their means."""
         nearness = [self.nearest.get(meaning_key(each.passage), (None,))[0] for each in excerpts]
-        rerate = self.rerate if self.passages(source) else None
-        ratings = [rerate(each.labelled) if rerate else None for each in excerpts]
+        ratings = [self.rerate(each.labelled) if self.rerate else None for each in excerpts]
         return [*zip(_centred(nearness), _centred(ratings), strict=True)]
 
-    def added_ratings(self, excerpts: Sequence[Excerpt], source: Source) -> list[float]:
+    def ratings(self, excerpts: Sequence[Excerpt], usual: Sequence[float], source: Source) -> list[float]:
         """They come best first. Only the first few are rated again, and the rest stay behind those."""
-        added = [sum(map(mul, self.learnt.ranking, each)) for each in self.signs(excerpts[:RERATED], source)]
-        return [*added, *[min(added, default=0)] * len(excerpts[RERATED:])]
+        if not (self.learnt.ranking and excerpts and self.passages(source)):
+            return [*usual]
+        first, signs = usual[:RERATED], self.signs(excerpts[:RERATED])
+        # Two ratings are averaged, so that the checker meets margins of the size that it knows.
+        mean, total = fmean(first), 1 + self.learnt.ranking[-1]
+        new = [
+            mean + (rating - mean + sum(map(mul, self.learnt.ranking, own))) / total
+            for rating, own in zip(first, signs, strict=True)
+        ]
+        return [*new, *(min(each, *new) for each in usual[RERATED:])]
 
-    def lead(self, grounds: Sequence[Excerpt]) -> float | None:
-        """How much nearer their passages' questions are than those of any other."""
-        if not (keys := {meaning_key(each.passage) for each in grounds} & self.nearest.keys()):
-            return None
-        own = max(self.nearest[key][0] for key in keys)
-        return own - next((cosine for other, (cosine, _) in self.nearest.items() if other not in keys), own)
-
-    def confidence(self, untaught: float, grounds: Sequence[Excerpt]) -> float:
-        if (lead := self.lead(grounds)) is None:
+    def confidence(self, untaught: float, source: Source) -> float:
+        if not (self.learnt.shift and self.passages(source)):
             return untaught
-        return 1 / (1 + math.exp(-log_odds(untaught) - self.learnt.confidence * lead - self.learnt.shift))
+        return 1 / (1 + math.exp(-log_odds(untaught) - self.learnt.shift))
 
 
 def _centred(values: Sequence[float | None]) -> list[float]:

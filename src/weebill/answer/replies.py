@@ -47,7 +47,7 @@ def quoted_reply(evidence: Evidence, asked: Asked, least: float) -> Reply | None
     if asked.form == "files":
         return _files(evidence, asked)
     reply = _value(evidence, least) if asked.form == "value" else _passage(evidence, asked)
-    return replace(reply, confidence=evidence.recall.confidence(reply.confidence, reply.grounds))
+    return replace(reply, confidence=evidence.recall.confidence(reply.confidence, evidence.source))
 
 
 def _passage(evidence: Evidence, asked: Asked) -> Reply:

@@ -32,10 +32,12 @@ def teach(
         )
     if not 0 < minutes < float("inf"):
         raise InputError(f"minutes must be above 0, not {minutes}.")
-    subject = documents if spec.docs else tools
+    fingerprint, take = (
+        (documents.fingerprint, documents.teach) if spec.docs else (tools.fingerprint, tools.teach)
+    )
     settings = {
         "minutes": minutes,
-        "data": subject.fingerprint(spec),
+        "data": fingerprint(spec),
         "model": getattr(spec.model, "name", spec.model),
         "teacher": getattr(teacher, "name", teacher),
         "also": [os.fspath(Path(each).expanduser().resolve()) for each in also],
@@ -45,4 +47,4 @@ def teach(
     with claimed(folder, settings):
         if (folder / IMPROVEMENT_FILE).exists():
             return read_improvement(folder)
-        return subject.teach(Course(folder, spec, minutes, teacher, also, limit, seed))
+        return take(Course(folder, spec, minutes, teacher, also, limit, seed))

@@ -12,6 +12,7 @@ import numpy as np
 
 from weebill.answer.memory import MEMORY_FILE, RERANKER, RERATED, Learnt, Memory
 from weebill.evaluation.improvement import Improvement
+from weebill.evaluation.statistics import interval
 from weebill.io import atomic_write, make_private
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec
@@ -22,7 +23,7 @@ from weebill.search.documents import Documents
 from weebill.search.schema import meaning_key
 from weebill.search.source import Source
 from weebill.training.teaching.course import Course
-from weebill.training.teaching.documents.fitting import added_weights, confidence_of
+from weebill.training.teaching.documents.fitting import added_weights, shift_for
 from weebill.training.teaching.documents.marked import Marked, read_marked
 from weebill.training.teaching.documents.questions import Question, written_questions
 from weebill.training.teaching.documents.reranker import can_tune, tuned_reranker
@@ -30,7 +31,9 @@ from weebill.training.teaching.documents.trials import Result, Trial, searched, 
 from weebill.training.teaching.verdict import NO_GAIN, TAUGHT_MODEL, Attempt, conclude
 
 # The share of the time by which each stage ends.
-_WRITTEN, _TUNED, _RANKED, _CALIBRATED, _VERIFIED = 0.35, 0.68, 0.76, 0.86, 0.98
+_WRITTEN, _TUNED, _RANKED = 0.35, 0.68, 0.74
+_CALIBRATING = "confidence", "Learning when to answer", 0.86
+_VERIFYING = "verification", "Testing it on held-out questions", 0.98
 # Each of the three later stages has a tenth of the questions, within these limits.
 _FEWEST, _MOST = 4, 600
 _NO_REPLY = "(not found)"
@@ -67,8 +70,11 @@ def teach(course: Course) -> Improvement:
         if can_tune():
             memory.reranker = tuned_reranker(course, source, learnt, _TUNED)
         _fit_ranking(course, memory, source, for_ranking)
-        _fit_confidence(course, memory, source, for_confidence)
-        before, after, objection = _verify(course, _memory_in(start), memory, source, held_out)
+        least, both = spec.min_confidence, (_memory_in(start), memory)
+        old, new = _compared(course, _CALIBRATING, both, source, trials_of(for_confidence))
+        memory.learnt.shift = shift_for(old, new, least)
+        results = _compared(course, _VERIFYING, both, source, trials := trials_of(held_out))
+    before, after, objection = _judged(trials, results, least)
     covered, tasks = len({each.passage for each in memory.learnt.places}), len(memory.vectors)
     notes = [f"It wrote questions for {covered:,} of the {len(passages):,} passages.", *_notes_on(marked)]
     if not memory.reranker:
@@ -76,7 +82,7 @@ def teach(course: Course) -> Improvement:
     follows_marks = bool(marked.corrections or any(marked.rejections.values()))
     if objection and follows_marks:
         notes.append(f"Its own questions did not help, so it keeps only your marks. {objection}")
-        memory, after, objection = _memory_in(start) or _memory_of([]), before, None
+        memory, after, objection = both[0] or _memory_of([]), before, None
     _store(memory, marked, start, course.folder / TAUGHT_MODEL)
     return conclude(course, start, before, after, tasks, objection, notes, follows_marks)
 
@@ -96,7 +102,7 @@ def _fit_ranking(course: Course, memory: Memory, source: Source, questions: Sequ
     def choice(question: Question) -> Any:
         evidence = searched(Trial(question, is_near_miss=False), source, memory)
         leads = evidence.rated[:RERATED]
-        signs = evidence.recall.signs([each.excerpt for each in leads], source)
+        signs = evidence.recall.signs([each.excerpt for each in leads])
         options = [(lead.rating, *own) for lead, own in zip(leads, signs, strict=True)]
         return options, [meaning_key(each.excerpt.passage) == question.place.passage for each in leads]
 
@@ -104,36 +110,31 @@ def _fit_ranking(course: Course, memory: Memory, source: Source, questions: Sequ
     memory.learnt.ranking = [max(each, 0) for each in added_weights(choices) or ()]
 
 
-def _fit_confidence(course: Course, memory: Memory, source: Source, questions: Sequence[Question]) -> None:
-    least = course.spec.min_confidence
-    results = course.worked(
-        "confidence",
-        "Learning when to answer",
-        trials_of(questions),
-        lambda trial: tried(trial, source, memory, least),
-        _CALIBRATED,
-        _FEWEST,
-    )
-    memory.learnt.confidence, memory.learnt.shift = confidence_of([Result(*each) for each in results], least)
+def _compared(
+    course: Course,
+    stage: tuple[str, str, float],
+    memories: Sequence[Memory | None],
+    source: Source,
+    trials: Sequence[Trial],
+) -> list[list[Result]]:
+    """What each memory made of as many trials as there was time for."""
+    name, sentence, until = stage
+
+    def results(trial: Trial) -> list[Result]:
+        return [tried(trial, source, each, course.spec.min_confidence) for each in memories]
+
+    stored = course.worked(name, sentence, trials, results, until, _FEWEST)
+    return [[Result(*each) for each in own] for own in zip(*stored, strict=True)]
 
 
-def _verify(
-    course: Course, old: Memory | None, new: Memory, source: Source, questions: Sequence[Question]
+def _judged(
+    trials: Sequence[Trial], results: Sequence[Sequence[Result]], least: float
 ) -> tuple[list[Attempt], list[Attempt], str | None]:
     """What each made of the questions that have answers, and any objection to the new one."""
-    least, trials = course.spec.min_confidence, trials_of(questions)
-    pairs = course.worked(
-        "verification",
-        "Testing it on held-out questions",
-        trials,
-        lambda trial: [tried(trial, source, each, least) for each in (old, new)],
-        _VERIFIED,
-        _FEWEST,
-    )
     attempts, trust = [], []
-    for stored in zip(*pairs, strict=True):
-        given = [each if each.confidence >= least else None for each in (Result(*each) for each in stored)]
-        trust.append(sum(each.is_right for each in given if each) / (sum(map(bool, given)) or 1))
+    for own in results:
+        given = [each if each.confidence >= least else None for each in own]
+        trust.append(interval([float(each.is_right) for each in given if each] or [0]))
         attempts.append(
             [
                 Attempt(trial.question.text, each.reply if each else _NO_REPLY, bool(each and each.is_right))
@@ -141,10 +142,10 @@ def _verify(
                 if not trial.is_near_miss
             ]
         )
-    before, after = attempts
+    (before, after), (old, new) = attempts, trust
     objection = None
-    if trust[1] < trust[0]:
-        objection = f"Of the answers that it gave, {trust[1]:.0%} were right, against {trust[0]:.0%} before."
+    if new.mean < old.mean - (old.high - old.low) / 4:  # That is about one standard error.
+        objection = f"Of the answers that it gave, {new.mean:.0%} were right, against {old.mean:.0%} before."
     elif sum(each.is_right for each in after) <= sum(each.is_right for each in before):
         objection = NO_GAIN
     return before, after, objection

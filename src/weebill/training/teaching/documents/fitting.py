@@ -33,20 +33,12 @@ def added_weights(choices: Sequence[Choice]) -> list[float] | None:
     return [each / first for each in rest] if first > 0 else None
 
 
-def confidence_of(results: Sequence[Result], least: float) -> tuple[float, float]:
-    """The weight of a passage's lead, and the shift that gives most right answers with no more wrong ones."""
-    if not (known := [each for each in results if each.lead is not None]):
-        return 0, 0
-    rows = np.array([[log_odds(each.confidence), each.lead] for each in known])
-    right = np.array([each.is_right for each in known])
-    pairs = zip((rows - rows.mean(axis=0)).tolist(), right, strict=True)
-    if not (fitted := added_weights([([[*row, 1], [0, 0, 0]], [each, not each]) for row, each in pairs])):
-        return 0, 0
-    # The bias is left out, since another passage often answers as well and yet counts as wrong.
-    odds = rows @ [1, weight := max(fitted[0], 0)]
-    allowed = np.sum(~right & (rows[:, 0] >= log_odds(least)))
-    order = np.argsort(-odds)
-    barred = order[np.cumsum(~right[order]) > allowed]
-    last_right = odds[right & ~np.isin(np.arange(len(odds)), barred)].min(initial=np.inf)
-    # With no wrong reply below it, nothing shows how low the threshold may safely go.
-    return (weight, log_odds(least) - float(last_right)) if len(barred) and last_right < np.inf else (0, 0)
+def shift_for(old: Sequence[Result], new: Sequence[Result], least: float) -> float:
+    """Of the new agent's log odds, so that it gives as many wrong replies as the old one did and no more."""
+    allowed = sum(not each.is_right and each.confidence >= least for each in old)
+    wrong = sorted(
+        (log_odds(each.confidence) for each in new if each.reply and not each.is_right), reverse=True
+    )
+    if not 0 < allowed < len(wrong):  # Nothing then shows where the threshold should lie.
+        return 0
+    return log_odds(least) - (wrong[allowed - 1] + wrong[allowed]) / 2

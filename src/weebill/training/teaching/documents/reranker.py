@@ -59,7 +59,7 @@ class _Student:
         self._file = folder / _WEIGHTS
         start = folder if self._file.exists() else fetch_encoder(DEFAULT_RERANKER)
         self._network: Any = transformers.AutoModelForSequenceClassification.from_pretrained(start)
-        self._tokenizer: Any = transformers.PreTrainedTokenizerFast(
+        self._tokenizer: Any = transformers.PreTrainedTokenizerFast(  # type: ignore[no-untyped-call]
             tokenizer_file=str(folder / "tokenizer.json"), pad_token="[PAD]", split_special_tokens=True
         )
         # The lower half stays as it is, which saves a third of the time.

@@ -27,7 +27,6 @@ class Result(NamedTuple):
     reply: str
     confidence: float
     is_right: bool
-    lead: float | None
 
 
 def trials_of(questions: Sequence[Question]) -> list[Trial]:
@@ -46,9 +45,9 @@ def tried(trial: Trial, source: Source, memory: Memory | None, least: float) -> 
     evidence = searched(trial, source, memory)
     reply = quoted_reply(evidence, understand(evidence.question), least)
     if reply is None:
-        return Result("", 0, False, None)
+        return Result("", 0, False)
     is_right = any(meaning_key(each.passage) == trial.question.place.passage for each in reply.grounds)
-    return Result(reply.text, reply.confidence, is_right, evidence.recall.lead(reply.grounds))
+    return Result(reply.text, reply.confidence, is_right)
 
 
 @dataclass(frozen=True)
