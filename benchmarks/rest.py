@@ -46,7 +46,7 @@ def improve(out, count, held_out):
     )
 
 
-def bamboogle(out, name, model, limit=None, **options):
+def bamboogle(out, name, model, limit, **options):
     tasks = written(questions("bamboogle", "dev"), out / "bamboogle.jsonl")
     docs = DOCUMENTS["bamboogle"]
     return weebill.evaluate(tasks, docs=docs, model=model, out=out / name, limit=limit, **AGENT, **options)
@@ -95,7 +95,8 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("--tasks", type=int, default=40)
     parser.add_argument("--held-out", type=int, default=10)
-    parser.add_argument("--teacher", type=int, default=125, help="how many questions the teacher answers")
+    parser.add_argument("--questions", type=int, default=125, help="how many of Bamboogle's")
+    parser.add_argument("--teacher", type=int, default=125, help="how many of them the teacher answers")
     parser.add_argument("--remember", type=Path, help="keeps the models' outputs")
     given = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -110,7 +111,7 @@ def main():
     rows, scores = [{"row": "grown"} | each for each in grown], []
     for number in range(ROUNDS + 1):
         model = out / f"improved/round-{number}/model" if number else QUOTER
-        episodes = bamboogle(out, f"round-{number}", model).episodes
+        episodes = bamboogle(out, f"round-{number}", model, given.questions).episodes
         scores.append({each.id: each.scores["right"] for each in episodes})
         rows += [{"row": f"round {number}", "id": key, "right": each} for key, each in scores[-1].items()]
         first, last = ([each[key] for key in scores[0]] for each in (scores[0], scores[-1]))
