@@ -153,7 +153,7 @@ class Stages:
             return None
         tasks, data, split = map(self.growing.get, ("tasks", "data", "split"))
         world = read_task_set(tasks, data, split, compact=dataset.manner.compact)[1]
-        return world and Shortener(world, dataset.manner, resources)
+        return Shortener(world, dataset.manner, resources) if world else None
 
     def _named(self, model: str | Model) -> dict[str, Any]:
         return {"model": model, "revision": self.plan.revision if model == self.plan.model else None}
