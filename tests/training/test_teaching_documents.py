@@ -15,6 +15,7 @@ from weebill.kernel.model import Completion
 from weebill.models.encoders import rate
 from weebill.models.encoders.loading import loaded_from
 from weebill.models.store import stored_models
+from weebill.models.tuned import task_hash
 from weebill.testing import ScriptedModel
 from weebill.training.teaching.documents.fitting import added_weights, shift_for
 from weebill.training.teaching.documents.trials import Result
@@ -158,3 +159,16 @@ def test_the_tuned_reranker_has_changed_and_stays_in_the_private_folder(taught):
     new = [tuned.read(tuned.encode(question, each))[0].item() for each in (right, wrong)]
     assert new[0] > new[1] and new != pytest.approx(rate(question, [right, wrong]), abs=0.01)
     assert not [each for each in stored_models() if each.record and str(taught[1]) in each.record.source]
+
+
+@pytest.mark.model
+def test_a_querys_answer_that_was_marked_wrong_is_not_given_again(folder, tmp_path):
+    docs, question = folder({"rooms.csv": "Room,Seats\nFjord,10\nTundra,4\n"}), "What is the total of seats?"
+    with Agent(QUOTER, docs=docs) as agent:
+        wrong = agent.run(question).answer
+    assert "14" in wrong
+    memory = Memory.read(model := shutil.copytree(STORED, tmp_path / "model"))
+    memory.learnt.rejections = {task_hash(question): [task_hash(wrong)]}
+    memory.write(model)
+    with Agent(model, docs=docs) as agent:
+        assert "14" not in (agent.run(question).answer or "")

@@ -18,6 +18,7 @@ from weebill.kernel.errors import InputError
 from weebill.models.encoders import Embedder
 from weebill.models.encoders.loading import loaded_from
 from weebill.models.quoter import taught_part
+from weebill.models.tuned import task_hash
 from weebill.search.schema import meaning_key
 from weebill.search.source import Passage, Source
 
@@ -137,6 +138,10 @@ class Recall:
         """Those whose questions are most like this one. Other documents have none."""
         found = (place.within(source) for _, place in list(self.nearest.values())[:_RECALLED])
         return [replace(each.passage, closest=each.positions) for each in found if each]
+
+    def rejected(self, question: str) -> list[str]:
+        """The hashes of the answers to this very question that a person marked as wrong."""
+        return self.learnt.rejections.get(task_hash(question), [])
 
     def signs(self, excerpts: Sequence[Excerpt]) -> list[tuple[float, float]]:
         """How near each one's passage's questions are, and its tuned rating, less their means."""

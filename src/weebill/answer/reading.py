@@ -7,7 +7,7 @@ from functools import cached_property
 from weebill.answer import checker
 from weebill.answer.evidence import Evidence
 from weebill.answer.forms import Asked
-from weebill.answer.replies import Reply, is_rejected, quoted_reply
+from weebill.answer.replies import Reply, quoted_reply
 from weebill.answer.search_tools import ExcerptSearch
 from weebill.answer.written import check_written
 from weebill.kernel.answering import LONGEST_ANSWER
@@ -17,6 +17,7 @@ from weebill.kernel.grammar import Choice, Text
 from weebill.kernel.run import Policy, Run
 from weebill.kernel.toolset import FINISH, Outcome, ToolSpec
 from weebill.models.language import is_english
+from weebill.models.tuned import task_hash
 from weebill.search.tables.database import Database
 from weebill.search.words import content_terms
 
@@ -36,6 +37,7 @@ class Reading:
         """A table has answered only a part of the question."""
         self._whole = run.toolset(ExcerptSearch(evidence))
         self._least = min(run.spec.min_confidence, 1 - run.spec.decline_above)
+        self._rejected = evidence.recall.rejected(asked.text)
         self._proposed: Action | None = None
         self._quoted: Reply | None = None
 
@@ -76,7 +78,8 @@ class Reading:
         """It ends the attempt if the question is one for a table, unless it `can_hop` on from there."""
         evidence, run, question = self.evidence, self._run, self._asked.text
         tables = getattr(evidence.source, "tables", None)
-        if not tables or run.user_strategy or run.has_ended():
+        # A query would give the answer that a person has marked as wrong.
+        if not tables or self._rejected or run.user_strategy or run.has_ended():
             return
         found = [each.excerpt.passage.source for each in (*evidence.best, *evidence.rated)]
         files = tables.likeliest(evidence.source.rarity(content_terms(question)), found)
@@ -115,7 +118,7 @@ class Reading:
         step = Step(kind=kind, action=self._run.giving_up)
         if not self.writer:
             reply = self.settled or self._quotation
-            is_barred = reply and is_rejected(self.evidence, self._asked, reply.text)
+            is_barred = reply and task_hash(reply.text) in self._rejected
             if reply and reply.confidence >= self._least and not is_barred:
                 self._quoted, step.action = reply, finish_with(reply.text)
         elif not checker.is_hopeless(self.evidence, self._least):

@@ -63,15 +63,10 @@ def _passage(evidence: Evidence, asked: Asked) -> Reply:
 def corrected_reply(evidence: Evidence, asked: Asked) -> Reply | None:
     """A person's answer to this very question, for as long as its grounds stand in the documents."""
     correction = evidence.recall.learnt.corrections.get(task_hash(asked.text))
-    if not correction or is_rejected(evidence, asked, correction.answer):
+    if not correction or task_hash(correction.answer) in evidence.recall.rejected(asked.text):
         return None
     grounds = [each.within(evidence.source) for each in correction.grounds]
     return Reply(correction.answer, [*filter(None, grounds)], 1) if all(grounds) else None
-
-
-def is_rejected(evidence: Evidence, asked: Asked, answer: str) -> bool:
-    """Whether a person marked this very answer to this very question as wrong."""
-    return task_hash(answer) in evidence.recall.learnt.rejections.get(task_hash(asked.text), ())
 
 
 def foreign_reply(evidence: Evidence) -> Reply:

@@ -12,7 +12,6 @@ import numpy as np
 
 from weebill.answer.memory import MEMORY_FILE, RERANKER, RERATED, Learnt, Memory
 from weebill.evaluation.improvement import Improvement
-from weebill.evaluation.statistics import interval
 from weebill.io import atomic_write, make_private
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec
@@ -26,17 +25,16 @@ from weebill.training.teaching.course import Course
 from weebill.training.teaching.documents.fitting import added_weights, shift_for
 from weebill.training.teaching.documents.marked import Marked, read_marked
 from weebill.training.teaching.documents.questions import Question, written_questions
-from weebill.training.teaching.documents.reranker import can_tune, tuned_reranker
-from weebill.training.teaching.documents.trials import Result, Trial, searched, trials_of, tried
-from weebill.training.teaching.verdict import NO_GAIN, TAUGHT_MODEL, Attempt, conclude
+from weebill.training.teaching.documents.reranker import can_tune, drop_checkpoint, tuned_reranker
+from weebill.training.teaching.documents.trials import FEWEST, Trial, compared, judged, searched, trials_of
+from weebill.training.teaching.verdict import TAUGHT_MODEL, conclude
 
 # The share of the time by which each stage ends.
 _WRITTEN, _TUNED, _RANKED = 0.35, 0.68, 0.74
 _CALIBRATING = "confidence", "Learning when to answer", 0.86
 _VERIFYING = "verification", "Testing it on held-out questions", 0.98
-# Each of the three later stages has a tenth of the questions, within these limits.
-_FEWEST, _MOST = 4, 600
-_NO_REPLY = "(not found)"
+# Each of the three later stages has a tenth of the questions, up to this many.
+_MOST = 600
 
 
 def fingerprint(spec: AgentSpec) -> str:
@@ -56,13 +54,13 @@ def teach(course: Course) -> Improvement:
     with closing(Documents(spec.docs, spec.embed)) as documents:
         source, passages = documents.source, documents.index.passages()
         marked = read_marked(course.also, source)  # A slip in a name must show at once.
-        questions = written_questions(course, passages, _WRITTEN, fewest=4 * _FEWEST)
-        if len(questions) < 4 * _FEWEST:
+        questions = written_questions(course, passages, _WRITTEN, fewest=4 * FEWEST)
+        if len(questions) < 4 * FEWEST:
             raise InputError(
                 f"These documents gave only {len(questions)} good questions, and teaching needs "
-                f"{4 * _FEWEST}. It learns from English prose, and not from tables."
+                f"{4 * FEWEST}. It learns from English prose, and not from tables."
             )
-        size = max(_FEWEST, min(len(questions) // 10, _MOST))
+        size = max(FEWEST, min(len(questions) // 10, _MOST))
         for_ranking, for_confidence, held_out = (questions[at * size :][:size] for at in range(3))
         course.stage("Remembering the questions")
         documents.prepare()
@@ -71,10 +69,10 @@ def teach(course: Course) -> Improvement:
             memory.reranker = tuned_reranker(course, source, learnt, _TUNED)
         _fit_ranking(course, memory, source, for_ranking)
         least, both = spec.min_confidence, (_memory_in(start), memory)
-        old, new = _compared(course, _CALIBRATING, both, source, trials_of(for_confidence))
+        old, new = compared(course, _CALIBRATING, both, source, trials_of(for_confidence))
         memory.learnt.shift = shift_for(old, new, least)
-        results = _compared(course, _VERIFYING, both, source, trials := trials_of(held_out))
-    before, after, objection = _judged(trials, results, least)
+        results = compared(course, _VERIFYING, both, source, trials := trials_of(held_out))
+    before, after, objection = judged(trials, results, least)
     covered, tasks = len({each.passage for each in memory.learnt.places}), len(memory.vectors)
     notes = [f"It wrote questions for {covered:,} of the {len(passages):,} passages.", *_notes_on(marked)]
     if not memory.reranker:
@@ -84,7 +82,9 @@ def teach(course: Course) -> Improvement:
         notes.append(f"Its own questions did not help, so it keeps only your marks. {objection}")
         memory, after, objection = both[0] or _memory_of([]), before, None
     _store(memory, marked, start, course.folder / TAUGHT_MODEL)
-    return conclude(course, start, before, after, tasks, objection, notes, follows_marks)
+    record = conclude(course, start, before, after, tasks, objection, notes, follows_marks)
+    drop_checkpoint(course)
+    return record
 
 
 def _memory_of(questions: Sequence[Question]) -> Memory:
@@ -106,49 +106,8 @@ def _fit_ranking(course: Course, memory: Memory, source: Source, questions: Sequ
         options = [(lead.rating, *own) for lead, own in zip(leads, signs, strict=True)]
         return options, [meaning_key(each.excerpt.passage) == question.place.passage for each in leads]
 
-    choices = course.worked("ranking", "Learning to choose passages", questions, choice, _RANKED, _FEWEST)
+    choices = course.worked("ranking", "Learning to choose passages", questions, choice, _RANKED, FEWEST)
     memory.learnt.ranking = [max(each, 0) for each in added_weights(choices) or ()]
-
-
-def _compared(
-    course: Course,
-    stage: tuple[str, str, float],
-    memories: Sequence[Memory | None],
-    source: Source,
-    trials: Sequence[Trial],
-) -> list[list[Result]]:
-    """What each memory made of as many trials as there was time for."""
-    name, sentence, until = stage
-
-    def results(trial: Trial) -> list[Result]:
-        return [tried(trial, source, each, course.spec.min_confidence) for each in memories]
-
-    stored = course.worked(name, sentence, trials, results, until, _FEWEST)
-    return [[Result(*each) for each in own] for own in zip(*stored, strict=True)]
-
-
-def _judged(
-    trials: Sequence[Trial], results: Sequence[Sequence[Result]], least: float
-) -> tuple[list[Attempt], list[Attempt], str | None]:
-    """What each made of the questions that have answers, and any objection to the new one."""
-    attempts, trust = [], []
-    for own in results:
-        given = [each if each.confidence >= least else None for each in own]
-        trust.append(interval([float(each.is_right) for each in given if each] or [0]))
-        attempts.append(
-            [
-                Attempt(trial.question.text, each.reply if each else _NO_REPLY, bool(each and each.is_right))
-                for trial, each in zip(trials, given, strict=False)
-                if not trial.is_near_miss
-            ]
-        )
-    (before, after), (old, new) = attempts, trust
-    objection = None
-    if new.mean < old.mean - (old.high - old.low) / 4:  # That is about one standard error.
-        objection = f"Of the answers that it gave, {new.mean:.0%} were right, against {old.mean:.0%} before."
-    elif sum(each.is_right for each in after) <= sum(each.is_right for each in before):
-        objection = NO_GAIN
-    return before, after, objection
 
 
 def _store(memory: Memory, marked: Marked, start: str, folder: Path) -> None:

@@ -19,7 +19,7 @@ from weebill.search.source import Source
 from weebill.training.teaching.course import Course
 from weebill.training.teaching.documents.questions import Question
 
-_WEIGHTS = "model.safetensors"
+_FOLDER, _WEIGHTS = "reranker", "model.safetensors"
 _EPOCHS, _LEARNING_RATE, _BATCH, _BETWEEN_CHECKPOINTS = 2, 3e-5, 8, 128
 _CLOSEST, _RIVALS, _LONGEST_TOKENS = 8, 2, 128
 
@@ -30,7 +30,7 @@ def can_tune() -> bool:
 
 def tuned_reranker(course: Course, source: Source, questions: Sequence[Question], until: float) -> Path:
     """Its folder. It stays in the course's, since it holds traces of the documents."""
-    folder, student = course.folder / "reranker", None
+    folder, student = course.folder / _FOLDER, None
     make_private(folder)
     for file in [] if (folder / _WEIGHTS).exists() else fetch_encoder(DEFAULT_RERANKER).iterdir():
         if file.name != _WEIGHTS:
@@ -47,6 +47,10 @@ def tuned_reranker(course: Course, source: Source, questions: Sequence[Question]
     make_private(converted := folder / "converted")
     convert_to(folder, converted)
     return converted
+
+
+def drop_checkpoint(course: Course) -> None:
+    (course.folder / _FOLDER / _WEIGHTS).unlink(missing_ok=True)
 
 
 class _Student:

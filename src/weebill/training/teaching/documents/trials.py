@@ -8,11 +8,18 @@ from weebill.answer.evidence import Evidence
 from weebill.answer.forms import understand
 from weebill.answer.memory import Memory, Recall
 from weebill.answer.replies import quoted_reply
+from weebill.evaluation.statistics import interval
 from weebill.search.schema import meaning_key
 from weebill.search.source import Passage, Source
+from weebill.training.teaching.course import Course
 from weebill.training.teaching.documents.questions import Question
+from weebill.training.teaching.verdict import NO_GAIN, Attempt
+
+FEWEST = 4
+"""Each stage takes so many questions, even when its time is up."""
 
 _ONE_NEAR_MISS_IN = 4
+_NO_REPLY = "(not found)"
 
 
 class Trial(NamedTuple):
@@ -48,6 +55,47 @@ def tried(trial: Trial, source: Source, memory: Memory | None, least: float) -> 
         return Result("", 0, False)
     is_right = any(meaning_key(each.passage) == trial.question.place.passage for each in reply.grounds)
     return Result(reply.text, reply.confidence, is_right)
+
+
+def compared(
+    course: Course,
+    stage: tuple[str, str, float],
+    memories: Sequence[Memory | None],
+    source: Source,
+    trials: Sequence[Trial],
+) -> list[list[Result]]:
+    """What each memory made of as many trials as there was time for."""
+    name, sentence, until = stage
+
+    def results(trial: Trial) -> list[Result]:
+        return [tried(trial, source, each, course.spec.min_confidence) for each in memories]
+
+    stored = course.worked(name, sentence, trials, results, until, FEWEST)
+    return [[Result(*each) for each in own] for own in zip(*stored, strict=True)]
+
+
+def judged(
+    trials: Sequence[Trial], results: Sequence[Sequence[Result]], least: float
+) -> tuple[list[Attempt], list[Attempt], str | None]:
+    """What each made of the questions that have answers, and any objection to the new one."""
+    attempts, trust = [], []
+    for own in results:
+        given = [each if each.confidence >= least else None for each in own]
+        trust.append(interval([float(each.is_right) for each in given if each] or [0]))
+        attempts.append(
+            [
+                Attempt(trial.question.text, each.reply if each else _NO_REPLY, bool(each and each.is_right))
+                for trial, each in zip(trials, given, strict=False)
+                if not trial.is_near_miss
+            ]
+        )
+    (before, after), (old, new) = attempts, trust
+    objection = None
+    if new.mean < old.mean - (old.high - old.low) / 4:  # That is about one standard error.
+        objection = f"Of the answers that it gave, {new.mean:.0%} were right, against {old.mean:.0%} before."
+    elif sum(each.is_right for each in after) <= sum(each.is_right for each in before):
+        objection = NO_GAIN
+    return before, after, objection
 
 
 @dataclass(frozen=True)
