@@ -119,8 +119,9 @@ class LiveTurn:
 
     def _on_step(self, step: Step) -> None:
         self._steps.append(step_without_paths(step))
-        if (workspace := self._queue.agent.spec.workspace) is not None and not self.turn.kept_run:
-            self.turn.kept_run = working_run(workspace, self.turn.episode.task)
+        if (workspace := self._queue.agent.spec.workspace) is not None:
+            # At every step, since an agent that takes its changes back begins another run.
+            self.turn.kept_run = working_run(workspace, self.turn.episode.task) or self.turn.kept_run
         self._keep(self._steps)
 
     def _before_effect(self, action: Action) -> None:
