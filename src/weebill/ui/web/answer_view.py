@@ -9,6 +9,7 @@ from weebill.kernel.answers import CITATION, cited_numbers
 from weebill.kernel.episode import Action, Citation, Episode, Step
 from weebill.tools.ledger import account, account_of, brief_call, clipped
 from weebill.ui.web.formatting import NO_ANSWER, doubts_of, result_of, searches_of
+from weebill.workspace.tools import EDIT, WRITE
 
 _AT_A_LINES_END = re.compile(r" \[[1-9]\d{0,3}\]$", re.MULTILINE)
 """Where a quoted summary or list of files has its numbers."""
@@ -41,7 +42,7 @@ def answer_view(episode: Episode) -> dict[str, Any]:
             *(each for each in episode.notices if not each.startswith(_SKIPPED)),
         ],
         "skipped": [each for each in episode.notices if each.startswith(_SKIPPED)],
-        "ran": [_effect(step) for step in episode.steps if step.effect],
+        "ran": [_effect(step, bool(episode.briefing)) for step in episode.steps if step.effect],
         "chain": chain,
         "sources": [each for each in sources if not set(each["citations"]).issubset(linked)],
     }
@@ -88,9 +89,14 @@ def _sureness(confidence: float | None) -> dict[str, Any] | None:
     return {"tone": tone, "words": words, "percent": min(round(100 * confidence), 99)}
 
 
-def _effect(step: Step) -> dict[str, Any]:
-    assert step.action is not None
-    return {"outcome": step.effect, "call": brief_call(step.action), "said": account_of(step)}
+def _effect(step: Step, is_in_a_workspace: bool) -> dict[str, Any]:
+    """A change to a file is told by its path. Its text and its diff can't be read on one line."""
+    action = step.action
+    assert action is not None
+    if is_change := is_in_a_workspace and action.tool in (EDIT.name, WRITE.name):
+        action = Action(tool=action.tool, arguments={"path": action.arguments.get("path")})
+    said = account_of(step.model_copy(update={"action": action}), result=not is_change)
+    return {"outcome": step.effect, "call": brief_call(action), "said": said}
 
 
 def _chain(episode: Episode) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from weebill.agent import Agent
-from weebill.kernel.episode import Action, Episode, Proposal, Step
+from weebill.kernel.episode import Action, Episode, Proposal, Step, Usage
 from weebill.kernel.errors import WeebillError
 from weebill.tools.pausing import pause
 from weebill.tools.streaming import Token
@@ -158,7 +158,9 @@ class LiveTurn:
             self.ticket.stop.set()
 
     def _keep(self, steps: list[Step]) -> None:
-        self.turn = self.turn.with_episode(steps=list(steps))
+        self.turn = self.turn.with_episode(
+            steps=list(steps), usage=sum((each.usage for each in steps), Usage())
+        )
         self._store.update(self.turn)
         self._announce()
 

@@ -164,7 +164,8 @@ def test_an_approval_says_when_it_is_a_repeat(page):
 
 
 def test_a_diff_is_approved_and_undone(page, tmp_path):
-    replies = ['Action: write(path="a.txt", content="milk")', "Action: finish[Written.]"]
+    answer = "Written.\n```diff\n@@ -0,0 +1 @@\n+milk\n```\nRead it."
+    replies = ['Action: write(path="a.txt", content="milk")', f"Action: finish(answer={answer!r})"]
     with serving(ScriptedModel(replies), workspace=tmp_path, jobs=1) as client:
         page.goto(client.link)
         ask(page, "Write milk.")
@@ -175,6 +176,8 @@ def test_a_diff_is_approved_and_undone(page, tmp_path):
         client.change("stop", other)
         expect(page.get_by_label("Approval")).to_contain_text("It waits for you while the server runs.")
         button(page, "Approve").click()
+        expect(page.locator(".result .changes .good")).to_have_text(["+milk"])
+        expect(page.get_by_label("Actions")).to_have_text('write(path="a.txt") ran.')
         button(page, "Undo the changes to files").click()
         expect(page.locator(".undo")).to_contain_text("Undone. Removed a.txt.")
     assert not list(tmp_path.iterdir())

@@ -1,4 +1,5 @@
 // An answer, with all that is needed to check it: how sure it is, what ran, its hops and its sources.
+import { withCode } from "./code.js";
 import { h } from "./dom.js";
 import { counted, dotted, spelledOut } from "./format.js";
 import { icon } from "./icons.js";
@@ -29,7 +30,7 @@ export function answerCard(episode, ...more) {
   return h(
     "section.answer",
     { "aria-label": "Answer" },
-    h(`p.result.${kind}`, { dir: "auto" }, result),
+    h(`div.result.${kind}`, { dir: "auto" }, result),
     sureness && h(`p.sureness.${sureness.tone}`, sureness.words, h("span", ` ${sureness.percent}%`)),
     episode.caveats.map((caveat) => h("p.caveat", caveat)),
     episode.advice && h("p.notice.advice", episode.advice),
@@ -51,7 +52,7 @@ export function answerCard(episode, ...more) {
 /** The answer, with a button for each [n] that names a citation. */
 const withMarkers = (episode) =>
   episode.pieces.map((piece) => {
-    if (typeof piece === "string") return marked(piece, [episode.value], "strong");
+    if (typeof piece === "string") return withCode(piece, (text) => marked(text, [episode.value], "strong"));
     const onclick = () => showPlace(episode, { citations: [episode.citations[piece - 1]] });
     return h("button.marker", { "aria-label": `Source ${piece}`, onclick }, String(piece));
   });

@@ -1,8 +1,8 @@
 // The card that asks whether an action with side effects may run.
+import { codeBlock } from "../code.js";
 import { h } from "../dom.js";
 import { spelledOut } from "../format.js";
 
-const DIFF_TONES = { "+": "good", "-": "bad", "@": "hunk" };
 const OTHER_SETUP =
   "It was asked for with other tools. To decide, start the server with those. Stop drops it.";
 
@@ -21,7 +21,9 @@ export function approvalCard({ id, tool, values, preview, earlier, is_held: isHe
     { role: "group", "aria-label": "Approval" },
     h("h3", "Let ", h("code", tool), earlier ? " run again?" : " run?"),
     earlier && h("p.caveat", spelledOut(`This is a repeat. ${earlier}`)),
-    preview ? changes(preview) : values.length > 0 && h("dl.values", values.map(valueRow)),
+    preview
+      ? codeBlock(preview, "What it would do")
+      : values.length > 0 && h("dl.values", values.map(valueRow)),
     decide
       ? h(
           "div.bar",
@@ -45,18 +47,6 @@ const valueRow = ({ name, value, source, is_the_models: isTheModels }) => [
       ),
   ),
 ];
-
-function changes(preview) {
-  const lines = spelledOut(preview.replaceAll("\r\n", "\n")).replace(/\n$/, "").split("\n");
-  // A command may begin with a sign too, and so do the two lines that name a diff's file.
-  const start = lines.findIndex((line) => line.startsWith("@@"));
-  const tone = (line, index) => (start < 0 ? "" : index < start ? "hunk" : (DIFF_TONES[line[0]] ?? ""));
-  return h(
-    "pre.changes",
-    { tabindex: 0, "aria-label": "What it would do" },
-    lines.map((line, index) => h(`span.${tone(line, index)}`, `${line}\n`)),
-  );
-}
 
 function countdown(seconds) {
   const ends = Date.now() + 1000 * seconds;

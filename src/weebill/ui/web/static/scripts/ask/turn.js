@@ -79,6 +79,7 @@ export class Turn {
     if (this.isOpen || hasMoved) following(this.element, () => this.draw());
     else this.draw();
     if (state.approval) say(`The agent asks to run ${state.approval.tool}.`);
+    if (this.isOpen) this.composer.show(state.approval ? "paused" : end);
     if (!hasMoved) return;
     if (!this.isOpen) say(pieces.join(" "));
     // A question that got nowhere is put back, unless asking it again could repeat a side effect.
@@ -137,9 +138,11 @@ export class Turn {
       h(
         "div.bar.under",
         episode.steps.length > 0 && h("button.quiet", { onclick: inspect }, cost),
-        h("span.push"),
-        episode.answer && navigator.clipboard && h("button.quiet", { onclick: copy }, icon("copy"), "Copy"),
-        canMark && this.correction.buttons(state.marks),
+        h(
+          "span.bar.push",
+          episode.answer && navigator.clipboard && h("button.quiet", { onclick: copy }, icon("copy"), "Copy"),
+          canMark && this.correction.buttons(state.marks),
+        ),
       ),
     ];
   }
