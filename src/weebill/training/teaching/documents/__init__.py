@@ -79,7 +79,7 @@ def teach(course: Course) -> Improvement:
         notes.append("With `pip install 'weebill[train]'` it would tune the reranker too, which helps most.")
     follows_marks = bool(marked.corrections or any(marked.rejections.values()))
     if objection and follows_marks:
-        notes.append(f"Its own questions did not help, so it keeps only your marks. {objection}")
+        notes.append("Its own questions did not help, so it keeps only your marks.")
         memory, after, objection = both[0] or _memory_of([]), before, None
     _store(memory, marked, start, course.folder / TAUGHT_MODEL)
     record = conclude(course, start, before, after, tasks, objection, notes, follows_marks)
