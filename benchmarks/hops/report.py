@@ -2,16 +2,28 @@
 
 import json
 import sys
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from statistics import fmean, median
 
 from hops.measure import RUNS
 from weebill import load_run
+from weebill.answer.hops.quantities import date_in
 from weebill.evaluation.statistics import interval
 from weebill.kernel.spec import AgentSpec
 
 RESULTS = Path(__file__).parents[1] / "results" / "hops.jsonl"
 THRESHOLD = AgentSpec().min_confidence
+
+
+def is_the_same_day(value, label):
+    """Bamboogle writes some dates as `29-May-32`, which no reply matches."""
+    if len(said := date_in(value)) < 3:
+        return False
+    with suppress(ValueError):
+        label = datetime.strptime(label, "%d-%b-%y").strftime(f"%d %B {said[0] // 100}%y")
+    return said == date_in(label)
 
 
 def items(runs):
@@ -23,6 +35,7 @@ def items(runs):
                 "id": episode.id,
                 "right": bool(scores.get("right", scores.get("accuracy"))),
                 "em": bool(scores.get("em")),
+                "same_day": is_the_same_day(episode.value or "", episode.expected[0]),
                 "confidence": episode.confidence,
                 "given": episode.answer is not None
                 and ((episode.confidence or 0) >= THRESHOLD or not has_threshold),
@@ -46,6 +59,10 @@ def main():
         cells.append(share([row["right"] for row in own if row["given"]]))
         cells.append(f"{median(row['cpu_seconds'] for row in own):.1f}")
         print(f"| {name} | {len(own)} | {' | '.join(cells)} |")
+        lenient = [
+            [row["right"] or row["same_day"] for row in own if row["given"] or every] for every in (1, 0)
+        ]
+        print("  with dates compared as dates, right is {} and trust {}".format(*map(share, lenient)))
     rated = [row for row in rows if row["run"] in list(RUNS)[:4] and row["confidence"] is not None]
     for fifth in range(5):
         if own := [row for row in rated if min(int(row["confidence"] * 5), 4) == fifth]:
