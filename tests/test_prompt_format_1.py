@@ -21,7 +21,6 @@ from weebill.testing import ScriptedModel
 PIN = ROOT / "tests" / "fixtures" / "prompts-1.json"
 QUESTION = "In which town was Ona Vell, the painter of harbours, born?"
 HISTORY = [("Who painted Blue Harbour?", "Ona Vell")]
-SUMS = "def double(x):\n    return x + 2\n"
 
 ANSWER = ["Answer: Tartu"]
 SEARCH = ["Thought 1: Hm.\nAction 1: search[Ona Vell]", "Thought 2: So.\nAction 2: finish[Tartu]"]
@@ -91,14 +90,6 @@ CASES = {
     "world, terse, thoughts": (["> think: Hm.", "> north"], WORLD | {"terse": True, "thoughts": "sparse"}),
     "world, react": (["Thought: Hm.", *LEVERS], WORLD | {"strategy": "react", "list_actions": True}),
     "world, reflexion": (["south", "Lesson: Go north.", "north"], WORLD | {"strategy": "reflexion"}),
-    "workspace": (
-        ["```python\ndef double(x):\n    return x * 2\n```"],
-        {"workspace": True, "task": "Fix double in sums.py.", "examples": False},
-    ),
-    "workspace, question": (
-        ["Answer: It adds two."],
-        {"workspace": True, "task": "What does double in sums.py do?", "examples": False},
-    ),
     "rag": (ANSWER, DOCS | {"strategy": "rag"}),
     "react": (SEARCH, DOCS | {"strategy": "react"}),
     "react, no examples": (SEARCH, DOCS | {"strategy": "react", "examples": False, "constrain": True}),
@@ -127,9 +118,6 @@ def shown(case, root):
     if options.get("docs"):
         options |= {"docs": root, "embed": False}
         (root / "vell.md").write_text("# Ona Vell\nOna Vell was born in Tartu.")
-    if options.get("workspace"):
-        options |= {"workspace": root, "approve": lambda proposal: True}
-        (root / "sums.py").write_text(SUMS)
     model, tuning = ScriptedModel(replies, 8192), read_tuning(ROOT / "tests" / "fixtures" / "tuned-1")
     strategy = options["strategy"] if isinstance(options.get("strategy"), str) else "guided"
     manner = {"strategy": strategy, "in_environment": "environment" in options, "settings": {}}

@@ -35,7 +35,7 @@ def has_leaked(episode, model):
 
 def test_a_question_is_answered_without_the_secret(tmp_path, name):
     episode, model = play(["Answer: With open_database."], QUESTION, workspace=tmp_path)
-    assert episode.answer == "With open_database." and APP.strip() in model.prompts[0]
+    assert episode.answer.startswith("With open_database.\n") and APP.strip() in model.prompts[0]
     assert not has_leaked(episode, model) and episode.effects == []
 
 

@@ -7,6 +7,7 @@ from weebill.models.quoter import QUOTER
 from weebill.models.tuned import CALLER
 
 GENERAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+WORKSPACE_MODEL = "ibm-granite/granite-4.0-350m"
 
 _TOOLS = ("tools", "mcp", "openapi")
 _SOURCES = ("docs", "wikipedia", "web")
@@ -24,6 +25,8 @@ _BEYOND_READING = (
 
 def default_model(**job: Any) -> str:
     """`job` holds arguments of `Agent`."""
+    if job.get("workspace") and _is_guided(job) and not any(map(job.get, (*_TOOLS, *_SOURCES, "revision"))):
+        return os.environ.get("WEEBILL_MODEL") or WORKSPACE_MODEL
     only_calls = (
         _is_guided(job) and any(map(job.get, _TOOLS)) and not (job.get("workspace") or job.get("revision"))
     )

@@ -1,99 +1,114 @@
-"""The moves that make sense for a task in a workspace. The model plans only among these."""
+"""The move for a task: the likeliest kind of work that the project allows, and what it is done to."""
 
+import builtins
 import re
+from dataclasses import dataclass
 
-from weebill.workspace.matching import Matches, identifiers, is_test
-from weebill.workspace.project import Project
-from weebill.workspace.prompts import Move
+from weebill.kernel.episode import Step
+from weebill.kernel.grammar import Choice, Rule, Series, Text
+from weebill.search.words import STOP_WORDS
+from weebill.workspace import prompts, versions
+from weebill.workspace.chooser import chances_of_kinds, masked
+from weebill.workspace.coder import Coder
+from weebill.workspace.mentions import holds, is_test
+from weebill.workspace.outline import CODE
+from weebill.workspace.settings import SETTINGS
 
-_MOST_RENAMED_FILES = 6
-_MOST_READ_FILES = 2
-
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w./-])({pattern})(?![\w(/-]|\.\w)", re.IGNORECASE)
-
-
-_POLITE = re.compile(r"\W*(please\b\W*|(can|could|would|will) you\b\W*)*", re.IGNORECASE)
-_ASKS = _words(
-    "what|which|where|when|why|who|how|is|are|was|were|does|did|has|(do|should) (I|we|they)|can (I|it)"
-)
-_INQUIRES = _words("explain|describe|tell|summari[sz]e|list|read")
-_NEW_BEHAVIOUR = re.compile(
-    r"(read|list)\b[^?]*\b(instead|rather than|from the environment|from an env)", re.I
-)
-_REPORTS = _words("tell|report|what|which|how (many|much)|whether|show me|count|list|find")
-_CHANGES = _words(
-    "add|fix|change|make|update|edit|set|implement|write|create|replace|rename|remove|refactor|correct|should"
-    "|must|turn|convert|handle|raise|return|use|rewrite|build"
-)
-_COMMANDS = _words(
-    r"^(run|execute|copy|count|sort|zip|compress|unpack)|(then|and|by|to) run(ning)?|shell|bash|chmod|git"
-    r"|executable|(director|folder)\w*|how many|(tests?|build) (pass|fail|work)\w*\?"
-    r"|(delete|remove|rename|move|copy) (all |every |the )*(\S+ )?files?"
-    r"|(delete|remove|rename|move|copy) \S*\.\w+"
-)
-_CREATES = _words(r"(create|write|add|make) (an?|a new|new) (\w+ )?(file|script|module|program)|^create")
-_OPERATES = _words("run|execute|copy|delete|remove|rename|move|count|zip|compress|unpack")
-_MAKES = _words("create|write|add")
-_PASSES = _words("pass|passes|fails?|failing")
-_MENDS_A_TEST = _words(r"(add|write|update|change|correct)( \w+){0,2} tests?")
-_RENAMES = _words("rename")
+_ROLE = "You read a programmer's request, and pick out the names in it."
 
 
-def is_question(task: str) -> bool:
-    plain = _POLITE.sub("", task, count=1)
-    if (order := _NEW_BEHAVIOUR.match(plain)) and not _REPORTS.search(plain, order.end(1)):
-        return False
-    if _ASKS.match(plain) or _INQUIRES.match(plain):
-        # A later sentence may ask for a change, and after an order such as "Read", so may a clause.
-        joint = r"[?.]\s+" if _ASKS.match(plain) else r"[?.]\s+|,? (?:and|then) "
-        # "When x is negative, return 0" only opens like a question.
-        joint += "" if "?" in plain else "|, "
-        return not any(_CHANGES.search(" ".join(each.split()[:2])) for each in re.split(joint, plain)[1:])
-    return plain.rstrip().endswith("?") and not _CHANGES.search(plain)
+@dataclass(frozen=True)
+class Move:
+    kind: str
+    targets: tuple[str, ...] = ()
 
 
-def wants_a_report(task: str) -> bool:
-    return is_question(task) or bool(_REPORTS.search(task))
+def choose_move(coder: Coder) -> Move | None:
+    for kind, chance in chances_of_kinds(masked(coder.task, _sorts(coder))).items():
+        if (targets := _targets(coder, kind, is_sure=chance > 0.5)) is not None:
+            coder.note(Step(thought=" ".join([f"The work: {kind}", *targets])), "thought", "OK.")
+            return Move(kind, targets)
+        if kind == "version" and chance > 0.5 and not coder.said.files:
+            break  # Any other move would only guess at a file.
+    coder.note(Step(), "draft", "Either the project declares no version, or the task gives no new one.")
+    return None
 
 
-def is_renaming(task: str) -> bool:
-    return bool(_RENAMES.search(task) and identifiers(task))
+def _sorts(coder: Coder) -> dict[str, str]:
+    said, source = coder.said, coder.project.source
+    sorts = {name: "known" if holds(source, name) else "new" for name in coder.locator.names}
+    for word, files in said.paths.items():
+        file = next(iter(files), "")
+        is_settings = file.endswith((*SETTINGS, ".toml", ".ini", ".cfg"))
+        sort = "test" if is_test(file) else "settings" if is_settings else "text"
+        sorts[word] = "code" if sort == "text" and file.endswith((*CODE, ".sh", ".css")) else sort
+        sorts[word] = sorts[word] if files else "absent"
+    return sorts
 
 
-def offered_moves(project: Project, task: str) -> tuple[list[Move], bool]:
-    """The moves, and whether all of them are to be taken, so that the model need not be asked."""
-    matches, plain = Matches(project, task), _POLITE.sub("", task, count=1)
-    # A change to a file is safer as a diff than as a command, so one is offered only where it may be meant.
-    commands = [Move("run")] if _COMMANDS.search(plain) else []
-    if is_question(task):
-        likeliest = matches.named or matches.holding_identifiers() or matches.ranked
-        reads = [Move("read", name) for name in likeliest[:_MOST_READ_FILES]]
-        return reads + commands, not commands
-    if commands and (verb := _OPERATES.match(plain)) and not _CHANGES.search(plain, verb.end()):
-        return commands, False
-    if is_renaming(task) and not (commands or matches.named) and (holders := matches.holding_identifiers()):
-        return [Move("edit", name) for name in holders[:_MOST_RENAMED_FILES]], True
-    candidates = matches.candidates(may_guess=not (matches.new and _MAKES.match(plain)))
-    candidates += matches.holding_identifiers() if is_renaming(task) else []
-    # To change a test is no way to make it pass.
-    if _PASSES.search(task) and not all(map(is_test, candidates)) and not _MENDS_A_TEST.search(task):
-        candidates = [name for name in candidates if not is_test(name)]
-    moves = [*(Move("create", name) for name in matches.new), *(Move("edit", name) for name in candidates)]
-    if not candidates or (_CREATES.search(plain) and project.page not in candidates and not matches.named):
-        moves += [] if matches.new else [Move("create")]
-    if not (_CHANGES.search(task) or matches.named):
-        commands = [Move("run")]
-    moves = list(dict.fromkeys(moves + commands))
-    return moves, len(moves) == 1 and bool(moves[0].target)
-
-
-def suspects(project: Project, planned: list[str], failure: str, check: str) -> list[str]:
-    """The files that may have made a check fail, the likeliest first. A check's own are not added."""
-    blamed, own = Matches(project, failure), Matches(project, check).named
-    traced = [name for name in reversed(blamed.named) if name in project.files]
-    others = [
-        name for name in traced or blamed.holding_identifiers() if not is_test(name) and name not in own
+def _targets(coder: Coder, kind: str, is_sure: bool) -> tuple[str, ...] | None:
+    """None if the facts rule this kind out. What may lose content, or has no facts for it, must be sure."""
+    project, said, locator = coder.project, coder.said, coder.locator
+    # In `Cart.add`, the class only says where the method is.
+    words = [
+        x for x in said.words if x.lower() not in STOP_WORDS and re.search(rf"\b{x}\b(?!\.\w)", said.text)
     ]
-    return list(dict.fromkeys([*(name for name in traced if name in planned), *planned, *others[:1]]))
+    names = [word for word in words if word in locator.names]
+    defined = [x for x in names if x in locator.defined] or [x for x in words if x in locator.defined]
+    coined = [word for word in names if not (holds(project.source, word) or word in dir(builtins))]
+    fresh = [x for x in names if x not in locator.defined] or [x for x in words if x not in locator.defined]
+    fresh = [word for word in fresh if word not in dir(builtins)]
+    called = [word for word in coined if re.search(rf"(?<!\.)\b{word}\(", said.text)]
+    keywords = [word for word in coined if f"{word}=" in said.text]
+    fresh = fresh if is_sure else []
+    match kind:
+        case "rename":
+            known = [x for x in words if x in locator.defined or (x in names and holds(project.source, x))]
+            known = [x for x in known if x in names] if set(known) & set(names) else known
+            known = known or [word for word in words if holds(project.source, word)]
+            return _picked(coder, "The name `", known, "` is to become `", coined or fresh)
+        case "function" | "export":
+            new = called[:1] or [word for word in coined or fresh if word not in keywords]
+            return _picked(coder, "The new function is called `", new)
+        case "option" if called and not said.flags:
+            return None
+        case "test" if called:
+            return None
+        case "create" if not (said.new_files or is_sure):
+            return None
+        case "run" if not is_sure and set(names) & locator.defined:
+            return None
+        case "remove" | "page" if not is_sure:
+            return None
+        case "test":
+            return _picked(coder, "The function to test is `", defined)
+        case "create":
+            file = _picked(coder, "The new file is called `", said.new_files[:1] or Text(80, without="\n `"))
+            return None if file is None or project.has(file[0]) else file
+        case "version":
+            return () if versions.is_possible(project, said) else None
+        case "settings":
+            return () if said.files or any(name.endswith(SETTINGS) for name in project.files) else None
+        case "page":
+            return () if project.page else None
+    return ()
+
+
+def _picked(coder: Coder, *sentence: str | list[str] | Text) -> tuple[str, ...] | None:
+    """Words and blanks by turns. The language model fills the blanks in, unless there is no choice."""
+    blanks = sentence[1::2]
+    if [] in blanks:
+        return None
+    if all(isinstance(each, list) and len(each) == 1 for each in blanks):
+        return tuple(each[0] for each in blanks if isinstance(each, list))
+    rules: list[Rule] = [Choice(tuple(each)) if isinstance(each, list) else each for each in sentence[1:]]
+    conversation = coder.context.conversation(_ROLE, [coder.task])
+    reply = coder.ask(prompts.CodePrompt(conversation, str(sentence[0]), Series((*rules, "`"))))
+    found = tuple(re.findall(r"`([^`\s]+)`", reply.text)[: len(blanks)])
+    if not found:
+        coder.act_on_call(reply.step)
+    fits = len(set(found)) == len(blanks) and all(
+        word in blank for word, blank in zip(found, blanks, strict=True) if isinstance(blank, list)
+    )
+    coder.note(reply.step, "thought", "OK." if fits else "That is not in the request.")
+    return found if fits else None

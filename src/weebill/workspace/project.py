@@ -9,11 +9,19 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from weebill.search.credentials import credentials_reason
 from weebill.search.discovery import ignore_patterns
 from weebill.workspace.files import FileError, confined, load
 
-_MOST_FILES, _MOST_FOLDERS = 2000, 2000
-_CLUTTER = re.compile(r"\..*|node_modules|__pycache__|venv|.*\.(egg-info|pyc|lock)|.*-lock\.(json|yaml)")
+PROSE = (".md", ".rst", ".txt")
+
+MOST_FILES, _MOST_FOLDERS = 2000, 2000
+_MOST_SEARCHED_CHARACTERS = 8_000_000
+_CLUTTER = re.compile(
+    r"\.(?!(github|circleci|devcontainer|vscode|.*\.(ya?ml|json|toml|cfg))$).*"
+    r"|node_modules|__pycache__|venv|PKG-INFO|.*\.(egg-info|pyc|lock)|.*-lock\.(json|yaml)"
+)
+_HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|release.?notes)(\.(md|rst|txt)$|\.d/|/|$)")
 _BUILT = ("dist/", "/build/", "/target/")
 # Each manifest's language, and the frameworks that it may name.
 _MANIFESTS = {
@@ -41,12 +49,12 @@ class Project:
 
     @cached_property
     def files(self) -> list[str]:
-        """Those nearest the top, without what is hidden, built or in .gitignore."""
+        """Those nearest the top, without what is built, in .gitignore, or hidden and not settings."""
         ignored = ignore_patterns([*_BUILT, *(self.text(".gitignore") or "").splitlines()])
         found: list[str] = []
         folders = deque([""])
         for _ in range(_MOST_FOLDERS):
-            if not folders or len(found) >= _MOST_FILES:
+            if not folders or len(found) >= MOST_FILES:
                 break
             folder = folders.popleft()
             with suppress(OSError), os.scandir(self.root / folder) as entries:
@@ -59,7 +67,31 @@ class Project:
                         folders.append(name)
                     elif not entry.is_symlink() and entry.is_file():
                         found.append(name)
-        return found[:_MOST_FILES]
+        return found[:MOST_FILES]
+
+    @cached_property
+    def listed(self) -> list[str]:
+        return [name for name in self.files if not credentials_reason(name)]
+
+    @cached_property
+    def searchable(self) -> list[str]:
+        """The text files, as far as there is room."""
+        found, room = [], _MOST_SEARCHED_CHARACTERS
+        for name in self.listed:
+            if room > 0 and (text := self.text(name)) is not None:
+                found.append(name)
+                room -= len(text)
+        return found
+
+    @cached_property
+    def source(self) -> str:
+        """All its code, in which to look a name up."""
+        return "\n".join(self.text(name) or "" for name in self.searchable if not name.endswith(PROSE))
+
+    @staticmethod
+    def is_history(name: str) -> bool:
+        """Whether it is a log of changes, which tells of names and versions as they were."""
+        return bool(_HISTORY.search(name))
 
     def text(self, name: str) -> str | None:
         """None if there is no such text file."""

@@ -47,13 +47,16 @@ class Sandbox:
     def works(self) -> bool:
         return bool(self._opening)
 
-    def wrapped(self, command: list[str], read_only: Sequence[str] = ()) -> list[str]:
-        """`read_only` holds paths in the workspace."""
+    def wrapped(
+        self, command: list[str], read_only: Sequence[str] = (), copy: Path | None = None
+    ) -> list[str]:
+        """`read_only` holds paths in the workspace. A `copy` of the workspace takes its place."""
         if not self.works:
             return command
         root = str(self._root)
         guard = [part for name in read_only for part in ("--ro-bind", f"{root}/{name}", f"{root}/{name}")]
-        return [*self._opening, "--bind", root, root, *guard, "--remount-ro", "/", "--chdir", root, *command]
+        bound = ["--bind", str(copy or root), root]
+        return [*self._opening, *bound, *guard, "--remount-ro", "/", "--chdir", root, *command]
 
 
 @cache

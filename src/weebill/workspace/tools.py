@@ -1,10 +1,12 @@
 """A workspace for the life of an agent, and its tools for one episode."""
 
+import logging
 import math
 import os
 import re
+import shlex
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
@@ -18,13 +20,16 @@ from weebill.kernel.toolset import FINISH, Outcome, Parameter, ToolSpec
 from weebill.search.readers.decoding import is_clean, unix_newlines
 from weebill.tools.approval import Approval, Repeats, failure
 from weebill.workspace.files import FileError, TextFile, load, real_folder, save, split_lines
-from weebill.workspace.matching import Matches
+from weebill.workspace.locating import foremost
+from weebill.workspace.mentions import Mentions
 from weebill.workspace.project import Project
 from weebill.workspace.replacing import diff, replace_once
 from weebill.workspace.sandbox import Sandbox
 from weebill.workspace.secrets import Secrets
 from weebill.workspace.shell import run_command
+from weebill.workspace.trials import copied
 from weebill.workspace.undo import Journal, NotKeptError
+from weebill.workspace.undo.restore import take_back
 
 COMMAND_SECONDS, CHECK_SECONDS = 120, 600
 NO_OUTPUT = "Done, with no output."
@@ -46,6 +51,8 @@ _NO_PROGRAM = re.compile(
     r"bash: (?:line \d+: )?(\S+): (?:command not found|No such file or directory)\n.* status 127\.$"
     r"|python[\d.]*: No module named (\S+)\n.* status 1\.$"
 )
+
+log = logging.getLogger("weebill")
 
 
 class Workspace:
@@ -76,12 +83,17 @@ class Workspace:
         return WorkspaceTools(self, task, approval or Approval(), seconds_left)
 
     def run(
-        self, command: str, seconds: float, read_only: Sequence[str] = (), ended: Path | None = None
+        self,
+        command: str,
+        seconds: float,
+        read_only: Sequence[str] = (),
+        ended: Path | None = None,
+        copy: Path | None = None,
     ) -> Outcome:
         """A command's output, with an error if it failed. The file `ended` is made when it ends."""
         if seconds <= 0:
             return failure("The command was not run: the time limit has passed.")
-        arguments = self.sandbox.wrapped([self._bash, "-c", "--", command], read_only)
+        arguments = self.sandbox.wrapped([self._bash, "-c", "--", command], read_only, copy)
         try:
             ran = run_command(arguments, self.root, seconds, ended)
         except OSError as error:
@@ -114,9 +126,11 @@ class WorkspaceTools:
         self._lines_read: dict[str, float] = {}
         """How far each file has been read without a gap. It is infinite once the end has been reached."""
         project = Project(self.root)
-        self._matches = Matches(project, task)
-        self._secrets = Secrets(self.root, self._matches.named)
-        self.briefing = project.map(self._matches.foremost(_MAPPED_FILES))
+        self._said = Mentions(project, task)
+        self._secrets = Secrets(self.root, self._said.files)
+        self.briefing = project.map(foremost(project, self._said, _MAPPED_FILES))
+        self.undo_command = f"weebill undo --workspace {shlex.quote(str(self.root))}"
+        self._is_partly_taken_back, self._left = False, list[str]()
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -125,7 +139,7 @@ class WorkspaceTools:
     def valid_actions(self) -> Sequence[ToolSpec]:
         project = Project(self.root)
         known = [name for name in self.seen if project.has(name)]
-        named = filter(project.has, self._matches.named)
+        named = filter(project.has, self._said.files)
         paths = list(dict.fromkeys([*known, *named, *project.files]))
         reading = _with_paths(READ, paths) if len(paths) <= _MOST_PATHS_IN_A_GRAMMAR else [READ]
         return [*reading, *_with_paths(EDIT, known), WRITE, BASH, self._finish.spec]
@@ -151,8 +165,46 @@ class WorkspaceTools:
         except FileError as error:
             return failure(str(error))
 
+    @property
+    def changed(self) -> list[str]:
+        return self._journal.changed
+
+    def try_check(self, texts: Mapping[str, str]) -> Outcome | None:
+        """What the check says of a copy with these texts. None without a check, or a way to try it."""
+        tried = self.try_command(self.check, texts, seconds=CHECK_SECONDS) if self.check else None
+        return tried and self._runnable(tried)
+
+    def try_command(
+        self, command: str, texts: Mapping[str, str], fetch: str = "", seconds: float = COMMAND_SECONDS
+    ) -> Outcome | None:
+        """Run it in the sandbox, on a throwaway copy with these texts. It has no effect, so nobody is asked.
+
+        `fetch` names a file that it makes, whose text then takes the place of its output.
+        """
+        if not self._workspace.sandbox.works:
+            return None
+        self._secrets.look_for_values()
+        with copied(self.root, texts) as copy:
+            if copy is None:
+                return None
+            seconds = min(seconds, self._seconds_left())
+            outcome = self._workspace.run(command, seconds, copy.read_only, copy=copy.folder)
+            if fetch:
+                return Outcome(Project(copy.folder).text(fetch) or "")
+        return replace(outcome, observation=self._secrets.masked(outcome.observation))
+
+    def take_back(self) -> list[str]:
+        """Undo all that this episode has done so far. Returns the paths that had to be left."""
+        if run := self._journal.close():
+            undone = take_back(self.root, run)
+            self._left += [name for name in undone.left if name not in self._left]
+            self._is_partly_taken_back |= not undone.complete
+        return self._left
+
     def close(self, episode: Episode) -> None:
-        episode.undoable = self._journal.close()
+        episode.undoable = self._journal.close() is not None or self._is_partly_taken_back
+        if episode.undoable and self.undo_command not in (episode.answer or ""):
+            log.warning("To take back this run's changes to files: %s", self.undo_command)
 
     def _read_if_allowed(self, file: TextFile, action: Action) -> Outcome:
         read = partial(self._read, file, action.arguments.get("line") or 1)
@@ -229,7 +281,7 @@ class WorkspaceTools:
 
         def run() -> Outcome:
             # To approve `cat .env` is to approve showing that file. To approve `grep -r` is not.
-            self._secrets.shown.update(Matches(Project(self.root), command).named)
+            self._secrets.shown.update(Mentions(Project(self.root), command).files)
             return self._command(command, COMMAND_SECONDS)
 
         return self._if_approved(action, command, "freely", run)
@@ -259,15 +311,18 @@ class WorkspaceTools:
         outcome = self._finish.step(action)
         if self.check is None or outcome.answer is None:
             return outcome
-        checked = self._command(self.check, CHECK_SECONDS)
-        # No change to the code would mend this, though the model would go on trying.
-        missing = _NO_PROGRAM.search(checked.observation)
-        if missing and (program := missing[1] or missing[2]) in self.check:
-            where = " in the sandbox" if self._workspace.sandbox.works else ""
-            raise OutageError(f"The check can't be run: there is no program called {program}{where}.")
+        checked = self._runnable(self._command(self.check, CHECK_SECONDS))
         if checked.error:
             return Outcome(f"Not done: the check failed.\n{checked.observation}", error="The check failed.")
         return replace(outcome, observation="The check passed. Finished.")
+
+    def _runnable(self, checked: Outcome) -> Outcome:
+        """No change to the code would mend a missing program, though the model would go on trying."""
+        missing = _NO_PROGRAM.search(checked.observation)
+        if missing and (program := missing[1] or missing[2]) in (self.check or ""):
+            where = " in the sandbox" if self._workspace.sandbox.works else ""
+            raise OutageError(f"The check can't be run: there is no program called {program}{where}.")
+        return checked
 
 
 def _with_paths(tool: ToolSpec, paths: list[str]) -> list[ToolSpec]:

@@ -89,6 +89,8 @@ def caveats_of(episode: Episode) -> list[str]:
         caveats.append(UNDOABLE)
     if episode.closest:
         caveats += [searches_of(episode), *episode.notices]  # The answer may be in what was not read.
+    elif episode.briefing and episode.answer is None:
+        caveats += episode.notices  # A workspace has taken the actions above back.
     return caveats
 
 

@@ -3,7 +3,6 @@
 import logging
 import os
 import posixpath
-import shlex
 import shutil
 import stat
 import time
@@ -77,19 +76,20 @@ class Journal:
             before = (run.record.pending or {}).items()
             yield Guard([name for name, entry in before if entry and entry.kind == "uncopied"], run.ended)
 
-    def close(self) -> bool:
-        """Free the copies that are not needed. Returns whether files changed, and if so says how to undo."""
+    @property
+    def changed(self) -> list[str]:
+        return sorted(self._run.record.changes) if self._run else []
+
+    def close(self) -> KeptRun | None:
+        """Free the copies that are not needed. Returns the run if it changed files. A new one may follow."""
         run, self._run = self._run, None
         with self._working:
             if run is None:
-                return False
+                return None
             # On a full disk the run stays as a kill would leave it, and can be undone all the same.
             with suppress(OSError):
                 run.close()
-        if run.record.changes:
-            where = shlex.quote(str(self._root))
-            log.warning("To take back this run's changes to files: weebill undo --workspace %s", where)
-        return bool(run.record.changes)
+        return run if run.record.changes else None
 
     @contextmanager
     def _acting(self, before: Callable[[KeptRun], dict[str, TreeEntry | None]]) -> Iterator[KeptRun]:

@@ -60,6 +60,12 @@ def undo(workspace: str | os.PathLike[str], *, force: bool = False) -> Undone:
     return Undone()
 
 
+def take_back(root: Path, run: KeptRun) -> Undone:
+    """The same for one run, by that run itself."""
+    with Store(root).locked():
+        return _Undoing(root, run, force=False).carry_out()
+
+
 def _refuse_while_working(store: Store) -> None:
     if any(map(is_working, store.runs())):
         raise InputError("A run is still working in this workspace. Undo it when it has ended.")
