@@ -61,6 +61,8 @@ def _targets(coder: Coder, kind: str, is_sure: bool) -> tuple[str, ...] | None:
     called = [word for word in coined if re.search(rf"(?<!\.)\b{word}\(", said.text)]
     keywords = [word for word in coined if f"{word}=" in said.text]
     fresh = fresh if is_sure else []
+    if not (project.searchable or said.files or kind in ("create", "run", "answer")):
+        return None
     match kind:
         case "rename":
             known = [x for x in words if x in locator.defined or (x in names and holds(project.source, x))]
@@ -74,7 +76,7 @@ def _targets(coder: Coder, kind: str, is_sure: bool) -> tuple[str, ...] | None:
             return None
         case "test" if called:
             return None
-        case "create" if not (said.new_files or is_sure):
+        case "create" if project.searchable and not (said.new_files or is_sure):
             return None
         case "run" if not is_sure and set(names) & locator.defined:
             return None

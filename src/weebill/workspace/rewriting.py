@@ -320,7 +320,13 @@ def rewritten(coder: Coder, file: str) -> Iterator[Draft]:
     # Such words are names and labels, which the page has to show.
     labels = [*coder.said.quoted, *re.findall(r"(?<=[\w,&] )[A-Z][a-z]+\b(?![.]\w)", coder.task)]
     stack = ", ".join(coder.project.frameworks())
-    yield from _whole(coder, file, [f"The project uses {stack}."] * bool(stack), begun, labels)
+    yield from _whole(
+        coder,
+        file,
+        [f"The project uses {stack or 'HTML'}. Use semantic HTML, and no pictures."],
+        begun,
+        labels,
+    )
 
 
 def created(coder: Coder, file: str) -> Iterator[Draft]:
@@ -342,6 +348,12 @@ def _whole(
         reply = coder.ask(prompt, sampled=attempt > 0)
         try:
             code = coder.code_in(reply)
+            if (
+                begun
+                and (address := re.search(r"""src=["'](\w+://[^"']+)""", code))
+                and address[1] not in coder.task
+            ):
+                raise DraftError("It loads a picture from an address that nobody gave.")
             # The last draft is let off, since such a word may be something else.
             if attempt < _ATTEMPTS - 1 and (lacking := [each for each in labels if each not in code]):
                 raise DraftError(f"It must show {', '.join(lacking)}.")
