@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from weebill.kernel.toolset import ToolSpec
 from weebill.tools.guide import Guide
-from weebill.tools.guide.tagger import CONDITION, EVERY, NEGATED, OTHERWISE, OVER, UNDER, Tagged
+from weebill.tools.guide.tagger import CONDITION, EVERY, NEGATED, OTHERWISE, Tagged
 from weebill.tools.guide.ways import Situation
 
 # A tool is a goal only with this chance, and at no worse odds against no tool being wanted.
@@ -25,6 +25,7 @@ class Aim:
     condition: Tagged | None
     """One on which all of its changes depend."""
     tags: frozenset[str | None]
+    has_limit: bool
 
     @property
     def changes(self) -> list[ToolSpec]:
@@ -33,7 +34,7 @@ class Aim:
     @property
     def is_for_all(self) -> bool:
         """Whether it is for every item of a list, with no exception that code would have to work out."""
-        return EVERY in self.tags and self.tags.isdisjoint((NEGATED, CONDITION, OVER, UNDER))
+        return EVERY in self.tags and self.tags.isdisjoint((NEGATED, CONDITION)) and not self.has_limit
 
 
 def aim_of(guide: Guide, tools: Sequence[ToolSpec], now: Situation, with_last: Situation | None) -> Aim:
@@ -55,6 +56,7 @@ def aim_of(guide: Guide, tools: Sequence[ToolSpec], now: Situation, with_last: S
         is_covered=best > none,
         condition=_sole_condition(tagged, guide, tools),
         tags=frozenset(tagged.tags),
+        has_limit=bool(tagged.limits()),
     )
 
 

@@ -7,9 +7,8 @@ from weebill.kernel.episode import Step
 from weebill.kernel.toolset import ToolSpec
 from weebill.tools.guide.atlas import cells, choices_of, words_in
 from weebill.tools.guide.lists import rows_of, text_of
-from weebill.tools.guide.tagger import NEGATED, OVER, UNDER, Tagged
+from weebill.tools.guide.tagger import NEGATED, OVER, Tagged
 from weebill.tools.guide.ways import Situation, naming_most
-from weebill.tools.numerals import numbers_in
 from weebill.tools.shortlist import vector
 from weebill.tools.tallies import is_number, parsed
 
@@ -19,7 +18,7 @@ Measure: TypeAlias = tuple[ToolSpec, str]
 
 def measure_of(condition: Tagged, here: Situation) -> Measure | None:
     """What a condition with a limit is about: the nearest in meaning of the numbers that can be looked up."""
-    if len(_limits(condition)) != 1:
+    if len(condition.limits()) != 1:
         return None
     meant = vector(" ".join(condition.words)) + vector(here.request)
     ways = [(each, here.way_to(each)) for each in here.look_ups if each.name in here.atlas.measures]
@@ -45,7 +44,7 @@ def holds(
     changes: Sequence[ToolSpec],
 ) -> bool | None:
     """None unless the results settle it beyond doubt."""
-    said, limits = " ".join(condition.words).rstrip(",.;:?!"), _limits(condition)
+    said, limits = " ".join(condition.words).rstrip(",.;:?!"), condition.limits()
     about = {each.value for each in here.atlas.mentions(said) if each.kinds}
     results = [each for each in steps if each.action and not (each.error or each.effect)]
     if measure:
@@ -59,15 +58,6 @@ def holds(
         return None
     side, limit = limits[0]
     return None if value == limit else (value > limit) == (side == OVER)
-
-
-def _limits(condition: Tagged) -> list[tuple[str, float]]:
-    return [
-        (tag, number)
-        for at, tag in enumerate(condition.tags)
-        if tag is not None and tag in (OVER, UNDER)
-        for number in numbers_in(" ".join(condition.words[at + 1 : at + 3]))
-    ]
 
 
 def _value(result: Step, field: str, about: set[str]) -> float | None:

@@ -88,7 +88,8 @@ class Steering:
         if aim.goals and (aim.is_covered or last) and not has_failed:
             first = aim.changes[0] if is_met else aim.goals[0]
             # The model can choose fairly among changes only once each of them can be made.
-            dues = (self._due(here, each) for each in (first, *(() if is_met or has_changed else aim.rivals)))
+            rivals = aim.rivals if first.side_effects and not (is_met or has_changed) else ()
+            dues = (self._due(here, each) for each in (first, *rivals))
             if due := next(filter(None, dues), []) or self._naming(here):
                 return due, False
             if is_met and not here.way_to(first).lacking and (change := narrowed(here, first)):
@@ -126,6 +127,11 @@ class Steering:
         whole: list[ToolSpec] = []
         if not self.aim.goals:  # The router may only know too little of a look-up that never found anything.
             named = {hop.tool for hop in here.asking_about(here.mentions)}
+            named |= {
+                e.name
+                for e in self.aim.look_ups[:1]
+                if all(p.required for p in e.parameters) and not here.way_to(e).lacking
+            }
             whole += [e for e in self.aim.look_ups if e.name in named or e.name not in here.atlas.gives]
         for goal in self.aim.goals:
             way = here.way_to(goal)
@@ -135,7 +141,7 @@ class Steering:
             whole += [goal, *_finders(here, goal, way.lacking)]
             numbers = (each for each in goal.parameters if type_of(each) in ("integer", "number"))
             if goal.side_effects and (may_check or any(not here.kinds(goal, each) for each in numbers)):
-                hops += (checks := self._checks(here))
+                hops += (checks := [*self._checks(here), *here.asking_about([], here.takes(goal))])
                 for each in self.aim.look_ups[:1]:
                     own = here.way_to(each)
                     whole += (

@@ -6,7 +6,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from weebill.models.encoders import word_meanings
+from weebill.tools.guide.atlas import is_code
 from weebill.tools.guide.router import Array
+from weebill.tools.numerals import numbers_in
 from weebill.tools.shortlist import vector
 
 CONDITION, OTHERWISE, EVERY = "condition", "otherwise", "every"
@@ -18,6 +20,16 @@ _MOST_WORDS, _LONGEST_CONDITION = 80, 10
 class Tagged:
     words: list[str]
     tags: list[str | None]
+
+    def limits(self) -> list[tuple[str, float]]:
+        """Each comparison with a number, as `OVER` or `UNDER` and that number."""
+        return [
+            (tag, number)
+            for at, tag in enumerate(self.tags)
+            if tag is not None and tag in (OVER, UNDER)
+            for word in self.words[at + 1 : at + 3]
+            for number in ([] if is_code(word.strip(",.;:?!$£€")) else numbers_in(word))
+        ]
 
     def parts(self) -> tuple[str, "Tagged", str]:
         """The words before a condition, the condition as far as its clause goes, and the words after it."""

@@ -122,16 +122,17 @@ class Situation:
             is_filter = not tool.side_effects and bool(sources) and self.needs_key(tool, parameter)
             if not (parameter.required or is_filter) or any(self.found[each] for each in kinds):
                 continue
-            if not self._extend(way, tool, kinds, sources, self.found) and parameter.required:
+            if not self._extend(way, tool, kinds, sources, self._leads()) and parameter.required:
                 way.used.update(unknown := [e for e in self.mentions if not e.kinds and self.fits(e, kinds)])
                 is_known = unknown or any(self.earlier[each] for each in kinds)
                 if not (is_known or self._extend(way, tool, kinds, [], self.earlier)):
                     way.lacking += [parameter.name] * self.needs_key(tool, parameter)
         return way
 
-    def asking_about(self, mentions: Iterable[Mention]) -> list[Hop]:
-        """The look-ups that take these values, and have not been given them."""
-        sources = [(kind, each.value, each) for each in mentions for kind in each.kinds]
+    def asking_about(self, mentions: Iterable[Mention], kinds: Iterable[int] = ()) -> list[Hop]:
+        """The look-ups that take these values, or those found of `kinds`, and have not been given them."""
+        sources: list[tuple[int, str, Mention | None]] = [(n, e.value, e) for e in mentions for n in e.kinds]
+        sources += [(kind, value, None) for kind in kinds for value in self._leads().get(kind, ())]
         return [hop for tool in self.look_ups for hop, _ in self._hops(tool, sources) if hop.parameter]
 
     def finders(self, kinds: Sequence[int]) -> list[ToolSpec]:
@@ -146,6 +147,11 @@ class Situation:
             if hops is not None and (needed or not hops) and not any(self.needs_key(tool, e) for e in needed):
                 found.append(tool)
         return found
+
+    def _leads(self) -> dict[int, list[str]]:
+        """If the request names no thing, a way on from one of many rows would be a guess."""
+        is_named = any(self.atlas.kinds[kind].form != "word" for e in self.mentions for kind in e.kinds)
+        return {kind: values for kind, values in self.found.items() if is_named or len(set(values)) == 1}
 
     def _extend(
         self,
