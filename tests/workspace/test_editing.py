@@ -296,7 +296,7 @@ def test_a_flag_is_declared_and_then_used(project):
 
 
 def test_a_slip_is_found_by_the_lines_that_the_failing_test_runs(project, sandboxed):
-    tests = "from sums import *\ndef test_a(): assert half(4) == 2\ndef test_b(): assert double(5) == 7\n"
+    tests = "from sums import *\ndef test_a(): assert double(0) > -3\ndef test_b(): assert double(5) == 7\n"
     root = project({"sums.py": SUMS.replace("+", "-"), "test_sums.py": tests})
     check = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q -p no:cacheprovider"
     work(root, "The tests fail. Fix the code.", [], check_command=check)

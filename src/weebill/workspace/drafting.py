@@ -103,11 +103,14 @@ def _has_new_keyword(coder: Coder) -> bool:
 
 def _repairs(coder: Coder, places: list[Region], licence: Licence, failure: str) -> Iterator[Draft]:
     repairer = Repairer(coder, failure)
+    rewritten = Rewriter(coder, licence, failure=failure).drafts(repairer.places[:_MOST_PLACES] or places)
+    # A task that names the function may say what it should do, which only the model can heed.
+    is_named = any(each.name in coder.locator.names for each in repairer.places[:1])
+    yield from islice(rewritten, is_named)
     # No slip of one token explains a name that the task has and the code lacks.
     if all(holds(coder.project.source, name) for name in coder.said.names):
         yield from repairer.small_changes()
-    rewritten = Rewriter(coder, licence, failure=failure).drafts(repairer.places[:_MOST_PLACES] or places)
-    yield from islice(rewritten, 1)
+    yield from islice(rewritten, not is_named)
     yield from repairer.new_lines()
     yield from rewritten
 

@@ -25,6 +25,7 @@ from weebill.workspace.outline import Region, descendants, parsed, text_of
 _PLUGIN, _PLAN, _FINDINGS = "weebill_probe", ".weebill-plan.json", ".weebill-findings.json"
 _MOST_LINES, _MOST_CHANGES, _MOST_REWRITTEN_LINES, _TRIED_TESTS, _MOST_TRIALS = 30, 120, 5, 4, 6
 _LONGEST_FUNCTION = 2500
+_BY_TRIAL = "It was found by trying small changes on the tests, so it is only as right as they are strict."
 # What is easily written in the place of what, in Python itself.
 _ALIKE = (
     "< <= > >=", "== !=", "+ -", "* / // %", "+= -= =", "and or", "& |", "<< >>", "True False", "min max",
@@ -53,7 +54,8 @@ class Repairer:
         self._coder, self._failure = coder, failure
         found = self._probed() if "pytest" in (coder.workspace.check or "") else {}
         self._tests: list[str] = found.get("tests", [])
-        self._lines = self._suspects(found.get("lines", {}))
+        self._runs: dict[str, list[int]] = found.get("lines", {})
+        self._lines = self._suspects(self._runs)
 
     @property
     def places(self) -> list[Region]:
@@ -62,7 +64,9 @@ class Repairer:
 
     def small_changes(self) -> Iterator[Draft]:
         """One operator, number or name at a time. Names are many and seldom the fault, so they are last."""
-        nodes = [(line, self._nodes(line)) for line in self._lines]
+        # One test is too easy to please by accident, as `*` for `/` does one that divides by zero.
+        tested = [x for x in self._lines if sum(self._runs[f"{x.region.file}:{x.row + 1}"]) > 1]
+        nodes = [(line, self._nodes(line)) for line in tested]
         slips = ((line, each) for line, own in nodes for node in own for each in _slips(node, line))
         names = ((line, each) for line, own in nodes for node in own for each in _other_names(node, line))
         yield from self._passing(list(islice(dict.fromkeys(chain(slips, names)), _MOST_CHANGES)))
@@ -96,7 +100,7 @@ class Repairer:
             outcome = "the last mends the failing tests" if passing else "none mends the failing tests"
             self._coder.note(Step(), "sample", f"Tried {tried} changes of one line: {outcome}.")
             for line, _, text in (drafts[number] for number in passing):
-                yield Draft({line.region.file: text})
+                yield Draft({line.region.file: text}, remark=_BY_TRIAL)
             drafts, trials = drafts[tried:], trials + 1
 
     def _with(self, line: _Line, new: str) -> str | None:
