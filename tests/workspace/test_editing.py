@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from weebill import Agent
 from weebill.kernel.parsing import DEFAULT_REASONING_TAGS
 from weebill.testing import ScriptedModel
+from weebill.tools.ledger import UNDOABLE
 from weebill.workspace import prompts
 from weebill.workspace.strategy import AS_FOUND
 
@@ -67,9 +68,7 @@ def test_a_rewrite_becomes_the_smallest_edit_and_the_answer_is_its_diff(project,
     edit = {"path": "sums.py", "old": "    return x + 2\n", "new": "    return x * 2\n"}
     assert (episode.steps[2].action.arguments, episode.steps[2].approved) == (edit, True)
     assert episode.answer.startswith("Changed sums.py:5.\n") and "\n+    return x * 2\n" in episode.answer
-    assert episode.answer.endswith(
-        f"failed before, and passes now.\nTo undo: weebill undo --workspace {root}"
-    )
+    assert episode.answer.endswith(f"failed before, and passes now.\n{UNDOABLE}")
     assert (root / "sums.py").read_bytes().decode() == FIXED.replace("\n", "\r\n")
     assert f"```python\n{DOUBLE}\n```" in model.prompts[0]
 

@@ -10,6 +10,9 @@ from weebill.kernel.toolset import FINISH
 from weebill.tools.claims import claims_in
 from weebill.tools.failures import is_unsourced_message
 
+# It names no folder, since an answer may go to a caller of the API.
+UNDOABLE = "To take back the changes to files, run `weebill undo --workspace` with the workspace's folder."
+
 NOTHING_RAN = "Nothing was carried out: no action with side effects ran."
 
 _LONGEST_VALUE, _LONGEST_RESULT = 60, 300

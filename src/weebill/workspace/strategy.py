@@ -18,6 +18,7 @@ from weebill.kernel.guards import is_looping
 from weebill.kernel.policy import ModelPolicy
 from weebill.kernel.run import Run, loop
 from weebill.search.source import Source
+from weebill.tools.ledger import UNDOABLE
 from weebill.tools.strategy import calling_format
 from weebill.workspace import WorkspaceTools, prompts
 from weebill.workspace.coder import Coder, PlanAbandonedError
@@ -155,7 +156,7 @@ class _Work:
 
     def _finish(self, account: Sequence[str]) -> str:
         """Returns the check's output if it fails, and then takes the changes back."""
-        undoing = [f"To undo: {self._workspace.undo_command}"] * bool(self._workspace.changed)
+        undoing = [UNDOABLE] * bool(self._workspace.changed)
         with self._run.past_limits():
             step = self._coder.act(Step(action=finish_with("\n".join([*account, *undoing]))))
         if not step.error:

@@ -129,7 +129,6 @@ class WorkspaceTools:
         self._said = Mentions(project, task)
         self._secrets = Secrets(self.root, self._said.files)
         self.briefing = project.map(foremost(project, self._said, _MAPPED_FILES))
-        self.undo_command = f"weebill undo --workspace {shlex.quote(str(self.root))}"
         self._is_partly_taken_back, self._left = False, list[str]()
 
     @property
@@ -203,8 +202,9 @@ class WorkspaceTools:
 
     def close(self, episode: Episode) -> None:
         episode.undoable = self._journal.close() is not None or self._is_partly_taken_back
-        if episode.undoable and self.undo_command not in (episode.answer or ""):
-            log.warning("To take back this run's changes to files: %s", self.undo_command)
+        if episode.undoable:
+            folder = shlex.quote(str(self.root))
+            log.warning("To take back this run's changes to files: weebill undo --workspace %s", folder)
 
     def _read_if_allowed(self, file: TextFile, action: Action) -> Outcome:
         read = partial(self._read, file, action.arguments.get("line") or 1)

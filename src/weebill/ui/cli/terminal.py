@@ -13,9 +13,8 @@ from rich.text import Text
 
 from weebill.kernel.calls import write_call
 from weebill.kernel.episode import Action, Episode, Proposal, Step
-from weebill.tools.ledger import account, brief_call
+from weebill.tools.ledger import UNDOABLE, account, brief_call
 from weebill.ui.web.formatting import (
-    UNDOABLE,
     UNSUPPORTED,
     caveats_of,
     confidence_of,

@@ -9,10 +9,9 @@ from typing import Any, Literal
 from weebill.kernel.calls import write_call
 from weebill.kernel.episode import Action, Citation, Episode, Step, Usage
 from weebill.kernel.toolset import FINISH
-from weebill.tools.ledger import account
+from weebill.tools.ledger import UNDOABLE, account
 
 NO_ANSWER, NOT_FOUND = "No answer.", "Not found."
-UNDOABLE = "To take back the changes to files, run `weebill undo --workspace` with the workspace's folder."
 UNSUPPORTED = "Unsupported: no retrieved text backs this answer."
 REJECTED = "The model gave an answer, but the sources do not back it well enough."
 
@@ -85,7 +84,7 @@ def caveats_of(episode: Episode) -> list[str]:
     result = result_of(episode)
     caveats = doubts_of(episode)
     caveats += [line for line in account(episode.steps, results=False) if line not in result]
-    if episode.undoable:
+    if episode.undoable and UNDOABLE not in result:
         caveats.append(UNDOABLE)
     if episode.closest:
         caveats += [searches_of(episode), *episode.notices]  # The answer may be in what was not read.
