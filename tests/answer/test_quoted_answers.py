@@ -116,7 +116,7 @@ def test_two_hops_are_joined_and_both_cited(handbook, question, value):
     episode = handbook(question)
     assert (episode.value, [each.source for each in episode.citations]) == (
         value,
-        ["groups.csv", "instruments.md"],
+        ["instruments.md", "groups.csv"],
     )
     assert 0.5 < episode.confidence < 1
 

@@ -53,11 +53,17 @@ class LiveTurn:
     ) -> None:
         """`begin` takes the options of `Agent.run`. Nothing runs before the event loop's next round."""
         self.turn, self.text, self.is_over = turn, "", False
-        self.approval: HeldApproval | None = None
+        self._approval: HeldApproval | None = None
         self._store, self._queue, self._begin = store, queue, begin
         self._steps = list(turn.episode.steps)
         self._edition, self._changed = 0, asyncio.Event()
         self.ticket = queue.enqueue(self._solve)
+
+    @property
+    def approval(self) -> HeldApproval | None:
+        """One that has been decided is gone at once, though the episode's thread wakes later."""
+        held = self._approval
+        return None if held is None or held.decision.done() else held
 
     async def finish(self, if_never_begun: Turn | None) -> None:
         try:
@@ -74,7 +80,7 @@ class LiveTurn:
             self._store.update(turn)
         except WeebillError as error:
             turn.notes = [*turn.notes, f"This was not kept. {as_api_error(error)}"]
-        self.turn, self.approval, self.is_over = turn, None, True
+        self.turn, self._approval, self.is_over = turn, None, True
         self._wake(is_only_text=False)
 
     async def stopped(self) -> None:
@@ -135,12 +141,12 @@ class LiveTurn:
         # What the conversation says if the server is killed meanwhile.
         refused = Step(action=Action(tool=action.tool, arguments=action.arguments), effect="refused")
         self._store.update(self.turn.with_episode(steps=[*self._steps, refused]))
-        self.approval = approval = HeldApproval(action)
+        self._approval = approval = HeldApproval(action)
         self._announce()
         while not (approval.decision.done() or self.ticket.stop.wait(_POLL_SECONDS)):
             self._give_way_in_time(approval)
         approval.decide(False)
-        self.approval = None
+        self._approval = None
         self._announce()
         return approval.decision.result()
 
