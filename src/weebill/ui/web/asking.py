@@ -73,7 +73,7 @@ class Asking:
         store, turn = self.turn(turn_id, is_owner)
         too_late = ApiError(409, "already_decided", "That action is no longer waiting.")
         if live := self.live.get(turn_id):
-            if not (live.approval and live.approval.id == approval and live.approval.decide(approved)):
+            if not ((held := live.approval) and held.id == approval and held.decide(approved)):
                 raise too_late
             return
         paused = turn.episode
