@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NOT_QUICK := training models/test_convert.py ui/web/browser worlds/test_alfworld.py worlds/test_alfworld_data.py worlds/test_alfworld_demos.py
+# These start many processes, which is slow.
+NOT_QUICK += evaluation/test_eval_command.py ui/web/test_effects.py ui/web/test_teaching.py
 
 .PHONY: demo test quick lint bench
 
