@@ -78,8 +78,7 @@ class Evidence:
         for each in self.candidates(query):
             if (each.subject, each.text) not in seen:
                 fresh.setdefault((each.subject, each.text), each)
-        leads = self._leads(query, [(each,) for each in islice(fresh.values(), count)])
-        leads = _best_first(leads)
+        leads = _best_first(self._leads(query, [(each,) for each in islice(fresh.values(), count)]))
         if query != self.question:
             return leads
         ratings = self.recall.ratings(

@@ -19,13 +19,17 @@ def is_quoter(model: object) -> bool:
     name = str(model) if isinstance(model, Path) else getattr(model, "name", model)
     if not isinstance(name, str):
         return False
-    return best_model(name) == QUOTER or bool((tuning := read_tuning(name)) and tuning.base == QUOTER)
+    if name == QUOTER or best_model(name) == QUOTER:
+        return True
+    return bool((tuning := read_tuning(name)) and tuning.base == QUOTER)
 
 
 def taught_part(model: str, name: str) -> Path | None:
     """A file or folder that a taught quoter has of its own."""
+    if model == QUOTER or not is_quoter(model):
+        return None
     part = path_of(best_model(model)) / name
-    return part if is_quoter(model) and model != QUOTER and part.exists() else None
+    return part if part.exists() else None
 
 
 class Quoter:

@@ -36,13 +36,16 @@ def tuned_reranker(course: Course, source: Source, questions: Sequence[Question]
         if file.name != _WEIGHTS:
             shutil.copyfile(file, folder / file.name)
 
+    passes = [*questions] * _EPOCHS
+
     def learn(start: int) -> int:
         nonlocal student
         student = student or _Student(folder)
-        share = [*questions] * _EPOCHS
-        return student.learn(course, source, share[start : start + _BETWEEN_CHECKPOINTS], course.seed + start)
+        return student.learn(
+            course, source, passes[start : start + _BETWEEN_CHECKPOINTS], course.seed + start
+        )
 
-    starts = range(0, _EPOCHS * len(questions), _BETWEEN_CHECKPOINTS)
+    starts = range(0, len(passes), _BETWEEN_CHECKPOINTS)
     course.worked("tuning", "Tuning the reranker", starts, learn, until, at_least=1)
     make_private(converted := folder / "converted")
     convert_to(folder, converted)
