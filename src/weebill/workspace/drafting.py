@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import PurePosixPath
 
-from weebill.workspace import functions, prompts, rewriting
+from weebill.workspace import functions, new_options, prompts, whole_files
 from weebill.workspace.coder import Coder
 from weebill.workspace.drafts import Draft
 from weebill.workspace.files import split_lines
@@ -31,11 +31,11 @@ def drafts_for(coder: Coder, move: Move) -> Iterator[Draft]:
         case Move("version"):
             return bumped(coder.project, coder.said)
         case Move("page") if coder.project.page:
-            return rewriting.rewritten(coder, coder.project.page)
+            return whole_files.rewritten(coder, coder.project.page)
         case Move("create", (file,)):
-            return _followed(coder, rewriting.created(coder, file), _users_of(coder, file), "add")
+            return _followed(coder, whole_files.created(coder, file), _users_of(coder, file), "add")
         case Move("function" | "export") if coder.said.new_files and not is_test(coder.said.new_files[0]):
-            return rewriting.created(coder, coder.said.new_files[0])
+            return whole_files.created(coder, coder.said.new_files[0])
         case Move("function" | "export", (name,)) if home := functions.home_of(coder):
             return functions.added(coder, name, home, exports=move.kind == "export")
         case Move("test", (name,)) if not _failure(coder) or coder.said.new_files:
@@ -70,12 +70,12 @@ def _edits(coder: Coder, kind: str) -> Iterator[Draft]:
         yield from configured(coder, file, may_remove=kind == "remove")
     elif flags := [each for each in said.flags if not holds(coder.project.source, each)]:
         if "add_argument(" in coder.project.source:
-            yield from rewriting.with_flag(coder, flags[0])
+            yield from new_options.with_flag(coder, flags[0])
         else:
             having = [each for each in locator.regions if re.search(r"""['"]--\w""", each.text)]
             yield from Rewriter(coder, licence).drafts(locator.ranked(having) or places, needs=flags[:1])
     elif places[0].kind == "function" and (kind == "option" or _has_new_keyword(coder)):
-        yield from rewriting.with_option(coder, places[0])
+        yield from new_options.with_option(coder, places[0])
     elif len({name.rpartition("/")[2] for name in named}) > 1:
         first = Rewriter(coder, licence).drafts(_places_in(coder, named[0]))
         yield from _followed(coder, first, named[1:_MOST_FILES], licence)

@@ -1,4 +1,4 @@
-"""Have the model write a region again, or a new file, until facts no longer speak against what it wrote."""
+"""Have the model write a region again, until facts no longer speak against what it wrote."""
 
 import re
 import textwrap
@@ -15,12 +15,11 @@ from weebill.workspace.files import split_lines
 from weebill.workspace.locating import by_words
 from weebill.workspace.mentions import holds
 from weebill.workspace.merging import DraftError, Licence, Shown, merged
-from weebill.workspace.outline import CODE, Region, docstring_rows, head, regions, statements, with_imports
+from weebill.workspace.outline import CODE, Region, docstring_rows, regions, statements, with_imports
 
-_ATTEMPTS, _ATTEMPTS_BY_PLACE, _MOST_HELD = 4, (4, 2), 2
+ATTEMPTS, _ATTEMPTS_BY_PLACE, _MOST_HELD = 4, (4, 2), 2
 _TRIVIAL = ("0", "1")
-_WHOLE_FUNCTION, _LONGEST_STATEMENT, _LONGEST_SHOWN = 600, 400, 3000
-_NEW_FILE_TOKENS = 1024
+WHOLE_FUNCTION, LONGEST_STATEMENT, LONGEST_SHOWN = 600, 400, 3000
 _IMPORT = re.compile(r"(from \S+ )?import\b[^(]*$")
 _DEFINITION = re.compile(r"(?m)^\s*(?:def|class) \w+")
 # Whatever follows a function at the margin is a chat model's demonstration of it.
@@ -55,7 +54,7 @@ class Rewriter:
             reply = coder.ask(self._prompt(shown, note, hint), sampled=attempt >= len(views))
             try:
                 new = vetted(coder.project, file, old, self._merged(shown, reply), self._base)
-                if lacking := [each for each in needs if _count(each, new) <= _count(each, old)]:
+                if lacking := [each for each in needs if count_of(each, new) <= count_of(each, old)]:
                     raise DraftError(f"It must use `{lacking[0]}`.")
             except DraftError as error:
                 coder.note(reply.step, "draft", f"Not saved to {file}. {error}")
@@ -106,8 +105,8 @@ class Rewriter:
         whole = shown_as(region, text)
         is_about_prose = any(" " in each and each in prose and each not in whole.text for each in said.quoted)
         if is_about_prose or region.kind != "function":
-            return [Shown(region)] * (len(region.text) <= _LONGEST_SHOWN)
-        parts = statements(region, text, _LONGEST_STATEMENT)
+            return [Shown(region)] * (len(region.text) <= LONGEST_SHOWN)
+        parts = statements(region, text, LONGEST_STATEMENT)
         query = " ".join(
             word for word in re.split(r"[\s.(`]+", said.text) if word not in (region.name, region.owner)
         )
@@ -127,11 +126,11 @@ class Rewriter:
         narrow = [Shown(parts[place]) for place in order[:2]]
         if order and (line := self._line_to_swap(region, parts[order[0]])):
             return [Shown(line), narrow[0]]
-        if len(whole.text) > _LONGEST_SHOWN:
+        if len(whole.text) > LONGEST_SHOWN:
             return narrow
-        if len(whole.text) <= _WHOLE_FUNCTION and not (order and values[order[0]][0]):
+        if len(whole.text) <= WHOLE_FUNCTION and not (order and values[order[0]][0]):
             return [whole, *narrow[: len(parts) > 2]]
-        return [*narrow[:1], whole] if len(whole.text) <= 2 * _WHOLE_FUNCTION else narrow or [whole]
+        return [*narrow[:1], whole] if len(whole.text) <= 2 * WHOLE_FUNCTION else narrow or [whole]
 
     def _line_to_swap(self, function: Region, part: Region) -> Region | None:
         """The innermost statement with one of the task's values, if the task has another of that sort too."""
@@ -150,7 +149,7 @@ class Rewriter:
         done = [
             prompts.quoted(f"`{name}` is done", prompts.shortened(text), name)
             for name, text in self._base.items()
-            if name != region.file and len(text) <= _LONGEST_SHOWN
+            if name != region.file and len(text) <= LONGEST_SHOWN
         ]
         heading = "" if region.title else f"`{region.file}`"
         is_python = region.file.endswith(".py")
@@ -228,145 +227,5 @@ def _flipped(old: str, new: str) -> str | None:
     return f"{new[: found.start()]}if {'' if found[1] else 'not '}{found[2]}{new[found.end() :]}"
 
 
-def with_option(coder: Coder, region: Region) -> Iterator[Draft]:
-    """An option is declared and then used, which in a long function or a class is in two places."""
-    said, text = coder.said, coder.text(region.file)
-    names = [word for word in said.names if not holds(shown_as(region, text).text, word)]
-    names = [word for word in names if word not in coder.locator.defined][:1]
-    is_short = len(shown_as(region, text).text) <= _WHOLE_FUNCTION
-    first = region if is_short or region.kind != "function" else head(region, text)
-    for draft in Rewriter(coder, "change").drafts([first], needs=names):
-        text = draft.texts[region.file]
-        now = next((each for each in regions(region.file, text) if each.title == region.title), None)
-        if now is None:
-            coder.note(draft.step, "draft", f"Not saved to {region.file}. It leaves out `{region.title}`.")
-            continue
-        added = set(re.findall(r"\w+", head(now, text).text)) - set(re.findall(r"\w+", region.text))
-        name = next((word for word in (*names, *said.words) if word in added), None)
-        field = name and re.search(rf"(self\.\w+)[^=\n]*= {name}\b", now.text)
-        if name and _count(name, shown_as(now, text).text) < 2:
-            yield from using(coder, draft, name, [now])
-            return
-        elif field and _count(field[1], text) < 2:
-            methods = [x for x in regions(region.file, text) if x.owner == now.owner and x.kind == "function"]
-            yield from using(coder, draft, field[1], [each for each in methods if each != now])
-            return
-        else:
-            yield draft
-
-
-def with_flag(coder: Coder, flag: str) -> Iterator[Draft]:
-    """For `argparse`: one line declares the flag, and then the code that handles the arguments uses it."""
-    declaring = [each for each in coder.locator.regions if "add_argument(" in each.text]
-    if not (region := next(iter(coder.locator.ranked(declaring)), None)):
-        return
-    file, text = region.file, coder.text(region.file)
-    coder.open(file, region.start)
-    calls = [
-        x for x in statements(region, text, _LONGEST_STATEMENT) if re.match(r"\s*\w+\.add_argument\(", x.text)
-    ]
-    receivers = {each.text.strip().partition(".")[0]: each for each in calls}
-    if not receivers:
-        return
-    order = by_words(coder.task, [(name, "") for name in receivers])
-    receiver = list(receivers)[order[0] if order else 0]
-    last, name = receivers[receiver], flag[2:].replace("-", "_")
-    parts = [
-        prompts.quoted("", Shown(last).text, file),
-        coder.task,
-        f"Write the line that declares `{flag}`.",
-    ]
-    reply = coder.ask(
-        prompts.writing(coder.context, file, parts, f'{receiver}.add_argument("{flag}', (")\n",))
-    )
-    try:
-        call = f"{coder.code_in(reply).split(')' + chr(10))[0]}"
-        call += ")" * (call.count("(") - call.count(")"))
-        lines = split_lines(text)
-        lines.insert(last.end, textwrap.indent(f"{call}\n", Shown(last).margin))
-        draft = Draft({file: vetted(coder.project, file, text, "".join(lines))}, reply.step)
-    except DraftError as error:
-        coder.note(reply.step, "draft", f"Not saved to {file}. {error}")
-        return
-    holder = next(iter(re.findall(r"(\w+) = \w+\.parse_args\(.*\)$", text, re.MULTILINE)), "args")
-    if f"vars({holder})" in text and holds(coder.project.source, name):
-        yield draft  # All the arguments are passed on, to code that knows this one.
-        return
-    functions = [each for each in regions(file, draft.texts[file]) if each.kind == "function"]
-    users = [
-        x for x in functions if re.search(r"(?<![\w.])\w*(args|options|opts)\.\w|\.parse_args\(", x.text)
-    ]
-    # The function that declares it would match the task best of all, and for that reason alone.
-    users = [each for each in users if each.title != region.title] or users
-    best = [users[n] for n in by_words(coder.task, [(each.name, each.text) for each in users])] or users
-    for user in best[:1]:
-        own = re.search(r"(?<![\w.])(\w*(?:args|options|opts))\.\w", user.text)
-        yield from using(coder, draft, f"{own[1] if own else holder}.{name}", [user])
-
-
-def using(coder: Coder, declared: Draft, name: str, places: Sequence[Region]) -> Iterator[Draft]:
-    if declared.step.reply is not None:
-        coder.note(declared.step, "thought", f"`{name}` is declared, and still has to be used.")
-    best = [places[n] for n in by_words(coder.task, [(each.name, each.text) for each in places])] or places
-    note = f"It is declared already, and its value is in `{name}`."
-    yield from Rewriter(coder, "change", declared).drafts(best, note, needs=[name])
-
-
-def rewritten(coder: Coder, file: str) -> Iterator[Draft]:
-    """A new page. The model is not shown the old one, which it would copy."""
-    coder.open(file)
-    component = re.search(r"export default (?:function )?([A-Z]\w*)", coder.text(file))
-    begun = f"export default function {component[1]}() {{\n" if component and file.endswith("x") else ""
-    # Such words are names and labels, which the page has to show.
-    labels = [*coder.said.quoted, *re.findall(r"(?<=[\w,&] )[A-Z][a-z]+\b(?![.]\w)", coder.task)]
-    stack = ", ".join(coder.project.frameworks())
-    yield from _whole(
-        coder,
-        file,
-        [f"The project uses {stack or 'HTML'}. Use semantic HTML, and no pictures."],
-        begun,
-        labels,
-    )
-
-
-def created(coder: Coder, file: str) -> Iterator[Draft]:
-    sources = []
-    for name in [name for name in coder.said.files[:2] if coder.may_show(name)]:
-        best = coder.locator.ranked([each for each in coder.locator.regions if each.file == name])[0]
-        text = coder.text(name) if len(coder.text(name)) <= _WHOLE_FUNCTION else best.text[:_LONGEST_SHOWN]
-        sources.append(prompts.quoted(f"From `{name}`", text.strip("\n"), name))
-    yield from _whole(coder, file, sources)
-
-
-def _whole(
-    coder: Coder, file: str, sources: list[str], begun: str = "", labels: Sequence[str] = ()
-) -> Iterator[Draft]:
-    hint = ""
-    for attempt in range(_ATTEMPTS):
-        parts = [*sources, coder.task, hint, f"Write the whole of `{file}`."]
-        prompt = prompts.writing(coder.context, file, parts, begun, ("\n# Example usage",), _NEW_FILE_TOKENS)
-        reply = coder.ask(prompt, sampled=attempt > 0)
-        try:
-            code = coder.code_in(reply)
-            if (
-                begun
-                and (address := re.search(r"""src=["'](\w+://[^"']+)""", code))
-                and address[1] not in coder.task
-            ):
-                raise DraftError("It loads a picture from an address that nobody gave.")
-            # The last draft is let off, since such a word may be something else.
-            if attempt < _ATTEMPTS - 1 and (lacking := [each for each in labels if each not in code]):
-                raise DraftError(f"It must show {', '.join(lacking)}.")
-            draft = Draft(
-                {file: vetted(coder.project, file, coder.text(file), code and f"{code}\n")}, reply.step
-            )
-        except DraftError as error:
-            coder.note(reply.step, "draft", f"Not saved to {file}. {error}")
-            hint = f"Your last version was turned down. {error}"
-        else:
-            yield draft
-            hint = draft.failure and prompts.quoted("Another version failed the check", draft.failure)
-
-
-def _count(piece: str, text: str) -> int:
+def count_of(piece: str, text: str) -> int:
     return len(re.findall(rf"(?<!\w){re.escape(piece)}(?!\w)", text))
