@@ -13,7 +13,7 @@ from weebill import Agent, improve
 from weebill.evaluation.statistics import interval
 
 
-def played(agent, case, tools):
+def played(agent, case, tools, faults=faults):
     history, proposed = [], []
     for request in case.after:
         history.append(agent.run(request, history, approve=lambda action: True))
@@ -66,7 +66,7 @@ def main():
             about = {"set": name} | ({"taught": True} if options.teach else {})
             with Agent(model, tools=module.TOOLS) as agent:
                 for case in module.CASES:
-                    rows.append(played(agent, case, module.TOOLS))
+                    rows.append(played(agent, case, module.TOOLS, getattr(module, "faults", faults)))
                     print(json.dumps(about | rows[-1], ensure_ascii=False), file=out, flush=True)
             right = [float(not row["faults"]) for row in rows]
             wrong = sum(any(fault.startswith("wrong effect") for fault in row["faults"]) for row in rows)
