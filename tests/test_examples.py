@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from common import ROOT, weebill
@@ -44,7 +45,23 @@ def test_a_program(clone, code):
     assert done.stdout.strip()
 
 
-def test_every_link_in_the_docs_leads_to_a_file():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """The names that GitHub gives a page's headings. It numbers the repeats."""
+    titles = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    names = Counter(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles)
+    return {f"{name}-{n}" if n else name for name, count in names.items() for n in range(count)}
+
+
+def test_every_link_in_the_docs_leads_to_a_file_and_a_heading():
+    patterns = ("*.md", "docs/*.md", "benchmarks/*/README.md", "src/**/README.md")
+    broken = []
+    for page in (page for pattern in patterns for page in ROOT.glob(pattern)):
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)} links to {path}#{anchor}")
+    assert not broken
