@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from weebill.answer import fitted
-from weebill.models.encoders.network import Network
+from weebill.models.encoders.network import Network, Scorer
 
 DATA = Path(os.environ["WEEBILL_SHARED"]) / "data"
 REWORDED = tomllib.loads(Path(__file__).with_name("reworded.toml").read_text(encoding="utf-8"))
@@ -30,7 +30,7 @@ def remember_outputs(file):
     store.executescript(
         "pragma journal_mode=wal; pragma synchronous=off; create table if not exists m(k primary key, v)"
     )
-    opened, read, score = Network.__init__, Network.read, Network.score
+    opened, read, score = Network.__init__, Network.read, Scorer.score
 
     def remembered(key, compute):
         digest = hashlib.md5(repr(key).encode()).hexdigest()
@@ -50,7 +50,7 @@ def remember_outputs(file):
         return remembered(key, lambda: read(self, encoding))
 
     Network.__init__, Network.read = open_named, read_once
-    Network.score = lambda self, *asked: remembered((self.name, asked), lambda: score(self, *asked))
+    Scorer.score = lambda self, *asked: remembered((self.name, asked), lambda: score(self, *asked))
 
 
 def fit(rows, labels, weights=None, strength=1.0):

@@ -21,8 +21,6 @@ from weebill.kernel.toolset import Combined, Toolset, check_distinct
 from weebill.kernel.user_strategy import load_user_strategy
 from weebill.models import load_model
 from weebill.models.locate import is_on_a_server
-from weebill.research.grounding import cite_answer
-from weebill.search.documents import Documents
 from weebill.search.opening import episode_source, open_online
 from weebill.strategies import STRATEGIES, resolve
 from weebill.tools import ledger
@@ -31,7 +29,6 @@ from weebill.tools.functions import PythonTools
 from weebill.tools.pausing import deciding, reopened
 from weebill.tools.streaming import Stream, speaking
 from weebill.tools.tool_file import functions_of
-from weebill.workspace import Workspace
 from weebill.worlds.pool import WorldPool
 from weebill.worlds.world import World
 
@@ -176,6 +173,8 @@ class Agent:
                 episode.briefing = files.briefing
             run.solve(lambda: self._strategy.solve(run, source))
         if source and not (self._strategy.cites_itself or run.is_checked):
+            from weebill.research.grounding import cite_answer
+
             cite_answer(run, source)
         if self._has_side_effects:
             ledger.settle(run)
@@ -206,7 +205,11 @@ class Agent:
     def _open_tools(self, resources: ExitStack) -> None:
         spec = self.spec
         self._functions = functions_of(spec)
-        self._workspace = None if spec.workspace is None else Workspace(spec.workspace, spec.check_command)
+        self._workspace = None
+        if spec.workspace is not None:
+            from weebill.workspace import Workspace  # Only what is used is imported, for a quick start.
+
+            self._workspace = Workspace(spec.workspace, spec.check_command)
         self._servers = []
         for target in spec.mcp:
             from weebill.tools.mcp import McpServer  # It is an extra.
@@ -227,8 +230,11 @@ class Agent:
     def _open_sources(self, resources: ExitStack) -> None:
         spec = self.spec
         self._online = open_online(spec.wikipedia, spec.web, resources)
-        self.documents = Documents(spec.docs, spec.embed) if spec.docs else None
-        if self.documents:
+        self.documents = None
+        if spec.docs:
+            from weebill.search.documents import Documents
+
+            self.documents = Documents(spec.docs, spec.embed)
             resources.callback(self.documents.close)
 
     def _open_model(self, resources: ExitStack) -> Model:

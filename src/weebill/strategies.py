@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.answer import strategy as answering
 from weebill.kernel.environment import Environment
 from weebill.kernel.errors import InputError
 from weebill.kernel.run import Run
@@ -13,10 +12,7 @@ from weebill.models.defaults import default_model, only_reads
 from weebill.models.quoter import ONLY_QUOTES, is_quoter
 from weebill.models.tuned import manner_for, read_tuning
 from weebill.papers import strategy as papers
-from weebill.research.strategy import research
 from weebill.search.source import Source
-from weebill.tools import strategy as calling
-from weebill.workspace import strategy as editing
 from weebill.worlds.strategy import play
 from weebill.worlds.world import World
 
@@ -48,12 +44,31 @@ class Strategy:
 
 def guided(run: Run, source: Source | None) -> None:
     """The default is whatever measures best for a small model at each kind of task."""
+    # Each is imported when it is used, so that a command starts with only its own.
     if run.workspace:
+        from weebill.workspace import strategy as editing
+
         editing.guided(run, source)
     elif source:
+        from weebill.answer import strategy as answering
+
         answering.guided(run, source)
     else:
+        from weebill.tools import strategy as calling
+
         calling.guided(run)
+
+
+def _rag(run: Run, source: Source) -> None:
+    from weebill.answer.strategy import rag
+
+    rag(run, source)
+
+
+def _research(run: Run, source: Source) -> None:
+    from weebill.research.strategy import research
+
+    research(run, source)
 
 
 _HELD_TO_FORM = {"thoughts": "none", "constrain": True, "force_answer": True}
@@ -65,7 +80,7 @@ STRATEGIES = {
     "guided": Strategy(
         guided, _HELD_TO_FORM | {"early_stop": True}, play, {"reiterate": True}, reading_window=2048
     ),
-    "rag": Strategy(answering.rag, _HELD_TO_FORM | {"max_steps": 2}, needs_source=True),
+    "rag": Strategy(_rag, _HELD_TO_FORM | {"max_steps": 2}, needs_source=True),
     "react": Strategy(papers.react, {}, play, _SPARSE),
     # Focused ReAct (Li, Xu and Chen 2024).
     "focused": Strategy(papers.react, {"reiterate": True, "early_stop": True}, play, _SPARSE),
@@ -83,7 +98,7 @@ STRATEGIES = {
         uses_check=True,
     ),
     "research": Strategy(
-        research, _AT_LENGTH | {"constrain": True, "early_stop": True}, needs_source=True, cites_itself=True
+        _research, _AT_LENGTH | {"constrain": True, "early_stop": True}, needs_source=True, cites_itself=True
     ),
 }
 

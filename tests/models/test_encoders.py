@@ -5,6 +5,7 @@ import pytest
 
 from weebill import InputError
 from weebill.models import encoders
+from weebill.models.encoders import loading, network
 from weebill.models.fetch import fetch_encoder
 
 pytestmark = pytest.mark.model
@@ -43,6 +44,12 @@ def test_the_verifier_agrees_with_transformers_and_keeps_replies_apart():
     ).loss
     assert np.mean(scores) == pytest.approx(-loss.item(), abs=0.1)
     assert sum(other) < sum(scores)
+
+
+def test_the_verifier_scores_alike_before_and_after_it_packs_its_weights():
+    scorer = loading._opened(encoders.DEFAULT_VERIFIER, network.Scorer, "int8.onnx")
+    first, *_, last = (scorer.score("Is ice cold?", ["yes"]) for _ in range(network._UNPACKED_RUNS + 1))
+    assert first[0] == pytest.approx(last[0], abs=1e-4)
 
 
 def test_the_span_reader_finds_an_answer_or_says_that_there_is_none():

@@ -14,7 +14,6 @@ from weebill.kernel.run import Run
 from weebill.kernel.task_types import CLAIM, QUESTION
 from weebill.kernel.toolset import ToolSpec
 from weebill.search.words import terms
-from weebill.tools.strategy import calling_format
 
 _HEADING = "Documents:"
 _GOALS = {
@@ -88,6 +87,8 @@ FORMATS = {1: reading_sheet}
 def reading_format(run: Run, tools: Sequence[ToolSpec], names_gaps: bool = False) -> Format:
     """A reading test, unless there are tools to call or the options ask for the paper's layout."""
     if run.tools:
+        from weebill.tools.strategy import calling_format
+
         return calling_format(run, tools)
     if run.spec.thoughts != "none" or run.spec.list_actions:
         return steps_format(run, tools)

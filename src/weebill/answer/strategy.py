@@ -20,7 +20,6 @@ from weebill.kernel.task_types import CLAIM
 from weebill.kernel.toolset import Toolset, ToolSpec
 from weebill.models.quoter import is_quoter
 from weebill.search.source import Source
-from weebill.tools import strategy as calling
 
 SMALL_TALK = "Happy to help. Ask me a question, and I will look for the answer and show its source."
 
@@ -65,6 +64,8 @@ def _search_for_the_model(run: Run, source: Source) -> None:
     # A claim names all that it is about, so a second search adds text and seldom a page that matters.
     _search(run, evidence, tools, follows_a_name=not is_claim)
     if run.tools:
+        from weebill.tools import strategy as calling  # A plain question starts faster without it.
+
         calling.guided(run, tools)
         return
     reader = ModelPolicy(reading_format(run, tools.tools, names_gaps=is_claim))

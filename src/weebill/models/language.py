@@ -1,11 +1,16 @@
 """Telling English from other languages, for which the English encoders are no use."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
+
+from weebill.models.store import Entry, ModelRecord
 
 # Of 8,700 passages of English manuals, articles, tables and code, ten fell below this.
 _LEAST_CHANCE = 0.005
 _TELLING_CHARACTERS = 400
+_SOURCE = "py3langid"
+_TABLES = ("nb_ptc", "nb_pc", "nb_classes", "tk_nextmove", "tk_output", "tk_row")
 
 
 def is_english(text: str) -> bool:
@@ -16,6 +21,28 @@ def is_english(text: str) -> bool:
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # It takes half a second.
+    """Unpacking its model takes half a second, so the cache keeps the tables in files that can be mapped."""
+    import numpy as np
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    entry = Entry.of(_SOURCE)
+    record = ModelRecord(source=_SOURCE, version=str((MODEL_DIR / MODEL_FILE).stat().st_size))
+    if entry.record == record:
+        with suppress(OSError, ValueError, EOFError):  # A damaged copy is made again.
+            ptc, pc, classes, *automaton = (np.load(entry.folder / f"{name}.npy", "r") for name in _TABLES)
+            moves, outputs, rows = map(memoryview, automaton)
+            return LanguageIdentifier(
+                ptc.view(np.ndarray),
+                np.array(pc),
+                classes.tolist(),
+                moves,
+                outputs,
+                norm_probs=True,
+                tk_row=rows,
+            )
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    with suppress(OSError), entry.building() as scratch:
+        for name in _TABLES:
+            np.save(scratch / name, getattr(identifier, name))
+        entry.publish_all(list(scratch.iterdir()), record)
+    return identifier

@@ -10,7 +10,6 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 from weebill.kernel.errors import InputError
 from weebill.kernel.tool_results import NO_RESULT, NOTHING_FOUND
 from weebill.kernel.toolset import FINISH, ToolSpec, check_distinct
-from weebill.tools.schema_signature import SchemaSignature, unwrapped
 from weebill.tools.signature import ToolSignature
 
 DEFAULT_TIMEOUT = 60.0
@@ -33,6 +32,8 @@ class Tool(Generic[P, R]):
         schema: Mapping[str, Any] | None = None,
     ) -> None:
         if schema is not None:
+            from weebill.tools.schema_signature import unwrapped  # jsonschema is slow to import.
+
             schema, wrapping = unwrapped(schema)
             name, description = (
                 name or wrapping.get("name"),
@@ -60,6 +61,8 @@ class Tool(Generic[P, R]):
         self.side_effects: bool = side_effects
         self.timeout: float | None = timeout
         self.schema: Mapping[str, Any] | None = schema
+        if schema is not None:
+            from weebill.tools.schema_signature import SchemaSignature
         self.signature = (
             ToolSignature(name, function, _definer_locals(named))
             if schema is None

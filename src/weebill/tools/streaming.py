@@ -17,8 +17,6 @@ from weebill.kernel.run_options import RunOptions, check_options
 from weebill.kernel.spec import AgentSpec
 from weebill.kernel.tool_threads import awaited
 from weebill.tools import ledger
-from weebill.tools.answers import is_failure
-from weebill.tools.backing import unbacked
 
 _LABELLED = re.compile(r"(?:^|\n)(?:Answer:(?P<line>.*)|Action(?: \d+)?: *finish\[(?P<bracketed>.*))\Z", re.I)
 _WHOLE_WORDS = re.compile(r".*(?=\s)", re.S)
@@ -143,6 +141,9 @@ class _Speaker:
             return True
         if run.tools is None:
             return False
+        from weebill.tools.answers import is_failure  # A question on sources starts faster without these.
+        from weebill.tools.backing import unbacked
+
         has_failed = any(map(is_failure, run.steps[-1:]))
         return has_failed or bool(unbacked(answer, run, str(run.tools.tools)))
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from weebill.models.encoders.loading import loaded, loaded_writer
+from weebill.models.encoders.loading import loaded, loaded_scorer, loaded_writer
+from weebill.models.encoders.threads import side_by_side
 
 if TYPE_CHECKING:
     from weebill.models.encoders.network import Matrix, Network, Writer
@@ -32,7 +33,7 @@ class Embedder:
         import numpy as np  # It is slow to import.
 
         network = loaded(self.name)
-        means = np.stack([network.read(network.encode(text))[0].mean(axis=0) for text in texts])
+        means = np.stack(side_by_side(lambda text: network.read(network.encode(text))[0].mean(axis=0), texts))
         unit: Matrix = means / np.linalg.norm(means, axis=1, keepdims=True)
         return unit
 
@@ -59,7 +60,7 @@ def rate(question: str, texts: Sequence[str], multilingual: bool = False) -> lis
     network = loaded(
         os.environ.get("WEEBILL_RERANKER") or (MULTILINGUAL_RERANKER if multilingual else DEFAULT_RERANKER)
     )
-    return [network.read(network.encode(question, text))[0].item() for text in texts]
+    return side_by_side(lambda text: network.read(network.encode(question, text))[0].item(), texts)
 
 
 class Span(NamedTuple):
@@ -119,12 +120,12 @@ def word_states(words: Sequence[str]) -> "Matrix":
 
 
 def _span_reader() -> "Network":
-    return loaded(os.environ.get("WEEBILL_SPAN_READER") or DEFAULT_SPAN_READER)
+    return loaded(os.environ.get("WEEBILL_SPAN_READER") or DEFAULT_SPAN_READER, is_wide=True)
 
 
 def score_replies(prompt: str, replies: Sequence[str]) -> list[list[float]]:
     """The verifier's log probability for each token of each reply, and for its ending there."""
-    network = loaded(os.environ.get("WEEBILL_VERIFIER") or DEFAULT_VERIFIER)
+    network = loaded_scorer(os.environ.get("WEEBILL_VERIFIER") or DEFAULT_VERIFIER)
     return [each.tolist() for each in network.score(prompt, replies)]
 
 
@@ -143,7 +144,7 @@ class Inference(NamedTuple):
 def infer(premise: str, statement: str) -> Inference:
     import numpy as np
 
-    network = loaded(os.environ.get("WEEBILL_ENTAILMENT") or DEFAULT_ENTAILMENT)
+    network = loaded(os.environ.get("WEEBILL_ENTAILMENT") or DEFAULT_ENTAILMENT, is_wide=True)
     contradicts, entails, neither = network.read(network.encode(premise, statement))[0][0]
     return Inference(
         float(entails - np.logaddexp(contradicts, neither)),

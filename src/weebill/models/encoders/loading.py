@@ -1,19 +1,19 @@
 """Fetches an encoder and converts it, once, and keeps it loaded."""
 
+import json
 import logging
 import os
-import shutil
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from weebill.kernel.errors import InputError, OutageError
 from weebill.models.store import Entry, ModelRecord
 
 if TYPE_CHECKING:
-    from weebill.models.encoders.network import Network, Writer
+    from weebill.models.encoders.network import Network, Scorer, Writer
 
 Loaded = TypeVar("Loaded")
 
@@ -22,10 +22,17 @@ _GRAPH, _READING, _TOKENIZER = "int8.onnx", "reading.onnx", "tokenizer.json"
 _LOADING: dict[str, threading.Lock] = {}
 
 
-def loaded(name: str) -> "Network":
+def loaded(name: str, is_wide: bool = False) -> "Network":
     """`name` is a hub id or a folder."""
-    with _LOADING.setdefault(name, threading.Lock()):
-        return _load(name)
+    from weebill.models.encoders.network import Network, WideNetwork  # The runtime is slow to import.
+
+    return _kept(name, WideNetwork if is_wide else Network)
+
+
+def loaded_scorer(name: str) -> "Scorer":
+    from weebill.models.encoders.network import Scorer
+
+    return _kept(name, Scorer)
 
 
 def loaded_writer(name: str) -> "Writer":
@@ -50,11 +57,14 @@ def loaded_from(target: Path) -> "Network":
         raise InputError(f"{target} is damaged: {error}") from None
 
 
-@cache
-def _load(name: str) -> "Network":
-    from weebill.models.encoders.network import Network  # The runtime is slow to import.
+def _kept(name: str, kind: Callable[..., Loaded]) -> Loaded:
+    with _LOADING.setdefault(name, threading.Lock()):
+        return cast(Loaded, _load(name, kind))
 
-    return _opened(name, Network, _GRAPH)
+
+@cache
+def _load(name: str, kind: Callable[..., object]) -> object:
+    return _opened(name, kind, _GRAPH)
 
 
 def _opened(name: str, kind: Callable[..., Loaded], *graphs: str) -> Loaded:
@@ -99,7 +109,9 @@ def _convert(name: str, folder: Path, scratch: Path, graphs: Sequence[str]) -> l
             write_halves(folder, scratch / _READING, scratch / _GRAPH)
         else:
             write_graph(folder, scratch / _GRAPH)
-        shutil.copyfile(folder / _TOKENIZER, scratch / _TOKENIZER)
+        # Without these settings, which are set at loading, models of one family have the same file.
+        tokenizer = json.loads((folder / _TOKENIZER).read_bytes()) | {"truncation": None, "padding": None}
+        (scratch / _TOKENIZER).write_bytes(json.dumps(tokenizer, ensure_ascii=False).encode())
     except Exception as error:  # The weights' reader raises plain exceptions.
         if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):
             raise OutageError(f"Converting {name} failed: {error}") from error

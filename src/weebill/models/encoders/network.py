@@ -1,6 +1,9 @@
 """One small model on ONNX Runtime. It may be used from several threads at once."""
 
+import itertools
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,19 +20,24 @@ Matrix = NDArray[np.float32]
 _LONGEST_TOKENS = 384
 _BUCKETS, _FARTHEST = 32, 128  # T5's relative positions
 _LONGEST_REPLY_TOKENS, _TOP_K, _END = 20, 10, 1
+# Packing a T5's weights takes as long as it saves in so many runs, and one question seldom has more.
+_UNPACKED_RUNS = 6
 
 
 class Network:
-    """Texts are read one at a time, so that no score depends on what else was asked."""
+    """A BERT. Texts are read one at a time, so that no score depends on what else was asked.
+
+    It is too small to share a text between cores, so it reads each on one: see `side_by_side`.
+    """
 
     def __init__(self, graph: Path, tokenizer: Path) -> None:
-        self._session = _session(graph)
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a document is text.
-        self._tokenizer.no_padding()
-        is_prompted = any(each.name == "written" for each in self._session.get_inputs())
+        self._session = self._open(graph)
         # A prompt ends with its question.
-        self._tokenizer.enable_truncation(_LONGEST_TOKENS, direction="left" if is_prompted else "right")
+        is_prompted = any(each.name == "written" for each in self._session.get_inputs())
+        self._tokenizer = _tokenizer(tokenizer.read_bytes(), cuts_the_start=is_prompted)
+
+    def _open(self, graph: Path) -> onnxruntime.InferenceSession:
+        return _session(graph, threads=1)
 
     def encode(self, text: str, second: str | None = None) -> Encoding:
         return self._tokenizer.encode(well_formed(text), second and well_formed(second))
@@ -38,8 +46,31 @@ class Network:
         """What a BERT's head makes of the tokens."""
         return self._run(ids=[encoding.ids], places=[range(len(encoding))], segments=[encoding.type_ids])
 
+    def _run(self, **inputs: object) -> list[Matrix]:
+        stopping.check()
+        arrays = {name: np.asarray(value, dtype=np.int64) for name, value in inputs.items()}
+        return [result[0] for result in self._session.run(None, arrays)]
+
+
+class WideNetwork(Network):
+    """A larger BERT, which reads few texts, and each on all the cores."""
+
+    def _open(self, graph: Path) -> onnxruntime.InferenceSession:
+        return _session(graph)
+
+
+class Scorer(Network):
+    """A T5. It starts on its weights as they lie in their file, which takes no time and no copy."""
+
+    def _open(self, graph: Path) -> onnxruntime.InferenceSession:
+        self._graph, self._runs = graph, itertools.count()
+        return _session(graph, is_packed=False)
+
     def score(self, prompt: str, replies: Sequence[str]) -> list[Matrix]:
         """The log probability that a T5 gives to each token of each reply, and to its ending there."""
+        if next(self._runs) == _UNPACKED_RUNS:
+            with suppress(Exception):  # Its files may have left the cache. The open session still serves.
+                self._session = _session(self._graph)
         ids, wanted = self.encode(prompt).ids, [self.encode(each).ids for each in replies]
         owners = np.repeat(range(len(wanted)), [len(each) for each in wanted])
         earlier = _distances(len(owners))
@@ -53,13 +84,8 @@ class Network:
         scores = table[np.arange(len(owners)), np.concatenate(wanted)]
         return [scores[owners == number] for number in range(len(wanted))]
 
-    def _run(self, **inputs: object) -> list[Matrix]:
-        stopping.check()
-        arrays = {name: np.asarray(value, dtype=np.int64) for name, value in inputs.items()}
-        return [result[0] for result in self._session.run(None, arrays)]
 
-
-class Writer(Network):
+class Writer(WideNetwork):
     """A T5 that writes several short replies at once, for little more than the cost of one."""
 
     def __init__(self, reading: Path, writing: Path, tokenizer: Path) -> None:
@@ -89,9 +115,22 @@ class Writer(Network):
         return [self._tokenizer.decode(each) for each in replies if each[-1] == _END]
 
 
-def _session(graph: Path) -> onnxruntime.InferenceSession:
+@lru_cache(maxsize=4)
+def _tokenizer(description: bytes, cuts_the_start: bool) -> Tokenizer:
+    """Models of one family share theirs, which is slower to load than their weights."""
+    tokenizer = Tokenizer.from_buffer(description)
+    tokenizer.encode_special_tokens = True  # "[SEP]" in a document is text.
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_LONGEST_TOKENS, direction="left" if cuts_the_start else "right")
+    return tokenizer
+
+
+def _session(graph: Path, threads: int | None = None, is_packed: bool = True) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = usable_cores() or 0
+    options.intra_op_num_threads = threads or usable_cores() or 0
+    # The graphs are written with their fused operators, so the search for more would only take time.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.disable_prepacking", "0" if is_packed else "1")
     # Spinning threads burn the time that a busy machine's other work needs.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_mem_pattern = False  # It is kept for each length of text.

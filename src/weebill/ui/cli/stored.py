@@ -77,7 +77,7 @@ def items_named(names: Sequence[str]) -> list[CacheItem]:
 def _models() -> Iterator[CacheItem]:
     for entry in stored_models():
         source = record.source if (record := entry.record) else entry.folder.name
-        others = {file.suffix[1:] for file in entry.folder.iterdir()} & {"safetensors", "onnx"}
+        others = {file.suffix[1:] for file in entry.folder.iterdir()} & {"safetensors", "onnx", "npy"}
         forms = ", ".join([*(file.stem for file in entry.files), *sorted(others)]) if record else ""
         name, size = f"{source} ({forms or 'unfinished'})", _size_of(entry.folder.rglob("*"))
         yield CacheItem("model", name, [source], entry.folder, size, entry.remove)
