@@ -8,7 +8,8 @@ import pytest
 from common import ROOT
 
 from weebill import Agent, InputError, improve
-from weebill.answer.memory import Memory, log_odds
+from weebill.answer.fitted import log_odds
+from weebill.answer.memory import Memory
 from weebill.evaluation.marks import Mark
 from weebill.kernel.errors import OutageError
 from weebill.kernel.model import Completion

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, ValidationError
 
 from weebill.answer.excerpts import Excerpt
+from weebill.answer.fitted import log_odds
 from weebill.io import atomic_file, atomic_write
 from weebill.kernel.errors import InputError
 from weebill.models.encoders import Embedder
@@ -30,7 +31,6 @@ MEMORY_FILE, VECTORS_FILE, RERANKER = "memory.json", "questions.npy", "reranker"
 
 _RECALLED = 2
 RERATED = 6
-_SUREST = 1 - 1e-6
 
 
 class Place(BaseModel, frozen=True):
@@ -171,11 +171,6 @@ class Recall:
 def _centred(values: Sequence[float | None]) -> list[float]:
     mean = fmean([each for each in values if each is not None] or [0])
     return [0 if each is None else each - mean for each in values]
-
-
-def log_odds(chance: float) -> float:
-    bounded = max(1 - _SUREST, min(chance, _SUREST))
-    return math.log(bounded / (1 - bounded))
 
 
 def recall_of(model: str, question: str) -> Recall:

@@ -2,10 +2,13 @@
 
 import copy
 import json
+import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from weebill.io import atomic_write, make_private, move_into_place
 from weebill.models.convert import convert, default_quantisation
+from weebill.models.quoter import QUOTER
 from weebill.models.tuned import GGUF_FILE, TUNING_FILE, Tuning
 from weebill.training.student import Student
 
@@ -27,6 +30,18 @@ def write_model(student: Student, tuning: Tuning, folder: Path) -> None:
     for file in filter(Path.is_file, [*folder.iterdir(), *folder.glob("adapter/*")]):
         move_into_place(file, file)  # The libraries neither sync their files nor keep them private.
     write_description(tuning, folder)
+
+
+def copy_quoter(quoter: str, folder: Path, without: Collection[str]) -> None:
+    """Begin a quoter's folder with all that another was taught, but for the parts that are taught anew."""
+    make_private(folder)
+    for part in () if quoter == QUOTER else Path(quoter).expanduser().iterdir():
+        if part.name in without:
+            continue
+        if part.is_dir():
+            shutil.copytree(part, folder / part.name, dirs_exist_ok=True)
+        else:
+            shutil.copy(part, folder)
 
 
 def write_description(tuning: Tuning, folder: Path) -> None:

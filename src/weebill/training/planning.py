@@ -1,19 +1,16 @@
 """What `improve` tunes when no language model writes the answers: the quoter's planner."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from weebill.answer.hops.policy import OWN_PLANNER
-from weebill.io import make_private
 from weebill.kernel.answers import contains
 from weebill.kernel.episode import Episode
 from weebill.models.quoter import QUOTER, taught_part
 from weebill.models.tuned import PLANNER, TUNING_FILE, Tuning, read_tuning
 from weebill.training.dataset import Dataset
-from weebill.training.export import write_description
+from weebill.training.export import copy_quoter, write_description
 from weebill.training.tuning import Plan, tune
 
 # The planner has learnt thousands of plans, which a few dozen must not overwrite.
@@ -35,12 +32,7 @@ def is_planned(episode: Episode) -> bool:
 
 def tune_planner(datasets: Sequence[Dataset], plan: Plan, folder: Path) -> Tuning:
     """The folder becomes a quoter like the plan's model, with a planner of its own."""
-    make_private(folder)
-    if plan.model != QUOTER:  # Whatever else it was taught stays with it.
-        for part in Path(plan.model).expanduser().iterdir():
-            if part.name not in (OWN_PLANNER, TUNING_FILE, "README.md"):
-                copy = partial(shutil.copytree, dirs_exist_ok=True) if part.is_dir() else shutil.copy
-                copy(part, folder / part.name)
+    copy_quoter(plan.model, folder, without=(OWN_PLANNER, TUNING_FILE, "README.md"))
     own = replace(plan, model=planner_of(plan.model), learning_rate=plan.learning_rate or _LEARNING_RATE)
     tuning = tune(datasets, own, folder / OWN_PLANNER).model_copy(update={"base": QUOTER})
     if not read_tuning(folder):

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from math import exp
+from math import exp, log
 from operator import mul
+
+_LEAST_CHANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -32,3 +34,7 @@ class Head:
 @cache
 def head(name: str) -> Head:
     return Head(**json.loads((files(__name__) / f"{name}.json").read_bytes()))
+
+
+def log_odds(chance: float) -> float:
+    return log(max(chance, _LEAST_CHANCE) / max(1 - chance, _LEAST_CHANCE))

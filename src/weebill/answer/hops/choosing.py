@@ -9,9 +9,9 @@ from weebill.answer import checker
 from weebill.answer.checker import Value
 from weebill.answer.evidence import Evidence, Lead
 from weebill.answer.excerpts import Excerpt, labelled
-from weebill.answer.fitted import head
+from weebill.answer.fitted import head, log_odds
 from weebill.answer.hops.computing import CHOICES
-from weebill.answer.hops.facts import bare, is_wrong_kind, log_odds
+from weebill.answer.hops.facts import bare, is_wrong_kind
 from weebill.answer.hops.policy import chance_of_several
 from weebill.answer.hops.trail import Trail
 from weebill.answer.relevance import Features

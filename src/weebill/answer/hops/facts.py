@@ -7,7 +7,7 @@ from weebill.answer import checker
 from weebill.answer.checker import Value
 from weebill.answer.evidence import Evidence, Lead
 from weebill.answer.excerpts import Excerpt
-from weebill.answer.fitted import head
+from weebill.answer.fitted import head, log_odds
 from weebill.answer.hops.quantities import amounts_in, date_in
 from weebill.answer.relevance import Features
 from weebill.answer.replies import bare_text
@@ -22,7 +22,6 @@ VERDICT = "verdict"
 _FIGURES, _NAMES = ("date", "year", "number"), ("person", "place")
 _HITS, _WHOLLY_RATED, _RATED, _READ = 7, 3, 11, 3
 _FARTHEST_BEHIND = 6  # In log odds. An excerpt that is rated so far below the best is not read.
-_SUREST = 1e-4
 _AS_READ = ("odds", "likelihood", "rating", "grounds_rating", "weakest_match", "name_missing")
 
 
@@ -46,10 +45,6 @@ class Fact:
     @property
     def grounds(self) -> tuple[Excerpt, ...]:
         return self.rows or (self.sentence,)
-
-
-def log_odds(chance: float) -> float:
-    return math.log(max(chance, _SUREST) / max(1 - chance, _SUREST))
 
 
 def read_facts(evidence: Evidence, sought: str) -> list[Fact]:

@@ -1,7 +1,6 @@
 """Teaches the quoter the user's documents, from questions of its own making."""
 
 import hashlib
-import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 
 from weebill.answer.memory import MEMORY_FILE, RERANKER, RERATED, Learnt, Memory
 from weebill.evaluation.improvement import Improvement
-from weebill.io import atomic_write, make_private
+from weebill.io import atomic_write
 from weebill.kernel.errors import InputError
 from weebill.kernel.spec import AgentSpec
 from weebill.models.encoders import Embedder
@@ -21,6 +20,7 @@ from weebill.models.tuned import TUNING_FILE, Manner, Tuning, best_model
 from weebill.search.documents import Documents
 from weebill.search.schema import meaning_key
 from weebill.search.source import Source
+from weebill.training.export import copy_quoter
 from weebill.training.teaching.course import Course
 from weebill.training.teaching.documents.fitting import added_weights, shift_for
 from weebill.training.teaching.documents.marked import Marked, read_marked
@@ -111,12 +111,7 @@ def _fit_ranking(course: Course, memory: Memory, source: Source, questions: Sequ
 
 
 def _store(memory: Memory, marked: Marked, start: str, folder: Path) -> None:
-    """Whatever else the quoter had been taught stays with it."""
-    make_private(folder)
-    if start != QUOTER:
-        shutil.copytree(
-            Path(start).expanduser(), folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(RERANKER)
-        )
+    copy_quoter(start, folder, without=[RERANKER])
     earlier = old.learnt if (old := _memory_in(start)) else memory.learnt
     said = {
         "corrections": earlier.corrections | marked.corrections,

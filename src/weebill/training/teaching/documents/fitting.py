@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from weebill.answer.memory import log_odds
+from weebill.answer.fitted import log_odds
 from weebill.training.teaching.documents.trials import Result
 
 Choice = tuple[Sequence[Sequence[float]], Sequence[bool]]
