@@ -129,7 +129,7 @@ def test_a_worker_gets_every_part_of_a_model(tmp_path):
 
 def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[ray\]"'):
+    with pytest.raises(InputError, match=r"pip install 'weebill\[ray\]'"):
         evaluate(tasks(1), out=tmp_path / "run", model=Counter(), ray="local")
     assert not (tmp_path / "run").exists()
 

@@ -233,4 +233,4 @@ def _import_ray() -> Any:
         import_module("ray.cloudpickle")
         return import_module("ray")
     except ImportError as error:
-        raise InputError('--ray needs Ray. Install it with: pip install ".[ray]"') from error
+        raise InputError("--ray needs Ray. Install it with: pip install 'weebill[ray]'") from error
