@@ -8,7 +8,8 @@ from common import ROOT
 from evaluation.handmade_runs import weebill
 from signals import Signalman
 
-from weebill import evaluate, improve, load_run
+from weebill import InputError, evaluate, improve, load_run, train
+from weebill.evaluation import run_settings
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.models.tuned import read_tuning
 from weebill.testing import ScriptedModel
@@ -63,6 +64,30 @@ def test_the_same_call_finds_a_run_finished(stored):
     before = (stored / "run" / "episodes.jsonl").read_bytes()
     run = evaluate("questions.csv", docs="docs", out="run", model=ScriptedModel([]), embed=False)
     assert (run.summary["n"], (stored / "run" / "episodes.jsonl").read_bytes()) == (3, before)
+
+
+def test_a_run_keeps_the_default_model_that_it_began_with(monkeypatch):
+    monkeypatch.delenv("WEEBILL_MODEL", raising=False)
+    same = {"tasks": "questions.csv", "docs": "docs", "out": "default-run", "limit": 1}
+    assert evaluate(**same).settings["model"] == "weebill:reader"
+    with pytest.raises(InputError, match='model was "weebill:reader"'):
+        evaluate(**same, model="weebill:quoter")
+
+
+def test_a_run_with_tools_goes_on_as_it_began_and_warns_of_the_new_version(monkeypatch, caplog):
+    monkeypatch.setattr(run_settings, "versions", lambda: {"weebill": "9.0"})
+    same = {"tasks": "questions.csv", "tools": "births.py", "out": "tools-run", "limit": 2}
+    model = ScriptedModel(['>>> born(person="Blue Harbour")', "```\nAnswer: Tartu"])
+    with pytest.raises(InputError, match="max_steps was 7 and is now 20"):
+        evaluate(**same, model=model, max_steps=20)
+    first, second = evaluate(**same, model=model).episodes
+    assert first.steps[0].prompt.messages[0] == second.steps[0].prompt.messages[0]
+    assert second.answer == "Tartu" and "began with weebill 0.1.0 and goes on with 9.0" in caplog.text
+
+
+def test_a_killed_training_carries_on():
+    pytest.importorskip("peft")
+    assert read_tuning(train("tools-run", model="base", out="killed", minutes=5, epochs=1)).prompt_format == 1
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from weebill.evaluation.cluster import Cluster
 from weebill.evaluation.judge import DEFAULT_JUDGE, Judge
 from weebill.evaluation.judging import add_verdicts
 from weebill.evaluation.metrics import predicted_label
-from weebill.evaluation.resuming import claim, merged, score_again, stored_prompt_format
+from weebill.evaluation.resuming import claim, merged, score_again, stored_defaults, warn_of_another_version
 from weebill.evaluation.run_folder import StoredRun
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.runner import OnProgress, Pool, Threads, record
@@ -90,7 +90,7 @@ def evaluate(
     if judge is None and judge_repeats != 1:
         raise InputError("Repeats need a judge. Name one with --judge MODEL.")
     folder = Path(out).expanduser()
-    spec = AgentSpec().changed(jobs=jobs, prompt_format=stored_prompt_format(folder)).changed(**agent_options)
+    spec = AgentSpec().changed(jobs=jobs, **stored_defaults(folder)).changed(**agent_options)
     if unknown := _NOT_OPTIONS.intersection(spec.chosen):
         raise InputError(f"There is no option {', '.join(sorted(unknown))}.")
     if compact is None and (world := find_world(tasks, None, None, False)):
@@ -146,7 +146,10 @@ def evaluate(
             to_play = claim(writer, wanted, items, rescore)
             if rescore and writer.settings and writer.tally.scored:
                 score_again(writer, runner, items)
-            writer.begin(merged(writer.settings if writer.tally.scored else None, wanted))
+            begun = writer.settings if writer.tally.scored else None
+            if begun and to_play:
+                warn_of_another_version(begun, folder)
+            writer.begin(merged(begun, wanted))
             if to_play:
                 pool: Pool[Item] = cluster or Threads(runner.play, jobs)
                 record(to_play, pool, writer, on_progress, partial(_annotations, task_set.kind))

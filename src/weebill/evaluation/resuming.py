@@ -1,6 +1,8 @@
 """Carry on in a run folder: what may have changed, and what is left to play."""
 
 import json
+import logging
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.task_runner import TaskRunner
 from weebill.evaluation.tasks import Item
 from weebill.kernel.errors import InputError
+from weebill.models.defaults import GENERAL_MODEL
+from weebill.models.tuned import READER
 
 # A hash stands for a path, so that the same files can be named another way or moved.
 _CONTENT = {
@@ -44,13 +48,20 @@ _VALUES = (
 )
 _JUDGING = ("judge", "judge_repeats")
 
+log = logging.getLogger("weebill")
 
-def stored_prompt_format(folder: Path) -> int | None:
-    """A run goes on with the prompts that it began with, whatever the newest are by now."""
+
+def stored_defaults(folder: Path) -> dict[str, Any]:
+    """A run goes on with the defaults that it began with, whatever they are by now."""
     if not (folder / SETTINGS_FILE).is_file():
-        return None
-    version: int = read_settings(folder).get("settings", {}).get("prompt_format", 1)
-    return version
+        return {}
+    run = read_settings(folder)
+    if "prompt_format" in (settings := run.get("settings", {})):
+        return {"prompt_format": settings["prompt_format"]}
+    # The first release had other defaults. No other model is taken, since a file must not name a server.
+    was_default = run.get("model") in (READER, GENERAL_MODEL) and not os.environ.get("WEEBILL_MODEL")
+    model = {"model": run["model"]} if was_default else {}
+    return {"prompt_format": 1, "max_steps": settings.get("max_steps"), **model}
 
 
 def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], rescore: bool) -> list[Item]:
@@ -66,6 +77,16 @@ def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], resc
         )
     waiting = (item for item in items if not writer.is_done(item.id))
     return sorted(waiting, key=lambda item: item.id in writer.tally.failed)
+
+
+def warn_of_another_version(stored: Mapping[str, Any], folder: Path) -> None:
+    """The search and the checks may have changed, which no setting shows."""
+    then, now = stored.get("versions", {}).get("weebill"), run_settings.versions().get("weebill")
+    if then and now and then != now:
+        log.warning(
+            f"{folder} began with weebill {then} and goes on with {now}, so its scores will mix the two. "
+            "For a figure to report, choose another folder."
+        )
 
 
 def score_again(writer: RunWriter, runner: TaskRunner, items: Sequence[Item]) -> None:

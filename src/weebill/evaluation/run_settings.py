@@ -119,12 +119,16 @@ def _local_model_hash(name: str) -> str | None:
     return None
 
 
-def provenance() -> dict[str, Any]:
-    """When, with what and on what. It names neither the machine nor the user."""
-    versions = {"python": platform.python_version()}
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
-            versions[package] = version(package)
+            found[package] = version(package)
+    return found
+
+
+def provenance() -> dict[str, Any]:
+    """When, with what and on what. It names neither the machine nor the user."""
     hardware = {
         "system": platform.system(),
         "architecture": platform.machine(),
@@ -132,7 +136,7 @@ def provenance() -> dict[str, Any]:
         "cores": usable_cores() or os.cpu_count(),
     }
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    return {"created": created, "versions": versions, "hardware": hardware}
+    return {"created": created, "versions": versions(), "hardware": hardware}
 
 
 def _processor() -> str:

@@ -35,9 +35,10 @@ class Request:
     logprobs: bool = False
     timeout: float | None = None
     """Seconds after which the request is dropped and the completion comes back truncated."""
-    on_text: Callable[[str], object] | None = field(default=None, compare=False)
+    # Training knows its data by the repr of the fields above, so any other must stay out of it.
+    on_text: Callable[[str], object] | None = field(default=None, compare=False, repr=False)
     """A model that can stream calls it with the whole turn so far, as that grows."""
-    explains_grammar: bool = False
+    explains_grammar: bool = field(default=False, repr=False)
     """The messages say how to reply, so a model that can't be held to the grammar needs no word on it."""
 
 

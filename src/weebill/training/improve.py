@@ -9,7 +9,7 @@ from typing import Any
 
 from weebill.evaluation.evaluate import loaded
 from weebill.evaluation.improvement import Improvement, read_improvement
-from weebill.evaluation.resuming import stored_prompt_format
+from weebill.evaluation.resuming import stored_defaults
 from weebill.evaluation.run_folder import load_run
 from weebill.io import atomic_write
 from weebill.kernel.errors import InputError
@@ -107,9 +107,9 @@ def improve(
             lora=lora is not None,
             checkpoints=checkpoints != 1,
         )
-    begun_in = stored_prompt_format(folder / "round-0" / "verify")
-    options["prompt_format"] = options.get("prompt_format", begun_in)
-    options = {name: value for name, value in options.items() if value is not None}
+    begun_with = stored_defaults(folder / "round-0" / "verify") | {"model": None}
+    given = (*begun_with.items(), *options.items())
+    options = {name: value for name, value in given if value is not None}
     tasks = list(tasks) if isinstance(tasks, Iterator) else tasks
     division = divide(tasks, start, holdout, limit, labels, seed, options)
     if ranker is not None and (division.manner.strategy != "research" or options.get("samples", 1) < 2):
