@@ -62,14 +62,13 @@ def main() -> None:
     parser.add_argument("rows", nargs="+", help=f"strategies, or: {', '.join(ROWS)}")
     parser.add_argument("--limit", type=int, required=True)
     parser.add_argument("--model")
-    parser.add_argument("--judged", action="store_true", help="have the model judge the answers at the end")
     options = parser.parse_args()
 
     data = Path(os.environ["DATA"])
     model = Remembering(load_model(options.model), options.out / "completions")
     folders = {row: options.out / f"{options.tasks}-{row}" for row in options.rows}
 
-    def run(row: str, limit: int, judge: Model | None = None) -> None:
+    def run(row: str, limit: int) -> None:
         evaluate(
             options.tasks,
             out=folders[row],
@@ -77,7 +76,6 @@ def main() -> None:
             docs=[data / corpus / "corpus.jsonl.gz" for corpus in CORPORA[options.tasks]],
             embed=False,
             model=model,
-            judge=judge,
             limit=limit,
             max_seconds=MAX_SECONDS,
             **ROWS.get(row, {"strategy": row}),
@@ -89,8 +87,6 @@ def main() -> None:
             episodes = folder / "episodes.jsonl"
             if not episodes.exists() or episodes.read_bytes().count(b"\n") < limit:
                 run(row, limit)
-    for row in folders if options.judged else ():
-        run(row, options.limit, model)
 
 
 if __name__ == "__main__":

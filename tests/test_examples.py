@@ -57,7 +57,7 @@ def anchors(page):
 
 
 def test_every_link_in_the_docs_leads_to_a_file_and_a_heading():
-    patterns = ("*.md", "docs/*.md", "benchmarks/*/README.md", "src/**/README.md")
+    patterns = ("*.md", "docs/*.md", "benchmarks/**/README.md", "src/**/README.md")
     broken = []
     for page in (page for pattern in patterns for page in ROOT.glob(pattern)):
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose(page)):

@@ -16,8 +16,6 @@ from report import proportion, write_lines
 from weebill.answer.fitted import Head
 from weebill.evaluation.fitted_judge import features, is_right
 from weebill.evaluation.statistics import kappa
-from weebill.evaluation.tasks import load_tasks
-from weebill.kernel.answers import without_citations
 
 HERE = Path(__file__).parent
 RESULTS, FOLDS = HERE.parent / "results", 10
@@ -63,14 +61,6 @@ def score():
         verdicts, wanted = ([bool(each[key]) for each in rated] for key in (name, "labels"))
         agreed = proportion([one == other for one, other in zip(verdicts, wanted, strict=True)])
         print(f"{name}: {agreed}, kappa {kappa(verdicts, wanted):.2f}, passes {fmean(verdicts):.0%}")
-    asked = {each.id: each.question for each in load_tasks("bamboogle", DATA / "bamboogle").items}
-    passed = [
-        bool(each["answer"])
-        and is_right(asked[each["id"]], each["expected"], without_citations(each["answer"]))
-        for each in records(RESULTS / "bamboogle-students.jsonl")
-        if each["row"] == "untrained"
-    ]
-    print(f"Of the untrained model's answers on Bamboogle, it passes {proportion(passed)}")
 
 
 if __name__ == "__main__":
