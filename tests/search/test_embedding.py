@@ -91,7 +91,8 @@ def test_a_question_waits_for_new_text_only_within_its_time(folder, fake):
         fake.steps.release()
 
 
-def test_embedding_makes_way_for_a_question(folder, fake):
+def test_embedding_makes_way_for_a_question(folder, fake, monkeypatch):
+    monkeypatch.setenv("WEEBILL_THREADS", "1")  # A step grows with the cores.
     fake.steps = threading.Semaphore(0)
     with closing(Documents([folder(LARGE)])) as documents:
         with documents.asking("pump", lambda: 900):

@@ -74,6 +74,20 @@ def test_an_edit_that_keeps_the_size_and_time_is_seen(docs, monkeypatch, is_sett
     assert [each.text for each in index.search("door code", 5)] == ["The door code is 2222."]
 
 
+def test_a_settled_index_is_not_reopened_until_a_file_or_another_process_changes_it(docs, monkeypatch):
+    monkeypatch.setattr(manifest, "_COARSEST_TICK_NS", 0)
+    index = DocumentIndex.open([docs])
+    settled = index.refresh()
+    assert index.refresh() is settled
+    (docs / "gnu.txt").write_text("A beetle.")
+    assert index.refresh().added == 1
+    settled = index.refresh()
+    remove_index(index.folder)
+    DocumentIndex.open([docs])
+    assert index.refresh() is not settled
+    assert len(index.search("beetle", 9)) == 1
+
+
 def test_a_file_that_was_only_touched_is_not_read_again(docs, reads):
     index = DocumentIndex.open([docs])
     reads.clear()

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -29,9 +30,9 @@ _Rules = tuple[tuple[str, str, GitIgnoreSpec], ...]
 """Ignore patterns, innermost first, each with the folder that they are relative to and their file's name."""
 
 
-@dataclass(frozen=True)
-class DocumentFile:
-    path: Path
+class DocumentFile(NamedTuple):
+    place: str
+    """Every question lists every file, and making a `Path` of each would take most of that time."""
     source: str
     """The name in citations: relative to the folder that was given, or the name of a file given itself."""
     size: int
@@ -39,6 +40,10 @@ class DocumentFile:
     ctime_ns: int
     is_named: bool
     """The user gave the file itself, so it is read whatever it holds."""
+
+    @property
+    def path(self) -> Path:
+        return Path(self.place)
 
 
 def discover(paths: Sequence[Path]) -> tuple[list[DocumentFile], list[Skipped]]:
@@ -51,7 +56,7 @@ def discover(paths: Sequence[Path]) -> tuple[list[DocumentFile], list[Skipped]]:
     named = {_identity(path, path.stat()) for path in given if os.path.isfile(path)}  # noqa: PTH113 (as below)
     roots = [_Root(path, real, named, seen) for path in given]
     for root in roots:
-        root.visit(root.path, "" if root.is_folder else root.path.name, ())
+        root.visit(str(root.path), "" if root.is_folder else root.path.name, ())
     # Links come last, so that a file which can be reached both ways is cited by its real name.
     for root in roots:
         while root.links:
@@ -62,7 +67,7 @@ def discover(paths: Sequence[Path]) -> tuple[list[DocumentFile], list[Skipped]]:
     for root, prefix in zip(roots, _prefixes(roots), strict=True):
         for file in sorted(root.files, key=lambda file: file.source):
             source = _printable(prefix + file.source)
-            files.append(file if source == file.source else replace(file, source=source))
+            files.append(file if source == file.source else file._replace(source=source))
         for skip in sorted(root.skipped, key=lambda skip: skip.source):
             skipped.append(replace(skip, source=_printable(prefix + skip.source)))
     return files, skipped
@@ -79,7 +84,7 @@ class _Root:
     seen: set[tuple[int, int]]
     files: list[DocumentFile] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    links: deque[tuple[Path, str, _Rules]] = field(default_factory=deque)
+    links: deque[tuple[str, str, _Rules]] = field(default_factory=deque)
 
     @property
     def is_folder(self) -> bool:
@@ -90,7 +95,7 @@ class _Root:
         folder = self.path if self.is_folder else self.path.parent
         return "".join(f"{name.rstrip(os.sep)}/" for name in folder.parts[-depth:]) if depth else ""
 
-    def follow(self, link: Path, source: str, rules: _Rules) -> None:
+    def follow(self, link: str, source: str, rules: _Rules) -> None:
         target = Path(os.path.realpath(link))
         if not os.path.exists(link) or not self.given.isdisjoint((target, *target.parents)):  # noqa: PTH110 (as above)
             self.visit(link, source, rules)
@@ -98,12 +103,12 @@ class _Root:
             source += "/" * os.path.isdir(link)  # noqa: PTH112 (as above)
             self.skipped.append(Skipped(source, _LEADS_OUT, "link"))
 
-    def visit(self, path: Path, source: str, rules: _Rules) -> None:
+    def visit(self, path: str, source: str, rules: _Rules) -> None:
         pending = [(path, source, rules)]
         while pending:
             path, source, rules = pending.pop()
             try:
-                status = path.stat()
+                status = os.stat(path)  # noqa: PTH116 (see DocumentFile.place)
                 identity = _identity(path, status)
                 if identity in self.seen:
                     continue
@@ -119,21 +124,21 @@ class _Root:
                     self.skipped.append(Skipped(source, "not a regular file"))
             except OSError as error:
                 if error.errno != errno.ELOOP:
-                    self.skipped.append(Skipped(source or path.name, _reason(path, error)))
+                    self.skipped.append(Skipped(source or Path(path).name, _reason(Path(path), error)))
 
-    def _children(self, folder: Path, prefix: str, rules: _Rules) -> list[tuple[Path, str, _Rules]]:
+    def _children(self, folder: str, prefix: str, rules: _Rules) -> list[tuple[str, str, _Rules]]:
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
         for name in _IGNORE_FILES:
             if name in entries and _is(entries[name], folder=False):
-                rules = ((prefix, name, _patterns(folder / name)), *rules)
-        children: list[tuple[Path, str, _Rules]] = []
+                rules = ((prefix, name, _patterns(Path(folder, name))), *rules)
+        children: list[tuple[str, str, _Rules]] = []
         for name, entry in sorted(entries.items()):
             source = prefix + name + "/" * _is(entry, folder=True)
             if _LITTER.fullmatch(name):
                 continue
             if not (passed_over := _reason_to_pass_over(name, source, rules)):
-                (self.links if entry.is_symlink() else children).append((folder / name, prefix + name, rules))
+                (self.links if entry.is_symlink() else children).append((entry.path, prefix + name, rules))
             elif Path(os.path.realpath(entry)) not in self.given:
                 self.skipped.append(Skipped(source, *passed_over))
         return children
@@ -192,8 +197,8 @@ def _reason_to_pass_over(name: str, source: str, rules: _Rules) -> tuple[str, Ki
     return None
 
 
-def _identity(path: Path, status: os.stat_result) -> tuple[int, int]:
-    return status.st_dev, status.st_ino or hash(path)  # Some file systems have no inodes.
+def _identity(path: Path | str, status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino or hash(str(path))  # Some file systems have no inodes.
 
 
 def _prefixes(roots: Sequence[_Root]) -> list[str]:

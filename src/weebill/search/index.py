@@ -16,7 +16,7 @@ from weebill.kernel.errors import InputError, OutageError, WeebillError
 from weebill.search import queries, schema
 from weebill.search.account import IndexReport, Skipped, brief_account
 from weebill.search.discovery import DocumentFile, absolute_path, discover
-from weebill.search.readers import READER_VERSION
+from weebill.search.readers import READER_VERSION, worth_reading_again
 from weebill.search.refresh import Refresh
 from weebill.search.source import Passage
 from weebill.search.spelling import IsWord
@@ -75,6 +75,8 @@ class DocumentIndex:
         self._searcher: Searcher | None = None
         self._outdated: frozenset[str] = frozenset()
         self._sizes: Mapping[str, int] = {}
+        self._settled: object = None
+        """What the last refresh saw, if it had nothing to do and left nothing to check again."""
 
     @classmethod
     def open(cls, paths: Sequence[str | Path], on_progress: Progress | None = None) -> Self:
@@ -170,8 +172,12 @@ class DocumentIndex:
         try:
             with self._refreshing, locked(self.folder, self._say):
                 files, skipped = self.discovered()
+                settled, self._settled = self._settled, None
                 if not damaged and self.storage.is_sound():
                     with suppress(DamageError):
+                        if self._searcher and settled and settled == self._seen(files, skipped):
+                            self._settled = settled
+                            return self.report
                         return self._update(files, skipped)
                 if self.storage.data.exists():
                     self._say("Rebuilding the index, which is damaged or from another version")
@@ -197,7 +203,13 @@ class DocumentIndex:
         if failure:
             message = f"{self._explained(failure)} The index still has the files that have not changed."
             raise PartlyRefreshedError(message) from failure
+        if refresh.is_settled:
+            self._settled = self._seen(files, skipped)
         return self.report
+
+    def _seen(self, files: Sequence[DocumentFile], skipped: Sequence[Skipped]) -> object:
+        is_due = any(worth_reading_again(each.reason) for each in self.report.skipped)
+        return files, skipped, is_due, self.storage.stamps()
 
     def _explained(self, error: BaseException) -> str:
         advice = "WEEBILL_CACHE chooses another place."

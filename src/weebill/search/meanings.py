@@ -9,6 +9,8 @@ import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +18,7 @@ import numpy as np
 from weebill.io import atomic_write
 from weebill.kernel.batches import batches_within
 from weebill.kernel.errors import InputError, OutageError, WeebillError
+from weebill.models.encoders.threads import thread_count
 from weebill.models.language import is_english
 from weebill.search.index import DocumentIndex
 from weebill.search.schema import meaning_key
@@ -27,7 +30,7 @@ from weebill.search.words import terms
 
 _VERSION = 1
 """Raised when the same passage would get other windows, or its rows another layout."""
-_STEP_CHARACTERS = 3000
+_STEP_CHARACTERS_A_CORE = 3000
 _DISK = ""
 # One row or quotation that looks foreign is not worth a second model.
 _LEAST_FOREIGN_SHARE = 1 / 4
@@ -167,13 +170,19 @@ class Meanings:
         return self._index.passages_where(is_lacking)
 
     def _steps(self, rounds: Sequence[tuple[_Space, _Space]]) -> Iterator[tuple[_Space, list[Passage]]]:
+        """Small files share a step, so that there is a text for every core."""
+        size = _STEP_CHARACTERS_A_CORE * thread_count()
         for spaces in rounds:
-            for passages in self._lacking(spaces):
-                if all(space.embed.name in self.failures for space in spaces):
-                    break
-                for space, group in zip(spaces, self._by_language(passages), strict=True):
-                    for step in batches_within(group, lambda each: len(each.text), _STEP_CHARACTERS):
-                        yield space, step
+            for step in batches_within(self._placed(spaces), lambda each: len(each[1].text), size):
+                for space, placed in groupby(step, itemgetter(0)):
+                    yield space, [passage for _, passage in placed]
+
+    def _placed(self, spaces: tuple[_Space, _Space]) -> Iterator[tuple[_Space, Passage]]:
+        for passages in self._lacking(spaces):
+            if all(space.embed.name in self.failures for space in spaces):
+                break
+            for space, group in zip(spaces, self._by_language(passages), strict=True):
+                yield from ((space, each) for each in group)
 
     def _by_language(self, passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
         """The English ones and the others."""

@@ -44,6 +44,8 @@ class Refresh:
             elif state != entry.state:
                 manifest.files[key] = entry._replace(state=state)
         self._gone = (manifest.files.keys() | manifest.unfinished) - found.keys()
+        self.is_settled = not self.outdated and all(each.state.stamp for each in manifest.files.values())
+        """There is nothing to do, nor will there be while the files keep their sizes and times."""
 
     @property
     def outdated(self) -> frozenset[str]:

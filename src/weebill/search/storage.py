@@ -90,6 +90,14 @@ class IndexFolder:
         """False if the last writer was stopped before it had tidied up."""
         return _read_label(self.path).get("segments") is not None
 
+    def stamps(self) -> list[tuple[int, int, int]]:
+        """They change when any process writes to the index."""
+        with reading():
+            stats = [
+                each.stat() for each in (self.manifest, self.path / "index.json", self.data / "meta.json")
+            ]
+        return [(each.st_ino, each.st_size, each.st_ctime_ns) for each in stats]
+
     def reset(self) -> None:
         """The vectors stay, since they take the longest to make and don't depend on the rest."""
         self.path.mkdir(mode=0o700, exist_ok=True)

@@ -13,6 +13,10 @@ from weebill.models.cores import usable_cores
 Result = TypeVar("Result")
 
 
+def thread_count() -> int:
+    return usable_cores() or os.cpu_count() or 1
+
+
 def side_by_side(read: Callable[[str], Result], texts: Sequence[str]) -> list[Result]:
     """A result for each text. It uses no executor, since those refuse work once the main thread has ended."""
     # The longest go first, so that the threads end together.
@@ -28,7 +32,7 @@ def side_by_side(read: Callable[[str], Result], texts: Sequence[str]) -> list[Re
             waiting.clear()
             failures.append(error)
 
-    count = min(len(waiting), usable_cores() or os.cpu_count() or 1) if len(waiting) > 1 else 1
+    count = min(len(waiting), thread_count()) if len(waiting) > 1 else 1
     helpers = [Thread(target=copy_context().run, args=(work,)) for _ in range(count - 1)]
     for helper in helpers:
         helper.start()
