@@ -148,7 +148,7 @@ def test_a_teacher_whose_prompts_would_differ_from_the_students_is_refused(tiny,
     bikes = ROOT / "examples" / "bikes"
     with pytest.raises(InputError, match="--thoughts dense"):
         improve(
-            bikes / "tasks.csv", tools=bikes / "tools.py", teacher=teacher, rounds=1, out=tmp_path / "out"
+            bikes / "requests.csv", tools=bikes / "tools.py", teacher=teacher, rounds=1, out=tmp_path / "out"
         )
     assert not (tmp_path / "out").exists()
 
