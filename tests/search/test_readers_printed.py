@@ -186,6 +186,35 @@ def test_numbers_that_are_not_the_page_s_are_kept(tmp_path):
     assert texts(drawn(tmp_path, *pages))[::2] == ["Invoice 1001", "Invoice 1002", "Invoice 1003"]
 
 
+@pytest.mark.parametrize(
+    ("numbers", "is_contents"), [((1, 2, 3, 4, 5, 6), True), ((9, 4, 7, 2, 8, 3), False)]
+)
+def test_a_books_contents_and_running_heads_go_but_a_price_list_stays(tmp_path, numbers, is_contents):
+    names = ["Oars", "Sails", "Ropes", "Anchors", "Flares", "Pumps"]
+    rows = [
+        (740 - 20 * at, name, str(number))
+        for at, (name, number) in enumerate(zip(names, numbers, strict=True))
+    ]
+    front = [each for top, name, number in rows for each in ((72, top, name), (500, top, number))]
+
+    def chapter(name):
+        def draw(canvas):
+            strings(canvas, [(72, 810, name.upper()), (72, 680, f"Dry the {name.lower()} after every trip.")])
+            canvas.setFont("Helvetica-Bold", 16)
+            canvas.drawString(72, 710, name)
+
+        return draw
+
+    found = located(drawn(tmp_path, [(72, 500, "Read this first."), *front], *map(chapter, names)))
+    first_page = " ".join(text for place, text in found if place == "page 1")
+    assert "Read this first." in first_page
+    assert ("Anchors" in first_page) != is_contents
+    assert [text for place, text in found if place == "page 3"] == [
+        "Sails",
+        "Dry the sails after every trip.",
+    ]
+
+
 def test_a_filled_form(tmp_path):
     def page(canvas):
         form = canvas.acroForm

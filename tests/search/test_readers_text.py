@@ -1,6 +1,8 @@
 import gzip
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from search.document_files import only_page, texts, write
 
 from weebill.search.readers import Block, Page, read_pages
@@ -253,3 +255,58 @@ def test_a_markdown_cell_is_read_as_it_is_shown(tmp_path):
     assert texts(write(tmp_path / "a.md", f"| Type | Size | Notes |\n|-|-|-|\n{cells}")) == [
         "Type: d2_x (old); Size: 64.5; Notes: Guide (https://example.org/a) 2 * <n> & more"
     ]
+
+
+TYPEWRITTEN = """\
+1. Members
+
+  1.1. Fees
+
+   The fee is due in May, and anyone who has not paid it by the end of
+   the summer stops being a member.
+
+   junior
+          pays half of the fee, and may not vote at the yearly meeting.
+
+   All others pay in full.
+
+2. Boats
+
+   To launch a boat:
+
+   1. Open the shed.
+
+   2. Sign the book.
+
+   Then lock up again.
+
+3. Guests
+
+   NONE ON RACE DAYS
+"""
+
+
+def test_plain_text_shows_its_headings_by_layout_and_its_steps_stay_together(tmp_path):
+    page = only_page(write(tmp_path / "rules.txt", TYPEWRITTEN))
+    fees = "1. Members > 1.1. Fees"
+    assert page.title == "rules"
+    assert [(block.line, block.heading, block.text[:14]) for block in page.blocks] == [
+        (5, fees, "The fee is due"),
+        (9, f"{fees} > junior", "pays half of t"),
+        (11, fees, "All others pay"),
+        (15, "2. Boats", "To launch a bo"),
+        (17, "2. Boats", "1. Open the sh"),
+        (19, "2. Boats", "2. Sign the bo"),
+        (21, "2. Boats", "Then lock up a"),
+        (25, "3. Guests", "NONE ON RACE D"),
+    ]
+
+
+@given(
+    st.lists(st.sampled_from([*TYPEWRITTEN.split("\n"), "Notes", "  x", "\t4. Go", "DOOR 4471"]), max_size=12)
+)
+@settings(derandomize=True, max_examples=150)
+def test_no_word_of_plain_text_is_lost(tmp_path_factory, lines):
+    pages = list(read_pages(write(tmp_path_factory.getbasetemp() / "a.txt", "\n".join(lines))))
+    kept = " ".join(f"{block.heading} {block.text}" for page in pages for block in page.blocks)
+    assert set(" ".join(lines).split()) <= set(kept.split())

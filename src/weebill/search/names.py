@@ -25,7 +25,8 @@ def names_in(sentence: str) -> list[str]:
     for run in _capitalised_runs(sentence, words):
         opens_sentence = len(run) == 1 and not _WORD.search(sentence, 0, run[0].start())
         labels_field = sentence.startswith(":", run[-1].end())
-        if not opens_sentence and not labels_field:
+        is_a_stop_word = len(run) == 1 and run[0][0].istitle() and run[0][0].lower() in STOP_WORDS
+        if not (opens_sentence or labels_field or is_a_stop_word):
             names.append(_POSSESSIVE.sub("", sentence[run[0].start() : run[-1].end()]))
     return list(dict.fromkeys(names))
 

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from weebill.search.readers import Block, Page
-from weebill.search.sentences import sentence_spans
+from weebill.search.sentences import is_worded, sentence_spans
 from weebill.search.source import Passage
 
 PASSAGE_LENGTH = 1200
@@ -27,7 +27,6 @@ _STARTS_ITEM = re.compile(
     r"|\**[A-Z][\w-]*(?: [\w-]+){0,2}\**:\**\s)"  # a labelled value
 )
 _NARROWEST_WRAP = 40
-_PLAIN_WORD, _PLAIN_SHARE = re.compile(r"[^\W\d_][^\W\d_A-Z]*[.,]?"), 0.65
 
 
 class _Piece(NamedTuple):
@@ -114,7 +113,7 @@ def _unwrap(text: str, prose: bool) -> tuple[str, list[int]]:
         return text, [0]
     lines = [line.rstrip() for line in text.split("\n")]
     width = max(map(len, lines))
-    indented_code = all(line.startswith(("    ", "\t")) for line in lines if line) and not _is_worded(text)
+    indented_code = all(line.startswith(("    ", "\t")) for line in lines if line) and not is_worded(text)
     parts, line_starts = [lines[0]], [0]
     size, fenced = len(lines[0]), False
     for above, line in pairwise(lines):
@@ -124,13 +123,6 @@ def _unwrap(text: str, prose: bool) -> tuple[str, list[int]]:
         line_starts.append(size + 1)
         size += len(parts[-1])
     return "".join(parts), line_starts
-
-
-def _is_worded(text: str) -> bool:
-    """Whether it reads as sentences, as an indented note or definition does."""
-    words = text.split()
-    plain = sum(bool(_PLAIN_WORD.fullmatch(word)) for word in words)
-    return text.rstrip().endswith((".", ":")) and plain >= _PLAIN_SHARE * len(words)
 
 
 def _is_wrapped(above: str, line: str, width: int) -> bool:

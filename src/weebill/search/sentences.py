@@ -14,6 +14,7 @@ _NEXT_WORD = re.compile(r"""\s+["'“‘(\[]?(\w{0,20}\.?)""")
 _LAST_WORD = re.compile(r"[\w.]*$")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}|[^\W\d]")
 _LIST_NUMBER = re.compile(r"[\s#*]*\d{1,3}(?:\.\d{1,3})*")
+_PLAIN_WORD, _PLAIN_SHARE = re.compile(r"[^\W\d_][^\W\d_A-Z]*[.,]?"), 0.65
 
 _NEVER_LAST = re.compile(
     r"Mrs?|Ms|Messrs|Mme|Dr|Prof|Rev|Hon|Fr|Gen|Col|Maj|Capt|Lt|Sgt|Adm|Brig|Cmdr|Gov|Sen|Rep|Pres|Mt|Ft"
@@ -44,6 +45,13 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
                 yield from _cut_to_length(text, start, stop.end())
                 start = stop.end()
         yield from _cut_to_length(text, start, line.end())
+
+
+def is_worded(text: str) -> bool:
+    """Whether it reads as sentences, as an indented note or definition does."""
+    words = text.split()
+    plain = sum(bool(_PLAIN_WORD.fullmatch(word)) for word in words)
+    return text.rstrip().endswith((".", ":")) and plain >= _PLAIN_SHARE * len(words)
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:

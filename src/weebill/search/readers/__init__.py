@@ -27,7 +27,7 @@ __all__ = [
     "worth_reading_again",
 ]
 
-READER_VERSION = 8
+READER_VERSION = 9
 """Raise it when the same file would give different pages: indexes then read their files again."""
 
 # By name, so that a format's library is imported only when a file needs it.

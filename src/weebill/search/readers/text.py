@@ -9,8 +9,10 @@ from weebill.search.readers.decoding import read_text
 from weebill.search.readers.outline import Outline
 from weebill.search.readers.page import Block, Page, extension, stem
 from weebill.search.readers.sphinx import defined_term, simplified
+from weebill.search.readers.typewritten import write_typewritten
 
-_PROSE_EXTENSIONS = frozenset({"", ".txt", ".text", ".rst", ".adoc", ".asciidoc", ".org", ".tex"})
+_PLAIN_EXTENSIONS = frozenset({"", ".txt", ".text"})
+_PROSE_EXTENSIONS = _PLAIN_EXTENSIONS | {".rst", ".adoc", ".asciidoc", ".org", ".tex"}
 _CODE_NAMES = frozenset({"makefile", "dockerfile", "gemfile", "justfile", "cmakelists", "requirements"})
 _UNDERLINED = re.compile(
     r"(?:([=~^#*-])\1{2,}\n)? *(?P<text>[`*…“\"(\[:{./-]{0,4}\w.{0,150})\n(?P<mark>[=~^#*-])(?P=mark)+ *$",
@@ -22,7 +24,14 @@ _TERM_LEVEL = 100
 def read(path: Path) -> Iterator[Page]:
     text = read_text(path)
     if extension(path) in _PROSE_EXTENSIONS and stem(path).lower() not in _CODE_NAMES and text[:2] != "#!":
-        yield _prose_page(stem(path), simplified(text), has_terms=extension(path) == ".rst")
+        text = simplified(text)
+        if extension(path) in _PLAIN_EXTENSIONS and not any(
+            _underlined(each) for _, each in paragraphs(text)
+        ):
+            write_typewritten(outline := Outline(stem(path)), paragraphs(text))
+            yield outline.page(stem(path))
+        else:
+            yield _prose_page(stem(path), text, has_terms=extension(path) == ".rst")
     else:
         yield code_page(stem(path), text)
 
@@ -48,8 +57,7 @@ def _prose_page(name: str, text: str, has_terms: bool) -> Page:
     for (line, paragraph), (_, following) in pairwise([*paragraphs(text), (0, "")]):
         if not paragraph[0].isspace():
             outline.close(_TERM_LEVEL)
-        underlined = _UNDERLINED.match(paragraph)
-        if underlined and _is_underline(underlined[0].rpartition("\n")[2].strip(), underlined["text"]):
+        if underlined := _underlined(paragraph):
             level = levels.setdefault(underlined["mark"], len(levels) + 1)
             outline.heading(underlined["text"], level, line + bool(underlined[1]))
             line += underlined[0].count("\n") + 1
@@ -59,6 +67,11 @@ def _prose_page(name: str, text: str, has_terms: bool) -> Page:
             line, paragraph = line + 1, paragraph.partition("\n")[2]
         outline.add(paragraph, line=line)
     return outline.page(name)
+
+
+def _underlined(paragraph: str) -> re.Match[str] | None:
+    found = _UNDERLINED.match(paragraph)
+    return found if found and _is_underline(found[0].rpartition("\n")[2].strip(), found["text"]) else None
 
 
 def _is_underline(rule: str, line: str) -> bool:

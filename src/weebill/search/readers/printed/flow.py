@@ -10,6 +10,7 @@ from weebill.search.readers.headers import ROWS_TO_JUDGE_BY, is_set_off, signs
 from weebill.search.readers.outline import Outline
 from weebill.search.readers.printed import reflow
 from weebill.search.readers.printed.columns import Part, parts_of
+from weebill.search.readers.printed.contents import without_contents
 from weebill.search.readers.printed.forms import with_labels
 from weebill.search.readers.printed.margins import without_margins
 from weebill.search.readers.printed.ruled import with_tables
@@ -42,7 +43,8 @@ def write_pages(outline: Outline, pages: Sequence[tuple[str | None, Layout]], na
 
     Given the file's `name`, the pages are a whole document, whose large type is its title and headings.
     """
-    layouts = without_margins([replace(p, words=with_tables(p.words, p.rules)) for _, p in pages])
+    ruled = [replace(page, words=with_tables(page.words, page.rules)) for _, page in pages]
+    layouts = without_contents(without_margins(ruled))
     parts = [list(parts_of(with_labels(layout.words), layout.rules)) for layout in layouts]
     lines = [[part for part in page if isinstance(part, Word)] for page in parts]
     hyphenated = reflow.compounds(line for page in lines for line in page)

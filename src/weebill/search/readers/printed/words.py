@@ -95,6 +95,11 @@ def joined(words: Sequence[Word]) -> Word:
     )
 
 
+def letters(words: Iterable[Word]) -> str:
+    """By these, a heading is known again in another case, or without its number."""
+    return "".join(filter(str.isalpha, "".join(word.text for word in words))).casefold()
+
+
 def _between(before: Word, word: Word) -> str:
     is_raised = abs(word.baseline - before.baseline) > word.size / 10 and not word.is_field
     # A footnote's mark must not become a digit of the number before it.
