@@ -46,9 +46,8 @@ def read_value(evidence: Evidence, lead: Lead, wanted: str | None = None) -> Val
         end = len(labelled(parts[: number + 1]))
         readable[range(start := end - len(part.text), end)] = part
     # A defined term or an option's name is the heading of its definition.
-    heading = (
-        range(start - len(f"{part.passage.heading}: "), start - len(": ")) if part.passage.heading else None
-    )
+    term = part.term
+    heading = range(start - len(f"{term}: "), start - len(": ")) if term else None
     ranges = [*readable, *filter(None, [heading])]
     held = [place for each in ranges for place in places(context, wanted, each)] if wanted else []
     asked = set(terms(evidence.question))

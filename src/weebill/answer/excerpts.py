@@ -14,6 +14,7 @@ from weebill.search.source import Passage
 from weebill.search.words import terms
 
 _LIST_ITEM = re.compile(r"[-*+•◦▪‣–]\s|\(?(?:\d{1,3}|[a-z])[.)]\s")
+_OUTLINE_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2})*\.\s+|^\d{1,2}(?:\.\d{1,2})+\s+(?=[A-Z])")
 _FOLDER_JOINT = re.compile(r"[-_/]")
 _CELL = re.compile(r"(?:^|; )[^:;]+: (.+?)(?=; [^:;]+: |$)")
 _ROW = re.compile(r"[^:;]+: [^;]*; [^:;]+: ")
@@ -53,6 +54,12 @@ class Excerpt:
         return ": ".join(filter(None, (self.passage.title, self.passage.heading)))
 
     @property
+    def term(self) -> str:
+        """What its own heading names, without that heading's number. A question names nothing."""
+        own = _OUTLINE_NUMBER.sub("", (self.passage.heading or "").rpartition(" > ")[2])
+        return "" if own.endswith("?") else own
+
+    @property
     def labelled(self) -> str:
         return ": ".join(filter(None, (self._folder, self.subject, self.text)))
 
@@ -90,6 +97,10 @@ class Excerpt:
         return bool(_LIST_ITEM.match(line)) or line[:1] in " \t"
 
     @property
+    def opens_item(self) -> bool:
+        return self.opens_line and bool(_LIST_ITEM.match(self.text))
+
+    @property
     def leads_in(self) -> bool:
         """Whether it announces what follows, or asks what that answers."""
         return self.asks or self.text.rstrip("*_").endswith(":")
@@ -121,9 +132,18 @@ class Excerpt:
 
 
 def joined(sentences: Iterable[Excerpt]) -> list[Excerpt]:
-    """Sentences that follow each other, as one excerpt for each passage."""
-    runs = [list(run) for _, run in groupby(sentences, lambda each: each.passage.id)]
+    """Sentences that follow each other in a passage become one excerpt."""
+    following = groupby(
+        enumerate(sentences), lambda pair: (pair[1].passage.id, pair[1].positions[0] - pair[0])
+    )
+    runs = [[each for _, each in run] for _, run in following]
     return [Excerpt(run[0].passage, range(run[0].positions[0], run[-1].positions.stop)) for run in runs]
+
+
+def first_cell(text: str) -> str | None:
+    """What a row is about. None if the text is no row."""
+    found = _CELL.match(text) if _ROW.match(text) else None
+    return found[1] if found else None
 
 
 def labelled(excerpts: Sequence[Excerpt]) -> str:

@@ -19,7 +19,7 @@ def sentence_of(evidence: Evidence, value: Value) -> tuple[Excerpt, str]:
     """The sentence around a value, after the one before it if only that says what it is about."""
     sentence, wider = value.sentence, value.sentence.widened(before=1)
     if value.start is None:
-        return sentence, _shortened(f"{sentence.passage.heading}: {sentence.text}", 0, 1)
+        return sentence, _shortened(f"{sentence.term}: {sentence.text}", 0, 1)
     while sentence.is_item and not sentence.opens_line:  # An item's first words say what it is about.
         sentence = sentence.widened(before=1)
     start = value.start + value.sentence.start - sentence.start
@@ -101,6 +101,8 @@ def passage_around(evidence: Evidence, key: Excerpt, leads_up: bool = True) -> l
     is_echo = key.subject_terms.union(evidence.rarity).issuperset(content_terms(key.text))
     is_the_topic |= is_echo and key.text[-1].isalnum()
     first = _list_start(section, at)
+    if item := _item_of_a_long_list(section, first, at, _LIST_CHARACTERS if leads_up else _PROSE_CHARACTERS):
+        return joined(item)
     while leads_up and first and (is_the_topic or not section[first].opens_paragraph):
         if _length(section[first - 1 : at]) > _LEAD_UP_CHARACTERS:
             break
@@ -115,16 +117,18 @@ def with_opening(evidence: Evidence, grounds: list[Excerpt]) -> list[Excerpt]:
     """After its section's first sentence, which may say where all this applies, if that answers better."""
     first = grounds[0]
     section, at = _section(evidence, first)
-    if not at or first.is_row or section[0].is_row:
+    opening = section[0]
+    is_out_of_reach = opening.passage.id != (_neighbours(evidence, first) or [first.passage])[0].id
+    if not at or first.is_row or opening.is_row or opening.is_item or opening.asks or is_out_of_reach:
         return grounds
-    both = f"{section[0].labelled} {first.text}"
-    return [section[0], *grounds] if evidence.rating(both) > evidence.rating(first.labelled) else grounds
+    both = f"{opening.labelled} {first.text}"
+    return [opening, *grounds] if evidence.rating(both) > evidence.rating(first.labelled) else grounds
 
 
 def _section(evidence: Evidence, sentence: Excerpt) -> tuple[list[Excerpt], int]:
     """All the sentences under the same heading, and where this one is among them."""
     passage = sentence.passage
-    around: list[Passage] = getattr(evidence.source, "neighbours", lambda _: [])(passage)
+    around = _neighbours(evidence, sentence)
     at = next((at for at, each in enumerate(around) if each.id == passage.id), None)
     reach = _LIST_CHARACTERS // 1000
     near = [passage] if at is None else [*around[max(at - reach, 0) : at], passage, *around[at + 1 :][:reach]]
@@ -132,11 +136,30 @@ def _section(evidence: Evidence, sentence: Excerpt) -> tuple[list[Excerpt], int]
     return section, section.index(sentence.sentences[0])
 
 
+def _neighbours(evidence: Evidence, sentence: Excerpt) -> list[Passage]:
+    return getattr(evidence.source, "neighbours", lambda _: [])(sentence.passage)
+
+
 def _list_start(section: Sequence[Excerpt], at: int) -> int:
     """Where the list that holds this sentence is introduced."""
     while at and section[at].is_item and (section[at - 1].is_item or section[at - 1].leads_in):
         at -= 1
     return at
+
+
+def _item_of_a_long_list(section: Sequence[Excerpt], first: int, at: int, most: int) -> list[Excerpt]:
+    """A contract's clauses are a list too. Given whole, it would bury the one that was asked about."""
+    if not section[at].is_item or _length(section[first : _end(section, first, at, 0, True)]) < most:
+        return []
+    if not any(each.opens_item for each in section[first : at + 1]):  # Indented text, such as code.
+        return []
+    start, end = at, at + 1
+    while start > first and not section[start].opens_item:
+        start -= 1
+    while end < len(section) and section[end].is_item and not section[end].opens_item:
+        end += 1
+    introduction = section[first : first + (first < start and section[first].leads_in)]
+    return [*introduction, *section[start:end]]
 
 
 def _end(
