@@ -22,6 +22,10 @@ EVERYDAY = """the pension plan, a parking permit, the fire drill, backups, the V
 my account, a refund, Project Heron, the Q3 budget, sick pay, two-factor login, the cluster, a load balancer,
 Maria Okafor, Acme Ltd, data retention, the warranty, a visa, the heat pump, asbestos, invoices, remote work,
 the API key, recycling, GDPR"""
+THINGS = """the annex, the Harlow branch, the finance team, the old kiln, a season ticket, the X200,
+error 504, the audit committee, my parking permit, the north pier, Dr Lindqvist, the standard plan,
+the water heater, rule 7, the summer course, the night porter, a gift card, the TR-40 pump,
+the Safety Board, oat milk, the backup job"""
 MARK = re.compile(r"\[([^\]]*)\]|\{([^}]*)\}")
 
 
@@ -31,7 +35,7 @@ def examples(chance):
     titles = [each["source"] for each in records(DATA / "nq_open/train.jsonl") if len(each["source"]) < 25]
     for leaning, forms in tomllib.loads(Path(__file__).with_name("forms.toml").read_text()).items():
         for form, texts in forms.items():
-            for text in filter(None, map(str.strip, re.split(r"[|\n]", texts))):
+            for text in messages(texts):
                 for _ in range(FILLINGS):
                     filled = re.sub(
                         r"\{\}", lambda _: f"{{{chance.choice(chance.choice([everyday, titles]))}}}", text
@@ -65,6 +69,28 @@ def examples(chance):
                     )
 
 
+def messages(texts):
+    return filter(None, map(str.strip, re.split(r"[|\n]", texts)))
+
+
+def follow_ups(chance):
+    """Each is a text with its marks, its leaning, and its group. A subject is marked as a topic."""
+    written = tomllib.loads(Path(__file__).with_name("follow_ups.toml").read_text())
+    subjects = re.split(r",\s", f"{EVERYDAY}, {THINGS}")
+    for text in messages(written["pairs"]):
+        for _ in range(2):
+            yield text, "refers", text
+            ending = "'s" * bool(re.search(r"\[(its|their|his|her)\] ", text))
+            yield re.sub(r"\[\w+\]", f"{{{chance.choice(subjects)}{ending}}}", text), "alone", text
+    yield from ((text, "refers", text) for text in messages(written["places"]) for _ in range(2))
+    yield from ((text, "alone", text) for text in messages(written["whole"]) for _ in range(2))
+    for name in ("nq_open", "boolq"):
+        for each in records(DATA / name / "train.jsonl")[:600]:
+            question, title = re.sub(r"[][{}]", "", each["question"]), each.get("source", "").lower()
+            if title and f" {title} " in f"{question} ":
+                yield question.replace(title, f"{{{title}}}", 1), "alone", question
+
+
 def described(text):
     """The whole's features, and each word's with its role."""
     plain, roles = "", []
@@ -91,13 +117,19 @@ def fit_and_report(name, rows):
 
 def main():
     remember_outputs(sys.argv[1])
-    forms, leanings, roles = [], [], []
+    forms, leanings, roles, subjects = [], [], [], []
     for text, form, leaning, group in examples(random.Random(0)):
         whole, words = described(text)
         forms.append((whole, form, group))
         leanings += [(whole, leaning, group)] * bool(leaning)
         if form in ("summary", "files") or leaning in ("refers", "swaps"):
             roles += [(*word, group) for word in words]
+        if leaning == "alone" and "{" in text and form in ("value", "yes_no", "passage"):
+            subjects += [(*word, group) for word in words]
+    for text, leaning, group in follow_ups(random.Random(0)):
+        whole, words = described(text)
+        leanings.append((whole, leaning, group))
+        (subjects if "{" in text else roles).extend((*word, group) for word in words)
     # The manual's answers are whole passages, but its questions are not marked as yes-or-no ones.
     first = Head(fit(*zip(*[row[:2] for row in forms], strict=True), strength=STRENGTH))
     for each in records(DATA / "emanual/train.jsonl"):
@@ -105,7 +137,12 @@ def main():
         is_open = first.chances(whole)["yes_no"] < 0.1 and not each["question"].startswith("Can ")
         if is_open and len(each["answers"][0].split()) > 15:
             forms.append((whole, "passage", each["id"]))
-    for name, rows in (("forms", forms), ("leanings", leanings), ("word_roles", roles)):
+    for name, rows in (
+        ("forms", forms),
+        ("leanings", leanings),
+        ("word_roles", roles),
+        ("subjects", subjects),
+    ):
         fit_and_report(name, rows)
 
 

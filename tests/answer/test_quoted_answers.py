@@ -158,10 +158,26 @@ def test_small_talk_is_not_searched_for(handbook, message):
 def test_a_follow_up_is_rewritten_and_another_question_is_left_alone(handbook):
     first = handbook("Who maintains the Kestrel telescope?")
     assert handbook("When did it see first light?", [first]).value == "2009"
-    assert "4410" in handbook("What is their phone extension?", [first]).answer
+    assert "4410" in handbook("What is their extension?", [first]).answer
     assert "Cryogenics" in handbook("And the Wagtail spectrograph?", [first]).answer
     alone, after = (handbook("How much leave do I get this year?", history) for history in (None, [first]))
     assert (after.answer, after.confidence) == (alone.answer, alone.confidence)
+
+
+def test_a_follow_up_to_a_tables_answer_is_about_its_row_and_not_its_columns(handbook):
+    first = handbook("Which building is the Optics Group in?")
+    assert handbook("And the Computing Group?", [first]).value == "Mallee Lodge"
+    assert handbook("When was it built?", [first]).value == "1964"
+
+
+def test_one_clause_of_a_long_list_is_given_without_the_others(folder):
+    filler = "The hirer shall keep the hall in good order, and shall report all damage to the caretaker. " * 5
+    clauses = [f"{number}. {filler}" for number in range(1, 12)]
+    clauses[8] = "9. If the hirer cancels a booking, the deposit is kept and the rest is refunded."
+    with Agent(
+        QUOTER, docs=folder({"hire.txt": "\n\n".join(clauses)}), embed=False, decline_above=1
+    ) as agent:
+        assert agent.run("What happens if I cancel a booking?").answer == clauses[8]
 
 
 def test_a_follow_up_takes_the_name_from_a_short_answer_and_not_its_sentence(folder):

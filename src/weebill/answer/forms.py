@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 from weebill.answer.fitted import head
 from weebill.models.encoders import word_states
+from weebill.search.words import STOP_WORDS
 
 _WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
 _MOST_WORDS = 60
@@ -43,13 +45,31 @@ def understand(text: str) -> Asked:
         if _likeliest(role) == "pointer"
     ]
     topic = [word for word, role in zip(words, roles, strict=True) if _likeliest(role) == "topic"]
+    pointing, pointer = max(pointers, key=lambda each: each[0], default=(0.5, None))
+    leanings = head("leanings").chances(whole)
+    # The whole and the word are two witnesses to one thing.
+    leanings = {
+        name: each * (pointing if name == "refers" else 1 - pointing) for name, each in leanings.items()
+    }
     return Asked(
         text,
         head("forms").chances(whole),
-        _likeliest(head("leanings").chances(whole)),
-        max(pointers, key=lambda each: each[0])[1] if pointers else None,
+        _likeliest(leanings),
+        pointer,
         text[topic[0].start : topic[-1].stop] if topic else "",
     )
+
+
+def subjects_of(question: str) -> list[str]:
+    """The phrases that a later "it" may mean, the likeliest first."""
+    words, _, states = describe(question)
+    chances = [head("subjects").chances(each)["topic"] for each in states]
+    pairs = list(zip(chances, words, strict=True))
+    surest = max((each for each, word in pairs if question[word].lower() not in STOP_WORDS), default=1)
+    marked = groupby(pairs, lambda pair: pair[0] >= min(0.5, surest))
+    runs = [list(run) for is_subject, run in marked if is_subject]
+    runs.sort(key=lambda run: -max(chance for chance, _ in run))
+    return [question[run[0][1].start : run[-1][1].stop] for run in runs]
 
 
 @lru_cache(maxsize=8)
