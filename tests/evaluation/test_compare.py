@@ -79,6 +79,19 @@ def test_changed_references_and_judges_are_pointed_out(tmp_path):
     assert "accepted answers differ" in references and "different judges" in judges
 
 
+def test_a_trust_on_fewer_items_and_another_version_are_pointed_out(tmp_path):
+    given, declined = {"em": 0, "right": 1, "trust": 1}, {"em": 0, "right": 0}
+    folders = [
+        write_run(
+            tmp_path / name, [episode(0, scores=given), episode(1, scores=second)], versions={"weebill": name}
+        )
+        for name, second in (("0.1.0", given), ("0.2.0", declined))
+    ]
+    trust, versions = (found := compare(folders, ["right"])).notes
+    assert "the 1 items that every run answered" in trust and "0.1.0, 0.2.0" in versions
+    assert [each.right_per_minute for each in found.runs] == [30, 15]
+
+
 def test_other_documents_are_pointed_out_but_a_run_without_any_is_not(tmp_path, runs):
     old, new = (write_run(tmp_path / name, scored(3), docs_hash=name) for name in ("old", "new"))
     assert compare([old, new]).notes == ["The runs differ in their documents."]

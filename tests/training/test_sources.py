@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
+from evaluation.handmade_runs import weebill
 from signals import Signalman, Signals
 
 from weebill import InputError, Message, Request, evaluate, tool, train
@@ -67,6 +68,17 @@ def test_a_run_teaches_its_right_answers_in_the_taught_form_and_counts_the_rest(
     assert "Persuasion" not in str(dataset.examples[0].targets[0].request.messages)
     assert (dataset.manner.strategy, dataset.manner.settings["examples"]) == ("react", False)
     assert len(dataset_of(tmp_path, keep_all=True).examples) == 2
+
+
+def test_right_sentences_are_listed_as_right_and_training_says_how_to_learn_them(tmp_path):
+    model = ScriptedModel(["stock[bolt]", "finish[There are 40 bolts.]"])
+    same = {"out": tmp_path, "model": model, "tools": [stock]}
+    evaluate([("Bolts?", "40")], **same)
+    assert weebill("show", tmp_path).stdout.splitlines()[-1].startswith("right")
+    with pytest.raises(InputError, match=r"1 episodes that are right but no exact match.*--scorer"):
+        dataset_of(tmp_path)
+    evaluate([("Bolts?", "40")], **same, scorer=lambda episode: episode.scores["right"], rescore=True)
+    assert len(dataset_of(tmp_path).examples) == 1
 
 
 def test_a_reviewers_marks_count_for_more_than_scores(tmp_path):

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from weebill.evaluation.run_folder import StoredRun, load_run, run_names
+from weebill.evaluation.run_folder import StoredRun, load_run, run_names, weebill_version
 from weebill.evaluation.statistics import Difference, Interval, interval, paired_difference
 from weebill.kernel.errors import InputError
 
 FORMAT = 1
 
-_RIGHT_OR_WRONG = ("accuracy", "success", "em", "judged")
+_RIGHT_OR_WRONG = ("accuracy", "success", "em", "judged", "right")
 _GROUNDS = {"docs_hash": "their documents", "environment": "the environment's data, version or options"}
 # Timers never agree exactly, so a smaller overlap of episodes is not worth a note.
 _CLEAR_OVERLAP = 1.1
@@ -120,7 +120,7 @@ def compare(folders: Sequence[str | os.PathLike[str]], metrics: Sequence[str] = 
         raise InputError(f"Not every run has the metric {unknown[0]!r}. Metrics that they share: {have}.")
     chosen = {name: shared[name] for name in metrics or shared}
     has_long_answers = any(sheet.settings.get("strategy") == "research" for sheet in sheets)
-    fitting = ("contains", "judged") if has_long_answers else _RIGHT_OR_WRONG
+    fitting = ("contains", "judged", "right") if has_long_answers else _RIGHT_OR_WRONG
     right = next((name for name in (*chosen, *shared) if name in fitting), None)
     compared = [
         ComparedRun(
@@ -189,6 +189,14 @@ def _notes(
         yield "The runs share no metric, so only their costs are compared."
     if changed := sum(len({sheet.results[each].expected_hash for sheet in sheets}) > 1 for each in ids):
         yield f"Items whose accepted answers differ between the runs: {changed:,}."
+    answered = [sum("trust" in sheet.results[each].scores for each in ids) for sheet in sheets]
+    if 0 < (by_all := len(shared.get("trust", ()))) < max(answered):
+        yield (
+            f"trust is compared on the {by_all:,} items that every run answered. "
+            "A run's summary has it over all of its answers."
+        )
+    if len(versions := {each for sheet in sheets if (each := weebill_version(sheet.settings))}) > 1:
+        yield f"The runs were begun by different versions of weebill: {', '.join(sorted(versions))}."
     if "judged" in shared and len({str(sheet.settings.get("judge")) for sheet in sheets}) > 1:
         yield "The runs had different judges, so a difference in judged may be the judges' doing."
     for setting, what in _GROUNDS.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from weebill.evaluation import run_settings
-from weebill.evaluation.run_folder import SETTINGS_FILE, read_settings
+from weebill.evaluation.run_folder import SETTINGS_FILE, read_settings, weebill_version
 from weebill.evaluation.run_writer import RunWriter
 from weebill.evaluation.task_runner import TaskRunner
 from weebill.evaluation.tasks import Item
@@ -81,7 +81,7 @@ def claim(writer: RunWriter, wanted: dict[str, Any], items: Sequence[Item], resc
 
 def warn_of_another_version(stored: Mapping[str, Any], folder: Path) -> None:
     """The search and the checks may have changed, which no setting shows."""
-    then, now = stored.get("versions", {}).get("weebill"), run_settings.versions().get("weebill")
+    then, now = weebill_version(stored), run_settings.versions().get("weebill")
     if then and now and then != now:
         log.warning(
             f"{folder} began with weebill {then} and goes on with {now}, so its scores will mix the two. "

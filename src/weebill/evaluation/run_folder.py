@@ -77,3 +77,9 @@ def run_names(folders: Sequence[Path]) -> list[str]:
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return names
+
+
+def weebill_version(settings: Mapping[str, Any]) -> str | None:
+    """The one that began the run."""
+    versions = settings.get("versions")
+    return str(versions["weebill"]) if isinstance(versions, dict) and "weebill" in versions else None

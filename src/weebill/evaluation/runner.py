@@ -15,7 +15,7 @@ from weebill.kernel.episode import Episode
 
 MOST_OUTAGES_IN_A_ROW = 10
 _SECONDS_BETWEEN_LOG_LINES = 10
-_RUNNING_METRICS = ("em", "f1", "accuracy", "success", "reward")
+_RUNNING_METRICS = ("em", "f1", "right", "accuracy", "success", "reward")
 
 Task = TypeVar("Task")
 Task_contra = TypeVar("Task_contra", contravariant=True)

@@ -1,6 +1,5 @@
 """From whatever `evaluate` was given as tasks to the items to play."""
 
-import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -16,8 +15,6 @@ from weebill.kernel.spec import AgentSpec, StrPath
 from weebill.models.tuned import manner_for, read_tuning, task_hash
 from weebill.strategies import resolve
 from weebill.worlds.pool import WorldPool
-
-log = logging.getLogger("weebill")
 
 
 def read_task_set(

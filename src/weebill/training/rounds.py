@@ -1,6 +1,7 @@
 """The stages of ReST. Each keeps its work in a folder of its own, and skips what is there already."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -27,7 +28,7 @@ from weebill.training.selection import Trajectory, select
 from weebill.training.shortening import Shortener
 from weebill.training.sources import worlds
 from weebill.training.sources.options import options_in
-from weebill.training.sources.runs import add_marked, dataset_for, is_answered, reward_name
+from weebill.training.sources.runs import INEXACT, add_marked, dataset_for, is_answered, reward_name
 from weebill.training.train import announce
 from weebill.training.tuning import Plan, checkpoint_folders, tune
 
@@ -84,7 +85,11 @@ class Stages:
             chosen += lost
         else:
             self._add_ranked(dataset, runs, {each: judged[each] for each in chosen})
-        dataset.left_out["episodes that were not selected"] = len(grown) - len(chosen)
+        passed_over = set(grown).difference(chosen)
+        inexact = sum(each.is_inexact for each in passed_over)
+        dataset.left_out += Counter(
+            {INEXACT: inexact, "episodes that were not selected": len(passed_over) - inexact}
+        )
         announce(dataset)
         return [dataset, *self.also] if dataset.examples or self.also else []
 

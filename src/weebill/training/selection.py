@@ -9,7 +9,7 @@ from weebill.kernel.answers import normalise
 from weebill.kernel.episode import Episode
 from weebill.models.quoter import is_quoter
 from weebill.training.planning import is_planned
-from weebill.training.sources.runs import is_answered, reward_in
+from weebill.training.sources.runs import is_answered, is_inexact, reward_in
 
 # The share of rewarded tasks that the threshold rises towards, halving the distance in each round.
 _HIGHEST_QUANTILE = 0.6
@@ -30,6 +30,7 @@ class Trajectory:
     """The checker's, where there is one."""
     can_teach: bool = True
     """If not, it only votes."""
+    is_inexact: bool = False
 
     @classmethod
     def of(cls, run: int, episode: Episode, labels: bool) -> "Trajectory":
@@ -42,6 +43,7 @@ class Trajectory:
             normalise(answer or "") if is_answered(episode) else None,
             1.0 if episode.confidence is None else episode.confidence,
             not is_quoter(episode.model) or is_planned(episode),
+            labels and is_inexact(episode),
         )
 
 

@@ -20,6 +20,11 @@ from weebill.training.dataset import Dataset
 from weebill.training.sources.options import manner_of
 from weebill.training.sources.quoted import as_written
 
+INEXACT = (
+    "episodes that are right but no exact match, which a --scorer can reward by returning "
+    'episode.scores["right"]'
+)
+
 
 class _World(BaseModel):
     compact: bool = False
@@ -47,6 +52,12 @@ def reward_name(metrics: Collection[str]) -> str | None:
 def reward_in(episode: Episode) -> float | None:
     name = reward_name(episode.scores)
     return None if name is None else episode.scores[name]
+
+
+def is_inexact(episode: Episode) -> bool:
+    """A sentence around the label, as an agent with tools gives, is right and still earns no reward."""
+    scores = episode.scores
+    return reward_name(scores) == "em" and not scores["em"] and scores.get("right") == 1
 
 
 def is_answered(episode: Episode) -> bool:
@@ -105,7 +116,9 @@ def _why_left_out(episode: Episode, mark: Marks | None, keep_all: bool) -> str |
         return "episodes marked bad" if mark.verdict == "bad" and not mark.answer else None
     reward = reward_in(episode)
     went_well = is_answered(episode) if reward is None else reward >= 1
-    return None if went_well or keep_all else "episodes that failed"
+    if went_well or keep_all:
+        return None
+    return INEXACT if is_inexact(episode) else "episodes that failed"
 
 
 def _gives_the_answer(step: Step) -> bool:

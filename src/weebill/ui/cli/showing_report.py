@@ -37,7 +37,7 @@ def run(folder: Path, html: Path | None, as_json: bool, limit: int) -> None:
     results.print(plain(f"{', '.join(map(str, filter(None, facts)))}\n", "bold"))
     show_summary(summary)
     results.print()
-    rows, metric = stored.episodes.rows, main_metric(summary["metrics"])
+    rows, metric = stored.episodes.rows, main_metric(summary["metrics"], "right")
     for row in islice(rows.values(), limit):
         name = result_by(metric, row)
         result = Text(name.ljust(9), _RESULT_STYLES.get(name, ""))

@@ -36,7 +36,7 @@ def run_report(
     items = settings.get("items")
     planned = f" of {items:,}" if isinstance(items, int) and items > summary["n"] else ""
     counts = f"{summary['n']:,}{planned} scored, {summary['errors']:,} errors, {summary['seconds']:,.1f} s"
-    metric = main_metric(summary["metrics"])
+    metric = main_metric(summary["metrics"], "right")
 
     def body() -> Iterator[Element]:
         yield _tag("p", "muted", " · ".join(map(str, filter(None, (*facts, counts)))))
