@@ -146,10 +146,9 @@ def test_a_teacher_whose_prompts_would_differ_from_the_students_is_refused(tiny,
     teacher = ScriptedModel([])
     teacher.follows_prefill = False
     bikes = ROOT / "examples" / "bikes"
+    options = {"tools": bikes / "tools.py", "teacher": teacher, "prompt_format": 1}
     with pytest.raises(InputError, match="--thoughts dense"):
-        improve(
-            bikes / "requests.csv", tools=bikes / "tools.py", teacher=teacher, rounds=1, out=tmp_path / "out"
-        )
+        improve([("Who?", "Mira"), ("Where?", "Quay")], out=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
 
 

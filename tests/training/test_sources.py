@@ -8,11 +8,13 @@ from common import HANDBOOK, ROOT, TINY, TWO_HOPS, play
 from evaluation.handmade_runs import weebill
 from signals import Signalman, Signals
 
-from weebill import InputError, Message, Request, evaluate, tool, train
+from weebill import Agent, InputError, Message, Request, evaluate, tool, train
 from weebill.evaluation.marks import Mark, add_mark
+from weebill.kernel.model import ToolFrame
 from weebill.models.tuned import Manner
 from weebill.testing import ScriptedModel
 from weebill.training.dataset import Dataset
+from weebill.training.framing import framed
 from weebill.training.sequences import Encoder
 from weebill.training.sources import DataOptions, read_datasets
 from weebill.training.student import load_encoder
@@ -230,6 +232,23 @@ def test_training_folds_the_system_text_and_closes_a_thinking_block_as_the_engin
     assert " ".join(Encoder(tokenizer).prompt(request).split()) == (
         "[user] RULES TASK [assistant] <think> </think> Answer:"
     )
+
+
+@pytest.mark.parametrize("task_type", ["question", "claim"])
+@pytest.mark.parametrize("instructions", [None, "Be brief.\n\nBe kind."])
+def test_a_student_learns_its_tools_in_the_words_in_which_it_will_see_them(task_type, instructions):
+    def dataset_from(frame):
+        call = '<tool_call>\n{"name": "stock", "arguments": {"item": "bolt"}}\n</tool_call>'
+        model = ScriptedModel([call, "SUPPORTS", "SUPPORTS"])
+        model.tool_frame = frame
+        agent = Agent(model, tools=[stock], task_type=task_type, instructions=instructions)
+        dataset = Dataset("", "", Manner(strategy="guided", instructions=instructions))
+        dataset.add(agent.run("Is a bolt in stock?"))
+        return dataset
+
+    teacher, student = ToolFrame("Hello.\n\nTools:\n", "\n\nCall them."), ToolFrame("Use:\n", "\nGo.")
+    (learnt,) = framed(dataset_from(teacher), student)
+    assert learnt.targets == dataset_from(student).examples[0].targets
 
 
 @pytest.fixture(scope="module")

@@ -38,7 +38,8 @@ class Division:
     def uses_console(self) -> bool:
         """Whether tools are called in a console session, which is one long turn of the model."""
         has_tools = any(map(self.growing.get, ("tools", "mcp", "openapi")))
-        return has_tools and self.manner.strategy in ("guided", "rag") and self.growing["thoughts"] == "none"
+        strategies = ("guided", "rag") if self.growing["prompt_format"] == 1 else ("rag",)
+        return has_tools and self.manner.strategy in strategies and self.growing["thoughts"] == "none"
 
     def demonstrations(self, sources: Sequence[str], seed: int) -> list[Dataset]:
         """Those sources, without the tasks that are held out."""

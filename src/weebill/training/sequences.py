@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.kernel.errors import InputError
-from weebill.kernel.model import Request
-from weebill.models.templates import defused, rest_of_header, without_system, without_thinking
+from weebill.kernel.model import Request, ToolFrame
+from weebill.models.templates import defused, rest_of_header, tool_frame, without_system, without_thinking
+from weebill.tools.prompts import PLAIN_FRAME
 from weebill.training.dataset import TrainingExample
 
 _PROBE = "A reply"
@@ -42,6 +43,13 @@ class Encoder:
             prompt = self._apply_template(without_system(turns))
         return without_thinking(prompt + self._rest_of_header) + self.text(request.prefill)
 
+    def frame(self) -> ToolFrame:
+        """The words around a list of tools."""
+        try:
+            return tool_frame(lambda turns, tools: self._apply_template(turns, tools=tools)) or PLAIN_FRAME
+        except Exception:  # As above.
+            return PLAIN_FRAME
+
     def text(self, text: str) -> str:
         return defused(text, self._controls)
 
@@ -74,6 +82,6 @@ class Encoder:
         ends = [each for each in self._controls if following.startswith(each)]
         return self.tokens(max(ends, key=len))[0] if ends else int(self.tokenizer.eos_token_id)
 
-    def _apply_template(self, turns: list[dict[str, str]], is_open: bool = True) -> str:
+    def _apply_template(self, turns: list[dict[str, str]], is_open: bool = True, **more: Any) -> str:
         apply = self.tokenizer.apply_chat_template
-        return str(apply(turns, tokenize=False, add_generation_prompt=is_open, enable_thinking=False))
+        return str(apply(turns, tokenize=False, add_generation_prompt=is_open, enable_thinking=False, **more))

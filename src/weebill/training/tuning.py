@@ -18,6 +18,7 @@ from weebill.models.embedded import DEFAULT_CONTEXT_SIZE
 from weebill.models.tuned import TUNING_FILE, Tuning, read_tuning, task_hash
 from weebill.training.dataset import Dataset, TrainingExample
 from weebill.training.export import write_model
+from weebill.training.framing import framed
 from weebill.training.mixture import write_mixture
 from weebill.training.student import DEFAULT_STUDENT, Student, load_student
 from weebill.training.work_folder import check_folder, claimed
@@ -64,7 +65,6 @@ def tune(
 ) -> Tuning:
     """`spent` seconds of the plan's time have gone already. The first dataset sets the model's defaults."""
     started = time.monotonic() - spent
-    examples = [example for dataset in datasets for example in dataset.examples]
     stored_plan = plan.as_stored() | {"data": digest_of(datasets)}
     check_folder(folder, stored_plan)
     finished = read_tuning(folder)
@@ -75,6 +75,8 @@ def tune(
             "%s was played with other settings. The model gets those of the first source.", other.name
         )
     student = load_student(plan.model, plan.revision, plan.lora, plan.seed)
+    frame = student.encoder.frame()
+    examples = [example for dataset in datasets for example in framed(dataset, frame)]
     import torch
     from accelerate import Accelerator
 
