@@ -205,7 +205,7 @@ def main() -> None:
     rows = finished_rows(given.out, setup)
     given.out.parent.mkdir(parents=True, exist_ok=True)
     if left := [name for name in tasks if name not in rows]:
-        with closing(load_model(given.model)) as model:
+        with closing(load_model(given.model, drafts=True)) as model:
             for name in left:
                 row = rows[name] = attempt(name, tasks[name], model, setup)
                 draft = given.out.with_suffix(".part")

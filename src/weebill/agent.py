@@ -243,7 +243,9 @@ class Agent:
             return spec.model
         if window is None and spec.has_source and not (spec.has_tools or is_on_a_server(str(spec.model))):
             window = self._strategy.reading_window
-        model = load_model(spec.model, revision=spec.revision, context_size=window, jobs=spec.jobs)
+        model = load_model(
+            spec.model, revision=spec.revision, context_size=window, jobs=spec.jobs, drafts=spec.has_tools
+        )
         resources.callback(model.close)
         return model
 

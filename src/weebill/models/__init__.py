@@ -41,11 +41,15 @@ def load_model(
     revision: str | None = None,
     context_size: int | None = None,
     jobs: int = 1,
+    drafts: bool = False,
 ) -> LoadedModel:
     """Load what `--model` takes, fetching and converting it first if need be. Agents can share the result.
 
     The default is `$WEEBILL_MODEL`, or else SmolLM2-1.7B-Instruct, which can do any job. `jobs` sets aside
     a whole window for each of that many threads; a server decides that for itself.
+
+    With `drafts` and one job, text that the model copies from its prompt comes faster, as in calls and edits.
+    Only a reply's first token then has a log probability, which is too little for `research`.
     """
     if jobs < 1:
         raise InputError("jobs must be at least 1.")
@@ -62,4 +66,4 @@ def load_model(
         return ServerModel(name, context_size)
     file = locate(name, revision)
     logging.getLogger("weebill").info("Loading %s", name)
-    return EmbeddedModel(file, name, context_size or DEFAULT_CONTEXT_SIZE, jobs)
+    return EmbeddedModel(file, name, context_size or DEFAULT_CONTEXT_SIZE, jobs, drafts)

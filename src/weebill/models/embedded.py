@@ -1,7 +1,8 @@
 """A GGUF model on the embedded engine."""
 
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -13,8 +14,9 @@ from weebill.kernel.grammar import Rule, Series
 from weebill.kernel.model import Completion, Message, Request, ToolFrame, in_batches
 from weebill.models import prefix_cache
 from weebill.models.engine import Engine, RefusedError
+from weebill.models.forced_text import Reply, write_in_stages
 from weebill.models.grammars.gbnf import to_gbnf
-from weebill.models.grammars.lark import holds_json, to_lark
+from weebill.models.grammars.lark import LARK_HEADER, holds_json, to_lark
 from weebill.models.grammars.matching import keeps_to
 from weebill.models.templates import (
     defused,
@@ -41,7 +43,7 @@ class EmbeddedModel:
     By default a few requests share one window's worth of memory. `jobs` gives that many a window each.
     """
 
-    def __init__(self, file: Path, name: str, context_size: int, jobs: int) -> None:
+    def __init__(self, file: Path, name: str, context_size: int, jobs: int, drafts: bool = False) -> None:
         self.file, self.name = file, name
         self.tuning = read_tuning(self.name)
         self._openings = prefix_cache.usable_folder()
@@ -50,8 +52,10 @@ class EmbeddedModel:
         slots = _SHARING_SLOTS if jobs == 1 else jobs
         # With several jobs, the other slots are busy with episodes of their own.
         self._batch_size = slots if jobs == 1 else 1
+        # Several jobs fill each pass as it is, so there a wrong draft costs as much as a right one saves.
+        self._drafts = drafts and jobs == 1
         forget_last_vocabulary()
-        self.engine = Engine(file, context_size * jobs, slots, shared=jobs == 1, saves=self._openings)
+        self.engine = Engine(file, context_size * jobs, slots, jobs == 1, self._openings, self._drafts)
         properties = self.engine.call("/props")
         self.context_size: int = properties["default_generation_settings"]["n_ctx"]
         ends = self.engine.call("/tokenize", {"content": properties["eos_token"]})["tokens"]
@@ -91,7 +95,13 @@ class EmbeddedModel:
             "temperature": request.temperature,
             "seed": request.seed % _SEEDS,
             "n_probs": int(request.logprobs),
-            "response_fields": ["content", "stop_type", "timings", "completion_probabilities"],
+            "response_fields": [
+                "content",
+                "stop_type",
+                "stopping_word",
+                "timings",
+                "completion_probabilities",
+            ],
         }
         try:
             with self._opening:  # Other jobs wait for it, or each would read it again.
@@ -102,9 +112,14 @@ class EmbeddedModel:
                     earlier.append(probed)
                 hear = request.on_text if count == 1 else None
                 on_text = hear and (lambda text: hear(request.prefill + restore(text)))
-                answered = self.engine.call(
-                    "/completion", body | {"stream": bool(hear)}, request.timeout, on_text
+                body["stream"] = bool(hear)
+                is_plain = count == self._jobs == 1 and not (
+                    request.temperature or request.logprobs or request.stop
                 )
+                if request.grammar is not None and is_plain and body["grammar"].startswith(LARK_HEADER):
+                    answered = self._write_in_stages(body, request.grammar, request.timeout, on_text)
+                else:
+                    answered = self.engine.call("/completion", body, request.timeout, on_text)
         except TimeoutError:
             return [Completion("", truncated=True)] * count
         replies = answered if isinstance(answered, list) else [answered]
@@ -115,11 +130,14 @@ class EmbeddedModel:
             cached_tokens=max(read["cache_n"] - sum(each["prompt_n"] for each in earlier), 0),
             model_seconds=(sum(each["prompt_ms"] for each in (*earlier, read)) + generating) / 1000,
         )
+        rated = 1 if self._drafts else None  # llama.cpp gives every drafted token a probability of 1.
         return [
             Completion(
                 text=request.prefill + restore(reply["content"]),
                 truncated=reply["stop_type"] == "limit",
-                logprobs=tuple(token["logprob"] for token in reply.get("completion_probabilities", [])),
+                logprobs=tuple(
+                    token["logprob"] for token in reply.get("completion_probabilities", [])[:rated]
+                ),
                 usage=Usage(prompt_tokens=len(tokens), completion_tokens=reply["timings"]["predicted_n"])
                 + (Usage(cached_tokens=len(tokens)) if number else first),
                 constraint_held=None
@@ -128,6 +146,36 @@ class EmbeddedModel:
             )
             for number, reply in enumerate(replies)
         ]
+
+    def _write_in_stages(
+        self, body: dict[str, Any], rule: Rule, timeout: float | None, on_text: Callable[[str], object] | None
+    ) -> Any:
+        """The reply as if one request had written it."""
+        started, stages = time.monotonic(), []
+
+        def write(begun: str, rest: Rule, pauses: Sequence[str]) -> Reply:
+            tokens = self.engine.call("/tokenize", {"content": begun, "parse_special": False})["tokens"]
+            if len(tokens) >= body["n_predict"]:
+                return write("", rule, ())
+            stage = {
+                "prompt": body["prompt"] + tokens,
+                "n_predict": body["n_predict"] - len(tokens),
+                "grammar": body["grammar"] if rest is rule else to_lark(rest, self._end_token),
+                "stop": pauses,
+            }
+            left = None if timeout is None else max(started + timeout - time.monotonic(), 0.001)
+            hear = on_text and (lambda text: on_text(begun + text))
+            reply: Reply = self.engine.call("/completion", body | stage, left, hear)
+            stages.append(reply["timings"])
+            timings = {
+                "predicted_n": len(tokens) + stages[-1]["predicted_n"],
+                "predicted_ms": sum(each["prompt_ms"] + each["predicted_ms"] for each in stages),
+                "prompt_ms": 0,
+                "cache_n": stages[0]["cache_n"],
+            }
+            return reply | {"content": begun + reply["content"], "timings": timings}
+
+        return write_in_stages(rule, write, self._tokenize)
 
     def prompt_tokens(self, messages: Sequence[Message], prefill: str = "") -> list[int]:
         """The chat in the model's own template, ready for the assistant's turn."""

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import platform
 import secrets
 import socket
 import time
@@ -25,6 +26,9 @@ _BATCH_TOKENS = 128
 # A prompt takes over the slot that holds this share of it. At llama.cpp's 0.1, prompts with a short opening
 # fill the other slots instead, and in a shared cache every later token pays to attend to what they left.
 _SHARED_SLOT_SIMILARITY = 0.03
+# When the last tokens have stood in the text before, those that followed them there are tried in one pass.
+# With the token before them they make four, and llama.cpp's products are fastest in twos and fours.
+_MATCHED_TOKENS = _DRAFTED_TOKENS = 3
 
 
 class RefusedError(OutageError):
@@ -32,9 +36,20 @@ class RefusedError(OutageError):
 
 
 class Engine:
-    """One loaded GGUF file. With `shared`, any slot can use all `cache_tokens`; else each has a part."""
+    """One loaded GGUF file. With `shared`, any slot can use all `cache_tokens`; else each has a part.
 
-    def __init__(self, file: Path, cache_tokens: int, slots: int, shared: bool, saves: Path | None) -> None:
+    With `drafts`, it guesses tokens from the prompt, and keeps those that the model would have written.
+    """
+
+    def __init__(
+        self,
+        file: Path,
+        cache_tokens: int,
+        slots: int,
+        shared: bool,
+        saves: Path | None,
+        drafts: bool = False,
+    ) -> None:
         llama = _import_llama()
         self._key = secrets.token_urlsafe(32)
         params = llama.CommonParams()
@@ -45,10 +60,16 @@ class Engine:
         params.n_batch = params.n_ubatch = _BATCH_TOKENS
         # An agent reads a few new tokens after a long history. On a CPU, flash attention is slower at that.
         params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        if drafts:
+            params.speculative.types = [llama.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+            lookup = params.speculative.ngram_simple
+            lookup.size_n, lookup.size_m = _MATCHED_TOKENS, _DRAFTED_TOKENS
         if threads := usable_cores():
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
-        # Weights are repacked for the CPU, so mapping the file as well would hold them twice.
-        params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        modes = llama.llama_load_mode
+        params.load_mode = (
+            modes.LLAMA_LOAD_MODE_MMAP if _is_used_as_stored(file) else modes.LLAMA_LOAD_MODE_NONE
+        )
         params.cache_ram_mib = 0
         params.slot_save_path = f"{saves}{os.sep}" if saves else ""
         params.warmup = params.fit_params = params.ui = params.endpoint_slots = False
@@ -114,6 +135,12 @@ class Engine:
     def close(self) -> None:
         """Stop the server and free the weights."""
         self._stop()
+
+
+def _is_used_as_stored(file: Path) -> bool:
+    """Then a mapped file loads sooner, and processes share it. Repacked weights would be held twice."""
+    # Windows, which can't replace a mapped file, has another name for that processor.
+    return file.name == "Q8_0.gguf" and platform.machine() == "x86_64"
 
 
 def _joined(lines: Iterable[bytes], on_text: Any, deadline: float) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 from weebill.kernel.grammar import LONGEST_ARRAY, LONGEST_STRING, Choice, Json, Repeat, Rule, Series, Text
 from weebill.kernel.schemas import types_of
 
+LARK_HEADER = "%llguidance {}"
 _JSON_STYLE = {
     # Free white space lets a model pad for ever.
     "whitespace_flexible": False,
@@ -67,7 +68,7 @@ def to_lark(rule: Rule, end_token: int | None = None) -> str:
         return "(" + " ".join(pieces) + ")"
 
     start = expression(rule) + ("" if end_token is None else f" <[{end_token}]>?")
-    return "\n".join(["%llguidance {}", f"start: {start}", *definitions])
+    return "\n".join([LARK_HEADER, f"start: {start}", *definitions])
 
 
 def _text_pattern(text: Text) -> str:

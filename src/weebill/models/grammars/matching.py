@@ -8,21 +8,21 @@ from weebill.kernel.grammar import Choice, Json, Repeat, Rule, Series, Text
 
 def keeps_to(text: str, rule: Rule) -> bool:
     """Whether the whole text is of the rule's form. White space may follow it."""
-    return any(not text[end:].strip() for end in _ends(text, {0}, rule))
+    return any(not text[end:].strip() for end in ends_of(text, {0}, rule))
 
 
-def _ends(text: str, starts: set[int], rule: Rule) -> set[int]:
+def ends_of(text: str, starts: set[int], rule: Rule) -> set[int]:
     """Every place where the rule can end. Following all readings at once needs no backtracking."""
     match rule:
         case Series(parts):
             for part in parts:
-                starts = _ends(text, starts, part)
+                starts = ends_of(text, starts, part)
             return starts
         case Choice(options):
-            return {end for option in options for end in _ends(text, starts, option)}
+            return {end for option in options for end in ends_of(text, starts, option)}
         case Repeat(inner, separator):
-            ends = new = _ends(text, starts, inner)
-            while new := _ends(text, _ends(text, new, separator), inner) - ends:
+            ends = new = ends_of(text, starts, inner)
+            while new := ends_of(text, ends_of(text, new, separator), inner) - ends:
                 ends = ends | new
             return ends
         case Text():
