@@ -49,6 +49,10 @@ def stored_bytes(index):
         (["3.5 km", "12km", "n/a", "7 km"], [3.5, 12, None, 7]),
         (["1st", "22nd", "3 (est.)", "150-"], [1, 22, 3, -150]),
         (["7:30", "0:45"], [450, 45]),
+        (["$  1,200.00", "$ (300.00)", "$１２．５"], [1200, -300, 12.5]),
+        (["1.200", "850", "3.125"], [1200, 850, 3125]),
+        (["1.200", "0.850", "3.125"], [1.2, 0.85, 3.125]),
+        (["Jan-24", "Feb-24", "03/2024"], [20240100, 20240200, 20240300]),
         (["03/04/2024", "25/12/2023"], [20240403, 20231225]),
         (["03/04/2024", "12/25/23"], [20240304, 20231225]),
         (
@@ -102,6 +106,12 @@ def test_written_numbers_and_dates_are_read_back():
         ("a,x,10\nb,y,25\nc,x,7\nSumme,,42", ["row 5"]),
         ("a,x,10\nb,y,25\nc,x,7\nAll,all,42", ["row 5"]),
         ("a,x,10\nb,x,25\nSubtotal,,35\nc,y,7\nd,y,9\nSubtotal,,16\nTotal,,51", ["row 4", "row 7", "row 8"]),
+        ("a,x,4\nSubtotal,,4\nb,y,7\nc,y,9\nSubtotal,,16\nTotal,,20", ["row 3", "row 6", "row 7"]),
+        ("a,x,110\nb,y,225\nc,x,307\nRounded,,643", ["row 5"]),
+        ("a,x,10\nb,y,25\nc,x,7\nTotal,all,42\nMean,all,14", ["row 5", "row 6"]),
+        ("All,all,420\na,x,100\nb,y,250\nc,x,70", ["row 2"]),
+        ("a,x,6\nb,y,3\nc,x,2\nd,y,1", []),
+        ("a,x,10\nb,,10\nc,x,30\nd,y,5", []),
         ("a,x,10\nb,y,20\nc,x,30\nd,y,5", []),
         ("a,x,10\nb,y,25\nc,x,7\nd,,41", []),
     ],
@@ -110,6 +120,21 @@ def test_rows_that_add_up_others_are_left_out(docs, rows, totals):
     table, kept = loaded(docs, f"Name,Kind,Amount\n{rows}\n")
     assert table.totals == totals
     assert len(kept) == table.size == len(rows.split("\n")) - len(totals)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [("a,,b,,,c", "a,a,b,b,b,c"), ("a,b,,c,d,e", None), ("a,,b,,a,", None)]
+)
+def test_a_label_that_is_written_once_holds_for_its_group(docs, written, meant):
+    lines = [f"{label},item {n},{n * n}" for n, label in enumerate(written.split(","), 5)]
+    _, rows = loaded(docs, "\n".join(["Group,Item,Cost", *lines]))
+    assert ",".join(row[0] for row in rows) == (meant or written)
+
+
+def test_cells_are_found_for_a_question_of_only_common_words(docs):
+    (docs / "t.csv").write_text("Team,Size\nIT,4\nSales,9\n")
+    with DocumentIndex.open([docs]) as index, opened(index, "t.csv") as database:
+        assert [each.text for each in database.cells(["it"], [])] == ["IT"]
 
 
 def test_the_pieces_of_a_long_file_are_one_table(docs):

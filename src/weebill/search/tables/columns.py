@@ -1,6 +1,5 @@
-"""What each column of a table holds, and which of its rows are totals."""
+"""What each column of a table holds."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -37,6 +36,7 @@ class Field(NamedTuple):
     high: float = 0
     day_first: bool | None = True
     """None if its dates could be read either way."""
+    decimal_comma: bool = False
 
 
 def has_decimal_commas(columns: Sequence[Sequence[str]]) -> bool:
@@ -68,48 +68,8 @@ def typed(column: Column, cells: Sequence[str], decimal_comma: bool) -> tuple[Fi
     if len(units) > 1 or any(abs(value) >= _EXACT_BELOW for value in values.values()):
         return field, {}
     decimals = max(_decimals(values[text], text, decimal_comma) for text in sample if text in values)
-    return _ranged(
-        field._replace(kind="number", cell_unit="".join(units.values()), decimals=decimals), values
-    )
-
-
-def total_rows(columns: Sequence[Sequence[str]], numbers: Sequence[Sequence[float | None]]) -> set[int]:
-    """The rows that add up the rows above them, whatever their label. `numbers` are the numeric columns.
-
-    One sum can be chance. So the row must also have more sums, a gap that few rows have, or the last place.
-    """
-    count = len(columns[0])
-    gappy = [cells for cells in columns if 0 < cells.count("") <= count / 2]
-    filled = [values for values in numbers if any(values)]
-    # Only such rows can be totals, which spares a long table the arithmetic.
-    possible = {count - 1, *(row for cells in gappy for row, cell in enumerate(cells) if not cell)}
-    totals: set[int] = set()
-    whole, part, start = [0.0] * len(filled), [0.0] * len(filled), 0
-    for row in sorted(possible) if count > SAMPLE else range(count):
-        for place, values in enumerate(filled):
-            added = sum(filter(None, values[start:row]))
-            whole[place] += added
-            part[place] += added
-        start, first = row, max(totals, default=-1) + 1
-        sums = sum(
-            _is_sum(values, row, whole[place], 0) or _is_sum(values, row, part[place], first)
-            for place, values in enumerate(filled)
-        )
-        given = sum(bool(values[row]) for values in filled)
-        has_gap, is_last = any(not cells[row] for cells in gappy), row == count - 1
-        is_whole = sums >= 2 and sums >= given - 1 and (sums > 2 or is_last)
-        if is_whole or (sums and ((has_gap and (is_last or sums * 2 >= given)) or (is_last and row >= 3))):
-            totals.add(row)
-            part, start = [0.0] * len(filled), row + 1
-    return totals
-
-
-def _is_sum(values: Sequence[float | None], row: int, above: float, first: int) -> bool:
-    value = values[row]
-    if not value or not math.isclose(value, above, abs_tol=0.015 if value % 1 else 1e-6):
-        return False
-    # 1, 2, 3 is a numbering, and a row that repeats the only one above it is no sum.
-    return sum(map(bool, values[first:row])) >= 2 and list(values[first : row + 1]) != [1, 2, 3]
+    field = field._replace(cell_unit="".join(units.values()), decimals=decimals, decimal_comma=decimal_comma)
+    return _ranged(field._replace(kind="number"), values)
 
 
 def _are_most(count: int, sample: Sequence[str]) -> bool:

@@ -84,6 +84,9 @@ class Database:
     def tables(self) -> list[StoredTable]:
         return [table for file in self._files for table in file.values()]
 
+    def keep_to(self, tables: Collection[StoredTable]) -> None:
+        self._files = [{n: each for n, each in file.items() if each in tables} for file in self._files]
+
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[tuple[Any, ...]]:
         """At most `MOST_ROWS`. Raises TooSlowError."""
         stopping.check()
@@ -98,7 +101,8 @@ class Database:
     def cells(self, keys: Collection[str], beginnings: Collection[str]) -> list[Cell]:
         """Those with one of the keys, and then those with a term that has one of the beginnings."""
         whole = f"key IN ({', '.join('?' * len(keys))})"
-        partly = " OR ".join(["instr(terms, ?)"] * len(beginnings)) or "0"
+        # Not `0`, for which SQLite finds no way to use the index that it is told to.
+        partly = " OR ".join(["instr(terms, ?)"] * len(beginnings)) or "terms = ''"
         found = []
         for number, tables in enumerate(self._files):
             rows = self.rows(
@@ -109,6 +113,7 @@ class Database:
             found += [
                 Cell(tables[n], at, key, (terms or "").split(), text, row)
                 for n, at, key, terms, text, row in rows
+                if n in tables
             ]
         return found
 

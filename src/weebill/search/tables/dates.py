@@ -21,6 +21,8 @@ _FORMS = [
         for form in (
             rf"{_YEAR}[-/.](?P<month>[01]?\d)[-/.](?P<day>[0-3]?\d)(?!\d)",
             rf"{_DAY}-{_MONTH}-(?P<year>[12]\d{{3}}|\d\d)\b",
+            rf"{_MONTH}-(?P<year>\d\d)\b(?!-)",  # as Excel saves a month
+            rf"(?P<month>[01]?\d)/{_YEAR}",
             rf"{_DAY}\.?(?: of)? {_MONTH}(?:,? {_YEAR})?",
             rf"{_MONTH} {_DAY}(?:,? {_YEAR})?",
             rf"{_MONTH}(?:(?:,| of)?[ -]{_YEAR})?",

@@ -16,7 +16,8 @@ from pathlib import Path
 from weebill.io import atomic_file
 from weebill.search.readers import Page, Table, limits
 from weebill.search.readers.table import Column
-from weebill.search.tables.columns import Field, has_decimal_commas, total_rows, typed
+from weebill.search.tables.columns import Field, has_decimal_commas, typed
+from weebill.search.tables.layout import total_rows, with_group_labels
 from weebill.search.words import spaced_words, stems, terms
 
 MOST_TABLES, MOST_COLUMNS = 2000, 500
@@ -101,6 +102,8 @@ def _write(database: sqlite3.Connection, number: int, title: str, pieces: Sequen
             [c for row, c in enumerate(each) if row not in totals] for each in (places, *columns)
         )
         types = [typed(header, cells, decimal_comma) for header, cells in zip(headers, columns, strict=True)]
+    if len(columns) > 1 and (labels := with_group_labels(columns[0])):
+        columns[0], types[0] = labels, typed(headers[0], labels, decimal_comma)
     fields = [field for field, _ in types]
     names = [f"c{position}" for position in range(len(fields))]
     names += [f"v{position} NUMERIC" for position, field in enumerate(fields) if field.kind != "text"]
