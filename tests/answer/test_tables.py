@@ -75,6 +75,29 @@ def test_what_no_row_has_is_not_found(agent, question):
     assert agent.run(question).end == "not_found"
 
 
+def test_a_condition_that_the_table_lacks_is_not_dropped(agent):
+    episode = agent.run("What is the total amount of the refunded orders?")
+    assert episode.answer is None
+    assert '"refunded"' in episode.notices[0]
+
+
+def test_the_name_of_a_table_picks_it_and_is_no_condition(folder):
+    name, rows = "North shop - Rope and tar costs", "Item,Cost\nrope,9\ntar,4\noak,1"
+    docs = folder({f"{name}.csv": rows, "south.csv": "Item,Cost\nrope,2\ntar,3\noak,40"})
+    with Agent(QUOTER, docs=docs, embed=False) as agent:
+        assert agent.run(f'In the table "{name}", what is the total cost?').value == "14"
+        assert agent.run("What is the highest cost in south.csv?").value == "40"
+
+
+def test_a_number_and_a_date_are_meant_as_the_table_has_them(folder):
+    rows = (
+        "Ash;2024-01-05;2024-03-01;1.234,50\nElm;2024-02-09;2024-04-02;980,00\nFir;2024-02-11;2024-06-03;7,25"
+    )
+    with Agent(QUOTER, docs=folder({"t.csv": f"name;created;release;cost\n{rows}"}), embed=False) as agent:
+        assert agent.run("How many rows have a cost over 1.000?").value == "1"
+        assert agent.run("When was Elm released?").value == "2024-04-02"
+
+
 def test_a_yes_or_no_on_two_rows_is_not_read_from_one(agent):
     assert agent.run("Is the amount of SO-102 higher than that of SO-105?").answer is None
 

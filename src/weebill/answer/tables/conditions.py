@@ -8,8 +8,10 @@ from itertools import permutations
 from weebill.answer.tables.query import COMPARISONS, Condition, is_year
 from weebill.answer.tables.question import Mention, Question
 from weebill.answer.tables.view import View, ViewColumn
+from weebill.search.tables.columns import Field
 from weebill.search.tables.database import Database
 from weebill.search.tables.dates import YEAR
+from weebill.search.tables.numbers import read_number
 
 _MOST_CONDITIONS, _MOST_MENTIONS, _MOST_ANCHORS, _LARGEST_LIMIT = 200, 16, 2, 25
 _SAMPLED_ROWS, _ROWS_FOR_A_MENTION, _SCANS = 600, 100, 6
@@ -80,8 +82,19 @@ def _on_numbers(
                 yield from [Condition(column, "=", "number", (value,), words)] * is_small
                 for operand in ("limit", "place") if is_small and value > 1 else ():
                     yield Condition(column, "=", operand, (value,), words)
-            elif column in named or field.low - abs(field.low) <= value <= field.high + abs(field.high):
-                yield from (Condition(column, each, "number", (value,), words) for each in COMPARISONS)
+                continue
+            meant = _as_in(field, question.words[words.start], value)
+            if column in named or field.low - abs(field.low) <= meant <= field.high + abs(field.high):
+                yield from (Condition(column, each, "number", (meant,), words) for each in COMPARISONS)
+
+
+def _as_in(field: Field, word: str, value: float) -> float:
+    """Beside decimal commas, 1.200 is over a thousand. So is 1,200, unless the cells have three decimals."""
+    if field.decimal_comma and ("." in word or field.decimals >= 3):
+        own, usual = read_number(word, decimal_comma=True), read_number(word)
+        if own and usual and usual.value:
+            return round(value / usual.value * own.value, 9)
+    return value
 
 
 def _without_words(

@@ -8,6 +8,7 @@ from itertools import permutations
 from weebill.answer.tables.choosing import Choice
 from weebill.answer.tables.query import Query
 from weebill.answer.tables.question import Mention, Question
+from weebill.answer.tables.space import spelt_in
 from weebill.answer.tables.view import View, ViewColumn, joined, name_terms
 from weebill.search.source import Passage
 from weebill.search.tables.database import Database, StoredTable
@@ -16,7 +17,31 @@ from weebill.search.tables.store import cell_key
 MOST_VIEWS = 4
 _LEAST_LIKENESS = 1 / 5
 _JOINED_AMONG, _SAMPLED_CODES = 5, 20
-_CODE = re.compile(r"[A-Za-z][\w/.-]*\d\w*")
+_QUOTED = re.compile('["“]([^"“”]{1,200})["”]')
+_CODE = re.compile(r"[A-Za-z][\w/.-]{0,40}\d\w{0,40}")
+
+
+def named_tables(database: Database, text: str) -> tuple[list[StoredTable], str]:
+    """Those that the question names in quotes or by their file, and the question without that name."""
+    quoted = [(found.span(), name_terms([found[1]])) for found in _QUOTED.finditer(text)]
+    places: dict[tuple[int, int], list[StoredTable]] = {}
+    for table in database.tables:
+        file, names = table.source.rpartition("/")[2], name_terms([table.title, table.name, table.source])
+        # A word or two of a title are more likely a cell, unless they are all of it.
+        whole = [name_terms([each]) for each in (table.title, table.name)]
+        spans = [
+            span for span, words in quoted if words and words <= names and (len(words) > 2 or words in whole)
+        ]
+        if found := re.search(rf"(?<![\w.-]){re.escape(file)}\b", text, re.IGNORECASE):
+            spans.append(found.span())
+        if spans and not database.cells([cell_key(text[slice(*spans[0])])], []):
+            places.setdefault(spans[0], []).append(table)
+    if len(places) != 1:
+        return [], text
+    [((start, stop), tables)] = places.items()
+    before, after = text[:start], text[stop:].lstrip()
+    is_preface = after.startswith((",", ":")) and len(Question(before).content) <= 1
+    return tables, after[1:].strip() if is_preface else f"{before}{after}"
 
 
 def likeliest_views(
@@ -101,6 +126,14 @@ def says_more(row: Passage, table: StoredTable, question: Question, query: Query
     return is_more and row.location not in table.totals
 
 
+def only_repeats(question: Question, choice: Choice) -> bool:
+    """Whether a look-up gives back the cell that it was given, from another column."""
+    query, rows = choice.query, choice.result.rows
+    given = {cell_key(cell) for each in query.conditions if each.operand == "cells" for cell in each.values}
+    is_one = query.head.operation == "show" and len(rows) == 1 and not query.picks_one
+    return is_one and cell_key(str(rows[0][0])) in given & set(map(cell_key, question.words))
+
+
 def rests_on_a_scrap(query: Query) -> bool:
     """Whether a condition is only that a long cell has a word or two of the question somewhere."""
     return any(each.words and each.likeness < _LEAST_LIKENESS for each in query.conditions)
@@ -117,6 +150,15 @@ def in_other_units(query: Query) -> list[Query]:
         return []
     alike = [each for each in query.view.columns if each.is_stored and bare(each) == bare(shown)]
     return [replace(query, head=query.head._replace(shown=each)) for each in alike if len(alike) > 1]
+
+
+def in_other_columns(question: Question, query: Query) -> list[Query]:
+    """The same look-up for each other column, if the question has no word of the shown one's header."""
+    operation, shown, _ = query.head
+    if operation != "show" or not shown or any(spelt_in(question, name_terms([shown.header]))):
+        return []
+    others = [each for each in query.view.columns if each.is_stored and each not in query.columns]
+    return [replace(query, head=query.head._replace(shown=each)) for each in others]
 
 
 def with_names(database: Database, question: Question, query: Query) -> Query | None:

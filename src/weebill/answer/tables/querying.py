@@ -8,9 +8,12 @@ from weebill.answer.replies import Reply
 from weebill.answer.tables.choosing import Choice, choose
 from weebill.answer.tables.finding import (
     MOST_VIEWS,
+    in_other_columns,
     in_other_units,
     likeliest_views,
     missing_code,
+    named_tables,
+    only_repeats,
     ranked,
     referring_to,
     rests_on_a_scrap,
@@ -19,6 +22,7 @@ from weebill.answer.tables.finding import (
 )
 from weebill.answer.tables.query import Query
 from weebill.answer.tables.question import MOST_WORDS, Mention, Question
+from weebill.answer.tables.unmet import unmet_condition
 from weebill.answer.tables.wording import in_words, reply_to, value_of
 from weebill.kernel.episode import Action, Citation, Step
 from weebill.kernel.finish import finish_with
@@ -54,15 +58,27 @@ class Querying:
         """
         with closing(self._database):
             try:
+                named, rest = named_tables(self._database, self._question.text)
+                if named:  # The words of its name would look like cells and headers.
+                    self._database.keep_to(named)
+                    self._question = Question(rest)
                 if 0 < len(self._question.words) <= MOST_WORDS:
-                    self._answer(hits, quoted, is_closed)
+                    self._answer(hits, quoted, is_closed, named[0] if named else None)
             except TooSlowError:
                 self._decline("The query on the table took too long, and was stopped.")
 
-    def _answer(self, hits: Sequence[Passage], quoted: Callable[[], Reply | None], is_closed: bool) -> None:
+    def _answer(
+        self,
+        hits: Sequence[Passage],
+        quoted: Callable[[], Reply | None],
+        is_closed: bool,
+        named: StoredTable | None,
+    ) -> None:
         database, question = self._database, self._question
         mentions, row = question.mentions(database), self._row_of(hits, quoted)
         table = self._table_of(row) if row else None
+        if named and not row and hits and hits[0].source != named.source:
+            table = named
 
         def rests_on_prose() -> bool:
             reply = None if all(map(self._table_of, hits)) else quoted()
@@ -81,7 +97,7 @@ class Querying:
             return self._decline(f"{table.source} has no row where {where}.")
         if not (choices := self._choices(mentions, table, bool(hits))):
             return None
-        best = choices[0] = self._in_the_wanted_unit(choices[0], quoted)
+        best = choices[0] = self._in_the_wanted_column(choices[0], quoted)
         if table not in best.query.view.tables and rests_on_a_scrap(best.query):
             return None
         is_sure = best.confidence >= self._sure
@@ -95,7 +111,7 @@ class Querying:
                 return None
             if best.confidence < self._least:  # One row, quoted, would only look like the answer.
                 return self._decline(_UNSURE)
-        if self._is_for_the_model(best, hits):
+        if self._is_for_the_model(best, hits) or only_repeats(question, best):
             return None
         # Where the text itself says it, only a computation that is surer still takes its place.
         reply = None if table else quoted()
@@ -120,12 +136,13 @@ class Querying:
             ]
         return ranked(found, views, question, sure)
 
-    def _in_the_wanted_unit(self, choice: Choice, quoted: Callable[[], Reply | None]) -> Choice:
-        """The span reader knows that "in feet" means `ft`, and the chooser can only guess."""
-        queries = in_other_units(choice.query) if choice.result.matched == 1 else []
-        if not queries or not (reply := quoted()) or not reply.value or reply.confidence < self._sure:
+    def _in_the_wanted_column(self, choice: Choice, quoted: Callable[[], Reply | None]) -> Choice:
+        """The span reader knows that "in feet" means `ft`, or "cost" a price. The chooser can only guess."""
+        units, others = in_other_units(choice.query), in_other_columns(self._question, choice.query)
+        reply = quoted() if choice.result.matched == 1 and (units or others) else None
+        if not reply or not reply.value or reply.confidence < self._sure:
             return choice
-        for query in queries:
+        for query in units + others * (reply.confidence > choice.confidence):
             result = query.run(self._database)
             if result.rows and reply.value in (result.rows[0][0], value_of(query, result)):
                 return replace(choice, query=query, result=result, confidence=reply.confidence)
@@ -175,6 +192,9 @@ class Querying:
         ]
         if self._is_a_part(value_of(given[0].query, given[0].result), " ".join([*replies, *names])):
             return None
+        if word := unmet_condition(self._question, best.query, best.result):
+            reason = f'Nothing in {best.query.view.table.source} tells which rows "{word}" is true of.'
+            return self._decline(reason) if is_last_word else None
         steps = [
             self._record(each.query.view.table, in_words(each.query), reply, self._cited(each))
             for each, reply in zip(given, replies, strict=True)

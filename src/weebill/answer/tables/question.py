@@ -38,6 +38,7 @@ class Question:
         self.text = text
         self._found = [each for each in _WORD.finditer(text) if len(each[0]) <= _LONGEST_WORD]
         self.words = [each[0] for each in self._found]
+        self.starts = [each.start() for each in self._found]
         self.spoken = [
             "not" if word.lower().endswith(("n't", "n’t")) else word.lower() for word in self.words
         ]

@@ -18,7 +18,7 @@ def senseless(space: Space, filters: Sequence[Filter]) -> Array:
     """For each filter and head: whether it is a query that nobody means.
 
     It gives back the cell that it was given, counts the one row that a key names, adds up years unasked,
-    or adds a joined row many times.
+    adds a joined row many times, or shows another date than the one that is asked for by its name.
     """
     given = np.zeros((len(filters), len(space.columns)), bool)
     for at, each in enumerate(filters):
@@ -41,7 +41,11 @@ def senseless(space: Space, filters: Sequence[Filter]) -> Array:
     ]
     keys = np.array([not each.has_repeats for each in space.columns])
     counts_one = np.outer(given @ keys, [each.operation == "count" for each in space.heads])
-    return np.asarray(given @ shown.T | np.array(adds) | counts_one)
+    dates = [each for each in space.columns if each.is_stored and each.field.kind == "date"]
+    asked = {each for each in dates if each in space.named}
+    is_left = [bool(asked - {space.conditions[number].column for number in each}) for each in filters]
+    is_other = [each.operation == "show" and each.shown in set(dates) - asked for each in space.heads]
+    return np.asarray(given @ shown.T | np.array(adds) | counts_one | np.outer(is_left, is_other))
 
 
 def signs_of(space: Space, query: Query) -> list[float]:
