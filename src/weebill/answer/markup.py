@@ -3,7 +3,7 @@
 import re
 
 _SUFFIXES = (".md", ".markdown", ".mdx")
-_FENCE = re.compile(r"^\s*(?:```|~~~)", re.M)
+_FENCE = re.compile(r"^[^\S\n]*(?:```|~~~)", re.M)
 _INDENTED_CODE = re.compile(r"(?: {4}|\t)\s*(?![-*+]\s|\d+[.)]\s|\s)")
 _MARK = re.compile(
     r"""(?P<literal>`+[^`]*`+|\\\\|(?<!\w)"[^"]*"|(?<!\w)'[^']*'(?!\w))"""

@@ -21,7 +21,7 @@ from weebill.search.words import content_terms, terms
 _SUMMARY_LEADS, _SUMMARY_SENTENCES = 5, 5
 _SEARCHED_PASSAGES, _LISTED_FILES = 200, 20
 _MAYBE_MORE = "These are the closest. There may be more."
-_FILE_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{1,4}\b")
+_FILE_NAME = re.compile(r"(?<![\w-])(?<![\w-]\.)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{1,4}\b")
 
 
 @dataclass(frozen=True)

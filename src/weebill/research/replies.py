@@ -15,7 +15,9 @@ from weebill.kernel.toolset import Parameter, ToolSpec
 NOTHING_USEFUL, NOT_FOUND = "Nothing useful.", "Not found."
 
 _LABEL = re.compile(r"^[*#\s]*(?:thought|note|summary|draft|(?:revised |final )?answer)\**:[*\s]*", re.I)
-_NEXT_TURN = re.compile(r"\n[*#\s]*(?:\[\d+\] |(?:question|searches left|observation)[ \d]*:)", re.I)
+_NEXT_TURN = re.compile(
+    r"\n(?:[*#]|[^\S\n])*(?:\[\d+\] |(?:question|searches left|observation)[ \d]*:)", re.I
+)
 _DECISION = re.compile(
     r"^(?:[ \t]*(?:-|\d+[.)]) (?=[* ]*(?:search\**:|action[ \d]*:|stop\W*$)))?[*#> \t]*"
     r"(?:action[ \d]*:[* ]*)?(?:search\**(?::[* ]*(?P<query>\S.*)|\[(?P<bracketed>.+)\])|stop\b.*)",
@@ -23,7 +25,7 @@ _DECISION = re.compile(
 )
 SEARCH = ToolSpec("search", parameters=(Parameter("query"),))
 _INLINE_SEARCH = re.compile(r"(?<=[.!?]) +(?=\**Search\**:)")
-_INLINE_OBSERVATION = re.compile(r" +\**Observation[ \d*]*:.*")
+_INLINE_OBSERVATION = re.compile(r"(?<! ) +\**Observation[ \d*]*:.*")
 _ONLY_STOP = re.compile(r"[\W\d]*(?:action[ \d]*:\W*)?stop\W*", re.I)
 _NEXT_DECISION = re.compile(r"\n[*# \t]*(?:thought|search|action)[ \d*]*:", re.I)
 _CUT_OFF = "The reply was cut off."

@@ -20,15 +20,15 @@ from weebill.tools.facts import Facts, Origin, facts_of
 from weebill.tools.numerals import numerals_in, with_numerals
 from weebill.tools.tallies import is_number, parsed
 
-_LIST_MARK = re.compile(r"^\s*\d{1,2}[.)] ", re.MULTILINE)
+_LIST_MARK = re.compile(r"^[^\S\n]*\d{1,2}[.)] ", re.MULTILINE)
 _CODE = re.compile(
-    r"[\w.+-]+@[\w.-]*\w|\bhttps?://[^\s)\]>]*[\w/]|\b[A-Za-z_]+[-_]?\d[\w-]*|\+?\b\d+(?:-\d+){2,}"
+    r"[\w.+-]{1,64}@[\w.-]*\w|\bhttps?://[^\s)\]>]*[\w/]|\b[A-Za-z_]+[-_]?\d[\w-]*|\+?\b\d+(?:-\d+){2,}"
     r"|\b\d+[A-Z]+\d\w*|(?<![\w.,:])(?:\d+-)?0\d{2,}(?:-\d+)*",
     re.ASCII,
 )
 # After a word in the same sentence, where only a name has a capital. Headings and labels have them anywhere.
 _NAME = re.compile(r"(?<=[\w,] )(?<!degrees )[*\"'(]{0,3}([A-Z][a-z]{2,})\b(?![*]*:)")
-_HEADING = re.compile(r"^(?:#+ .*|.*\|.*(?=\n[ |:]*-[-|: ]*$))$", re.MULTILINE)
+_HEADING = re.compile(r"^(?:#+ .*|[^|\n]*\|.*(?=\n[ |:]*-[-|: ]*$))$", re.MULTILINE)
 _WORD = re.compile(r"\b[A-Za-z]+\b")
 _MARKED = re.compile(r"(?P<digit>\d )?<\w+>(?:(?:[ -]| and )<\w+>)*")
 _MOST_DAYS = 4

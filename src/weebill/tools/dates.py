@@ -12,7 +12,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _OFFSETS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
+_MONTH = rf"(?P<month>(?a:{'|'.join(_MONTHS)}))(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b", r"(?:,? (?P<year>\d{4})\b)?"
 _WRITTEN = (
     re.compile(rf"\b{_DAY}(?: of)? {_MONTH}{_YEAR}", re.I),
@@ -21,7 +21,7 @@ _WRITTEN = (
     re.compile(r"\b(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>\d{4})\b"),
     re.compile(r"\b(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.](?P<year>\d{4})\b"),
 )
-_RELATIVE = re.compile(rf"\b(last )?({'|'.join((*_OFFSETS, *_WEEKDAYS))})\b", re.I)
+_RELATIVE = re.compile(rf"\b(last )?({'|'.join((*_OFFSETS, *_WEEKDAYS))})\b", re.I | re.A)
 _CLOCK = re.compile(
     r"(?<![\d:.])(?P<hour>\d\d?)(?:(?::|\.(?=\d\d ?[ap]))(?P<minute>\d\d)(?::\d\d)?|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])\.?m\b)?|\b(?:(?P<noon>noon|midday)|midnight)\b",

@@ -21,7 +21,7 @@ _WORDS = {"hal(?:f|ved?|ves)|twice|doubled?|couple|pair": 2, "tripled?": 3, "qua
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _DURATION = re.compile(
     r"\b(?:(?P<count>\d+(?:\.\d+)?)[ -]?|(?P<half>half )(?:an? )?|(?:an?|next) )(?P<more>and a half )?"
-    r"(?P<unit>sec(?:ond)?|min(?:ute)?|h(?:ou)?r|(?<=\d)h|day|week)s?(?![a-z])"
+    r"(?P<unit>(?a:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|(?<=\d)h|day|week))s?(?![a-z])"
     r"(?:(?P<later> and a half)|(?<=[hrs])(?: and | )?(?P<minutes>\d\d?)(?: ?m|\b))?",
     re.I,
 )

@@ -29,7 +29,7 @@ needs no tool, or no tool fits it, say so in plain text.""",
 )
 
 _LONGEST_REPLY = 4000
-_DEEPEST = 6
+_DEEPEST, _LONGEST_SCHEMA = 6, 20_000
 _TAG = re.compile(r"<(?=/?(?:tools|tool_call|tool_response)>)")
 _BROKEN = "<\N{ZERO WIDTH SPACE}"
 _CALL_LINE = re.compile(rf"(?:^|\n){OPEN}\n(.*)\n{CLOSE}")
@@ -99,9 +99,7 @@ def schema_of(tool: ToolSpec) -> dict[str, Any]:
     """All of a tool's arguments as one object, with every reference written out in its place."""
     return {
         "type": "object",
-        "properties": {
-            each.name: _inlined(each.schema, each.schema.get("$defs", {})) for each in tool.parameters
-        },
+        "properties": {each.name: _written_out(each.schema) for each in tool.parameters},
         "required": [each.name for each in tool.parameters if each.required],
         "additionalProperties": False,
     }
@@ -131,7 +129,18 @@ def _without_null(schema: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**others[0], **{key: value for key, value in schema.items() if key != "anyOf"}}
 
 
-def _inlined(schema: Any, definitions: Mapping[str, Any], depth: int = _DEEPEST) -> Any:
+def _written_out(schema: Mapping[str, Any]) -> Any:
+    """Definitions that refer to each other multiply with each level, so it stops where they get too long."""
+    definitions = schema.get("$defs", {})
+    whole = _inlined(schema, definitions, 1)
+    for depth in range(2, _DEEPEST + 1) if definitions else ():
+        if len(_json(deeper := _inlined(schema, definitions, depth))) > _LONGEST_SCHEMA:
+            break
+        whole = deeper
+    return whole
+
+
+def _inlined(schema: Any, definitions: Mapping[str, Any], depth: int) -> Any:
     """Titles only repeat the names. Past `depth` references, as in a tree, any value will do."""
     if isinstance(schema, list):
         return [_inlined(each, definitions, depth) for each in schema]

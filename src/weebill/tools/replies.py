@@ -17,7 +17,7 @@ from weebill.tools.prompts import CLOSE, OPEN
 _CALL = re.compile(rf"{OPEN}.*?(?:{CLOSE}|(?={OPEN})|\Z)", re.DOTALL)
 # How a reply begins that was meant as a step, in the paper's layout, as JSON or as code.
 _ATTEMPT = re.compile(
-    r"\A\s*(?:[{<`]|\[\s*\{|[\w.]+[\[(])|^\W*(?:action|thought|observation)[ \d*]*:", re.I | re.M
+    r"\A\s*(?:[{<`]|\[\s*\{|[\w.]+[\[(])|^[^\w\n]*(?:action|thought|observation)[ \d*]*:", re.I | re.M
 )
 _CUT_OFF = "The reply was cut off before it was complete. Keep it shorter."
 

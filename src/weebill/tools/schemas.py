@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping
+from types import UnionType
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,6 +13,11 @@ _TOOL_NAME = re.compile(r"[^\W\d]\w*(?:[.-]\w+)*")
 _PARAMETER_NAME = re.compile(r"[^\W\d]\w*")
 _LONGEST_DESCRIPTION = 300
 _DEEPEST_MERGE = 8
+# A server's schema is not checked, so a keyword whose value can't be used is left out.
+_TYPES: dict[str, type | UnionType] = {
+    **dict.fromkeys(("anyOf", "oneOf", "allOf", "prefixItems"), list),
+    **dict.fromkeys(("minLength", "maxLength", "minItems", "maxItems"), int | float),
+}
 _LITERALS = {"integer": r"-?(0|[1-9]\d{0,30})", "boolean": "true|false"}
 _LITERALS["number"] = _LITERALS["integer"] + r"(\.\d+)?"
 
@@ -116,12 +122,13 @@ def writable(names: Collection[str], form: re.Pattern[str], reserved: str = "") 
 def standalone(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
     """With what it refers to, from anywhere in the tool's schema, under its own `$defs`."""
     names: dict[str, str] = {}
-    definitions: dict[str, Any] = {}
+    waiting: list[tuple[str, Any]] = []
 
     def copied(node: Any) -> dict[str, Any]:
         copy = {key: value for key, value in _object(node).items() if key not in ("$defs", "definitions")}
         # Some servers write null for each keyword that they don't use.
         copy = {key: value for key, value in copy.items() if value is not None or key in ("const", "default")}
+        copy = {key: value for key, value in copy.items() if isinstance(value, _TYPES.get(key, object))}
         for key, value in copy.items():
             if key in ("properties", "patternProperties"):
                 copy[key] = {name: copied(inner) for name, inner in _object(value).items()}
@@ -132,12 +139,13 @@ def standalone(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
         reference = copy.pop("$ref", None)
         if (target := follow(reference, root)) is not None:
             if reference not in names:
-                names[reference] = name = f"d{len(names)}"
-                definitions[name] = copied(target)
+                names[reference] = f"d{len(names)}"
+                waiting.append((names[reference], target))
             copy["$ref"] = f"#/$defs/{names[reference]}"
         return copy
 
     whole = copied(schema)
+    definitions = {name: copied(target) for name, target in waiting}  # The list grows meanwhile.
     if "description" in whole:
         whole["description"] = brief(str(whole["description"]))
     return whole | ({"$defs": definitions} if definitions else {})

@@ -25,8 +25,8 @@ _LARGEST_AMOUNT = 1e15
 _WHOLE_DAY = (0, 24 * 60 - 1)
 # A name or an address has a few words, and none of them begins with a small letter.
 _NAME = re.compile(r"(?:[A-Z\d+#(][^\s!?]*(?: |$)){1,8}")
-_CODE = re.compile(r"\S*[\d@]\S*|\S+://\S+")
-_ADDRESS = re.compile(r"\b[\w.+-]+@[\w.-]*\w|\b(?:https?://|www\.)\S*[\w/]")
+_CODE = re.compile(r"(?<!\S)(?:\S*[\d@]\S*|\S+://\S+)")
+_ADDRESS = re.compile(r"\b[\w.+-]{1,64}@[\w.-]*\w|\b(?:https?://|www\.)\S*[\w/]")
 _AMOUNT = re.compile(r"[$€£-]{0,2}(?!0\d)(\d[\d.,]*)")
 _COLOUR = re.compile(r"#(?=\d*[A-Fa-f])[\dA-Fa-f]{6}")
 # What a parameter's name says of its value.
@@ -139,7 +139,9 @@ def _text_sources(name: str, value: str, facts: Facts) -> Iterator[str | None]:
     elif _COLOUR.fullmatch(value):
         yield CHOSEN
     elif _STREET.search(name) and " " in value and any(map(str.isdigit, value)):
-        yield from map(facts.text, [*re.findall(r"\w*\d\w*", value), *re.findall(r"[^\W\d]{3,}", value)[:1]])
+        yield from map(
+            facts.text, [*re.findall(r"\b\w*\d\w*", value), *re.findall(r"[^\W\d]{3,}", value)[:1]]
+        )
     elif _NAME.fullmatch(value) or _is_bare(value, facts):
         yield from _code_sources(value, facts)
         yield COMPOSED

@@ -87,7 +87,7 @@ def _function_in(coder: Coder, reply: CoderReply, name: str, file: str) -> str:
     neighbours = {each.name for each in regions(file, coder.text(file)) if each.kind == "function"}
     # One that the task calls on the new function's own parameter is part of the recipe.
     parameters = re.findall(r"\w+", function.text.partition("\n")[0].partition("(")[2])
-    for callee, argument in re.findall(r"(\w+)\((\w+)\)", coder.task):
+    for callee, argument in re.findall(r"\b(\w+)\((\w+)\)", coder.task):
         if callee in neighbours and argument in parameters and not holds(function.text, callee):
             raise DraftError(f"Call `{callee}` in it.")
     return Shown(function).text

@@ -22,7 +22,9 @@ _FEW_REGIONS = 4
 
 def apart(text: str) -> str:
     """With the words of camel-case names too."""
-    return " ".join([text, *re.findall(r"[A-Z][a-z]+|[a-z]+(?=[A-Z])", " ".join(_camel_names(text)))])
+    return " ".join(
+        [text, *re.findall(r"[A-Z][a-z]+|(?<![a-z])[a-z]+(?=[A-Z])", " ".join(_camel_names(text)))]
+    )
 
 
 def _camel_names(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from weebill.workspace.files import FileError, confined
 from weebill.workspace.project import Project
 
 _MOST_NAMESAKES = 3
-_PATH = re.compile(r"[\w./@+~-]*\w")
+_PATH = re.compile(r"(?<![\w./@+~-])[\w./@+~-]*\w")
 _FILE_NAME = re.compile(
     r"(.*/)?(Makefile|Dockerfile|LICENSE|\.[a-z]{3,}[\w.]*)|.*/.*\.[a-z]\w*"
     r"|.+\.(py|[mc]?[jt]sx?|vue|svelte|s?css|html?|md|rst|txt|[ct]sv|json|ya?ml|toml|ini|cfg|conf|xml|svg|sh|sql"
@@ -52,7 +52,7 @@ class Mentions:
     @cached_property
     def names(self) -> list[str]:
         """The words that are written as code."""
-        marked = re.findall(r"`[\w.]+[`(=]|\w+[(=]|\w{2,}(?:\.\w{2,})+", self._prose)
+        marked = re.findall(r"`[\w.]+[`(=]|\b\w+[(=]|\b\w{2,}(?:\.\w{2,})+", self._prose)
         parts = set(_NAME.findall(" ".join(marked)))
         return [word for word in self.words if word in parts or is_distinct(word)]
 

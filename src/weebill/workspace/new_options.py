@@ -81,7 +81,7 @@ def with_flag(coder: Coder, flag: str) -> Iterator[Draft]:
     except DraftError as error:
         coder.note(reply.step, "draft", f"Not saved to {file}. {error}")
         return
-    holder = next(iter(re.findall(r"(\w+) = \w+\.parse_args\(.*\)$", text, re.MULTILINE)), "args")
+    holder = next(iter(re.findall(r"\b(\w+) = \w+\.parse_args\(.*\)$", text, re.MULTILINE)), "args")
     if f"vars({holder})" in text and holds(coder.project.source, name):
         yield draft  # All the arguments are passed on, to code that knows this one.
         return

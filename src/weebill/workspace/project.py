@@ -36,7 +36,7 @@ _MANIFESTS = {
 }
 _SCRIPT_ENDINGS = ("", ".jsx", ".tsx", ".js", ".ts", "/index.jsx", "/index.tsx", "/index.js", "/index.ts")
 _ENTRY_SCRIPT = re.compile(r"""<script[^>]*\ssrc=["']\.?/?([^"':]+)["']""")
-_LOCAL_IMPORT = re.compile(r"""import\s+\{?\s*([A-Z]\w*)[^'";]*from\s+["'](\.[^"']+)["']""")
+_LOCAL_IMPORT = re.compile(r"""import\s++\{?\s*([A-Z]\w*)[^'";]*from\s+["'](\.[^"']+)["']""")
 _ROUTED_PAGE = re.compile(r"(src/)?(app/page|pages/index|routes/\+page)\.\w+")
 
 

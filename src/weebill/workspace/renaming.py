@@ -187,7 +187,7 @@ class _Renaming:
             return False
         if is_distinct(self._old) and not any(map(self._is_rival, self._namesakes)):
             return True
-        qualifier = re.search(r"(\w+)[.:]$", before)
+        qualifier = re.search(r"\b(\w+)[.:]$", before)
         if qualifier:
             return qualifier[1] in self._modules or bool(self._target and self._target.owner)
         is_code = after.startswith("(") or re.search(r"(\bimport [\w, ]*|auto\w+:: )$", before)
@@ -195,7 +195,7 @@ class _Renaming:
         return bool(is_code or is_marked) and (file.endswith((*PROSE, *CODE)) or is_test(file))
 
     def _aliases(self, file: str) -> set[str]:
-        pairs = re.findall(r"(\w+) as (\w+)", self._coder.text(file))
+        pairs = re.findall(r"\b(\w+) as (\w+)", self._coder.text(file))
         return {alias for module, alias in pairs if module in self._modules}
 
     @staticmethod

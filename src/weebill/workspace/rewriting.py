@@ -21,7 +21,7 @@ ATTEMPTS, _ATTEMPTS_BY_PLACE, _MOST_HELD = 4, (4, 2), 2
 _TRIVIAL = ("0", "1")
 WHOLE_FUNCTION, LONGEST_STATEMENT, LONGEST_SHOWN = 600, 400, 3000
 _IMPORT = re.compile(r"(from \S+ )?import\b[^(]*$")
-_DEFINITION = re.compile(r"(?m)^\s*(?:def|class) \w+")
+_DEFINITION = re.compile(r"(?m)^[ \t]*(?:def|class) \w+")
 # Whatever follows a function at the margin is a chat model's demonstration of it.
 AFTER_A_FUNCTION = ("\n\n#", "\n\n//", "\n\ndef ", "\n\nprint", "\n\nassert", "\n\nif ", "\n\n\n")
 

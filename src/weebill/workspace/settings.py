@@ -33,6 +33,7 @@ _EXAMPLES = tuple(
     )
 )
 _CHANGE = re.compile(r"(set|append|remove) (.+?)(?: = (.+))?")
+_TEXT = "tag:yaml.org,2002:str"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -301,6 +302,9 @@ def _written(value: str, like: yaml.Node | None, is_json: bool) -> str:
     # YAML would read 3.10 as 3.1.
     is_literal = re.fullmatch(r"-?\d+(\.\d*[1-9]|\.0)?|true|false|null", bare if like else value)
     is_plain = not is_json and re.fullmatch(r"(?![\d.]+0$)[\w./~$][^#:,\[\]{}]*(:[^\s#,]+)*", bare)
+    # And 007 as 7, or 12:30 as 750. Where a text is replaced, only a plain number is meant as one.
+    if like and like.tag == _TEXT and (not is_literal or re.match(r"0\d", bare)):
+        is_literal, is_plain = None, None if yaml.safe_dump(bare).startswith("'") else is_plain
     return bare if style != '"' and (is_literal or is_plain) else json.dumps(bare, ensure_ascii=False)
 
 

@@ -10,9 +10,9 @@ from weebill.workspace.project import PROSE, Project
 
 _NUMBER = r"\d+(?:\.\d+)+(?:[-.+]?(?:a|b|c|rc|dev|post|alpha|beta)\.?\d*)*"
 _DECLARED = re.compile(
-    rf"""(?i)(\w*(?:version|release)\w*)["']?(?:: *\w+)? *[=:] *["']?v?({_NUMBER})(?![\w.])"""
+    rf"""(?i)\b(\w*(?:version|release)\w*)["']?(?:: *\w+)? *[=:] *["']?v?({_NUMBER})(?![\w.])"""
 )
-_AS_TUPLE = re.compile(r"(?i)(\w*version\w*)(?:: *[\w\[\], .]+)? *= *[(\[]? *(\d+(?:, *\d+)+)")
+_AS_TUPLE = re.compile(r"(?i)\b(\w*version\w*)(?:: *[\w\[\], .]+)? *= *[(\[]? *(\d+(?:, *\d+)+)")
 _OWN_NAMES = re.compile(r"(?i)_*version(_info)?_*")
 _MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml", "setup.cfg", "setup.py")
 # Semantic Versioning's names for the three numbers.

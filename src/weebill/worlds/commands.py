@@ -22,7 +22,7 @@ _LABEL = re.compile(
 )
 _ANNOUNCED = re.compile(r"^[ \t]*>|^[*_#\d.) \t-]*(?:action|command)[ \d*_]*:", re.I | re.M)
 _INLINE_ACTION = re.compile(r"(?<=[.!?]) +(?=\**Action[ \d*]*:)")
-_INLINE_OBSERVATION = re.compile(r" +\**Observation[ \d*]*:.*")
+_INLINE_OBSERVATION = re.compile(r"(?<! ) +\**Observation[ \d*]*:.*")
 _OPENING = re.compile(r"^(?:Action:|>) ")
 _THINK_CALL = re.compile(r"think\[(.*)\]", re.I)
 

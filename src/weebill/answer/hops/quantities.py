@@ -11,8 +11,9 @@ _MONTHS = [name.lower() for name in calendar.month_abbr[1:]]
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
 _YEAR_BC = re.compile(r"\b(\d{1,4}) ?B\.?C")
 _YEAR = re.compile(r"(?<![\d,])\d{3,4}(?!\d|,\d)")
+_MONTH = "|".join([*calendar.month_name[1:], "Sept", *_MONTHS])
 _MONTH_AND_DAY = re.compile(
-    rf"(?:\b(\d\d?)(?:st|nd|rd|th)? (?:of )?)?\b({'|'.join(_MONTHS)})[a-z]*\.?(?: (\d\d?)(?!\d))?", re.I
+    rf"(?:\b(\d\d?)(?:st|nd|rd|th)? (?:of )?)?\b({_MONTH})\b\.?(?: (\d\d?)(?!\d))?", re.I | re.A
 )
 _MAGNITUDES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _AMOUNT = re.compile(
@@ -47,7 +48,8 @@ def date_in(text: str) -> tuple[int, ...]:
         return ()
     if not (found := _MONTH_AND_DAY.search(text, 0, year.start())):
         return (int(year[0]),)
-    return int(year[0]), _MONTHS.index(found[2].lower()) + 1, *map(int, filter(None, [found[1] or found[3]]))
+    month = _MONTHS.index(found[2][:3].lower()) + 1
+    return int(year[0]), month, *map(int, filter(None, [found[1] or found[3]]))
 
 
 def amounts_in(text: str) -> list[Amount]:

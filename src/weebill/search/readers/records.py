@@ -3,19 +3,21 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from weebill.search.readers import limits
 from weebill.search.readers.decoding import read_lines, read_text, unix_newlines
-from weebill.search.readers.page import Block, Page, UnreadableError, one_line, stem
+from weebill.search.readers.page import Block, Page, Unread, UnreadableError, numbered, one_line, stem
 from weebill.search.readers.table import Column, Table, TableRow
 from weebill.search.readers.text import code_page, paragraphs
 
 _BLOCKS_PER_PAGE = 1000
 _MOST_COLUMNS = 500
 """Objects with more keys between them are not rows of one table."""
+_ONLY_TEXT = "can be searched, but is in no table's counts or sums"
 _PAGE_KEYS = frozenset({"title", "text", "url", "id", "_id"})
 # Numbers stay as they were written: 1.10 is not 1.1 when it is a version.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
@@ -28,7 +30,15 @@ class _Record(NamedTuple):
     cells: dict[str, str]
 
 
-_Part = Page | Block | _Record
+class _Broken(NamedTuple):
+    """A line that was meant as a record."""
+
+    block: Block
+    number: int
+
+
+_Loose = Block | _Record | _Broken
+_Part = Page | _Loose
 
 
 class _TooDeepError(UnreadableError):
@@ -42,12 +52,14 @@ def read_json(path: Path) -> Iterator[Page]:
         value = _DECODER.decode(text)
     except RecursionError:
         raise _TooDeepError from None
-    except ValueError:
+    except json.JSONDecodeError as error:
         first_line = text.lstrip().partition("\n")[0].rstrip()
         if first_line.startswith("{") and first_line.endswith("}"):
             yield from _pages(stem(path), _line_parts(text.split("\n")))
         else:  # Comments, trailing commas or a missing end: the words are still worth finding.
-            yield code_page(stem(path), text)
+            has_records = "[{" in "".join(text.split())
+            unread = [Unread(f"line {error.lineno}", f"not valid JSON, so the file {_ONLY_TEXT}")]
+            yield replace(code_page(stem(path), text), unread=unread * has_records)
     else:
         yield from _pages(stem(path), _parts(value, "", None, 0))
 
@@ -63,7 +75,7 @@ def read_json_lines(path: Path) -> Iterator[Page]:
 
 def _pages(title: str, parts: Iterable[_Part]) -> Iterator[Page]:
     """Loose blocks go out in batches under the file's title, so that memory stays constant."""
-    loose: list[Block | _Record] = []
+    loose: list[_Loose] = []
     for part in parts:
         if isinstance(part, Page):
             yield part
@@ -76,7 +88,7 @@ def _pages(title: str, parts: Iterable[_Part]) -> Iterator[Page]:
         yield _loose_page(title, loose)
 
 
-def _loose_page(title: str, parts: Sequence[Block | _Record]) -> Page:
+def _loose_page(title: str, parts: Sequence[_Loose]) -> Page:
     lists: dict[str, list[_Record]] = {}
     for part in parts:
         if isinstance(part, _Record):
@@ -87,8 +99,10 @@ def _loose_page(title: str, parts: Sequence[Block | _Record]) -> Page:
         if len(names) <= _MOST_COLUMNS:
             rows = [TableRow([r.cells.get(n, "") for n in names], r.block.location or "") for r in records]
             tables.append(Table(key, key or "records", [Column(name) for name in names], rows))
-    blocks = [part.block if isinstance(part, _Record) else part for part in parts]
-    return Page(title, blocks, prose=False, tables=tables)
+    blocks = [part if isinstance(part, Block) else part.block for part in parts]
+    broken = [part.number for part in parts if isinstance(part, _Broken)]
+    unread = [Unread(numbered("line", broken), f"not valid JSON, so it {_ONLY_TEXT}")] if broken else []
+    return Page(title, blocks, prose=False, tables=tables, unread=unread)
 
 
 def _line_parts(lines: Iterable[str]) -> Iterator[_Part]:
@@ -103,7 +117,7 @@ def _line_parts(lines: Iterable[str]) -> Iterator[_Part]:
             page = _record_page(value, location)
             yield from [page] if page else list(_parts(value, "", location, 0))
         except (ValueError, RecursionError, _TooDeepError):
-            yield Block(line, location)
+            yield _Broken(Block(line, location), number) if line[0] == "{" else Block(line, location)
 
 
 def _parts(value: Any, key: str, location: str | None, depth: int) -> Iterator[_Part]:

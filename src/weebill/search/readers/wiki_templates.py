@@ -15,7 +15,7 @@ _UNITS = {"km2": "km²", "m2": "m²", "m3": "m³", "km3": "km³", "sqkm": "km²"
 _UNITS |= {"C": "°C", "F": "°F", "cuft": "cu ft"}
 _SCALES = {"3": "thousand", "6": "million", "9": "billion", "12": "trillion"}
 _SCALED_UNIT = re.compile(r"e(3|6|9|12)(.+)")
-_NUMBER = re.compile(r"[-−+]?[\d.,]*\d[\d+/]*")
+_NUMBER = re.compile(r"[-−+]?[\d.,]{0,40}\d[\d+/]{0,40}")
 
 
 def meaning_of(name: str) -> Meaning | None:

@@ -21,14 +21,19 @@ _MOST_VALUES = 3_000_000
 
 
 class _Loader(yaml.CSafeLoader):
-    """OpenAPI keeps to JSON's types, so `no` and `2024-01-31` are text, unlike in YAML 1.1."""
+    """OpenAPI keeps to JSON's types, so `no`, `12:30`, `0123` and `2024-01-31` are text."""
 
 
 _Loader.yaml_implicit_resolvers = {
-    first: [(tag, form) for tag, form in resolvers if not tag.endswith((":bool", ":timestamp", ":value"))]
+    first: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
     for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
 }
-_Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("(?i:true|false)$"), list("tTfF"))
+for _kind, _form in (
+    ("bool", "(?i:true|false)"),
+    ("int", r"[-+]?(?:0|[1-9][0-9]*)"),
+    ("float", r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"),
+):
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(f"{_form}$"), None)
 
 
 def is_url(source: str) -> bool:

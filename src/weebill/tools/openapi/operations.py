@@ -115,7 +115,7 @@ class Operation:
         )
         described = {"description": declared["description"]} if declared.get("description") else {}
         separator = "[" if style == "deepObject" else None if is_split else _SEPARATORS.get(style, ",")
-        yield _Input(place, declared["name"], {**schema, **described}, required, separator)
+        yield _Input(place, str(declared["name"]), {**schema, **described}, required, separator)
 
     def _body(self, declared: Mapping[str, Any]) -> Iterator[_Input]:
         content = declared.get("content") or {}

@@ -173,7 +173,7 @@ def _checked_url(url: str) -> httpx.URL:
     try:
         if is_url(url) and (parsed := httpx.URL(url)).host:
             return parsed
-    except httpx.InvalidURL:
+    except (httpx.InvalidURL, UnicodeError):
         pass
     raise InputError(
         "The OpenAPI service has no address that starts with http:// or https://. "
