@@ -100,7 +100,10 @@ class _Bert:
         return self._normed(f"{name}.output", states, self._linear(f"{name}.output.dense", widened))
 
     def _linear(self, name: str, states: str) -> str:
-        return self._graph.linear(states, self._read(f"{name}.weight"), self._read(f"{name}.bias"))
+        weight, bias = self._read(f"{name}.weight"), self._read(f"{name}.bias")
+        # An embedder averages its tokens, and so loses little. Only the widened states have high peaks.
+        is_quick = self._config["architectures"][0].endswith("Model") and weight.shape[1] <= weight.shape[0]
+        return (self._graph.quick_linear if is_quick else self._graph.linear)(states, weight, bias)
 
     def _exact(self, name: str, states: str) -> str:
         product = self._graph.op("MatMul", states, self._read(f"{name}.weight").T)

@@ -14,6 +14,7 @@ Read = Callable[[str], Weights]
 
 _RUNTIME = "com.microsoft"
 _PAGE = 1 << 16
+_LARGEST_WEIGHT = 63  # With the eighth bit, AVX2's sums of products overflow.
 
 
 class Graph:
@@ -61,9 +62,14 @@ class Graph:
             size = self.op("Add", self.op("ReduceMax", self.op("Abs", states), axes=[-1]), 1e-6)
             self._scaled[states] = self.op("Div", states, size), size
         scaled, size = self._scaled[states]
-        whole, scales = _rounded(weight, 63)  # With the eighth bit, AVX2's sums of products overflow.
+        whole, scales = _rounded(weight, _LARGEST_WEIGHT)
         product = self.op("Mul", self.fused("DynamicQuantizeMatMul", scaled, whole.T, scales[:, 0]), size)
         return product if bias is None else self.op("Add", product, bias)
+
+    def quick_linear(self, states: str, weight: Weights, bias: Weights) -> str:
+        """All the tokens share one scale, which spares five passes over them."""
+        whole, scales = _rounded(weight, _LARGEST_WEIGHT)
+        return self.fused("DynamicQuantizeMatMul", states, whole.T, scales[:, 0], "", bias)
 
     def save(self, file: Path, inputs: Mapping[str, tuple[int, int]], outputs: Sequence[str]) -> None:
         """`inputs` has the type of each, and its number of dimensions."""
