@@ -1,5 +1,6 @@
 """The `weebill` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -37,6 +38,7 @@ def _before_any_command(
 
 def main() -> None:
     """Run the command line."""
+    gc.set_threshold(20_000)  # Imports make many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

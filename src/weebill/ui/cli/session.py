@@ -1,5 +1,7 @@
 """An agent at the terminal."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -36,6 +38,8 @@ class Session:
         agent = self._start()
         episode = self._solve(agent, task, [])
         agent.close()
+        if not (self.spec.has_tools or self.spec.user_strategy):  # A user's code may have files to flush.
+            atexit.register(gc.freeze)  # Freeing everything piece by piece takes a quarter of a second.
         if status := {"error": FAILED, "needs_input": NEEDS_INPUT}.get(episode.end):
             raise typer.Exit(status)
 
