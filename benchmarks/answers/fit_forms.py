@@ -12,7 +12,7 @@ from fitting import DATA, REWORDED, fit, records, remember_outputs, save
 from weebill.answer.fitted import Head
 from weebill.answer.forms import describe
 
-FILLINGS = 4
+FILLINGS, JOINED = 4, 550
 STRENGTH = 0.02
 SAMPLES = {
     "value": {"squad2": 350, "sleepqa": 300, "nq_open": 200, "hotpotqa_evidence": 200},
@@ -91,6 +91,32 @@ def follow_ups(chance):
                 yield question.replace(title, f"{{{title}}}", 1), "alone", question
 
 
+def joined_questions(chance):
+    """In these, braces hold a word that joins two questions, and brackets the word that opens the second."""
+    plain = {"alone": [], "refers": []}
+    for text, form, leaning, _ in examples(random.Random(1)):
+        if leaning in plain and form in ("value", "yes_no", "passage") and not re.search(r"\? | and ", text):
+            plain[leaning].append(re.sub(r"[][{}]", "", text))
+    for text, leaning, _ in follow_ups(random.Random(1)):
+        plain[leaning] += [re.sub(r"[][{}]", "", text)] * (" and " not in text)
+    asking = {name: [each for each in own if each.endswith("?")] for name, own in plain.items()}
+    for _ in range(JOINED):
+        first = chance.choice(asking["alone"]).rstrip("?")
+        second = chance.choice(asking[chance.choice(["refers", "refers", "alone"])])
+        opening, _, rest = (
+            re.sub(r"^(And|So|OK|Thanks|Hi|Hello)\W+(and )?", "", second).rstrip("?").partition(" ")
+        )
+        joint = chance.choice(["{and} ", "{and} ", "{and} ", "{also} ", "", ""])
+        yield f"{first}, {joint}[{opening}] {rest}?", first
+    singles = chance.sample(plain["alone"], 500) + chance.sample(plain["refers"], 100)
+    for name in ("hotpotqa", "squad2", "wtq", "emanual"):
+        asked = [re.sub(r"[][{}]", "", each["question"]) for each in records(DATA / name / "train.jsonl")]
+        singles += [each for each in asked if " and " in each][:120] + asked[
+            : 350 if name == "hotpotqa" else 60
+        ]
+    yield from ((each, each) for each in singles)
+
+
 def described(text):
     """The whole's features, and each word's with its role."""
     plain, roles = "", []
@@ -137,6 +163,13 @@ def main():
         is_open = first.chances(whole)["yes_no"] < 0.1 and not each["question"].startswith("Can ")
         if is_open and len(each["answers"][0].split()) > 15:
             forms.append((whole, "passage", each["id"]))
+    named = {"other": "other", "topic": "joint", "pointer": "opening"}
+    joints = [
+        (state, named[role], group)
+        for text, group in joined_questions(random.Random(0))
+        for state, role in described(text)[1]
+    ]
+    fit_and_report("joints", joints)
     for name, rows in (
         ("forms", forms),
         ("leanings", leanings),

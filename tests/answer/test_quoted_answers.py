@@ -170,6 +170,18 @@ def test_a_follow_up_to_a_tables_answer_is_about_its_row_and_not_its_columns(han
     assert handbook("When was it built?", [first]).value == "1964"
 
 
+def test_each_of_two_questions_is_answered_or_is_said_to_be_open(handbook):
+    both = handbook("Which group maintains the Kestrel telescope, and which building is it in?")
+    assert "Optics Group" in both.answer and "Banksia House" in both.answer
+    assert {each.source for each in both.citations} == {"instruments.md", "groups.csv"}
+    half = handbook("How long are raw images kept? Who founded the observatory?")
+    assert "ten years" in half.answer
+    assert half.answer.endswith('I found no answer to "Who founded the observatory?"')
+    with Agent(QUOTER, docs=HANDBOOK, strategy="research") as agent:
+        lines = agent.run(both.task).answer.splitlines()
+    assert [line[-5:] for line in lines] == [" [1].", " [2]."]
+
+
 def test_one_clause_of_a_long_list_is_given_without_the_others(folder):
     filler = "The hirer shall keep the hall in good order, and shall report all damage to the caretaker. " * 5
     clauses = [f"{number}. {filler}" for number in range(1, 12)]

@@ -8,10 +8,12 @@ from itertools import groupby
 
 from weebill.answer.fitted import head
 from weebill.models.encoders import word_states
+from weebill.search.sentences import split_sentences
 from weebill.search.words import STOP_WORDS
 
 _WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
 _MOST_WORDS = 60
+_FEWEST_WORDS, _MOST_QUESTIONS = 3, 3
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,30 @@ def understand(text: str) -> Asked:
         pointer,
         text[topic[0].start : topic[-1].stop] if topic else "",
     )
+
+
+def questions_in(message: str) -> list[str]:
+    """The few plain questions that it is made of, or else the message as it is."""
+    sentences = split_sentences(message)
+    if len(sentences) > _MOST_QUESTIONS or not all(each.endswith("?") for each in sentences[:-1]):
+        return [message]
+    parts = [part for each in sentences for part in _unjoined(each)]
+    is_plain = 1 < len(parts) <= _MOST_QUESTIONS and all(
+        understand(each).form in ("value", "yes_no", "passage") for each in parts
+    )
+    return parts if is_plain and (not sentences[1:] or message.rstrip().endswith("?")) else [message]
+
+
+def _unjoined(sentence: str) -> list[str]:
+    """It is cut where a fitted model finds a joining word, and then a word that opens a question."""
+    words, _, states = describe(sentence)
+    roles = [head("joints").chances(each) for each in states]
+    parts, start = [], 0
+    for at in range(_FEWEST_WORDS, len(words) - 1):
+        if roles[at]["joint"] * roles[at + 1]["opening"] > 0.5:
+            parts.append(sentence[start : words[at].start].rstrip(" ,;") + "?")
+            start = words[at + 1].start
+    return [each[:1].upper() + each[1:] for each in (*parts, sentence[start:])]
 
 
 def subjects_of(question: str) -> list[str]:

@@ -33,6 +33,8 @@ class Reading:
         """A language model. Without one, the answer is quoted."""
         self.settled: Reply | None = None
         """The answer to a question that took several hops, or that a person has corrected."""
+        self.may_quote = True
+        """False where one quotation would answer only a part of the message."""
         self.needs_hops = False
         """A table has answered only a part of the question."""
         self._whole = run.toolset(ExcerptSearch(evidence))
@@ -117,7 +119,7 @@ class Reading:
     def _propose(self, kind: str, write: Callable[[Policy], Step]) -> Step:
         step = Step(kind=kind, action=self._run.giving_up)
         if not self.writer:
-            reply = self.settled or self._quotation
+            reply = self.settled or (self._quotation if self.may_quote else None)
             is_barred = reply and task_hash(reply.text) in self._rejected
             if reply and reply.confidence >= self._least and not is_barred:
                 self._quoted, step.action = reply, finish_with(reply.text)

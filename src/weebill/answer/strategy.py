@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from weebill.answer.claims import check_claim
 from weebill.answer.evidence import Evidence
 from weebill.answer.follow_ups import standing_alone, with_context
+from weebill.answer.forms import Asked, questions_in
 from weebill.answer.hops.strategy import best_reply, followed
 from weebill.answer.memory import recall_of
+from weebill.answer.parts import as_one, replies_to
 from weebill.answer.prompts import reading_format
 from weebill.answer.reading import Reading
 from weebill.answer.replies import corrected_reply
@@ -45,15 +47,24 @@ def guided(run: Run, source: Source) -> None:
         reading.settled = corrected
         loop(run, reading, reading)
         return
+    if is_quoter(run.episode.model) and not run.user_strategy and (parts := questions_in(run.task))[1:]:
+        reading.settled = as_one(replies_to(run, source, parts))
+        reading.may_quote = False
+    else:
+        _prepare_reply(run, reading, asked)
+    loop(run, reading, reading)
+    if run.episode.answer is None:
+        run.episode.closest = reading.closest()
+
+
+def _prepare_reply(run: Run, reading: Reading, asked: Asked) -> None:
+    """The tables have their turn, and then a language model or the planner."""
     with run.until_ended():
         reading.query_tables(can_hop=is_quoter(run.episode.model))
     if not is_quoter(run.episode.model):
         reading.writer = ModelPolicy(reading_format(run, reading.tools))
     elif trail := followed(run, reading.evidence, asked, is_needed=reading.needs_hops):
         reading.settled = best_reply(trail, reading.evidence, asked)
-    loop(run, reading, reading)
-    if run.episode.answer is None:
-        run.episode.closest = reading.closest()
 
 
 def _search_for_the_model(run: Run, source: Source) -> None:

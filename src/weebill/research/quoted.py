@@ -6,11 +6,12 @@ from dataclasses import replace
 from weebill.answer.evidence import Evidence
 from weebill.answer.excerpts import Excerpt
 from weebill.answer.follow_ups import standing_alone
-from weebill.answer.forms import Asked
+from weebill.answer.forms import Asked, questions_in
 from weebill.answer.hops.choosing import VERDICTS, candidates, checked
 from weebill.answer.hops.strategy import followed
 from weebill.answer.hops.trail import Trail
 from weebill.answer.memory import recall_of
+from weebill.answer.parts import as_one, replies_to
 from weebill.answer.replies import Reply, quoted_reply
 from weebill.answer.search_tools import ExcerptSearch, search
 from weebill.kernel.answers import without_citations, without_markers
@@ -28,13 +29,18 @@ def research_by_quoting(run: Run, source: Source) -> None:
     run.act(search(evidence.question), ExcerptSearch(evidence))
     if asked.form in ("value", "yes_no") and not run.has_ended() and (name := evidence.next_name()):
         run.act(search(name), ExcerptSearch(evidence))
-    trail = followed(run, evidence, asked, lambda trail, step: _take_note(run, trail, step))
+    trail, joined, parts = None, None, questions_in(run.task)
+    if parts[1:]:
+        joined = as_one(_numbered(replies_to(run, source, parts)))
+    else:
+        trail = followed(run, evidence, asked, lambda trail, step: _take_note(run, trail, step))
     if run.spent():
         run.stop(run.spent() or "")
         return
     with run.past_limits():
         run.act(Step(action=Action(tool="stop"), observation="No more searches."))
-        reply = _checked(run, _versions(run, trail, evidence, asked))
+        whole = [joined] if joined else []
+        reply = _checked(run, whole if parts[1:] else _versions(run, trail, evidence, asked))
         run.act(Step(kind="answer", action=finish_with(reply.text if reply else NOT_FOUND)), run.finish)
     episode = run.episode
     if reply:
@@ -108,6 +114,17 @@ def _paragraph(reply: Reply) -> Reply:
     quotes = zip(grounds, numbers, strict=True)
     sentences += [_cited(each.text, number) for each, number in quotes if each.text not in opening]
     return replace(reply, text=" ".join(sentences), grounds=grounds)
+
+
+def _numbered(replies: dict[str, Reply | None]) -> dict[str, Reply | None]:
+    """Each part names its own grounds, by their places among those of all the parts."""
+    numbered, count = dict(replies), 0
+    for question, reply in replies.items():
+        if reply:
+            numbers = "".join(f"[{count + at}]" for at in range(1, len(reply.grounds) + 1))
+            numbered[question] = replace(reply, text=_cited(reply.text, numbers))
+            count += len(reply.grounds)
+    return numbered
 
 
 def _cited(text: str, numbers: str) -> str:
