@@ -20,7 +20,9 @@ from weebill.kernel.tool_threads import awaited
 from weebill.kernel.toolset import Combined, Toolset, check_distinct
 from weebill.kernel.user_strategy import load_user_strategy
 from weebill.models import load_model
+from weebill.models.encoders import load_ahead
 from weebill.models.locate import is_on_a_server
+from weebill.models.quoter import is_quoter
 from weebill.search.opening import episode_source, open_online
 from weebill.strategies import STRATEGIES, resolve
 from weebill.tools import ledger
@@ -229,6 +231,8 @@ class Agent:
 
     def _open_sources(self, resources: ExitStack) -> None:
         spec = self.spec
+        if spec.has_source and is_quoter(spec.model):
+            load_ahead()
         self._online = open_online(spec.wikipedia, spec.web, resources)
         self.documents = None
         if spec.docs:

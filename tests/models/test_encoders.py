@@ -1,5 +1,7 @@
 """The real encoders, in 8 bits."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -62,6 +64,19 @@ def test_a_statement_follows_from_its_paraphrase_and_not_from_its_opposite():
     premise = "Dogs are not allowed in the laboratory."
     assert encoders.infer(premise, "Dogs may not enter the laboratory.").entailment > 0
     assert encoders.infer(premise, "Dogs are allowed in the laboratory.").contradiction > 0
+
+
+def test_loading_ahead_takes_what_is_stored_and_fetches_nothing(monkeypatch):
+    encoders.rate(QUESTION, TEXTS[:1])
+    monkeypatch.setenv("WEEBILL_THREADS", "2")
+    monkeypatch.setenv("WEEBILL_VERIFIER", "nobody/not-stored")
+    monkeypatch.setattr(loading, "_kept", lambda name, kind: asked.append(name))
+    asked = []
+    encoders.load_ahead()
+    for thread in (each for each in threading.enumerate() if each.name == "weebill-loading"):
+        thread.join()
+    assert encoders.DEFAULT_RERANKER in asked
+    assert "nobody/not-stored" not in asked
 
 
 def test_a_folder_that_holds_no_encoder_is_refused(tmp_path):

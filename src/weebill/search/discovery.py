@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, NamedTuple
 
 from weebill.io import cache_root
 from weebill.kernel.errors import InputError
 from weebill.search.account import Kind, Skipped
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _IGNORE_FILES = (".gitignore", ".ignore")  # The later one wins.
 # What programs leave about. Nobody would look for it in an answer, so it is in no account.
@@ -26,7 +27,7 @@ _LITTER = re.compile(
 
 _LEADS_OUT = "a link out of the folder; name the link itself to have it read"
 
-_Rules = tuple[tuple[str, str, GitIgnoreSpec], ...]
+_Rules = tuple[tuple[str, str, "GitIgnoreSpec"], ...]
 """Ignore patterns, innermost first, each with the folder that they are relative to and their file's name."""
 
 
@@ -169,7 +170,9 @@ def _is(entry: os.DirEntry[str], *, folder: bool) -> bool:
         return False
 
 
-def ignore_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+def ignore_patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # Most folders of documents have no patterns.
+
     valid = []
     for line in lines:
         # Git passes over a malformed pattern too. pathspec raises several types for one.
@@ -179,7 +182,7 @@ def ignore_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(valid)
 
 
-def _patterns(path: Path) -> GitIgnoreSpec:
+def _patterns(path: Path) -> "GitIgnoreSpec":
     try:
         return ignore_patterns(path.read_text("utf-8-sig", "surrogateescape").splitlines())
     except OSError:

@@ -9,7 +9,6 @@ from tantivy import IndexWriter, Searcher
 from weebill.kernel import stopping
 from weebill.search import schema
 from weebill.search.account import IndexReport, Kind, Skipped
-from weebill.search.contents import Contents, secret_reason
 from weebill.search.discovery import DocumentFile
 from weebill.search.erasing import erase_deleted, erase_their_vectors
 from weebill.search.manifest import FileEntry, FileState, Manifest
@@ -136,6 +135,8 @@ class Refresh:
     def _add(
         self, writer: IndexWriter, key: str, file: DocumentFile, state: FileState, place: str
     ) -> FileEntry:
+        from weebill.search.contents import Contents, secret_reason  # Most refreshes read nothing.
+
         contents, written = Contents(key, file), 0
         if reason := secret_reason(file):
             return FileEntry(file.source, state, 0, ((reason, "secret"),))

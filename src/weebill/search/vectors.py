@@ -15,7 +15,7 @@ from weebill.io import atomic_file, remove_drafts
 Vectors = NDArray[np.float32]
 Rows = NDArray[Any]
 
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 256  # They fit a core's cache, and wake none of NumPy's threads, which would then spin.
 _WINDOWS_OF_A_PASSAGE = 8
 _LARGEST_BYTE = 127
 

@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from itertools import accumulate
+from threading import Thread
 from typing import TYPE_CHECKING, NamedTuple
 
-from weebill.models.encoders.loading import loaded, loaded_scorer, loaded_writer
-from weebill.models.encoders.threads import side_by_side
+from weebill.kernel.errors import WeebillError
+from weebill.models.encoders.loading import is_stored, loaded, loaded_scorer, loaded_wide, loaded_writer
+from weebill.models.encoders.threads import side_by_side, thread_count
 
 if TYPE_CHECKING:
     from weebill.models.encoders.network import Matrix, Network, Writer
@@ -20,6 +24,26 @@ DEFAULT_ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 DEFAULT_VERIFIER = "google/flan-t5-base"
 
 _LONGEST_SPAN_TOKENS = 50
+
+
+def load_ahead() -> None:
+    """A second core loads what a question needs, while the first opens the sources. Nothing is fetched."""
+    due = [
+        (os.environ.get("WEEBILL_SPAN_READER") or DEFAULT_SPAN_READER, loaded_wide),
+        (os.environ.get("WEEBILL_RERANKER") or DEFAULT_RERANKER, loaded),
+        (os.environ.get("WEEBILL_VERIFIER") or DEFAULT_VERIFIER, loaded_scorer),
+        (os.environ.get("WEEBILL_ENTAILMENT") or DEFAULT_ENTAILMENT, loaded_wide),
+    ]
+
+    def load_all() -> None:
+        for name, load in due:
+            with suppress(WeebillError, OSError):  # The question that needs it will say what is wrong.
+                if is_stored(name):
+                    load(name)
+
+    if thread_count() > 1:
+        import_module("weebill.models.encoders.network")  # Two threads must not import NumPy at once.
+        Thread(target=load_all, name="weebill-loading").start()
 
 
 class Embedder:
@@ -120,7 +144,7 @@ def word_states(words: Sequence[str]) -> "Matrix":
 
 
 def _span_reader() -> "Network":
-    return loaded(os.environ.get("WEEBILL_SPAN_READER") or DEFAULT_SPAN_READER, is_wide=True)
+    return loaded_wide(os.environ.get("WEEBILL_SPAN_READER") or DEFAULT_SPAN_READER)
 
 
 def score_replies(prompt: str, replies: Sequence[str]) -> list[list[float]]:
@@ -144,7 +168,7 @@ class Inference(NamedTuple):
 def infer(premise: str, statement: str) -> Inference:
     import numpy as np
 
-    network = loaded(os.environ.get("WEEBILL_ENTAILMENT") or DEFAULT_ENTAILMENT, is_wide=True)
+    network = loaded_wide(os.environ.get("WEEBILL_ENTAILMENT") or DEFAULT_ENTAILMENT)
     contradicts, entails, neither = network.read(network.encode(premise, statement))[0][0]
     return Inference(
         float(entails - np.logaddexp(contradicts, neither)),

@@ -22,17 +22,28 @@ _GRAPH, _READING, _TOKENIZER = "int8.onnx", "reading.onnx", "tokenizer.json"
 _LOADING: dict[str, threading.Lock] = {}
 
 
-def loaded(name: str, is_wide: bool = False) -> "Network":
+def loaded(name: str) -> "Network":
     """`name` is a hub id or a folder."""
-    from weebill.models.encoders.network import Network, WideNetwork  # The runtime is slow to import.
+    from weebill.models.encoders.network import Network  # The runtime is slow to import.
 
-    return _kept(name, WideNetwork if is_wide else Network)
+    return _kept(name, Network)
+
+
+def loaded_wide(name: str) -> "Network":
+    from weebill.models.encoders.network import WideNetwork
+
+    return _kept(name, WideNetwork)
 
 
 def loaded_scorer(name: str) -> "Scorer":
     from weebill.models.encoders.network import Scorer
 
     return _kept(name, Scorer)
+
+
+def is_stored(name: str) -> bool:
+    """Whether a hub model can be loaded without a download."""
+    return _is_converted(Entry.of(name), None)
 
 
 def loaded_writer(name: str) -> "Writer":
