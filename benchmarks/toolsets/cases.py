@@ -77,6 +77,6 @@ def _is_value(expected, given):
 def _holds(answer, text):
     """A number must stand alone: 3 is not in T-31, though 64.9 is in 64.90."""
     answer, text = (re.sub(r"(?<=\d),(?=\d{3})", "", each.lower()) for each in (answer, text))
-    if re.fullmatch(r"[\d.]+", text):
+    if re.fullmatch(r"\d+(?:\.\d+)?", text):
         return float(text) in map(float, re.findall(r"(?<![\w.-])\d+(?:\.\d+)?(?![\d-])", answer))
     return text in answer
