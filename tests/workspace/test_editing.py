@@ -239,6 +239,7 @@ def test_a_renamed_method_leaves_its_namesake_in_another_class(project):
 def test_a_version_changes_wherever_it_is_declared(project, task, version):
     files = {
         "pyproject.toml": '[project]\nversion = "%s"\ndependencies = ["other==1.4.2"]\n',
+        "Cargo.toml": '[package]\nversion = "%s"\n[dependencies]\nother = { version = "1.4.2" }\n',
         "pkg/__init__.py": '__version__ = "%s"\n',
     }
     history = {"CHANGELOG.md": "version: 1.4.2\n"}
@@ -335,7 +336,7 @@ def test_a_new_page_takes_the_place_of_the_one_that_is_rendered(project):
     pages = [
         f"export default function Home() {{\n  return <h1>{name}</h1>\n}}" for name in ("Shop", "Loom & Co")
     ]
-    work(root := project(SITE), "Build a landing page for a shop called Loom.", map(block, pages))
+    work(root := project(SITE), "Build a landing page for a shop called 'Loom'.", map(block, pages))
     assert texts_in(root) == SITE | {"src/Home.jsx": f"{pages[1]}\n"}
 
 

@@ -74,8 +74,6 @@ class Rewriter:
                     continue
                 draft = held.pop(held.index(min(held)))[2]
             yield draft
-            if draft.failure and (flipped := _flipped(old, draft.texts[file])):
-                yield Draft(draft.texts | {file: flipped})
             hint = draft.failure and prompts.quoted("Another version failed the check", draft.failure)
         yield from (draft for _, _, draft in sorted(held))
 
@@ -216,15 +214,6 @@ class Rewriter:
         return [
             x for x in self._pieces(region) if x not in numbers and not (holds(written, x) or holds(had, x))
         ]
-
-
-def _flipped(old: str, new: str) -> str | None:
-    """With its one new condition the other way round, which is a small model's commonest slip."""
-    conditions = [each for each in re.finditer(r"\bif (not )?([\w.]+)(?=:| else)", new) if each[0] not in old]
-    if len(conditions) != 1:
-        return None
-    (found,) = conditions
-    return f"{new[: found.start()]}if {'' if found[1] else 'not '}{found[2]}{new[found.end() :]}"
 
 
 def count_of(piece: str, text: str) -> int:

@@ -33,7 +33,8 @@ def bumped(project: Project, said: Mentions) -> Iterator[Draft]:
 
     def swap(found: re.Match[str]) -> str:
         value = new if found.re is _DECLARED else as_tuple
-        return found[0][: found.start(2) - found.start()] + value if _dotted(found[2]) == old else found[0]
+        is_own = _dotted(found[2]) == old and not _is_a_dependencys(found)
+        return found[0][: found.start(2) - found.start()] + value if is_own else found[0]
 
     for name in project.searchable:
         text = project.text(name) or ""
@@ -49,6 +50,12 @@ def bumped(project: Project, said: Mentions) -> Iterator[Draft]:
         name: expecting.sub(rf"\g<1>{new}", text) for name, text in tests.items() if expecting.search(text)
     }:
         yield Draft(texts | changed)
+
+
+def _is_a_dependencys(found: re.Match[str]) -> bool:
+    """In Cargo's and Poetry's tables, what the project depends on may have the same version by chance."""
+    tables = re.findall(r"(?m)^\[(.+)\]$", found.string[: found.start()])
+    return "dependencies" in "".join(tables[-1:])
 
 
 def _old_and_new(project: Project, said: Mentions) -> tuple[str, str] | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from mimetypes import guess_type
 
 from weebill.workspace import prompts
 from weebill.workspace.coder import Coder
@@ -13,7 +14,7 @@ from weebill.workspace.rewriting import (
     WHOLE_FUNCTION,
 )
 
-_NEW_FILE_TOKENS = 1024
+_NEW_FILE_TOKENS, _MOST_PICTURES = 1024, 5
 
 
 def rewritten(coder: Coder, file: str) -> Iterator[Draft]:
@@ -21,16 +22,10 @@ def rewritten(coder: Coder, file: str) -> Iterator[Draft]:
     coder.open(file)
     component = re.search(r"export default (?:function )?([A-Z]\w*)", coder.text(file))
     begun = f"export default function {component[1]}() {{\n" if component and file.endswith("x") else ""
-    # Such words are names and labels, which the page has to show.
-    labels = [*coder.said.quoted, *re.findall(r"(?<=[\w,&] )[A-Z][a-z]+\b(?![.]\w)", coder.task)]
-    stack = ", ".join(coder.project.frameworks())
-    yield from _whole(
-        coder,
-        file,
-        [f"The project uses {stack or 'HTML'}. Use semantic HTML, and no pictures."],
-        begun,
-        labels,
-    )
+    pictures = [name for name in coder.project.files if (guess_type(name)[0] or "").startswith("image/")]
+    stack, listed = ", ".join(coder.project.frameworks()), ", ".join(pictures[:_MOST_PICTURES])
+    facts = f"The project uses {stack or 'HTML'}. It has no picture files{f' but {listed}' * bool(listed)}."
+    yield from _whole(coder, file, [facts], begun, coder.said.quoted)
 
 
 def created(coder: Coder, file: str) -> Iterator[Draft]:
@@ -58,7 +53,7 @@ def _whole(
                 and address[1] not in coder.task
             ):
                 raise DraftError("It loads a picture from an address that nobody gave.")
-            # The last draft is let off, since such a word may be something else.
+            # The last draft is let off, since a quotation may be only an example.
             if attempt < ATTEMPTS - 1 and (lacking := [each for each in labels if each not in code]):
                 raise DraftError(f"It must show {', '.join(lacking)}.")
             draft = Draft(
