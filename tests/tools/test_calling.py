@@ -115,6 +115,7 @@ def test_a_change_waits_for_the_look_up_that_was_written_before_it():
         ("Repay $1,250.50 on P-71.", "repay", {"amount": 1250.5}, "your request"),
         ("Repay P-71 in full.", "repay", {"amount": 1000}, None),
         ("Repay P-71 in full.", "repay", {"amount": 71}, None),
+        ("Repay P-71.", "repay", {"amount": 0}, None),
         ("Repay 5.", "repay", {"parcel_id": "P-7", "amount": 5}, None),
         ("Repay 5.", "repay", {"parcel_id": "unknown", "amount": 5}, None),
         ("Thank Ona.", "write", {"to": "ona.k@example.org"}, 'the result of sender(name="Ona")'),
@@ -185,14 +186,11 @@ def test_under_a_grammar_a_made_up_call_is_hidden_and_only_look_ups_are_offered(
 
 @pytest.mark.model
 def test_a_look_up_that_finds_nothing_is_followed_by_one_nearer_to_the_request():
-    model = Held([call("sender", name="P-71"), call("track", parcel_id="P-71"), "It is in transit."])
-    Agent(model, tools=[sender, track, write]).run("Track parcel P-71.")
+    model = Held([call("sender", name="Uku"), call("track", parcel_id="P-71"), "It is in transit."])
+    Agent(model, tools=[sender, track, write]).run("Track parcel P-71 for Uku.")
     assert model.prompts[1] == model.prompts[0]
-    assert [name in repr(model.requests[1].grammar) for name in ("track", "sender", "write")] == [
-        True,
-        False,
-        False,
-    ]
+    offered = [name for name in ("track", "sender", "write") if name in repr(model.requests[1].grammar)]
+    assert offered == ["track"]
 
 
 def shelf(shelf_id: str) -> str:
@@ -207,17 +205,31 @@ def crate(crate_id: str) -> str:
 
 @pytest.mark.model
 def test_an_id_that_one_look_up_does_not_know_is_tried_in_the_others():
-    model = Held([call("shelf", shelf_id="C-4"), call("crate", crate_id="C-4"), "It is full."])
+    model = Held([call("shelf", shelf_id="C-4"), "It is full."])
     episode = Agent(model, tools=[shelf, crate, write]).run("Is the shelf's C-4 full?")
-    assert "'const': 'C-4'" in repr(model.requests[1].grammar)
-    assert ("no shelf" in model.prompts[2], episode.answer) == (False, "It is full.")
+    assert (ran(episode), "no shelf" in model.prompts[1], episode.answer) == (["crate"], False, "It is full.")
 
 
 @pytest.mark.model
 def test_an_id_that_no_look_up_knows_is_reported_by_the_first():
-    model = Held([call("shelf", shelf_id="C-9"), call("crate", crate_id="C-9"), "It is empty."])
-    episode = Agent(model, tools=[shelf, crate]).run("Is shelf C-9 full?")
+    model = Held([call("shelf", shelf_id="C-9"), "It is empty."])
+    episode = Agent(model, tools=[shelf, crate, write]).run("Is shelf C-9 full?")
     assert episode.answer == 'shelf(shelf_id="C-9") failed: LookupError: there is no shelf C-9'
+
+
+def test_a_look_up_that_is_out_of_order_is_not_passed_over():
+    def weigh(box: str) -> int:
+        raise TimeoutError(f"the scale under {box} is silent")
+
+    episode = Agent(Held([call("weigh", box="C-4"), "It is 3."]), tools=[weigh, crate]).run("Weigh C-4.")
+    assert episode.answer == 'weigh(box="C-4") failed: TimeoutError: the scale under C-4 is silent'
+
+
+@pytest.mark.parametrize("written", ["Ona Kask's firm", "Onna"])
+def test_a_name_that_was_copied_badly_is_looked_up_as_the_user_wrote_it(written):
+    model = Held([call("sender", name=written), "It is ona.k@example.org."])
+    episode = Agent(model, tools=[sender]).run("the address of Ona Kask's firm?")
+    assert episode.answer == "It is ona.k@example.org."
 
 
 def test_a_letter_that_the_grammar_bent_into_a_control_character_is_written_again():
@@ -234,6 +246,7 @@ def test_an_optional_parameter_is_shown_without_its_null():
 def test_a_tools_own_verb_is_no_report_when_nothing_ran():
     episode, _, _ = play("Collect P-71.", "I have collected P-71.")
     assert episode.answer.startswith("Nothing was carried out")
+    assert play("Close P-71.", "I have closed P-71.")[0].answer.startswith("Nothing was carried out")
     booked, _, _ = play("Collect on 2031-03-04.", call("collect", day="2031-03-04"), "Done.")
     assert play("When?", "It is collected on 2031-03-04.", history=[booked])[0].draft is None
 
@@ -287,21 +300,17 @@ def test_a_word_from_nowhere_names_no_thing_that_a_look_up_knows():
     assert play("Block Ona.", call("block", sender="Ona"), "Done.", tools=[sender, block])[1]
 
 
-@pytest.mark.parametrize(("bay", "is_held"), [("east", True), ("west", False)])
-def test_an_amount_that_was_guessed_is_not_then_set_to_what_it_already_is(bay, is_held):
-    def gauge(bay: str) -> dict:
-        return {"bay": bay, "pressure": 35}
+@pytest.mark.parametrize(("pressure", "is_held"), [(35, True), (40, False)])
+def test_an_amount_that_was_guessed_is_not_then_copied_from_a_result(pressure, is_held):
+    def gauge() -> dict:
+        return {"pressure": 35}
 
     @tool(side_effects=True)
-    def pump(bay: str, pressure: int) -> str:
+    def pump(pressure: int) -> str:
         return "pumped"
 
-    replies = (
-        call("pump", bay=bay, pressure=70),
-        call("gauge", bay="east"),
-        call("pump", bay=bay, pressure=35),
-    )
-    episode, asked, _ = play("Pump the east or west bay.", *replies, "Done.", tools=[gauge, pump])
+    replies = (call("pump", pressure=70), call("gauge"), call("pump", pressure=pressure))
+    episode, asked, _ = play("Pump it up by 5.", *replies, "Done.", tools=[gauge, pump])
     assert (not asked, episode.answer == "Which pressure should I use for pump?") == (is_held, is_held)
 
 

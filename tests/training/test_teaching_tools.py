@@ -148,33 +148,6 @@ def test_code_walks_from_a_name_to_the_key_and_the_grammar_allows_no_other(taugh
     assert "{'enum': ['B-31']}" in str(model.requests[0].grammar)
 
 
-@pytest.mark.parametrize(("side", "is_met"), [("over", True), ("under", False)])
-def test_code_settles_a_comparison(taught, side, is_met):
-    episode, model = run(taught, f"if the debt of B-31 is {side} 100, impound it", *["Well."] * 3)
-    assert calls_of(episode)[0] == ("boat_details", "B-31")
-    grammar = str(model.requests[0].grammar)
-    assert ("impound_boat" in grammar, "Text(" in grammar) == (is_met, not is_met)
-
-
-def test_a_change_for_all_goes_on_down_the_list_unless_its_amount_is_a_rows_own(taught):
-    episode, _ = run(
-        taught,
-        "charge a fee of 9 to all the boats of SA9",
-        call("charge_fee", boat_id="B-47", amount=9),
-        "Ok.",
-    )
-    assert [each.arguments for each in episode.effects] == [
-        {"boat_id": each, "amount": 9} for each in ("B-47", "B-52")
-    ]
-    episode, _ = run(
-        taught,
-        "charge the debt as a fee to all the boats of SA9",
-        call("charge_fee", boat_id="B-47", amount=15),
-        "Ok.",
-    )
-    assert len(episode.effects) == 1
-
-
 def test_a_key_of_another_kind_is_held_back(taught):
     episode, _ = run(taught, "impound SA4", call("impound_boat", boat_id="SA4"), "Done.")
     assert (episode.effects, episode.end) == ([], "needs_input")

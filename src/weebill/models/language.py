@@ -6,6 +6,15 @@ from typing import Any
 
 from weebill.models.store import Entry, ModelRecord
 
+# Words that are often names as well (US, May, Will, Can) are left out.
+_STOP_WORDS = """
+    a about also am an and any are as at be been being both but by could did do does doing for from had has
+    have having he her hers him his how i if in into is it its me my nor of on onto or our ours she should so
+    some such than that the their theirs them then there these they this those to was we were what when where
+    whether which while who whom whose why with would you your yours
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
 # Of 8,700 passages of English manuals, articles, tables and code, ten fell below this.
 _LEAST_CHANCE = 0.005
 _TELLING_CHARACTERS = 400

@@ -11,14 +11,7 @@ from functools import lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-# Words that are often names as well (US, May, Will, Can) are left out.
-_STOP_WORDS = """
-    a about also am an and any are as at be been being both but by could did do does doing for from had has
-    have having he her hers him his how i if in into is it its me my nor of on onto or our ours she should so
-    some such than that the their theirs them then there these they this those to was we were what when where
-    whether which while who whom whose why with would you your yours
-"""
-STOP_WORDS = frozenset(_STOP_WORDS.split())
+from weebill.models.language import STOP_WORDS as STOP_WORDS
 
 # Longer runs are hashes and encoded data, not words.
 _LONGEST_TERM_BYTES = 130

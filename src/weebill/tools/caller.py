@@ -15,11 +15,13 @@ from weebill.kernel.model import Completion, Message
 from weebill.kernel.run import Run
 from weebill.kernel.schemas import is_plain_text, type_name
 from weebill.kernel.toolset import FINISH, ToolSpec
+from weebill.models.tuned import CALLER
 from weebill.tools import prompts
 from weebill.tools.dates import today_for, with_days
 from weebill.tools.guide.steering import Steering
 from weebill.tools.replies import ChatReply, read_reply
-from weebill.tools.second_tries import next_options
+from weebill.tools.reviews import reviewed
+from weebill.tools.second_tries import Options, next_options
 from weebill.tools.shortlist import shortlist
 from weebill.tools.tallies import parsed
 
@@ -38,10 +40,17 @@ class ToolCaller:
     system: str
     must_call: bool = False
     steering: Steering | None = None
+    is_relayed: bool = False
+    """A client runs the tools. Code makes no call of its own then, since any may have side effects."""
 
     @classmethod
     def of(
-        cls, run: Run, tools: Sequence[ToolSpec], must_call: bool = False, steering: Steering | None = None
+        cls,
+        run: Run,
+        tools: Sequence[ToolSpec],
+        must_call: bool = False,
+        steering: Steering | None = None,
+        is_relayed: bool = False,
     ) -> "ToolCaller":
         frame = getattr(run.model, "tool_frame", None) or prompts.PLAIN_FRAME
         goal = run.task_type.goal if run.spec.task_type == "claim" else None
@@ -53,21 +62,30 @@ class ToolCaller:
         requests = [run.task, *(turn.question for turn in run.history[-1:])]
         wanted = steering.wanted(run) if steering else ()
         shown = shortlist([tool for tool in tools if tool.name != FINISH], requests, fits, wanted)
-        return cls(tools, shown, prompts.system_text(shown, frame, instructions), must_call, steering)
+        system = prompts.system_text(shown, frame, instructions)
+        return cls(tools, shown, system, must_call, steering, is_relayed)
 
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         if waiting := unrun_calls(run.steps):
             return Step(action=waiting[0], same_reply=True)
         offered = [tool for tool in valid if tool.name in {each.name for each in self.shown}]
-        if not self.steering:
-            options = next_options(run.task, run.steps, offered)
-        elif isinstance(steered := self.steering.options(run, offered), Action):
-            return Step(action=steered)
+        if self.steering:
+            options = self.steering.options(run, offered)
         else:
-            options = steered
-        step = Step()
-        rule = prompts.reply_rule(options.tools, options.may_speak and not self.must_call)
-        reply = read_reply(run, self._generate(run, step, rule, options.steps), self.tools)
+            options = next_options(run.task, run.steps, offered, may_call=not self.is_relayed)
+        if isinstance(options, Action):
+            return Step(action=options)
+        step, reply = self._asked(run, options)
+        is_small = run.episode.model == CALLER or self.steering
+        if is_small and not self.is_relayed and step.constraint_held and not reply.error:
+            match reviewed(run, reply, options):
+                case str() as words:
+                    step, reply = Step(usage=step.usage), ChatReply(words)
+                case Action() as hop:
+                    return Step(action=hop, usage=step.usage)
+                case Options() as narrower:
+                    spent, (step, reply) = step.usage, self._asked(run, narrower)
+                    step.usage += spent
         if reply.actions or reply.error:
             return self._noted(step, reply)
         if is_plain_text((answer := run.finish.spec.parameters[0]).schema) and not answer.rule:
@@ -95,6 +113,10 @@ class ToolCaller:
             return self._noted(step, reply)
         step.action = finish_with(reply.words or "")
         return step
+
+    def _asked(self, run: Run, options: Options) -> tuple[Step, ChatReply]:
+        step, rule = Step(), prompts.reply_rule(options.tools, options.may_speak and not self.must_call)
+        return step, read_reply(run, self._generate(run, step, rule, options.steps), self.tools)
 
     def _noted(self, step: Step, reply: ChatReply) -> Step:
         step.thought, step.error, step.repairs = reply.words, reply.error, list(reply.repairs)

@@ -176,6 +176,14 @@ def facts_of(run: Run) -> Facts:
     return Facts(origins, today_for(run.spec.instructions))
 
 
+def request_of(run: Run) -> str:
+    """An answer to the agent's question belongs with the request that it was about."""
+    for turn in run.history[-1:]:
+        if (turn.answer or "").rstrip().endswith("?") and not any(step.effect for step in turn.steps):
+            return f"{turn.question} {run.task}"
+    return run.task
+
+
 def _results_of(steps: Sequence[Step]) -> list[Origin]:
     """An error may only repeat what the model made up, so it is no origin."""
     return [

@@ -9,6 +9,7 @@ from weebill.tools.tallies import parsed
 MADE_UP = "was made up. Look it up, or ask the user."
 
 _ERROR_LINE = re.compile(r"(?:\w*error|failed):", re.I)
+_BREAKDOWN = re.compile(r" failed: (?:\w*(?:Timeout|Connect)\w*|(?:OS|Permission|Runtime)Error|HTTP 5\d\d)\b")
 _ENVELOPE = {"error", "errors", "ok", "success", "status", "code", "message", "detail"}
 
 
@@ -18,6 +19,11 @@ def is_unsourced_message(error: str | None) -> bool:
 
 def is_fruitless(step: Step) -> bool:
     return bool(step.error) or step.observation in (NOTHING_FOUND, "[]", "{}")
+
+
+def is_breakdown(error: str) -> bool:
+    """Whether its type or status shows that the tool is out of order, whatever it was given."""
+    return bool(_BREAKDOWN.search(error))
 
 
 def reports_failure(observation: str) -> bool:

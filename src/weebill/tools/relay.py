@@ -76,7 +76,7 @@ class Relay:
             self._just_run = [step.action for step in (turns_of(run.steps) or [[]])[-1] if step.action]
         run.tools = self
         tools = self if must_call else run.toolset()
-        caller = ToolCaller.of(run, tools.tools, must_call)
+        caller = ToolCaller.of(run, tools.tools, must_call, is_relayed=True)
         if self.mode == "none":
             run.act(caller.conclude(run, run.finish.spec), tools)
         else:

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from weebill.kernel.toolset import ToolSpec
-from weebill.models.encoders import Embedder
+from weebill.tools.relevance import described, spoken, vector
 from weebill.tools.tallies import names_an_id
 
 # Up to here all are shown, so that every request begins alike and that part is read only once.
 MOST_SHOWN_WHOLE = 20
 _NEAREST, _MOST_SHOWN = 7, 12
 _CLAUSE_END = re.compile(r"[.;?!]\s+|\n")
-_WORD_START = re.compile(r"[_.-]+|(?<=[a-z])(?=[A-Z])")
 
 
 def shortlist(
@@ -37,7 +34,7 @@ def shortlist(
 
 def ranked(tools: Sequence[ToolSpec], text: str) -> list[int]:
     """The tools' positions, from the nearest in meaning to the farthest."""
-    vectors = np.stack([vector(f"{_words(tool.name)}: {tool.description}") for tool in tools])
+    vectors = np.stack([vector(described(tool)) for tool in tools])
     return [int(each) for each in np.argsort(-vectors @ vector(text), kind="stable")]
 
 
@@ -56,24 +53,9 @@ def _likeliest(tools: Sequence[ToolSpec], requests: Sequence[str]) -> list[int]:
         ):
             finders = [
                 other
-                for other in ranked(tools, f"find {_words(name)}")
+                for other in ranked(tools, f"find {spoken(name)}")
                 if not tools[other].side_effects
                 and not any(each.required and each.name == name for each in tools[other].parameters)
             ]
             chosen += [each for each in finders[:1] if each not in chosen]
     return list(dict.fromkeys((*chosen, *nearest)))
-
-
-def _words(name: str) -> str:
-    return _WORD_START.sub(" ", name)
-
-
-@lru_cache(maxsize=16384)
-def vector(text: str) -> NDArray[np.float32]:
-    meaning: NDArray[np.float32] = _embedder()([text])[0]
-    return meaning
-
-
-@cache
-def _embedder() -> Embedder:
-    return Embedder()

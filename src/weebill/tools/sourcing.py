@@ -7,11 +7,11 @@ from weebill.kernel.episode import Action, Step
 from weebill.kernel.finish import finish_with
 from weebill.kernel.run import Policy, Run
 from weebill.kernel.toolset import ToolSpec
-from weebill.tools.facts import facts_of
+from weebill.tools.facts import Facts, facts_of
 from weebill.tools.failures import is_unsourced_message
 from weebill.tools.guide.steering import Steering
-from weebill.tools.kinds import of_another_kind
-from weebill.tools.tallies import entries, is_number, names_an_id, parsed
+from weebill.tools.kinds import names_a_key, of_another_kind
+from weebill.tools.tallies import is_number
 from weebill.tools.values import made_up, question_for, unsourced_message
 
 # After so many calls were held back, or two in a row, code asks the user.
@@ -44,22 +44,29 @@ def _hopeless_call(steps: Sequence[Step]) -> Step | None:
         return None
     if held[1:] and held[-2] is turns[-2]:
         return held[-2]
-    return held[-1] if len(held) == _MOST_HELD else None
+    # Look-ups may lead on to a key. A day or an amount that is guessed twice is in none of them.
+    again = {name for step in held[:-1] for name in step.unsourced} & set(held[-1].unsourced)
+    arguments = held[-1].action.arguments if held[-1].action else {}
+    is_unknowable = any(_is_figure(name, arguments.get(name)) for name in again)
+    return held[-1] if is_unknowable or len(held) == _MOST_HELD else None
 
 
-def _left_as_they_are(action: Action, steps: Sequence[Step]) -> list[str]:
-    """A model that could only guess an amount may look up the present one, and set that."""
+def _is_figure(name: str, value: object) -> bool:
+    return not (names_a_key(name) or any(map(str.isalpha, str(value))))
+
+
+def _second_guesses(action: Action, steps: Sequence[Step], facts: Facts) -> list[str]:
+    """A model that could only guess an amount may then take any number that a look-up gives."""
     guessed = {
-        name for step in steps if step.action and step.action.tool == action.tool for name in step.unsourced
+        name
+        for step in steps
+        if step.action and step.action.tool == action.tool and not any(map(names_a_key, step.unsourced))
+        for name in step.unsourced
     }
-    amounts = [e for e in guessed if is_number(action.arguments.get(e)) and not names_an_id(e)]
-    rows = (
-        row for step in steps for _, row in entries(parsed(step.observation or "")) if isinstance(row, dict)
-    )
-    is_unchanged = any(
-        all(row.get(name) == value for name, value in action.arguments.items()) for row in rows
-    )
-    return sorted(amounts) if is_unchanged else []
+    found = Facts([each for each in facts.origins if each.is_result], facts.today)
+    asked = Facts([each for each in facts.origins if not each.is_result], facts.today)
+    amounts = {name: value for name in guessed if is_number(value := action.arguments.get(name, ""))}
+    return sorted(name for name, value in amounts.items() if found.stated(value) and not asked.stated(value))
 
 
 def _check(
@@ -68,11 +75,11 @@ def _check(
     assert step.action is not None
     facts = facts_of(run)
     names = made_up(step.action, tool, facts)
-    if tool.side_effects and not names:
-        earlier = [*(each for turn in run.history for each in turn.steps), *run.episode.steps]
-        names = of_another_kind(step.action, tool, tools, earlier, facts)
-        names = names or _left_as_they_are(step.action, run.steps)
-        names = names or (steering.doubted(run, step.action) if steering else [])
+    earlier = [*(each for turn in run.history for each in turn.steps), *run.episode.steps]
+    names = names or of_another_kind(step.action, tool, tools, earlier, facts)
+    if tool.side_effects:
+        names = names or _second_guesses(step.action, run.steps, facts)
+        names = names or (steering.doubted(step.action) if steering else [])
     if not names:
         return
     if tool.side_effects or any(each.required for each in tool.parameters if each.name in names):

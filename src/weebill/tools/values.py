@@ -33,7 +33,10 @@ _COLOUR = re.compile(r"#(?=\d*[A-Fa-f])[\dA-Fa-f]{6}")
 _MOMENT_PART = re.compile(r"(?:^|_)(year|month|day|hour|minute)$", re.I)
 _IN_CENTS = re.compile(r"(?<![A-Za-z])[Cc]ents\b|[a-z]Cents\b")
 _STREET = re.compile(r"address|street", re.I)
-_FORMS = {r"phone(?:_?n(?:umber|o))?$": r"\d", r"(?:^|to_?|recipient_?)e_?mail(?:_?address)?$": "@"}
+_FORMS = {
+    r"phone(?:n(?:umber|o))?$|(?<!_or)_n(?:umber|o)$": r"\d",
+    r"(?:^|to_?|recipient_?)e_?mail(?:_?address)?$": "@",
+}
 
 
 def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | None]:
@@ -104,7 +107,10 @@ def _sources(name: str, value: Any, schema: Mapping[str, Any], facts: Facts) -> 
     elif names_an_id(name):
         yield facts.text(str(value)) or (facts.numeric_id(value) if isinstance(value, int) else None)
     elif is_number(value) and abs(value) < _LARGEST_AMOUNT:
-        yield _number_source(f"{name} {schema.get('description', '')}", value, facts)
+        # "Order a bolt" and "mute it" name no number. But 0 for a sum of money only fills a blank.
+        is_free = value == 1 or (value == 0 and all(each.get("type") != "number" for each in options))
+        found = _number_source(f"{name} {schema.get('description', '')}", value, facts)
+        yield found or (CHOSEN if is_free else None)
     else:
         yield from _text_sources(name, str(value).strip(), facts)
 
@@ -116,8 +122,7 @@ def _number_source(described: str, value: float, facts: Facts) -> str | None:
         return found
     if _IN_CENTS.search(described) and (found := facts.number(value / 100)):
         return f"{found}, in cents"
-    # "Order a bolt" names no number.
-    return facts.number(value) or (CHOSEN if value in (0, 1) else None)
+    return facts.number(value)
 
 
 def _text_sources(name: str, value: str, facts: Facts) -> Iterator[str | None]:

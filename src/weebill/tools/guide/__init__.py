@@ -14,7 +14,6 @@ from weebill.models.encoders import Embedder
 from weebill.models.tuned import GUIDE_FILE, best_model, path_of
 from weebill.tools.guide.atlas import Atlas
 from weebill.tools.guide.router import Router
-from weebill.tools.guide.tagger import Tagger
 from weebill.tools.prompts import schema_of
 
 FORMAT = 1
@@ -28,7 +27,6 @@ class Guide(BaseModel):
     """Each one's `outline`, in the router's order."""
     atlas: Atlas
     router: Router
-    tagger: Tagger
 
     def own_tools(self, tools: Sequence[ToolSpec]) -> list[ToolSpec] | None:
         """These tools in its own order, or None if they are not the ones that it learnt."""

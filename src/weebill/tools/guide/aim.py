@@ -1,11 +1,10 @@
-"""What a request is for, as the router and the tagger read it."""
+"""What a request is for, as the router reads it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from weebill.kernel.toolset import ToolSpec
 from weebill.tools.guide import Guide
-from weebill.tools.guide.tagger import CONDITION, EVERY, NEGATED, OTHERWISE, Tagged
 from weebill.tools.guide.ways import Situation
 
 # A tool is a goal only with this chance, and at no worse odds against no tool being wanted.
@@ -22,19 +21,6 @@ class Aim:
     """From the likeliest. Empty for small talk."""
     is_covered: bool
     """Whether the first goal is likelier than that no tool is wanted."""
-    condition: Tagged | None
-    """One on which all of its changes depend."""
-    tags: frozenset[str | None]
-    has_limit: bool
-
-    @property
-    def changes(self) -> list[ToolSpec]:
-        return [each for each in self.goals if each.side_effects]
-
-    @property
-    def is_for_all(self) -> bool:
-        """Whether it is for every item of a list, with no exception that code would have to work out."""
-        return EVERY in self.tags and self.tags.isdisjoint((NEGATED, CONDITION)) and not self.has_limit
 
 
 def aim_of(guide: Guide, tools: Sequence[ToolSpec], now: Situation, with_last: Situation | None) -> Aim:
@@ -48,15 +34,12 @@ def aim_of(guide: Guide, tools: Sequence[ToolSpec], now: Situation, with_last: S
     is_small_talk = not goals and guide.router.is_small_talk(now)
     if with_last:
         goals += [each for each in _plausible(*_ranked(guide, tools, with_last)) if each not in goals]
-    tagged, best = guide.tagger.tagged(now.request), order[0][1]
+    best = order[0][1]
     return Aim(
         goals,
         rivals=[each for each in goals if each.side_effects and 2 * chances[each.name] >= best],
         look_ups=[tool for tool, _ in order if not (tool.side_effects or is_small_talk)],
         is_covered=best > none,
-        condition=_sole_condition(tagged, guide, tools),
-        tags=frozenset(tagged.tags),
-        has_limit=bool(tagged.limits()),
     )
 
 
@@ -70,15 +53,3 @@ def _ranked(
 
 def _plausible(order: Sequence[tuple[ToolSpec, float]], none: float) -> list[ToolSpec]:
     return [tool for tool, chance in order if chance >= max(_LEAST_CHANCE, none * _WORST_ODDS)]
-
-
-def _sole_condition(tagged: Tagged, guide: Guide, tools: Sequence[ToolSpec]) -> Tagged | None:
-    """None also if another change is asked for before it, or in its place."""
-    before, condition, after = tagged.parts()
-    if not condition.words or OTHERWISE in tagged.tags or tagged.tags.count(CONDITION) > 1:
-        return None
-    if before and after:
-        ((tool, chance), *_), none = _ranked(guide, tools, Situation(guide.atlas, tools, before))
-        if tool.side_effects and chance > none:
-            return None
-    return condition

@@ -11,10 +11,10 @@ from pydantic import BaseModel
 
 from weebill.kernel.schemas import first_option
 from weebill.kernel.toolset import Parameter
+from weebill.tools.relevance import words_in
 from weebill.tools.tallies import entries, parsed
 
 _TOKEN = re.compile(r"\w(?:[\w@.+/-]*\w)?")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 # Such as 3pm, 21st or 2027-05-03T09:00.
 _QUANTITY = re.compile(r"[\d.,:/-]+(?:[a-z]{1,3}|[T ]\d\d:[\d.:+Z-]+)?")
 MOST_WORDS = 5
@@ -54,8 +54,6 @@ class Atlas(BaseModel):
     """By tool and parameter."""
     gives: dict[str, dict[str, int | None]] = {}
     """By look-up and field. None is for a field that names nothing, such as a price."""
-    measures: dict[str, list[str]] = {}
-    """By look-up, the fields that hold an amount."""
     common_words: list[str] = []
     """Those of the tools' own descriptions. None of them alone stands for a name that holds it."""
 
@@ -163,11 +161,6 @@ def has_code_mark(text: str) -> bool:
 def shape(code: str) -> str:
     """Such as "t-#" for T-501."""
     return "@" if "@" in code else re.sub(r"\d+", "#", code.casefold())
-
-
-def words_in(name: str) -> list[str]:
-    """Those of an identifier or a sentence, in small letters."""
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 def choices_of(parameter: Parameter) -> list[Any]:

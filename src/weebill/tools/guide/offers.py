@@ -65,7 +65,7 @@ def only_call(tools: Sequence[ToolSpec]) -> Action | None:
 
 
 def _is_named_choice(here: Situation, parameter: Parameter) -> bool:
-    return here.may_sift and len(choices_in(here.request, parameter)) == 1
+    return len(choices_in(here.request, parameter)) == 1
 
 
 def _one_of(parameter: Parameter, values: Sequence[str]) -> Parameter:

@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from weebill.kernel.toolset import ToolSpec
 from weebill.tools.dates import days_in, takes_a_date, times_in
-from weebill.tools.guide.atlas import Atlas, choices_in, type_of, words_in
+from weebill.tools.guide.atlas import Atlas, choices_in, type_of
 from weebill.tools.guide.ways import Situation
-from weebill.tools.shortlist import vector
-
-Array: TypeAlias = NDArray[np.float32]
+from weebill.tools.relevance import Array, vector, words_in
 
 _MOST_WORDS, _USUAL_WORDS = 60, 6
 

@@ -7,17 +7,16 @@ from itertools import islice
 from weebill.kernel.episode import Action, Step
 from weebill.kernel.run import Run
 from weebill.kernel.toolset import FINISH, ToolSpec
+from weebill.tools.facts import request_of
 from weebill.tools.failures import is_fruitless
 from weebill.tools.guide import Guide, guide_of
 from weebill.tools.guide.aim import Aim, aim_of
-from weebill.tools.guide.atlas import type_of, words_in
-from weebill.tools.guide.conditions import holds, measure_of
-from weebill.tools.guide.lists import picked_at_random, rest_of_list
+from weebill.tools.guide.atlas import type_of
 from weebill.tools.guide.offers import entered, narrowed, only_call
-from weebill.tools.guide.tagger import EVERY, NEGATED
 from weebill.tools.guide.ways import Hop, Situation
 from weebill.tools.prompts import turns_of
-from weebill.tools.second_tries import Options, next_options
+from weebill.tools.relevance import words_in
+from weebill.tools.second_tries import Options, shown_of
 
 _OTHER_TOOLS = "What this model was taught is not used: it learnt other tools, or with another embedder."
 
@@ -39,7 +38,7 @@ class Steering:
             run.episode.notices += [_OTHER_TOOLS] * (_OTHER_TOOLS not in run.episode.notices)
             return None
         both = (_situation(guide, tools, run, f"{each.question} {run.task}") for each in run.history[-1:])
-        now = _situation(guide, tools, run, _request(run))
+        now = _situation(guide, tools, run, request_of(run))
         return cls(guide, tools, aim_of(guide, tools, now, next(both, None)))
 
     def wanted(self, run: Run) -> list[str]:
@@ -53,8 +52,6 @@ class Steering:
     def options(self, run: Run, valid: Sequence[ToolSpec]) -> Options | Action:
         """An action, where the model need not be asked."""
         here, last = self._here(run, run.steps), (turns_of(run.steps) or [[]])[-1]
-        if self.aim.is_for_all and last and (rest := rest_of_list(here, run.steps)):
-            return rest[0]
         tools, may_speak = self._choices(here, run, last)
         tools = [each for each in tools if any(each.name == other.name for other in valid)]
         if last and all(step.unsourced for step in last):
@@ -62,39 +59,23 @@ class Steering:
             tools = [each for each in tools if not (each.side_effects or each.name in held)]
         if not may_speak and (action := only_call(tools)):
             return action
-        return Options(next_options(run.task, run.steps, []).steps, tools, may_speak or not tools)
+        return Options(shown_of(run.steps), tools, may_speak or not tools)
 
-    def doubted(self, run: Run, action: Action) -> list[str]:
-        """The arguments of a change that are keys of the wrong kind, or were picked from a list at random."""
-        names = self.guide.atlas.misfits(action.tool, action.arguments)
-        if names or EVERY in self.aim.tags or run.history:
-            return names
-        return picked_at_random(action, self._here(run, run.steps), run.steps)
+    def doubted(self, action: Action) -> list[str]:
+        """The arguments of a change that are keys of the wrong kind."""
+        return self.guide.atlas.misfits(action.tool, action.arguments)
 
     def _choices(self, here: Situation, run: Run, last: Sequence[Step]) -> tuple[list[ToolSpec], bool]:
         """The tools that may come next, and whether words may instead."""
-        aim, is_met = self.aim, None
-        has_failed, has_changed = any(map(is_fruitless, last)), any(step.effect for step in run.steps)
-        if aim.condition and aim.changes and not has_changed:
-            measure = measure_of(aim.condition, here)
-            if measure and not has_failed and (due := self._due(here, measure[0])):
-                return due, False
-            if (is_met := holds(aim.condition, measure, here, run.steps, aim.changes)) is False:
-                return [], True
-            if not (last or run.history):
-                tools = self._open(here, may_check=True)
-                return [each for each in tools if not each.side_effects] or tools, True
+        aim, has_changed = self.aim, any(step.effect for step in run.steps)
         # Once it has begun, the model agrees that a tool is wanted, but it is apt to stop a hop short.
-        if aim.goals and (aim.is_covered or last) and not has_failed:
-            first = aim.changes[0] if is_met else aim.goals[0]
+        if aim.goals and (aim.is_covered or last) and not any(map(is_fruitless, last)):
             # The model can choose fairly among changes only once each of them can be made.
-            rivals = aim.rivals if first.side_effects and not (is_met or has_changed) else ()
-            dues = (self._due(here, each) for each in (first, *rivals))
+            rivals = aim.rivals if aim.goals[0].side_effects and not has_changed else ()
+            dues = (self._due(here, each) for each in (aim.goals[0], *rivals))
             if due := next(filter(None, dues), []) or self._naming(here):
                 return due, False
-            if is_met and not here.way_to(first).lacking and (change := narrowed(here, first)):
-                return [change], False
-        return self._open(here, may_check=not last or aim.condition is not None), True
+        return self._open(here, may_check=not has_changed), True
 
     def _due(self, here: Situation, goal: ToolSpec) -> list[ToolSpec]:
         """The look-ups of which one must come next, if the request names what the goal needs."""
@@ -105,7 +86,7 @@ class Steering:
             return entered(here, way.next)
         # Where a list gave many keys, the list itself may be the answer.
         found = {value for each in here.takes(goal) for value in here.found[each]}
-        is_ready = way.used or len(found) == 1 or (found and EVERY in self.aim.tags)
+        is_ready = way.used or len(found) == 1
         return list(filter(None, [narrowed(here, goal)])) if is_ready and not goal.side_effects else []
 
     def _naming(self, here: Situation) -> list[ToolSpec]:
@@ -141,7 +122,8 @@ class Steering:
             whole += [goal, *_finders(here, goal, way.lacking)]
             numbers = (each for each in goal.parameters if type_of(each) in ("integer", "number"))
             if goal.side_effects and (may_check or any(not here.kinds(goal, each) for each in numbers)):
-                hops += (checks := [*self._checks(here), *here.asking_about([], here.takes(goal))])
+                checks = [*here.asking_about(here.mentions), *here.asking_about([], here.takes(goal))]
+                hops += checks
                 for each in self.aim.look_ups[:1]:
                     own = here.way_to(each)
                     whole += (
@@ -151,13 +133,8 @@ class Steering:
         names = {each.name for each in whole}
         return [*filter(None, offered), *entered(here, [each for each in hops if each.tool not in names])]
 
-    def _checks(self, here: Situation) -> list[Hop]:
-        """The look-ups of the condition's values, or else of all the request's."""
-        own = here.atlas.mentions(" ".join(self.aim.condition.words)) if self.aim.condition else []
-        return here.asking_about(own) or here.asking_about(here.mentions)
-
     def _here(self, run: Run, steps: Sequence[Step]) -> Situation:
-        return _situation(self.guide, self.tools, run, _request(run), steps, NEGATED not in self.aim.tags)
+        return _situation(self.guide, self.tools, run, request_of(run), steps)
 
 
 def _finders(here: Situation, goal: ToolSpec, lacking: Sequence[str]) -> list[ToolSpec]:
@@ -174,22 +151,9 @@ def _finders(here: Situation, goal: ToolSpec, lacking: Sequence[str]) -> list[To
     return found
 
 
-def _request(run: Run) -> str:
-    """An answer to the agent's question belongs with the request that it was about."""
-    for turn in run.history[-1:]:
-        if (turn.answer or "").rstrip().endswith("?") and not any(step.effect for step in turn.steps):
-            return f"{turn.question} {run.task}"
-    return run.task
-
-
 def _situation(
-    guide: Guide,
-    tools: Sequence[ToolSpec],
-    run: Run,
-    request: str,
-    steps: Sequence[Step] = (),
-    may_sift: bool = True,
+    guide: Guide, tools: Sequence[ToolSpec], run: Run, request: str, steps: Sequence[Step] = ()
 ) -> Situation:
     said = [run.spec.instructions or "", *(f"{turn.question}\n{turn.answer or ''}" for turn in run.history)]
     earlier = [e for turn in run.history for e in turn.steps if e.action and e.action.tool != FINISH]
-    return Situation(guide.atlas, tools, request, steps, "\n".join(said), earlier, may_sift)
+    return Situation(guide.atlas, tools, request, steps, "\n".join(said), earlier)

@@ -3,16 +3,13 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from weebill.kernel.episode import Step
 from weebill.kernel.toolset import Parameter, ToolSpec
 from weebill.tools.guide.atlas import Atlas, Mention, type_of
 from weebill.tools.tallies import entries, parsed
-
-Item = TypeVar("Item")
 
 _MOST_HOPS = 3
 
@@ -49,14 +46,11 @@ class Situation:
         steps: Sequence[Step] = (),
         earlier_words: str = "",
         earlier_steps: Sequence[Step] = (),
-        may_sift: bool = True,
     ) -> None:
-        """If it `may_sift`, only those rows of a list count that hold most of the request's values."""
         self.atlas, self.request, self.mentions = atlas, request, atlas.mentions(request)
-        self.may_sift = may_sift
         self._distances: dict[tuple[int, ...], dict[str, int]] = {}
         self.look_ups = [each for each in tools if not each.side_effects]
-        named = {each.value for each in self.mentions if each.kinds and may_sift}
+        named = {each.value for each in self.mentions if each.kinds}
         self.found, self.earlier = self._values(steps, named), self._values(earlier_steps, set())
         self._said_earlier = atlas.mentions(earlier_words)
         for each in self._said_earlier:
@@ -225,17 +219,14 @@ class Situation:
         return values
 
 
-def naming_most(items: Sequence[Item], values: Iterable[str], text_of: Callable[[Item], str]) -> list[Item]:
-    patterns = [re.compile(rf"(?<!\w){re.escape(each)}(?!\w)", re.I) for each in values if len(each) > 1]
-    counts = [sum(bool(each.search(text)) for each in patterns) for text in map(text_of, items)]
-    most = max(counts, default=0)
-    return [item for item, count in zip(items, counts, strict=True) if count == most]
-
-
 def _sifted(observation: str, named: set[str]) -> str:
+    """Only those rows of a list count that hold most of the request's values."""
     if isinstance(result := parsed(observation), str) or not named:
         return observation
+    patterns = [re.compile(rf"(?<!\w){re.escape(each)}(?!\w)", re.I) for each in named if len(each) > 1]
     for _, rows in entries(result):
         if isinstance(rows, list) and all(isinstance(each, dict) for each in rows):
-            rows[:] = naming_most(rows, named, str)
+            counts = [sum(bool(each.search(str(row))) for each in patterns) for row in rows]
+            most = max(counts, default=0)
+            rows[:] = [row for row, count in zip(rows, counts, strict=True) if count == most]
     return json.dumps(result)

@@ -20,15 +20,15 @@ from weebill.tools.guide import Guide, outline
 from weebill.tools.prompts import PLAIN_FRAME, system_text
 from weebill.training.teaching.course import Course
 from weebill.training.teaching.tools.bench import Bench, ask_leave, opened
-from weebill.training.teaching.tools.fitting import fitted_router, fitted_tagger
+from weebill.training.teaching.tools.fitting import fitted_router
 from weebill.training.teaching.tools.gathering import surveyed, worded
 from weebill.training.teaching.tools.marked import marked_requests
-from weebill.training.teaching.tools.tasks import made_tasks, phrasings
+from weebill.training.teaching.tools.tasks import made_tasks
 from weebill.training.teaching.tools.trial import FEWEST_TRIED, both_played, concluded
 from weebill.training.teaching.tools.writer import Writer
 from weebill.training.teaching.verdict import TAUGHT_MODEL
 
-_TASKS, _PHRASINGS = 480, 100
+_TASKS = 480
 _LEARNT_FOR_ONE_HELD, _TASKS_A_MINUTE = 16, 160
 
 
@@ -56,12 +56,10 @@ def teach(course: Course) -> Improvement:
         count = min(course.limit or _TASKS, _TASKS, math.ceil(_TASKS_A_MINUTE * course.minutes))
         tasks = [*made_tasks(material, learnt, count, course.seed, False), *(task for task, _ in marked)]
         if not (course.folder / TAUGHT_MODEL / TUNING_FILE).exists():
-            tagged = phrasings(material, learnt, _PHRASINGS, course.seed)
             guide = Guide(
                 tools={each.name: outline(each) for each in bench.tools},
                 atlas=material.atlas,
                 router=fitted_router(material, tasks, course.seed),
-                tagger=fitted_tagger([*tagged, *tasks[: _PHRASINGS // 2]]),
             )
             _write(guide, spec, course.folder / TAUGHT_MODEL)
 

@@ -17,9 +17,9 @@ from weebill.tools.guide.atlas import (
     is_quantity,
     shape,
     type_of,
-    words_in,
 )
-from weebill.tools.tallies import is_number, names_an_id
+from weebill.tools.relevance import words_in
+from weebill.tools.tallies import names_an_id
 
 _MOST_VALUES, _MOST_FIELDS, _LONGEST_VALUE = 500, 40, 100
 
@@ -50,15 +50,13 @@ def chart(tools: Sequence[ToolSpec], hits: Sequence[Hit]) -> Atlas:
     keys = {each.name for tool in tools if not tool.side_effects for each in tool.parameters if each.required}
     columns: dict[tuple[str, str], list[str]] = defaultdict(list)
     gives: dict[str, dict[str, int | None]] = defaultdict(dict)
-    measures: dict[str, list[str]] = defaultdict(list)
+
     for hit in hits:
         for name, value in cells(hit.observation):
             if name in gives[hit.tool] or len(gives[hit.tool]) < _MOST_FIELDS:
                 gives[hit.tool][name] = None
                 if not hit.is_generic and _names_something(name, value, keys):
                     columns[hit.tool, name].append(str(value))
-                elif is_number(value) and not names_an_id(name) and name not in measures[hit.tool]:
-                    measures[hit.tool].append(name)
     groups = _grouped(columns)
     for number, group in enumerate(groups):
         for owner_name, name in group.fields:
@@ -81,7 +79,7 @@ def chart(tools: Sequence[ToolSpec], hits: Sequence[Hit]) -> Atlas:
             if named and each.name not in takes[tool.name]:
                 takes[tool.name][each.name] = named
     common = {word for tool in tools for word in words_in(f"{tool.name} {tool.description}")}
-    return Atlas(kinds=kinds, takes=takes, gives=gives, measures=measures, common_words=sorted(common))
+    return Atlas(kinds=kinds, takes=takes, gives=gives, common_words=sorted(common))
 
 
 def _names_something(name: str, value: object, keys: set[str]) -> bool:

@@ -1,6 +1,5 @@
-"""Fit the router and the tagger to the tasks."""
+"""Fit the router to the tasks."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 from zlib import crc32
@@ -8,40 +7,17 @@ from zlib import crc32
 import numpy as np
 
 from weebill.models.encoders import Embedder
-from weebill.tools.guide.router import Array, Router, clues, meaning, with_guesses
-from weebill.tools.guide.tagger import Pattern, Tagger, word_states
+from weebill.tools.guide.router import Router, clues, meaning, with_guesses
 from weebill.tools.guide.ways import Situation
+from weebill.tools.relevance import Array
 from weebill.training.teaching.tools.tasks import SMALL_TALK, Task
 from weebill.training.teaching.tools.wordings import Material
 
 _FOLDS, _NEWTON_STEPS = 5, 25
-_UNTAGGED_BELOW = 0.99
 _RIDGE, _PRIOR = 1.0, 1.0
 _DROPPED_WORDS = 0.25
 _WITHOUT_ITS_TOOL = 0.25
 """What a task counts for once more with its tool taken away, when it is the nearest of misses."""
-
-
-def fitted_tagger(tasks: Sequence[Task]) -> Tagger:
-    """A pattern's limit lies halfway between the farthest word with its tag and the nearest with none."""
-    tagged: dict[tuple[str, str], list[Array]] = defaultdict(list)
-    others: list[tuple[str, Array]] = []
-    for task in tasks:
-        own = {word.lower(): tag for tag, word in task.tags.items()}
-        for word, state in zip(*word_states(task.request), strict=True):
-            if tag := own.pop(word := word.lower(), None):
-                tagged[tag, word].append(state)
-            else:
-                others.append((word, state))
-    words = {word for _, word in tagged}
-    untagged = np.stack([state for word, state in others if word not in words])
-    patterns = []
-    for (tag, _), states in tagged.items():
-        mean = np.mean(states, axis=0)
-        mean /= np.linalg.norm(mean)
-        least = (np.min(states @ mean) + np.quantile(untagged @ mean, _UNTAGGED_BELOW)) / 2
-        patterns.append(Pattern(tag=tag, state=mean.astype(float).round(3).tolist(), least=least))
-    return Tagger(patterns=patterns)
 
 
 def fitted_router(material: Material, tasks: Sequence[Task], seed: int) -> Router:

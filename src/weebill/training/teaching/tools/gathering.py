@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from weebill.kernel.episode import Action
-from weebill.tools.guide.atlas import type_of, words_in
+from weebill.tools.guide.atlas import type_of
+from weebill.tools.relevance import words_in
 from weebill.tools.tallies import names_an_id
 from weebill.training.teaching.course import Course
 from weebill.training.teaching.tools.bench import Bench

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from weebill.kernel.toolset import ToolSpec
-from weebill.tools.guide.atlas import Atlas, type_of, words_in
+from weebill.tools.guide.atlas import Atlas, type_of
+from weebill.tools.relevance import words_in
 from weebill.tools.tallies import names_an_id
 from weebill.training.teaching.tools.charting import Hit
 from weebill.training.teaching.tools.writer import Writer

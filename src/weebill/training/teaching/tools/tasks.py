@@ -9,10 +9,9 @@ from statistics import median
 from pydantic import BaseModel
 
 from weebill.kernel.episode import Action
-from weebill.tools.guide.atlas import cells, words_in
+from weebill.tools.guide.atlas import cells
 from weebill.tools.guide.router import phrases_of
-from weebill.tools.guide.tagger import CONDITION, EVERY, NEGATED, OTHERWISE, OVER, UNDER
-from weebill.tools.shortlist import vector
+from weebill.tools.relevance import vector, words_in
 from weebill.tools.tallies import is_number
 from weebill.training.teaching.tools.charting import Hit
 from weebill.training.teaching.tools.wordings import Material, Wording, answer_in, pattern_of, stock
@@ -29,8 +28,6 @@ class Task(BaseModel):
     effects: list[Action] = []
     """With the arguments that have one right value."""
     says: str | None = None
-    tags: dict[str, str] = {}
-    """The word that has each tag."""
     source: str = ""
     """Tasks of one source share their words."""
 
@@ -46,13 +43,6 @@ def plain_wordings(jobs: Sequence[Wording], seed: int) -> Iterator[Wording]:
                 field=" ".join(words_in(job.field)), values=values
             )
         yield job.model_copy(update={"text": text, "source": job.field or job.tool})
-
-
-def phrasings(material: Material, wordings: Sequence[Wording], count: int, seed: int) -> list[Task]:
-    """More tasks with tags, for the tagger alone."""
-    maker = _Maker(material, wordings, Random(f"{seed} tags"), False)
-    made = (kind() for kind in islice(cycle((*[maker.condition] * 3, maker.every)), count * _TRIES))
-    return list(islice(filter(None, made), count))
 
 
 def made_tasks(
@@ -83,8 +73,6 @@ class _Maker:
     ) -> None:
         self._material, self._atlas, self._chance = material, material.atlas, chance
         self._is_held = is_held
-        # In turn, so that the tagger meets every one.
-        self._phrases = {name: cycle(each) for name, each in stock().items()}
         self._wordings: dict[bool, dict[str, list[Wording]]] = {True: {}, False: {}}
         for each in wordings:
             self._wordings[material.tool(each.tool).side_effects].setdefault(each.tool, []).append(each)
@@ -129,21 +117,21 @@ class _Maker:
         holds, kind = self._chance.random() < 0.5, self._atlas.gives[hit.tool].get(field) if hit else None
         words = {"field": " ".join(words_in(field)), "key": _key(hit) if hit else "that"}
         if kind is None and is_number(value):
-            side = self._chance.choice((OVER, UNDER))
-            state = self._tagged(order, side, n=round(value or 0) + (-3 if holds == (side == OVER) else 3))
+            side = self._chance.choice(("over", "under"))
+            state = self._pick(side).format(n=round(value or 0) + (-3 if holds == (side == "over") else 3))
         elif kind is not None and self._atlas.kinds[kind].form == "word":
             state = str(value) if holds else self._chance.choice(self._atlas.kinds[kind].values)
             holds = state == value
         else:
             return None
         if (draw := self._chance.random()) < 0.1:
-            test, holds = self._tagged(order, NEGATED, "contractions", state=state, **words), not holds
+            test, holds = self._pick("contractions").format(state=state, **words), not holds
         else:
             if draw < 0.2:
-                state, holds = self._tagged(order, NEGATED, state=state), not holds
+                state, holds = self._pick("negated").format(state=state), not holds
             test = self._pick("tests").format(state=state, **words)
-        order.request = self._tagged(order, CONDITION, test=test, order=order.request.rstrip(".?!"), **words)
-        order.request += self._tagged(order, OTHERWISE) if self._chance.random() < 0.15 else ""
+        order.request = self._pick("condition").format(test=test, order=order.request.rstrip(".?!"), **words)
+        order.request += self._pick("otherwise") if self._chance.random() < 0.15 else ""
         order.goals, order.effects = [*order.goals, *([hit.tool] if hit else [])], order.effects * holds
         # The outcome is known only if the request says what is to be looked at.
         is_fair = hit and all(
@@ -158,13 +146,12 @@ class _Maker:
         if self._is_held and not lists:
             return None
         owner, held = self._chance.choice(lists or [("the office", [])])
-        tags = Task(kind="", request="")
-        words = self._tagged(tags, EVERY, noun=self._atlas.kinds[slot[1]].noun, owner=owner)
+        words = self._pick("every").format(noun=self._atlas.kinds[slot[1]].noun, owner=owner)
         if task := self._task("several", self._reworded(wording, *slot, words)):
-            (one,), task.tags = task.effects, tags.tags
+            (one,) = task.effects
             task.effects = [Action(tool=one.tool, arguments=one.arguments | {slot[0]: each}) for each in held]
             if not self._is_held and self._chance.random() < 0.4:
-                task.request = task.request.rstrip(".?!") + self._tagged(task, NEGATED, "excepting")
+                task.request = task.request.rstrip(".?!") + self._pick("excepting")
         return task
 
     def pair(self) -> Task | None:
@@ -279,12 +266,6 @@ class _Maker:
     def _nearness(self, text: str) -> float:
         phrases = (each for tool in self._material.tools for each in phrases_of(self._atlas, tool))
         return max(float(vector(each) @ vector(text.replace("{it}", "it"))) for each in phrases)
-
-    def _tagged(self, task: Task, tag: str, among: str | None = None, **values: object) -> str:
-        """A phrase from the stock, whose word in brackets is noted in the task."""
-        parts = [each.format(**values) for each in re.split(r"[][]", next(self._phrases[among or tag]))]
-        task.tags = task.tags | {tag: parts[1]}
-        return "".join(parts)
 
     def _pick(self, name: str) -> str:
         return self._chance.choice(stock()[name])

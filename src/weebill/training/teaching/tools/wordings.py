@@ -14,10 +14,10 @@ from pydantic import BaseModel
 
 from weebill.kernel.schemas import first_option, sample_of
 from weebill.kernel.toolset import Parameter, ToolSpec
-from weebill.tools.guide.atlas import Atlas, cells, choices_of, codes_in, type_of, words_in
+from weebill.tools.guide.atlas import Atlas, cells, choices_of, codes_in, type_of
 from weebill.tools.guide.router import in_general, phrases_of
 from weebill.tools.guide.ways import Situation
-from weebill.tools.shortlist import vector
+from weebill.tools.relevance import vector, words_in
 from weebill.training.teaching.tools.charting import Hit
 from weebill.training.teaching.tools.survey import Guesses
 from weebill.training.teaching.tools.writer import Writer, purpose

@@ -9,7 +9,7 @@ from weebill.kernel.grammar import Json, Series, Text
 from weebill.kernel.model import Message, Model, Request, draw
 from weebill.kernel.toolset import Parameter, ToolSpec
 from weebill.tools import prompts
-from weebill.tools.guide.atlas import words_in
+from weebill.tools.relevance import words_in
 
 _WORDINGS = (
     "Write the short message that a busy person would type to their assistant. Use everyday words of your "
