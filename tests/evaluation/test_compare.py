@@ -8,8 +8,10 @@ from evaluation.handmade_runs import episode, weebill, write_run
 from markdown_it import MarkdownIt
 from pytest import approx
 
+from weebill import evaluate
 from weebill.evaluation.compare import compare
 from weebill.evaluation.run_folder import run_names
+from weebill.testing import ScriptedModel
 from weebill.ui.cli.terminal import results
 
 
@@ -165,3 +167,19 @@ def test_markdown_shows_names_as_they_are(tmp_path, runs, name):
     ]
     assert {child.type for children in inline for child in children} == {"text"}
     assert [children[0].content for children in inline].count(name) == 3
+
+
+def test_a_scorers_reward_says_which_episodes_are_right(tmp_path):
+    for name in "ab":
+        model = ScriptedModel(["Answer: Oslo, surely", "Answer: Bergen"])
+        run = evaluate(
+            [("Capital?", "Oslo"), ("Port?", "Bergen")],
+            out=tmp_path / name,
+            model=model,
+            strategy="standard",
+            scorer=lambda episode: "surely" in episode.answer,
+        )
+    assert run.summary["diagnoses"] == {}
+    listed = weebill("show", run.folder).stdout.splitlines()[-2:]
+    assert [line.split()[0] for line in listed] == ["right", "wrong"]
+    assert compare([tmp_path / "a", tmp_path / "b"], ["reward"]).right_metric == "reward"

@@ -120,7 +120,9 @@ def compare(folders: Sequence[str | os.PathLike[str]], metrics: Sequence[str] = 
         raise InputError(f"Not every run has the metric {unknown[0]!r}. Metrics that they share: {have}.")
     chosen = {name: shared[name] for name in metrics or shared}
     has_long_answers = any(sheet.settings.get("strategy") == "research" for sheet in sheets)
-    fitting = ("contains", "judged", "right") if has_long_answers else _RIGHT_OR_WRONG
+    fitting: tuple[str, ...] = ("contains", "judged", "right") if has_long_answers else _RIGHT_OR_WRONG
+    rewards = {each for sheet in sheets for each in sheet.values("reward", shared.get("reward", ()))}
+    fitting += ("reward",) if rewards <= {0, 1} else ()
     right = next((name for name in (*chosen, *shared) if name in fitting), None)
     compared = [
         ComparedRun(

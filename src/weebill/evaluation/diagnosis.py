@@ -32,7 +32,7 @@ def diagnose(kind: Kind, item: Item, episode: Episode) -> str | None:
     if kind == "environment":
         return _diagnose_play(episode)
     answer = bare_answer(episode)
-    if not item.answers or episode.end == "error":
+    if not item.answers or episode.end == "error" or episode.scores.get("reward", 0) >= 1:
         return None
     scores = score(kind, item, episode)
     if scores[right_or_wrong(scores) or "em"]:

@@ -135,9 +135,15 @@ def right_or_wrong(metrics: Collection[str]) -> str | None:
 
 
 def main_metric(metrics: Mapping[str, Any], *wanted: str | None) -> str | None:
-    """The one that says which episodes are right. By default it is the one that the diagnoses went by."""
-    names = (*wanted, right_or_wrong(metrics), "judged", "reward", *metrics)
+    """The one that says which episodes are right: a scorer's reward, or what the diagnoses went by."""
+    by_scorer = None if "success" in metrics else "reward"  # An environment's reward is graded.
+    names = (*wanted, by_scorer, right_or_wrong(metrics), "judged", *metrics)
     return next((name for name in names if name in metrics), None)
+
+
+def listed_metric(metrics: Mapping[str, Any]) -> str | None:
+    """Where the reader can't pick another, a right sentence must not pass for wrong."""
+    return main_metric(metrics, None if "reward" in metrics else "right")
 
 
 def result_by(metric: str | None, episode: EpisodeRow | Episode) -> Result:

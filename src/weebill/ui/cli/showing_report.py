@@ -10,7 +10,7 @@ from weebill.evaluation.improvement import read_improvement
 from weebill.evaluation.marks import Marks, read_marks
 from weebill.evaluation.output_file import write_output
 from weebill.evaluation.run_folder import load_run
-from weebill.evaluation.summary import main_metric, result_by
+from weebill.evaluation.summary import listed_metric, result_by
 from weebill.kernel.episode import Episode
 from weebill.kernel.errors import InputError
 from weebill.kernel.prompts import prompts_of
@@ -37,7 +37,7 @@ def run(folder: Path, html: Path | None, as_json: bool, limit: int) -> None:
     results.print(plain(f"{', '.join(map(str, filter(None, facts)))}\n", "bold"))
     show_summary(summary)
     results.print()
-    rows, metric = stored.episodes.rows, main_metric(summary["metrics"], "right")
+    rows, metric = stored.episodes.rows, listed_metric(summary["metrics"])
     for row in islice(rows.values(), limit):
         name = result_by(metric, row)
         result = Text(name.ljust(9), _RESULT_STYLES.get(name, ""))

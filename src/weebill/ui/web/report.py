@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from weebill.evaluation.improvement import Improvement
 from weebill.evaluation.marks import Marks
-from weebill.evaluation.summary import main_metric, result_by
+from weebill.evaluation.summary import listed_metric, result_by
 from weebill.kernel.episode import Episode, Prompt, Step
 from weebill.kernel.prompts import prompts_of
 from weebill.ui.web.formatting import caveats_of, cost_of, notes_on, parts_of, place_of, result_of
@@ -36,7 +36,7 @@ def run_report(
     items = settings.get("items")
     planned = f" of {items:,}" if isinstance(items, int) and items > summary["n"] else ""
     counts = f"{summary['n']:,}{planned} scored, {summary['errors']:,} errors, {summary['seconds']:,.1f} s"
-    metric = main_metric(summary["metrics"], "right")
+    metric = listed_metric(summary["metrics"])
 
     def body() -> Iterator[Element]:
         yield _tag("p", "muted", " · ".join(map(str, filter(None, (*facts, counts)))))
