@@ -17,7 +17,6 @@ import json
 import os
 import re
 import shlex
-import ssl
 import subprocess
 import sys
 import tarfile
@@ -28,8 +27,6 @@ from contextlib import closing, contextmanager
 from difflib import SequenceMatcher
 from fnmatch import fnmatch
 from pathlib import Path
-
-import httpx
 
 from weebill import Agent, load_model
 from weebill.io import cache_root
@@ -48,12 +45,13 @@ BY_PRODUCTS = {".pytest_cache", "__pycache__", ".hypothesis", ".coverage", "node
 def source_of(package: str) -> bytes:
     file = cache_root() / "benchmarks" / f"{package}.tar.gz"
     if not file.exists():
-        name, version = package.split("==")
-        with httpx.Client(verify=ssl.create_default_context(), follow_redirects=True, timeout=60) as client:
-            index = client.get(f"https://pypi.org/simple/{name.lower()}/").raise_for_status()
-            link = re.search(rf'href="([^"]*-{re.escape(version)}\.tar\.gz)[#"]', index.text)[1]
+        options = ["--quiet", "--no-deps", "--no-binary", package.partition("==")[0]]
+        with tempfile.TemporaryDirectory() as scratch:
+            subprocess.run(
+                [sys.executable, "-m", "pip", "download", *options, package], cwd=scratch, check=True
+            )
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(client.get(index.url.join(link)).raise_for_status().content)
+            file.write_bytes(next(Path(scratch).glob("*.tar.gz")).read_bytes())
     return file.read_bytes()
 
 

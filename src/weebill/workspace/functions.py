@@ -50,7 +50,7 @@ def home_of(coder: Coder) -> Region | None:
 def added(coder: Coder, name: str, home: Region, exports: bool) -> Iterator[Draft]:
     file, owner = home.file, home.name if home.kind == "class" else ""
     coder.open(file, home.start)
-    test_file, hint, held = _test_file(coder, name, file), "", list[tuple[int, int, Draft]]()
+    test_file, hint, held = _test_file(coder, file), "", list[tuple[int, int, Draft]]()
     for attempt in range(_ATTEMPTS):
         reply = coder.ask(_prompt(coder, name, home, hint, as_docstring=not attempt % 2), sampled=attempt > 1)
         try:
@@ -109,7 +109,7 @@ def tested(coder: Coder, name: str) -> Iterator[Draft]:
     found = [each for each in coder.locator.regions if each.name == name and each.file.endswith(".py")]
     for region in coder.locator.ranked(found)[:1]:
         coder.open(region.file, region.start)
-        file = _test_file(coder, name, region.file, is_wanted=True)
+        file = _test_file(coder, region.file, is_wanted=True)
         tester = _Tester(coder, name, region.file, region.owner, {})
         for attempt in range(_ATTEMPTS):
             lines, _ = tester.assertions(shown_as(region, coder.text(region.file)).text, attempt > 0)
@@ -185,7 +185,7 @@ def _listed(text: str, name: str) -> str:
     return f"{text[: found.end()]}{found[2]}{name}{found[2]},{found[1] or ' '}{text[found.end() :]}"
 
 
-def _test_file(coder: Coder, name: str, file: str, is_wanted: bool = False) -> str | None:
+def _test_file(coder: Coder, file: str, is_wanted: bool = False) -> str | None:
     """A test is written if the task names a test's file, or matches the tests' paths as a search would."""
     said = coder.said
     named = [each for each in (*said.files, *said.new_files) if is_test(each) and each.endswith(".py")]

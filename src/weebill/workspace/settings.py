@@ -134,7 +134,7 @@ def configured(coder: Coder, file: str, may_remove: bool) -> Iterator[Draft]:
             try:
                 if verb == "remove" and not may_remove:
                     raise DraftError("The task does not ask for a removal.")
-                _check_grounds(task, verb, path, value, is_first=not done)
+                _check_grounds(task, path, value, is_first=not done)
                 if (
                     path not in entries
                     and value.lower() in _BOOLEANS
@@ -225,7 +225,7 @@ def _grammar(shown: dict[str, _Entry], fresh: list[str], may_remove: bool) -> Ru
     return rule
 
 
-def _check_grounds(task: str, verb: str, path: str, value: str, is_first: bool) -> None:
+def _check_grounds(task: str, path: str, value: str, is_first: bool) -> None:
     """A value comes from the task. So does the key of a switch, of a removal and of any further change."""
     asked = set(content_terms(apart(task)))
     is_switch = value.lower() in _BOOLEANS or not value
