@@ -327,6 +327,13 @@ def test_a_look_up_may_use_an_id_that_its_description_lists():
     assert ran(episode) == ["depot"]
 
 
+def test_a_look_up_may_not_make_up_a_time_of_day():
+    def convert(time: str, zone: str) -> str: ...
+
+    guesses = (call("convert", time=each, zone="Asia/Tokyo") for each in ("12:00", "09:00"))
+    assert play("What time is it in Tokyo?", *guesses, tools=[convert])[0].end == "needs_input"
+
+
 def test_a_made_up_filter_is_left_out_of_a_look_up():
     episode, _, _ = play("List the parcels.", call("parcels", sender_id="user123"), "P-71 and P-72.")
     assert episode.steps[0].action.arguments == {}

@@ -19,7 +19,7 @@ def get_potter(potter_id: int) -> dict:
 
 
 def list_firings(kiln_id: int | None = None) -> list:
-    return [{"id": 77, "kiln_id": 3}]
+    return [{"id": 77, "kiln_id": 3, "label": "raku firing"}]
 
 
 @tool(side_effects=True)
@@ -92,6 +92,23 @@ def test_a_plain_word_for_a_thing_leads_to_its_list_and_to_the_row_that_has_it()
     agent = Agent(model, tools=[list_batches, stop_batches], approve=lambda action: True)
     assert [each.arguments for each in agent.run("Stop the glaze firing.").effects] == [{"ref": "B-2"}]
     assert "'enum': ['B-2']" in repr(model.requests[2].grammar)
+
+
+@pytest.mark.parametrize(("task", "is_shown"), [("Cancel the raku one.", True), ("Cancel a firing.", False)])
+def test_a_question_for_an_id_waits_for_the_list_which_is_shown_only_if_it_helps(task, is_shown):
+    episode, model = play(task, *["Could you give me the firing ID?"] * 2)
+    assert (episode.end, "raku firing" in model.prompts[1]) == ("needs_input", is_shown)
+
+
+def test_an_answer_with_nothing_of_the_result_is_followed_by_it():
+    episode, _ = play("Show the kiln Bertha.", FOUND, "The kiln is Bertha.")
+    assert episode.answer.startswith('The kiln is Bertha.\nfind_kiln(name="Bertha") gave: {"id":3')
+
+
+def test_a_part_of_the_request_that_was_skipped_is_named():
+    assert play("Open the vent of Bertha.", VENT, "Done.")[0].notices == []
+    episode, _ = play("Cancel 77, then open the vent of Bertha.", VENT, "Done.")
+    assert episode.notices == ["The request may also have asked for cancel_firing, which was not called."]
 
 
 def test_a_look_up_is_not_repeated():

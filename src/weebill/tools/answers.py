@@ -58,7 +58,7 @@ def check_answer(run: Run, tools: Sequence[ToolSpec]) -> None:
     # An answer that a limit forced may pass off half of the work as all of it.
     elif ran and (faults or has_failed or (episode.effects and episode.end != "finished")):
         episode.draft, run.steps[-1].supported = answer, False
-        run.stop(episode.end, "\n".join(dict.fromkeys(map(_told, ran))))
+        run.stop(episode.end, "\n".join(dict.fromkeys(map(told, ran))))
     elif faults:
         episode.supported = run.steps[-1].supported = False
 
@@ -67,7 +67,7 @@ def is_failure(step: Step) -> bool:
     return bool(step.error) or is_only_an_error(step.observation or "")
 
 
-def _told(step: Step) -> str:
+def told(step: Step) -> str:
     assert step.action is not None
     if step.effect:
         return account_of(step)

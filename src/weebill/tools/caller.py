@@ -20,7 +20,7 @@ from weebill.tools import prompts
 from weebill.tools.dates import today_for, with_days
 from weebill.tools.guide.steering import Steering
 from weebill.tools.replies import ChatReply, read_reply
-from weebill.tools.reviews import reviewed
+from weebill.tools.reviews import reviewed, without_a_vain_listing
 from weebill.tools.second_tries import Options, next_options
 from weebill.tools.shortlist import shortlist
 from weebill.tools.tallies import parsed
@@ -65,6 +65,10 @@ class ToolCaller:
         system = prompts.system_text(shown, frame, instructions)
         return cls(tools, shown, system, must_call, steering, is_relayed)
 
+    def is_reviewed(self, run: Run) -> bool:
+        """A larger model judges better than the encoders that would review it."""
+        return (run.episode.model == CALLER or self.steering is not None) and not self.is_relayed
+
     def choose(self, run: Run, valid: Sequence[ToolSpec]) -> Step:
         if waiting := unrun_calls(run.steps):
             return Step(action=waiting[0], same_reply=True)
@@ -75,9 +79,10 @@ class ToolCaller:
             options = next_options(run.task, run.steps, offered, may_call=not self.is_relayed)
         if isinstance(options, Action):
             return Step(action=options)
+        if self.is_reviewed(run) and not self.steering:
+            options = without_a_vain_listing(run, options)
         step, reply = self._asked(run, options)
-        is_small = run.episode.model == CALLER or self.steering
-        if is_small and not self.is_relayed and step.constraint_held and not reply.error:
+        if self.is_reviewed(run) and step.constraint_held and not reply.error:
             match reviewed(run, reply, options):
                 case str() as words:
                     step, reply = Step(usage=step.usage), ChatReply(words)

@@ -64,10 +64,9 @@ def settle(run: Run) -> None:
     # In a workspace, an answer that no model wrote is already an account by code.
     if episode.answer is None or (run.workspace and episode.steps[-1].reply is None):
         return
-    # Code has told the results in the answer's place already, and there is nothing else to tell.
-    if (episode.draft and not episode.effects and not run.spec.has_source) or not is_in_doubt(
-        run, episode.answer
-    ):
+    # Code may have told the results in the answer's place already, and then there is nothing else to tell.
+    is_told = episode.draft and not (episode.effects or run.spec.has_source)
+    if is_told or not is_in_doubt(run, episode.answer):
         return
     episode.draft = episode.draft or episode.answer
     episode.citations, episode.supported, episode.confidence = [], None, None

@@ -1,11 +1,12 @@
 """A second look at the default caller's reply, for the slips that so small a model often makes.
 
 It takes a tool or a row by its place in a list, repeats a look-up, misjudges a condition, and answers one hop
-short. Any model is held to the source of its values, but a larger one judges these things better than code.
+short.
 """
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from weebill.kernel.episode import Action, Step
@@ -19,7 +20,7 @@ from weebill.tools.kinds import fields_of, kind_of, names_a_key
 from weebill.tools.leads import Lead, leads_from
 from weebill.tools.relevance import described, novelty, suitability, words_in
 from weebill.tools.replies import ChatReply
-from weebill.tools.rows import for_the_described, listing_for
+from weebill.tools.rows import describes_no_row, for_the_described, listing_for, listing_instead
 from weebill.tools.second_tries import Options
 
 # These were chosen on the development tool sets.
@@ -41,10 +42,23 @@ def reviewed(run: Run, reply: ChatReply, options: Options) -> Options | Action |
         return None
 
 
+def without_a_vain_listing(run: Run, options: Options) -> Options:
+    """If code began with a list in which the request describes nothing, the model would take any row."""
+    first = options.steps[0] if options.steps and not run.user_strategy else None
+    if not (first and first.action and first.reply is None and not first.action.arguments):
+        return options
+    if not describes_no_row(request_of(run), first, options.tools):
+        return options
+    others = [each for each in options.tools if each.name != first.action.tool]
+    return replace(options, steps=options.steps[1:], tools=others)
+
+
 def _on_its_tools(
     request: str, reply: ChatReply, options: Options, recent: set[str]
 ) -> Options | Action | None:
     steps, tools = options.steps, options.tools
+    if not (steps or reply.actions) and (reply.words or "").endswith("?"):
+        return listing_instead(reply.words or "", tools)
     if not reply.actions:
         return _next_hop(request, reply.words or "", steps, tools)
     called = {each.tool for each in reply.actions}

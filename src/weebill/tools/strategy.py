@@ -11,6 +11,7 @@ from weebill.tools.answers import check_answer
 from weebill.tools.caller import ToolCaller
 from weebill.tools.console import console
 from weebill.tools.guide.steering import Steering
+from weebill.tools.omissions import tell_omissions
 from weebill.tools.sourcing import Sourced
 
 
@@ -23,6 +24,8 @@ def guided(run: Run, tools: Toolset | None = None) -> None:
     policy = in_version(run, _POLICIES)(run, tools.tools)
     loop(run, Sourced(policy, tools.tools, getattr(policy, "steering", None)), tools)
     check_answer(run, tools.tools)
+    if isinstance(policy, ToolCaller) and policy.is_reviewed(run):
+        tell_omissions(run, tools.tools)
 
 
 def calling_format(run: Run, tools: Sequence[ToolSpec]) -> Format:

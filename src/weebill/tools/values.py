@@ -54,10 +54,12 @@ def sources_of(action: Action, tool: ToolSpec, facts: Facts) -> dict[str, str | 
 
 def made_up(action: Action, tool: ToolSpec, facts: Facts) -> list[str]:
     """The arguments that keep a call from running. A look-up may use what the model knows."""
+    # Two times of day may be the bounds of a morning, but one alone is meant exactly.
+    times = [name for name, value in action.arguments.items() if re.fullmatch(r"\d\d?:\d\d", str(value))]
     checked = {
         name: value
         for name, value in action.arguments.items()
-        if tool.side_effects or names_an_id(name) or _is_of_an_unknown_year(value, facts)
+        if tool.side_effects or names_an_id(name) or [name] == times or _is_of_an_unknown_year(value, facts)
     }
     sources = sources_of(Action(tool=action.tool, arguments=checked), tool, facts)
     # A description may list the few IDs that there are. Its example is too weak a source for a side effect.
