@@ -15,7 +15,7 @@ from weebill.tools.tallies import is_number, parsed
 _SIDES = ("more", "less")
 # Log odds of about 9 in 10.
 _SURE = 2.2
-# Between "long" and "length", and "long" and "price".
+# As near as "long" is to "length".
 _NEAR_ENOUGH = 0.5
 _MOST_NUMBERS = 4
 
@@ -58,7 +58,7 @@ def _limits(request: str) -> Sequence[tuple[str, float]]:
     return [
         (side, readings[0])
         for number, readings in list(numerals_in(request))[:_MOST_NUMBERS]
-        if readings and (phrase := re.search(rf"\S+ \S+ \W?{re.escape(number)}\b", request))
+        if readings and (phrase := re.search(rf"(?<!\S)\S+ \S+ \W?{re.escape(number)}\b", request))
         for side in _SIDES
         if infer(f"The number: {phrase[0]}.", f"The number is {side} than {number}.").entailment > _SURE
     ]

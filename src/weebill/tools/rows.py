@@ -42,9 +42,11 @@ def describes_no_row(request: str, listing: Step, tools: Sequence[ToolSpec]) -> 
 def for_the_described(request: str, action: Action, change: ToolSpec, result: Step) -> ToolSpec | None:
     """The change with only the keys of rows that have a word of the request, if the action's row has none."""
     rows = _rows_of(result)
-    for name, key in action.arguments.items():
+    keys = [each.value for each in fields_of(result) if each.is_key]
+    for name in (each.name for each in change.parameters if names_a_key(each.name) or takes_text(each)):
+        key = action.arguments.get(name)
         holders = [(field, row) for row in rows for field in row if row[field] == key]
-        if len(holders) != 1 or isinstance(key, bool) or str(key).casefold() in request.casefold():
+        if len(holders) != 1 or key not in keys or str(key).casefold() in request.casefold():
             continue
         ((field, own),) = holders
         # What the change sets, as in "make it urgent", does not describe its row.
