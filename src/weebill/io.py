@@ -74,7 +74,10 @@ def encoding_of(data: bytes) -> str:
     import chardet  # It takes a tenth of a second to load.
 
     era = chardet.EncodingEra.MODERN_WEB
-    name = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, compat_names=False)["encoding"]
+    # Without Big5, which one in twenty of the spreadsheets that Windows saves with accents was taken for.
+    name = chardet.detect(
+        data, encoding_era=era, exclude_encodings=["big5hkscs"], max_bytes=len(data) or 1, compat_names=False
+    )["encoding"]
     if name is None:
         raise NotTextError
     return "utf-8" if name == "ascii" else name  # What is added to it need not be ASCII.

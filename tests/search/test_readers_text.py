@@ -110,6 +110,7 @@ def test_unicode_encodings(mark, encoding, text):
         ("cp1252", "Zoë’s lunch costs €5 – “cheap”."),
         ("cp1252", "El niño comió. ¿Qué pasó?"),
         ("cp1252", "Größe: 5 m², Søren"),
+        ("cp1252", "Name,Date,Amount\n" + "Åsa,2024-01-15,40\n" * 3),
         ("cp1250", "Pracownikowi przysługuje dwadzieścia dni urlopu. Wniosek należy złożyć."),
         ("cp1251", "Отпуск составляет двадцать восемь дней в году."),
         ("cp1253", "Οι υπάλληλοι έχουν είκοσι ημέρες άδεια τον χρόνο."),
