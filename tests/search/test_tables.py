@@ -123,7 +123,8 @@ def test_rows_that_add_up_others_are_left_out(docs, rows, totals):
 
 
 @pytest.mark.parametrize(
-    ("written", "meant"), [("a,,b,,,c", "a,a,b,b,b,c"), ("a,b,,c,d,e", None), ("a,,b,,a,", None)]
+    ("written", "meant"),
+    [("a,,b,,,c", "a,a,b,b,b,c"), ("a,b,,c,d,e", None), ("a,,b,,a,", None), ("5,,8,,,2", None)],
 )
 def test_a_label_that_is_written_once_holds_for_its_group(docs, written, meant):
     lines = [f"{label},item {n},{n * n}" for n, label in enumerate(written.split(","), 5)]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from weebill.search.tables.columns import SAMPLE
 
@@ -21,7 +21,10 @@ def with_group_labels(cells: Cells) -> list[str] | None:
     groups = sum(bool(cell and not below) for cell, below in pairwise(cells))
     if not cells[0] or groups < max(len(labels) / 2, 2) or len(set(labels)) < len(labels):
         return None
-    return list(accumulate(cells, lambda above, cell: cell or above))
+    filled = [cells[0]]
+    for cell in cells[1:]:
+        filled.append(cell or filled[-1])
+    return filled
 
 
 def total_rows(columns: Sequence[Cells], numbers: Sequence[Values]) -> set[int]:

@@ -102,7 +102,8 @@ def _write(database: sqlite3.Connection, number: int, title: str, pieces: Sequen
             [c for row, c in enumerate(each) if row not in totals] for each in (places, *columns)
         )
         types = [typed(header, cells, decimal_comma) for header, cells in zip(headers, columns, strict=True)]
-    if len(columns) > 1 and (labels := with_group_labels(columns[0])):
+    # A gap among amounts means that there is none.
+    if len(columns) > 1 and types[0][0].kind != "number" and (labels := with_group_labels(columns[0])):
         columns[0], types[0] = labels, typed(headers[0], labels, decimal_comma)
     fields = [field for field, _ in types]
     names = [f"c{position}" for position in range(len(fields))]
