@@ -1,82 +1,119 @@
-"""The peers' own virtual environment, and one peer running in it."""
+"""The peers' own virtual environment, and one peer running in it beside its own server."""
 
 import json
 import os
-import select
 import subprocess
 import sys
-import tempfile
+import threading
 import venv
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from weebill.kernel.errors import OutageError
+from huggingface_hub import constants, snapshot_download
 
-REQUIREMENTS = Path(__file__).with_name("requirements.txt")
-WORKER = Path(__file__).with_name("worker.py")
+from peers.document_peers import ENCODERS
+from weebill.kernel.errors import OutageError, WeebillError
+from weebill.models.cores import usable_cores
+from weebill.models.engine import Engine
+from weebill.models.locate import locate
 
+MODEL = "ibm-granite/granite-4.0-350m"
+
+_HERE = Path(__file__).parent
+_CHAT = "/v1/chat/completions"
+_WINDOW = 8192
 _OFFLINE = {
     "DO_NOT_TRACK": "1",
+    "HAYSTACK_TELEMETRY_ENABLED": "False",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_OFFLINE": "1",
     "LANGSMITH_TRACING": "false",
-    "LITELLM_LOCAL_MODEL_COST_MAP": "true",
     "OTEL_SDK_DISABLED": "true",
 }
-
-Outcome = dict[str, str | None]
-"""An `answer`, or a `failure` with its `error`."""
 
 
 def install(folder: Path) -> Path:
     """The environment's Python. It is made, or brought up to date, if need be."""
-    python, installed = folder.absolute() / "bin/python", folder / REQUIREMENTS.name
-    if not installed.exists() or installed.read_bytes() != REQUIREMENTS.read_bytes():
+    python, wanted = folder.absolute() / "bin/python", _HERE / "requirements.txt"
+    installed = folder / wanted.name
+    if not installed.exists() or installed.read_bytes() != wanted.read_bytes():
         if not python.exists():
             venv.create(folder, symlinks=True)
-        pip = [sys.executable, "-m", "pip", "--python", str(python), "install", "--quiet", "--no-compile"]
-        if subprocess.run([*pip, "--no-deps", "--requirement", str(REQUIREMENTS)]).returncode:
+        pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
+        if subprocess.run([*pip, "--requirement", wanted]).returncode:
             raise OutageError(f"pip could not install the peers in {folder}.")
-        installed.write_bytes(REQUIREMENTS.read_bytes())
+        for each in ENCODERS:
+            snapshot_download(each, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+        installed.write_bytes(wanted.read_bytes())
     return python
 
 
-class Worker:
-    """It has a temporary folder for work and as its home, and none of the user's keys or proxies."""
+class Peer:
+    """It has `folder` as its home, and none of the user's keys or proxies.
 
-    def __init__(self, command: Sequence[str], log: Path) -> None:
-        self._home = tempfile.TemporaryDirectory(prefix="weebill-peer-")
-        with log.open("ab") as errors:
+    Its requests go unchanged to llama.cpp's server, as weebill embeds it, and are kept in `requests.jsonl`.
+    """
+
+    def __init__(
+        self, resources: ExitStack, python: Path, name: str, folder: Path, use_tool: Callable | None = None
+    ) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._log = folder / "errors.log"
+        engine = resources.enter_context(closing(Engine(locate(MODEL), _WINDOW, 1, shared=False, saves=None)))
+        routes = {_CHAT: lambda request: engine.call(_CHAT, request), "/tool": use_tool}
+        port = _serve(resources, routes, folder / "requests.jsonl")
+        threads = str(usable_cores() or os.cpu_count())
+        with self._log.open("ab") as errors:
             self._process = subprocess.Popen(
-                command,
+                [python, _HERE / "worker.py", name, f"http://127.0.0.1:{port}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 bufsize=0,
-                cwd=self._home.name,
-                env=_OFFLINE | {"PATH": os.defpath, "HOME": self._home.name, "TMPDIR": self._home.name},
+                cwd=folder,
+                env=_OFFLINE
+                | {"HOME": str(folder), "HF_HUB_CACHE": constants.HF_HUB_CACHE, "OMP_NUM_THREADS": threads},
             )
+        resources.enter_context(self._process)
+        resources.callback(self._process.kill)
+        self._read()
 
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
+    def ask(self, **job: object) -> dict:
+        self._process.stdin.write(json.dumps(job).encode() + b"\n")
+        return self._read()
 
-    def ask(self, question: str, is_stuck: Callable[[], bool]) -> Outcome:
-        questions, outcomes = self._process.stdin, self._process.stdout
-        assert questions and outcomes
-        with suppress(BrokenPipeError):
-            questions.write(json.dumps(question).encode() + b"\n")
-        while not select.select([outcomes], [], [], 0.5)[0]:
-            if is_stuck():
-                self.close()
-                return {"failure": "time_limit"}
-        if line := outcomes.readline():
-            return dict(json.loads(line))
-        self.close()
-        return {"failure": "exception", "error": f"The process ended with {self._process.returncode}."}
+    def _read(self) -> dict:
+        if line := self._process.stdout.readline():
+            return json.loads(line)
+        raise OutageError(f"A peer's process has ended. See {self._log}.")
 
-    def close(self) -> None:
-        with self._process:
-            self._process.kill()
-        self._home.cleanup()
+
+def _serve(resources: ExitStack, routes: dict[str, Callable], transcript: Path) -> int:
+    class Handler(BaseHTTPRequestHandler):
+        disable_nagle_algorithm = True
+
+        def do_POST(self) -> None:
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            try:
+                status, reply = 200, routes[self.path](request)
+            except WeebillError as error:
+                # Clients send a request again after a 500, and it would fail in the same way.
+                status, reply = 400, {"error": {"message": str(error), "type": "invalid_request_error"}}
+            with transcript.open("a", encoding="utf-8") as file:
+                print(json.dumps({"request": request, "reply": reply}), file=file)
+            payload = json.dumps(reply).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(payload)))
+            self.end_headers()
+            self.wfile.write(payload)
+
+        def log_message(self, *arguments: object) -> None:
+            pass
+
+    server = resources.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    resources.callback(server.shutdown)
+    return server.server_port

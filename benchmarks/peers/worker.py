@@ -1,6 +1,6 @@
-"""A peer's process: a question on each line of its input, and the outcome on a line of its output.
+"""A peer's process: a job on each line of its input, and the outcome on a line of its output.
 
-python worker.py PEER STEPS URL
+python worker.py PEER URL
 """
 
 import json
@@ -8,7 +8,8 @@ import sys
 import traceback
 from typing import Any
 
-from setups import PEERS, Setting
+import document_peers
+import tool_peers
 
 
 def refuse_other_hosts(event: str, arguments: tuple[Any, ...]) -> None:
@@ -24,21 +25,17 @@ def refuse_other_hosts(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def main() -> None:
-    peer, steps, url = sys.argv[1:]
+    name, url = sys.argv[1:]
     sys.addaudithook(refuse_other_hosts)
     outcomes, sys.stdout = sys.stdout, sys.stderr
-    answer = PEERS[peer](Setting(url, int(steps)))
+    do = (document_peers.PEERS | tool_peers.PEERS)[name](url)
+    print(json.dumps({"ready": True}), file=outcomes, flush=True)
     for line in sys.stdin:
         try:
-            given = answer(json.loads(line))
-            outcome = {"answer": None if given is None else str(given)}
+            outcome = do(**json.loads(line))
         except Exception as error:
             traceback.print_exc()
-            name = type(error).__name__
-            outcome = {
-                "failure": "parse_error" if "Pars" in name else "exception",
-                "error": f"{name}: {error}",
-            }
+            outcome = {"answer": None, "error": f"{type(error).__name__}: {error}"[:200]}
         print(json.dumps(outcome), file=outcomes, flush=True)
 
 

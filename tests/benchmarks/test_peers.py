@@ -1,11 +1,10 @@
-"""The side-by-side benchmark's sums and stored results. No peer is installed here."""
+"""The side-by-side benchmark's scoring, sums and stored results. No peer is installed here."""
 
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-
-from weebill import InputError
 
 
 @pytest.fixture
@@ -14,52 +13,56 @@ def peers(monkeypatch):
     return lambda name: import_module(f"peers.{name}")
 
 
-def row(*outcomes):
-    tokens = {"calls": 1, "prompt": 30, "cached": 10, "generated": 5, "failure": None}
-    return [
-        {"id": f"q{number}", "seconds": seconds, "engine_seconds": seconds, "bare_seconds": seconds / 1.25}
-        | dict.fromkeys(("em", "f1", "contains"), right)
-        | tokens
-        for number, (right, seconds) in enumerate(outcomes)
-    ]
+@pytest.mark.parametrize(
+    ("answers", "outcome", "scores"),
+    [
+        ([], {"answer": "The context does not provide the year."}, {"invented": 0}),
+        ([], {"answer": "I don't have enough information."}, {"invented": 0}),
+        ([], {"answer": None}, {"invented": 0}),
+        ([], {"answer": "It was built in 2008."}, {"invented": 1, "trust": 0}),
+        (["1997"], {"answer": "That is not mentioned."}, {"right": 0}),
+        (["1997"], {"answer": "In 1997, but the day is not given."}, {"right": 1, "trust": 1}),
+        (
+            ["in the old mill"],
+            {"answer": "old", "sentence": "It is in the old mill."},
+            {"right": 1, "trust": 1},
+        ),
+        (["Oslo"], {"answer": "unknown", "sentence": "Its site is unknown."}, {"right": 0, "trust": 0}),
+    ],
+)
+def test_a_peer_may_decline_in_its_own_words(peers, answers, outcome, scores):
+    item = {"id": "q", "kind": "", "set": "", "answers": answers}
+
+    record = peers("parts").Documents.scored(item, outcome)
+
+    assert {name: record[name] for name in ("right", "trust", "invented") if name in record} == scores
 
 
-def test_each_measure_is_set_against_its_own_best_peer_on_the_questions_in_common(peers):
-    rows = {
-        "guided": row((1, 2), (1, 4), (1, 6), (0, 500))[::-1],
-        "dspy": row((0, 10), (0, 20)),
-        # The others lack its third question, so that must not make it the fastest.
-        "langchain": row((1, 16), (0, 16), (0, 1)),
-    }
+def test_rows_are_compared_on_the_items_that_all_of_them_have(peers):
+    def row(name, seconds, *rights):
+        about = {"part": "bfcl", "row": name, "kind": "parallel", "seconds": seconds}
+        return [about | {"id": str(number), "right": right} for number, right in enumerate(rights)]
 
-    tables = peers("summary").markdown(rows)
+    tables = peers("summary").markdown(
+        [*row("weebill", 2, 1, 1, 1, 0, 0)[::-1], *row("other", 8, 1, 0, 1, 0)]
+    )
 
-    assert "| guided | speed | dspy | 2 | 5.00 (5.00 to 5.00) |" in tables
-    assert "| guided | F1 | langchain | 3 | 3.00 | 66.7 (" in tables
-    assert "| guided | exact a minute | langchain | 3 | 8.25 |" in tables
-    assert "| 1.25 (1.25 to 1.25) |" in tables
+    assert "| weebill | 4 | 75 (30 to 95) | 2.0 (2.0 to 2.0) | 22.5 (" in tables
+    assert "| other | 25 (" in tables
+    assert "| 0.25 (0.25 to 0.25) | 0.50 (" in tables
 
 
-def test_a_row_with_no_right_answer_still_has_a_margin(peers):
-    rate = peers("summary").per_minute(row(*[(0, 30)] * 20), "em")
+def test_every_part_has_enough_items_before_any_has_more(peers):
+    class Part(SimpleNamespace):
+        __hash__ = object.__hash__
 
-    assert rate == pytest.approx((0, 0, 2 * 0.1611), abs=0.001)
+    parts = [Part(items="abcdef", enough=4), Part(items="XYZ", enough=2)]
+
+    assert "".join(key for _, key in peers("__main__").in_order(parts, None)) == "aXbcYdeZf"
 
 
-def test_times_under_a_second_are_not_taken_for_scores(peers):
-    assert peers("summary").amount([0.5] * 5) == (0.5, 0.5, 0.5)
+def test_a_run_is_carried_on_after_a_crash(peers, tmp_path):
+    (file := tmp_path / "peers.jsonl").write_text('{"id": "a"}\n{"id": "b"}\n{"id": ')
 
-
-def test_a_run_is_carried_on_after_a_crash_but_not_with_other_settings(peers, tmp_path):
-    folders = peers("folders")
-    folders.freeze(tmp_path, {"steps": 2})
-    folders.freeze(tmp_path, {"steps": 4})
-    folders.add_record(tmp_path, {"id": "a"})
-    with (tmp_path / "items.jsonl").open("a") as file:
-        file.write('{"id": "b')
-
-    assert folders.read_records(tmp_path) == [{"id": "a"}]
-    folders.add_record(tmp_path, {"id": "c"})
-    assert folders.read_records(tmp_path) == [{"id": "a"}, {"id": "c"}]
-    with pytest.raises(InputError, match="steps 4, not 2"):
-        folders.freeze(tmp_path, {"steps": 2})
+    assert peers("__main__").read_records(file) == [{"id": "a"}, {"id": "b"}]
+    assert file.read_text() == '{"id": "a"}\n{"id": "b"}\n'
