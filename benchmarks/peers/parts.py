@@ -16,13 +16,13 @@ from toolsets.cases import Case
 from peers import document_peers, questions, tool_peers
 from peers.process import Peer
 from weebill import Agent, Episode
-from weebill.evaluation.calls import are_right
+from weebill.evaluation.calls import are_right, tools_of
 from weebill.evaluation.metrics import score
 from weebill.evaluation.task_runner import TaskRunner
-from weebill.evaluation.task_sets import resolved_for
 from weebill.evaluation.tasks import Item, bfcl, load_tasks
 from weebill.kernel.episode import Action
 from weebill.kernel.spec import AgentSpec
+from weebill.strategies import resolve
 from weebill.tools.prompts import schema_of
 
 OURS = "weebill"
@@ -72,13 +72,15 @@ class Bfcl:
 
     def __init__(self, data: Path, split: str, out: Path) -> None:
         # The caller was developed with the first 150 in view.
-        self._tasks, first = load_tasks("bfcl", data), 400 if split == "dev" else 0
-        self.items = {each.id: each for each in self._tasks.items[first:][: self.enough]}
-        self.warm_up = self._tasks.items[100]
+        items, first = load_tasks("bfcl", data).items, 400 if split == "dev" else 0
+        self.items = {each.id: each for each in items[first:][: self.enough]}
+        self.warm_up = items[100]
 
     def open(self, resources: ExitStack, start_peer: StartPeer | None) -> Callable[[Item], dict]:
         if not start_peer:
-            runner = TaskRunner(resolved_for(self._tasks, None, AgentSpec()), OURS, brings_tools=True)
+            # The model is loaded as for any agent with tools. Each item's own tools then replace these.
+            spec = resolve(AgentSpec().changed(tools=tools_of(self.warm_up)))
+            runner = TaskRunner(spec, OURS, brings_tools=True)
             runner.load(resources)
             return lambda item: {"episode": runner.play(item)}
         peer = start_peer()

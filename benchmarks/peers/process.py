@@ -61,7 +61,9 @@ class Peer:
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._log = folder / "errors.log"
-        engine = resources.enter_context(closing(Engine(locate(MODEL), _WINDOW, 1, shared=False, saves=None)))
+        engine = resources.enter_context(
+            closing(Engine(locate(MODEL), _WINDOW, 1, shared=False, saves=None, drafts=True))
+        )
         routes = {_CHAT: lambda request: engine.call(_CHAT, request), "/tool": use_tool}
         port = _serve(resources, routes, folder / "requests.jsonl")
         threads = str(usable_cores() or os.cpu_count())
