@@ -7,7 +7,7 @@ import sys
 import threading
 import venv
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -23,7 +23,8 @@ MODEL = "ibm-granite/granite-4.0-350m"
 
 _HERE = Path(__file__).parent
 _CHAT = "/v1/chat/completions"
-_WINDOW = 8192
+# smolagents' last request has another system prompt, which in a single slot would push out the long one.
+_WINDOW, _SLOTS = 8192, 2
 _OFFLINE = {
     "DO_NOT_TRACK": "1",
     "HAYSTACK_TELEMETRY_ENABLED": "False",
@@ -61,9 +62,8 @@ class Peer:
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._log = folder / "errors.log"
-        engine = resources.enter_context(
-            closing(Engine(locate(MODEL), _WINDOW, 1, shared=False, saves=None, drafts=True))
-        )
+        engine = Engine(locate(MODEL), _WINDOW * _SLOTS, _SLOTS, shared=False, saves=None, drafts=True)
+        resources.callback(engine.close)
         routes = {_CHAT: lambda request: engine.call(_CHAT, request), "/tool": use_tool}
         port = _serve(resources, routes, folder / "requests.jsonl")
         threads = str(usable_cores() or os.cpu_count())
