@@ -113,10 +113,7 @@ class EmbeddedModel:
                 hear = request.on_text if count == 1 else None
                 on_text = hear and (lambda text: hear(request.prefill + restore(text)))
                 body["stream"] = bool(hear)
-                is_plain = count == self._jobs == 1 and not (
-                    request.temperature or request.logprobs or request.stop
-                )
-                if request.grammar is not None and is_plain and body["grammar"].startswith(LARK_HEADER):
+                if request.grammar and count == 1 and self._may_pause(request, body["grammar"]):
                     answered = self._write_in_stages(body, request.grammar, request.timeout, on_text)
                 else:
                     answered = self.engine.call("/completion", body, request.timeout, on_text)
@@ -146,6 +143,11 @@ class EmbeddedModel:
             )
             for number, reply in enumerate(replies)
         ]
+
+    def _may_pause(self, request: Request, grammar: str) -> bool:
+        """A pause would restart the sampler, lose probabilities, split a stop, or give a job's slot away."""
+        is_greedy = not (request.temperature or request.logprobs or request.stop)
+        return is_greedy and self._jobs == 1 and grammar.startswith(LARK_HEADER)
 
     def _write_in_stages(
         self, body: dict[str, Any], rule: Rule, timeout: float | None, on_text: Callable[[str], object] | None
