@@ -39,7 +39,7 @@ def _identifier() -> Any:
     if entry.record == record:
         with suppress(OSError, ValueError, EOFError):  # A damaged copy is made again.
             ptc, pc, classes, *automaton = (np.load(entry.folder / f"{name}.npy", "r") for name in _TABLES)
-            moves, outputs, rows = map(memoryview, automaton)
+            moves, outputs, rows = (memoryview(each) for each in automaton)
             return LanguageIdentifier(
                 ptc.view(np.ndarray),
                 np.array(pc),
