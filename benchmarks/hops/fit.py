@@ -33,7 +33,7 @@ from weebill.kernel.spec import AgentSpec
 from weebill.models.quoter import QUOTER, Quoter
 from weebill.search.documents import Documents
 
-COUNTS = {"hotpotqa": 45, "musique": 65, "2wiki": 22}
+COUNTS = {"hotpotqa": 150, "musique": 65, "2wiki": 22}
 FAMILIES, SIMPLE, HIDDEN_EVERY, CLAIMS = 16, 16, 3, 240
 # These sets always hold the answer, and a user's documents often lack a link.
 HIDDEN_WEIGHT = 2

@@ -112,6 +112,9 @@ def assurance(chosen: Candidate, reply: Reply, trail: Trail) -> Features:
         "checked": log_odds(reply.confidence),
         "second": chosen.features["second"],
         "unsaid": _unsaid(trail, reply),
+        "length": chosen.features["length"],
+        "compares": float(bool(trail.sides)),
+        "is_whole": float(trail.is_whole),
     }
 
 
@@ -120,7 +123,8 @@ def checked(chosen: Candidate, trail: Trail) -> Reply:
     confidence = head("hop_answer").chance(assurance(chosen, reply, trail))
     if _is_unlinked(chosen, trail):  # The citations don't join up, so nothing makes up for a weak hop.
         confidence = min(confidence, _weakest(trail), *chosen.backing.values())
-    if "direct" in chosen.backing:  # As far as the question may be simple, the single hop's checker decides.
+    # As far as the question may be simple, the single hop's checker decides. A chain shows that it is not.
+    if "direct" in chosen.backing and not ("hop" in chosen.backing and trail.hops[1:]):
         several, single = chance_of_several(trail.question), min(chosen.backing["direct"], reply.confidence)
         confidence = several * confidence + (1 - several) * single
     return replace(reply, confidence=confidence)
