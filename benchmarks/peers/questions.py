@@ -34,7 +34,8 @@ def drawn(data: Path, split: str, out: Path) -> list[dict]:
         }
         (out / "documents").mkdir(parents=True, exist_ok=True)
         for name, parts in draw.files.items():
-            (out / "documents" / name.replace("/", "-")).write_text("\n\n".join(parts), encoding="utf-8")
+            visible = name.replace("/", "-").lstrip(".")
+            (out / "documents" / visible).write_text("\n\n".join(parts), encoding="utf-8")
         write_lines(file, _in_turn(*([each | {"kind": kind} for each in kinds[kind]] for kind in kinds)))
     return _records(file)
 
