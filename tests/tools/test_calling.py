@@ -217,6 +217,20 @@ def test_an_id_that_no_look_up_knows_is_reported_by_the_first():
     assert episode.answer == 'shelf(shelf_id="C-9") failed: LookupError: there is no shelf C-9'
 
 
+@pytest.mark.model
+@pytest.mark.parametrize(("side_effects", "calls"), [(None, []), (False, ["C-4"])])
+def test_where_no_tool_is_marked_code_calls_only_those_that_are_said_to_be_harmless(side_effects, calls):
+    called = []
+
+    def scrap(crate_id: str) -> str:
+        called.append(crate_id)
+        return "full"
+
+    model = Held([call("shelf", shelf_id="C-4"), "It is full."])
+    Agent(model, tools=[shelf, tool(scrap, side_effects=side_effects)]).run("Is the shelf's C-4 full?")
+    assert called == calls
+
+
 def test_a_look_up_that_is_out_of_order_is_not_passed_over():
     def weigh(box: str) -> int:
         raise TimeoutError(f"the scale under {box} is silent")

@@ -38,6 +38,8 @@ class ToolSpec:
     read_only: bool = False
     """Known not to change what any other tool returns."""
     side_effects: bool = False
+    is_vouched_for: bool = False
+    """Its author has said that it has no side effects, and has not just left that unsaid."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from weebill.tools.dates import today_for, with_days
 from weebill.tools.guide.steering import Steering
 from weebill.tools.replies import ChatReply, read_reply
 from weebill.tools.reviews import reviewed, without_a_vain_listing
-from weebill.tools.second_tries import Options, next_options
+from weebill.tools.second_tries import Options, harmless_among, next_options
 from weebill.tools.shortlist import shortlist
 from weebill.tools.tallies import parsed
 
@@ -73,10 +73,11 @@ class ToolCaller:
         if waiting := unrun_calls(run.steps):
             return Step(action=waiting[0], same_reply=True)
         offered = [tool for tool in valid if tool.name in {each.name for each in self.shown}]
+        harmless = harmless_among(self.tools)
         if self.steering:
             options = self.steering.options(run, offered)
         else:
-            options = next_options(run.task, run.steps, offered, may_call=not self.is_relayed)
+            options = next_options(run.task, run.steps, offered, harmless, may_call=not self.is_relayed)
         if isinstance(options, Action):
             return Step(action=options)
         if self.is_reviewed(run) and not self.steering:
@@ -86,7 +87,7 @@ class ToolCaller:
             match reviewed(run, reply, options):
                 case str() as words:
                     step, reply = Step(usage=step.usage), ChatReply(words)
-                case Action() as hop:
+                case Action() as hop if hop.tool in harmless:
                     return Step(action=hop, usage=step.usage)
                 case Options() as narrower:
                     spent, (step, reply) = step.usage, self._asked(run, narrower)

@@ -25,7 +25,7 @@ class Tool(Generic[P, R]):
         self,
         function: Callable[P, R],
         *,
-        side_effects: bool = False,
+        side_effects: bool | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         name: str | None = None,
         description: str | None = None,
@@ -40,7 +40,8 @@ class Tool(Generic[P, R]):
                 wrapping.get("description") if description is None else description,
             )
         if isinstance(function, Tool):
-            side_effects = side_effects or function.side_effects
+            if function.side_effects or (side_effects is None and function.spec.is_vouched_for):
+                side_effects = function.side_effects
             timeout = function.timeout if timeout == DEFAULT_TIMEOUT else timeout
             name = name or function.spec.name
             description = function.spec.description if description is None else description
@@ -58,7 +59,7 @@ class Tool(Generic[P, R]):
             raise InputError(f"The timeout of the tool {name} must be a positive number of seconds, or None.")
         update_wrapper(self, function, updated=())
         self.function: Callable[P, R] = function
-        self.side_effects: bool = side_effects
+        self.side_effects: bool = bool(side_effects)
         self.timeout: float | None = timeout
         self.schema: Mapping[str, Any] | None = schema
         if schema is not None:
@@ -70,7 +71,11 @@ class Tool(Generic[P, R]):
         )
         summary = _first_paragraph(named) if description is None else description
         self.spec: ToolSpec = ToolSpec(
-            name, " ".join(summary.split()), self.signature.parameters, side_effects=side_effects
+            name,
+            " ".join(summary.split()),
+            self.signature.parameters,
+            side_effects=self.side_effects,
+            is_vouched_for=side_effects is False,
         )
         self.needs_callers_thread = timeout is None
         returns = getattr(named, "__annotations__", {}).get("return", Any)
@@ -103,7 +108,7 @@ def tool(
     function: Callable[P, R],
     /,
     *,
-    side_effects: bool = ...,
+    side_effects: bool | None = ...,
     timeout: float | None = ...,
     name: str | None = ...,
     description: str | None = ...,
@@ -112,7 +117,7 @@ def tool(
 @overload
 def tool(
     *,
-    side_effects: bool = ...,
+    side_effects: bool | None = ...,
     timeout: float | None = ...,
     name: str | None = ...,
     description: str | None = ...,
@@ -122,7 +127,7 @@ def tool(
     function: Callable[P, R] | None = None,
     /,
     *,
-    side_effects: bool = False,
+    side_effects: bool | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
     name: str | None = None,
     description: str | None = None,
@@ -131,7 +136,8 @@ def tool(
     """Make a typed function, sync or async, into a tool.
 
     Args:
-        side_effects: Run it only after the agent's `approve` callback agrees.
+        side_effects: If True, it runs only after the agent's `approve` callback agrees. If False, weebill's
+            own code may call it to look a value up.
         timeout: Seconds to wait for it. With None, a sync tool runs in the caller's thread for as long as
             it takes, which suits objects tied to that thread, such as a sqlite3 connection.
         name: Replaces the function's name.

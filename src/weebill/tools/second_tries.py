@@ -5,7 +5,7 @@ without the mistake in its prompt, and with fewer tools to choose from.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import takewhile
@@ -34,8 +34,14 @@ class Options:
     may_speak: bool = True
 
 
+def harmless_among(tools: Sequence[ToolSpec]) -> set[str]:
+    """The tools that code may call unasked. Where none is marked as a change, any of them may be one."""
+    are_marked = any(each.side_effects for each in tools)
+    return {each.name for each in tools if not each.side_effects and (are_marked or each.is_vouched_for)}
+
+
 def next_options(
-    task: str, steps: Sequence[Step], tools: Sequence[ToolSpec], may_call: bool
+    task: str, steps: Sequence[Step], tools: Sequence[ToolSpec], harmless: Collection[str], may_call: bool
 ) -> Options | Action:
     """An action, if code `may_call` a look-up and the model need not be asked."""
     # A model that no grammar holds can only be told what went wrong.
@@ -43,6 +49,7 @@ def next_options(
         return Options(steps, tools)
     tries = list(takewhile(_is_by_code, reversed(steps)))
     earlier, look_ups = steps[: len(steps) - len(tries)], [tool for tool in tools if not tool.side_effects]
+    safe = [tool for tool in look_ups if tool.name in harmless]
     last = turns_of(earlier)[-1]
     if not all(map(is_fruitless, last)) or not all(map(is_fruitless, tries)) or any(e.effect for e in last):
         return Options(shown_of(steps), tools)
@@ -52,7 +59,7 @@ def next_options(
         and len(tries) < _MOST_OTHER_TRIES
         and not _is_answered_by_a_breakdown(tries)
     ):
-        calls = _other_calls(task, earlier, look_ups)
+        calls = _other_calls(task, earlier, safe)
         if call := next((each for each in calls if all(each != step.action for step in steps)), None):
             return call
     tried, shown = {step.action.tool for step in last if step.action}, _without_held(earlier)
@@ -60,7 +67,9 @@ def next_options(
         return Options(shown_of(earlier), [tool for tool in look_ups if tool.name not in tried])
     if tried and [step for step in shown if is_fruitless(step) and not _is_by_code(step)] == last:
         used = {step.action.tool for step in shown if step.action}
-        unused = [tool for tool in _likelier(task, shown, look_ups, tried) if tool.name not in used]
+        unused = [
+            tool for tool in _likelier(task, shown, look_ups, tried) if tool.name not in used and tool in safe
+        ]
         if unused and not _is_answered_by_a_breakdown(tries):
             return Options(without_detours(shown[: -len(last)]), unused, may_speak=False)
     return Options(shown_of(steps), tools)

@@ -31,6 +31,10 @@ def _listed(tool: "Tool", name: str) -> ListedTool:
     arguments = SchemaArguments(tool.input_schema)
     says_read_only = bool(tool.annotations and tool.annotations.read_only_hint)
     spec = ToolSpec(
-        name, brief(tool.description or ""), arguments.parameters, side_effects=not says_read_only
+        name,
+        brief(tool.description or ""),
+        arguments.parameters,
+        side_effects=not says_read_only,
+        is_vouched_for=says_read_only,
     )
     return ListedTool(spec, tool.name, arguments, says_read_only)
