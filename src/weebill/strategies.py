@@ -8,7 +8,7 @@ from weebill.kernel.environment import Environment
 from weebill.kernel.errors import InputError
 from weebill.kernel.run import Run
 from weebill.kernel.spec import AgentSpec
-from weebill.models.defaults import default_model, only_reads
+from weebill.models.defaults import default_model, only_reads, prompts_for_tools
 from weebill.models.quoter import ONLY_QUOTES, is_quoter
 from weebill.models.tuned import manner_for, read_tuning
 from weebill.papers import strategy as papers
@@ -136,6 +136,8 @@ def resolve(spec: AgentSpec, environment: Environment | None = None) -> AgentSpe
         resolved = resolved.changed(constrain=True)
     if tuning:
         resolved = resolved.changed(prompt_format=tuning.prompt_format)
+    else:
+        resolved = resolved.changed(**prompts_for_tools(**spec.chosen | {"model": spec.model}))
     resolved = resolved.with_stored(manner.settings).changed(instructions=manner.instructions)
     resolved = resolved.changed(**spec.chosen)
     return resolved.changed(**resolved.settings)

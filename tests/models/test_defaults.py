@@ -5,9 +5,11 @@ from common import ROOT
 from pydantic import BaseModel
 
 from weebill import Agent, evaluate, load_model, tool
+from weebill.kernel.spec import AgentSpec
 from weebill.models.defaults import CALLER, GENERAL_MODEL
 from weebill.models.quoter import QUOTER
 from weebill.models.tuned import READER
+from weebill.strategies import resolve
 from weebill.testing import ScriptedModel
 
 HANDBOOK = ROOT / "examples" / "handbook"
@@ -83,3 +85,11 @@ def test_the_reader_answers_follows_up_and_declines():
         assert "1964" in agent.run("When was it built?", [first]).answer
         assert agent.run("How much did the Kestrel telescope cost?").end == "not_found"
     assert load_model(READER).tuning.base == "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({"tools": [stock]}, 1), ({"tools": [stock], "prompt_format": 2}, 2), ({"docs": HANDBOOK}, 2)],
+)
+def test_the_general_model_calls_tools_with_the_prompts_that_suit_it(options, expected):
+    assert resolve(AgentSpec().changed(model=GENERAL_MODEL, **options)).prompt_format == expected

@@ -35,6 +35,12 @@ def default_model(**job: Any) -> str:
     )
 
 
+def prompts_for_tools(model: object, **job: Any) -> dict[str, int]:
+    """The general model has not learnt the chat of tool calls, and repeats its calls in it."""
+    only_calls = _is_guided(job) and any(map(job.get, _TOOLS)) and not job.get("workspace")
+    return {"prompt_format": 1} if only_calls and model == GENERAL_MODEL else {}
+
+
 def only_reads(**job: Any) -> bool:
     """Whether the job is a plain question or a claim on sources, for which no model need write."""
     # Only a model that writes has several candidates to draw.

@@ -16,9 +16,10 @@ from weebill.kernel.errors import InputError
 from weebill.kernel.model import Model
 from weebill.kernel.spec import AgentSpec, StrPath, listed
 from weebill.models import check_keys, check_model_name
+from weebill.models.defaults import prompts_for_tools
 from weebill.models.locate import is_on_a_server, locate
 from weebill.models.quoter import is_quoter
-from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, task_hash
+from weebill.models.tuned import FORMAT, IMPROVEMENT_FILE, best_model, read_tuning, task_hash
 from weebill.training.division import Division, divide
 from weebill.training.planning import planner_of
 from weebill.training.plot import PLOT_FILE, plot
@@ -108,7 +109,8 @@ def improve(
             checkpoints=checkpoints != 1,
         )
     begun_with = stored_defaults(folder / "round-0" / "verify") | {"model": None}
-    given = (*begun_with.items(), *options.items())
+    for_the_teacher = {} if read_tuning(start) else prompts_for_tools(teacher, **options)
+    given = (*for_the_teacher.items(), *begun_with.items(), *options.items())
     options = {name: value for name, value in given if value is not None}
     tasks = list(tasks) if isinstance(tasks, Iterator) else tasks
     division = divide(tasks, start, holdout, limit, labels, seed, options)
