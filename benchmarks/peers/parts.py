@@ -83,7 +83,7 @@ class Bfcl:
             runner = TaskRunner(spec, OURS, brings_tools=True)
             runner.load(resources)
             return lambda item: {"episode": runner.play(item)}
-        peer = start_peer()
+        peer = start_peer(lambda call: {"result": "The call was recorded."})
 
         def ask(item: Item) -> dict:
             tools = [
