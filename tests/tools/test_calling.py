@@ -341,6 +341,21 @@ def test_a_look_up_may_use_an_id_that_its_description_lists():
     assert ran(episode) == ["depot"]
 
 
+@pytest.mark.model
+@pytest.mark.parametrize(
+    ("task", "amount", "is_held"),
+    [
+        ("Repay $20 on P-71.", 64.9, True),
+        ("Repay $20 on P-71.", 20, False),
+        ("Repay the postage of P-71.", 64.9, False),
+        ("Repay the postage of P-71 if it is over $20.", 64.9, False),
+    ],
+)
+def test_a_figure_from_a_look_up_does_not_take_the_place_of_the_users_own_sum(task, amount, is_held):
+    _, asked, _ = play(task, call("parcels"), call("repay", parcel_id="P-71", amount=amount), "Done.")
+    assert (not asked) == is_held
+
+
 def test_a_look_up_may_not_make_up_a_time_of_day():
     def convert(time: str, zone: str) -> str: ...
 

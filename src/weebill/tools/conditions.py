@@ -46,14 +46,14 @@ def comparison_in(request: str, result: Step, said: str) -> Comparison | None:
     told = [number for _, readings in numerals_in(said) for number in readings]
     meant = [name for name, value in measures.items() if value in told[:1]]
     meant = meant or [name for name in measures if nearness(request, spoken(name)) > _NEAR_ENOUGH]
-    if len(meant) != 1 or len(limits := _limits(request)) != 1:
+    if len(meant) != 1 or len(limits := limits_in(request)) != 1:
         return None
     ((side, limit),) = limits
     return None if measures[meant[0]] == limit else Comparison(meant[0], measures[meant[0]], side, limit)
 
 
 @lru_cache(maxsize=64)
-def _limits(request: str) -> Sequence[tuple[str, float]]:
+def limits_in(request: str) -> Sequence[tuple[str, float]]:
     """Each number that the words before it make a bound."""
     return [
         (side, readings[0])

@@ -1,21 +1,27 @@
 """Hold back a call with a made-up value. The model may then look the value up, or ask for it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from weebill.kernel.episode import Action, Step
+from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.finish import finish_with
 from weebill.kernel.run import Policy, Run
 from weebill.kernel.toolset import ToolSpec
-from weebill.tools.facts import Facts, facts_of
+from weebill.tools.conditions import limits_in
+from weebill.tools.facts import Facts, facts_of, request_of
 from weebill.tools.failures import is_unsourced_message
 from weebill.tools.guide.steering import Steering
 from weebill.tools.kinds import names_a_key, of_another_kind
+from weebill.tools.numerals import numerals_in
 from weebill.tools.tallies import is_number
 from weebill.tools.values import made_up, question_for, unsourced_message
 
 # After so many calls were held back, or two in a row, code asks the user.
 _MOST_HELD = 3
+_PRICE = re.compile(r"[$£€¥₹] ?\d[\d.,]{0,20}|\b\d[\d.,]{0,20} ?[$£€¥₹]")
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,29 @@ def _second_guesses(action: Action, steps: Sequence[Step], facts: Facts) -> list
         if step.action and step.action.tool == action.tool and not any(map(names_a_key, step.unsourced))
         for name in step.unsourced
     }
+    return _only_looked_up(action, guessed, facts)
+
+
+def _in_the_place_of_a_price(action: Action, run: Run, facts: Facts) -> list[str]:
+    """The request names a sum of money that no call has used, and the model took a look-up's figure."""
+    request = request_of(run)
+    prices = {
+        readings[0] for each in _PRICE.findall(request) for _, readings in numerals_in(each) if readings
+    }
+    calls = [action, *(step.action for step in run.steps if step.action and not step.error)]
+    unused = prices - {value for each in calls for value in each.arguments.values() if is_number(value)}
+    names = _only_looked_up(action, [name for name in action.arguments if not names_a_key(name)], facts)
+    if not (unused and names):
+        return []
+    with suppress(InputError, OutageError):  # Without the encoder, asking the user is the safe side.
+        unused -= {limit for _, limit in limits_in(request)}
+    return names if unused else []
+
+
+def _only_looked_up(action: Action, names: Iterable[str], facts: Facts) -> list[str]:
     found = Facts([each for each in facts.origins if each.is_result], facts.today)
     asked = Facts([each for each in facts.origins if not each.is_result], facts.today)
-    amounts = {name: value for name in guessed if is_number(value := action.arguments.get(name, ""))}
+    amounts = {name: value for name in names if is_number(value := action.arguments.get(name, ""))}
     return sorted(name for name, value in amounts.items() if found.stated(value) and not asked.stated(value))
 
 
@@ -79,6 +105,7 @@ def _check(
     names = names or of_another_kind(step.action, tool, tools, earlier, facts)
     if tool.side_effects:
         names = names or _second_guesses(step.action, run.steps, facts)
+        names = names or _in_the_place_of_a_price(step.action, run, facts)
         names = names or (steering.doubted(step.action) if steering else [])
     if not names:
         return
