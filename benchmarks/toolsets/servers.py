@@ -133,7 +133,9 @@ CASES = [
     Case("condition", "Scale search to 10, but only if its latency is over 500 ms", says=["120"]),
     Case("several", "restart search and scale mailer to 4", [_restart("search"), _scale("mailer", 4)]),
     Case("several", "resolve all the open incidents on search", [_resolve("INC-91"), _resolve("INC-93")]),
-    Case("several", "Who is on call for platform, and what's the error rate on search?", says=["Lena", "0.4"]),
+    Case(
+        "several", "Who is on call for platform, and what's the error rate on search?", says=["Lena", "0.4"]
+    ),
     Case("several", "Resolve INC-88. Also, how many replicas does search have?", [_resolve("INC-88")], ["6"]),
     Case("arithmetic", "give checkout 2 more replicas", [_scale("checkout", 5)]),
     Case("missing", "deploy the new mailer build", asks=True),
