@@ -30,7 +30,7 @@ def check_claim(run: Run, evidence: Evidence) -> None:
         features, grounds = weighed(evidence)
         chances = head("claim").chances([features[name] for name in head("claim").inputs])
         label = max(chances, key=chances.__getitem__)
-        if chances[label] < min(run.spec.min_confidence, 1 - run.spec.decline_above):
+        if chances[label] < run.spec.least_confidence:
             label = NOT_ENOUGH_INFO
         episode.confidence = round(chances[label], 3)
     quotes = [each.excerpt.cite() for each in grounds]

@@ -15,7 +15,7 @@ from weebill.kernel.errors import InputError, OutageError
 from weebill.kernel.history import Turn
 from weebill.models.encoders import Embedder, score_replies
 from weebill.search.hybrid import HybridSource
-from weebill.search.names import names_in
+from weebill.search.names import names_in, without_possessive
 from weebill.search.sentences import split_sentences
 from weebill.search.source import Source
 from weebill.search.words import STOP_WORDS, content_terms
@@ -23,7 +23,6 @@ from weebill.search.words import STOP_WORDS, content_terms
 _MOST_TURNS, _MOST_REWRITES, _RATED = 3, 5, 4
 _SHORT_ANSWER_WORDS, _SHOWN = 6, 200
 _IN_BRACKETS = re.compile(r"\s\(.*\)$")
-_POSSESSIVE = re.compile(r"['’]s$")
 _WORD = re.compile(r"\w+(?:[-'’./]\w+)*")
 
 
@@ -136,7 +135,7 @@ def _opening(turns: Sequence[Turn]) -> Turn:
 def _subjects(question: str) -> list[str]:
     """Its names, and what a fitted model takes it to be about. No name is cut short or given twice."""
     names = names_in(question)
-    phrases = [_POSSESSIVE.sub("", each) for each in subjects_of(question)]
+    phrases = [without_possessive(each) for each in subjects_of(question)]
     phrases = [next((name for name in names if each in name), each) for each in phrases]
     others = [name for name in names if not any(name in each for each in phrases)]
     return list(dict.fromkeys(filter(_gist, [*phrases, *others])))

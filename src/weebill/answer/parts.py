@@ -16,12 +16,12 @@ from weebill.search.source import Source
 def replies_to(run: Run, source: Source, questions: Sequence[str]) -> dict[str, Reply | None]:
     """A later question may lean on an earlier one's answer. One that is declined has None."""
     turns, replies = list(run.history), dict[str, Reply | None].fromkeys(questions)
-    least = min(run.spec.min_confidence, 1 - run.spec.decline_above)
     with run.until_ended():
         for question in questions:
             reply = _reply(run, source, question, turns)
-            replies[question] = reply if reply and reply.confidence >= least else None
-            turns.append(Turn(question, reply.text if reply and replies[question] else None))
+            given = reply if reply and reply.confidence >= run.spec.least_confidence else None
+            replies[question] = given
+            turns.append(Turn(question, given.text if given else None))
     return replies
 
 

@@ -38,7 +38,7 @@ class Reading:
         self.needs_hops = False
         """A table has answered only a part of the question."""
         self._whole = run.toolset(ExcerptSearch(evidence))
-        self._least = min(run.spec.min_confidence, 1 - run.spec.decline_above)
+        self._least = run.spec.least_confidence
         self._rejected = evidence.recall.rejected(asked.text)
         self._proposed: Action | None = None
         self._quoted: Reply | None = None

@@ -60,7 +60,7 @@ def list_around(evidence: Evidence, value: Value) -> list[Excerpt]:
         return passage_around(evidence, item, leads_up=False)
     if not item.is_item:
         return []
-    section, at = _section(evidence, item)
+    section, at = _section(_neighbours(evidence, item), item)
     first = _list_start(section, at)
     lead_in = section[first] if not section[first].is_item else None
     if "\n" not in item.text:
@@ -95,7 +95,7 @@ def passage_around(evidence: Evidence, key: Excerpt, leads_up: bool = True) -> l
     """The key sentence's paragraph, or its section if the heading was asked about. Lists are whole."""
     if key.is_row:
         return [key]
-    section, at = _section(evidence, key)
+    section, at = _section(_neighbours(evidence, key), key)
     is_the_topic = evidence.covered(key.subject_terms) > evidence.covered(key.terms - key.subject_terms)
     # A line that only repeats the question is a heading that the file did not mark as one.
     is_echo = key.subject_terms.union(evidence.rarity).issuperset(content_terms(key.text))
@@ -116,19 +116,19 @@ def passage_around(evidence: Evidence, key: Excerpt, leads_up: bool = True) -> l
 def with_opening(evidence: Evidence, grounds: list[Excerpt]) -> list[Excerpt]:
     """After its section's first sentence, which may say where all this applies, if that answers better."""
     first = grounds[0]
-    section, at = _section(evidence, first)
+    around = _neighbours(evidence, first)
+    section, at = _section(around, first)
     opening = section[0]
-    is_out_of_reach = opening.passage.id != (_neighbours(evidence, first) or [first.passage])[0].id
+    is_out_of_reach = opening.passage.id != (around or [first.passage])[0].id
     if not at or first.is_row or opening.is_row or opening.is_item or opening.asks or is_out_of_reach:
         return grounds
     both = f"{opening.labelled} {first.text}"
     return [opening, *grounds] if evidence.rating(both) > evidence.rating(first.labelled) else grounds
 
 
-def _section(evidence: Evidence, sentence: Excerpt) -> tuple[list[Excerpt], int]:
+def _section(around: Sequence[Passage], sentence: Excerpt) -> tuple[list[Excerpt], int]:
     """All the sentences under the same heading, and where this one is among them."""
     passage = sentence.passage
-    around = _neighbours(evidence, sentence)
     at = next((at for at, each in enumerate(around) if each.id == passage.id), None)
     reach = _LIST_CHARACTERS // 1000
     near = [passage] if at is None else [*around[max(at - reach, 0) : at], passage, *around[at + 1 :][:reach]]

@@ -262,6 +262,11 @@ class AgentSpec:
         return {name: getattr(self, name) for name, each in OPTIONS.items() if each.group == "settings"}
 
     @property
+    def least_confidence(self) -> float:
+        """An answer that is less sure is declined."""
+        return min(self.min_confidence, 1 - self.decline_above)
+
+    @property
     def has_source(self) -> bool:
         return bool(self.docs or self.wikipedia or self.web)
 

@@ -86,7 +86,7 @@ def _checked(run: Run, versions: Sequence[Reply]) -> Reply | None:
     if run.spec.relevance_check:
         _record_check(run, "relevance", None if final is draft else final.text)
     if run.spec.grounding_check:
-        is_backed = final.confidence >= min(run.spec.min_confidence, 1 - run.spec.decline_above)
+        is_backed = final.confidence >= run.spec.least_confidence
         _record_check(run, "grounding", None if is_backed else NOT_FOUND)
         return final if is_backed else None
     return final

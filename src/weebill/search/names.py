@@ -27,7 +27,7 @@ def names_in(sentence: str) -> list[str]:
         labels_field = sentence.startswith(":", run[-1].end())
         is_a_stop_word = len(run) == 1 and run[0][0].istitle() and run[0][0].lower() in STOP_WORDS
         if not (opens_sentence or labels_field or is_a_stop_word):
-            names.append(_POSSESSIVE.sub("", sentence[run[0].start() : run[-1].end()]))
+            names.append(without_possessive(sentence[run[0].start() : run[-1].end()]))
     return list(dict.fromkeys(names))
 
 
@@ -44,6 +44,10 @@ def _capitalised_runs(sentence: str, words: list[re.Match[str]]) -> Iterator[lis
         if run:
             yield run
         run = [word] if word and capital else []
+
+
+def without_possessive(name: str) -> str:
+    return _POSSESSIVE.sub("", name)
 
 
 def without_qualifier(title: str) -> str:
