@@ -287,6 +287,10 @@ TYPEWRITTEN = """\
 """
 
 
+def test_thousands_of_short_lines_in_a_row_are_read(tmp_path):
+    assert len(texts(write(tmp_path / "cast.txt", "  KING\n\nenters\n\n" * 1500))) == 3000
+
+
 def test_plain_text_shows_its_headings_by_layout_and_its_steps_stay_together(tmp_path):
     page = only_page(write(tmp_path / "rules.txt", TYPEWRITTEN))
     fees = "1. Members > 1.1. Fees"

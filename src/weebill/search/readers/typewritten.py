@@ -49,13 +49,13 @@ def write_typewritten(outline: Outline, paragraphs: Iterable[tuple[int, str]]) -
     """Each paragraph comes with the number of its first line."""
     found = [part for line, text in paragraphs for part in _terms_apart(_Paragraph(line, text.split("\n")))]
     hanging: list[int] = []  # The levels of the open headings whose text is indented under them.
-    margin, next_number = 0, ""
+    margin, next_number, headings = 0, "", _headings(found)
     for at, each in enumerate(found):
         while hanging and hanging[-1] // _DEPTHS >= each.indent:
             outline.close(hanging.pop())
         number = _NUMBER.match(each.label)
         # A section that was missed would stand under the heading of the one before it.
-        if _is_heading(found, at) or (number and number[0] == next_number and at + 1 < len(found)):
+        if at in headings or (number and number[0] == next_number and at + 1 < len(found)):
             below = found[at + 1].indent
             if number:
                 outer, dot, last = number[0].rpartition(".")
@@ -71,12 +71,21 @@ def write_typewritten(outline: Outline, paragraphs: Iterable[tuple[int, str]]) -
         outline.add("\n".join(line[min(own, margin) :] for line in each.lines), line=each.line)
 
 
-def _is_heading(found: Sequence[_Paragraph], at: int) -> bool:
-    each, below = found[at], found[min(at + 1, len(found) - 1)]
-    if not each.label or below is each:
+def _headings(found: Sequence[_Paragraph]) -> set[int]:
+    """Their places. A line over another short line depends on that one, so the last is decided first."""
+    places: set[int] = set()
+    for at in reversed(range(len(found) - 1)):
+        if _is_heading(found, at, is_over_a_heading=at + 1 in places):
+            places.add(at)
+    return places
+
+
+def _is_heading(found: Sequence[_Paragraph], at: int, is_over_a_heading: bool) -> bool:
+    each, below = found[at : at + 2]
+    if not each.label:
         return False
     if below.label and (_outranks(each, below) or (each.label.isupper() and not below.label.isupper())):
-        return _is_heading(found, at + 1)
+        return is_over_a_heading
     if each.label.endswith(".") and len(below.text) < _LONGEST_STEP:
         return False
     if below.line == each.line + 1:  # A term and its definition.
